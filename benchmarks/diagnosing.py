@@ -12,7 +12,7 @@ from chat_records import TOOLS, write_records
 from measure import FOURFOLD, machine, side_by_side
 
 SMALL, LARGE, TASKS = 20_000, 200_000, 1000
-MOST_MB, MOST_GROWTH = 300, 11
+MAX_MB, MAX_GROWTH = 300, 11
 
 
 def measure_verbs(folder, trials):
@@ -32,10 +32,10 @@ def main():
     print(machine())
     with tempfile.TemporaryDirectory() as name:
         small, large = (measure_verbs(Path(name), trials) for trials in (SMALL, LARGE))
-    print(f"{LARGE:,} trials, to be under {MOST_MB} MB and at most {MOST_GROWTH} times the time of {SMALL:,}")
+    print(f"{LARGE:,} trials, to be under {MAX_MB} MB and at most {MAX_GROWTH} times the time of {SMALL:,}")
     for verb, taken in large.items():
         growth = taken.seconds / small[verb].seconds
-        met = taken.peak_mb < MOST_MB and growth <= MOST_GROWTH
+        met = taken.peak_mb < MAX_MB and growth <= MAX_GROWTH
         print(f"  {verb:10}{taken.peak_mb:6.0f} MB{growth:6.1f} times  {'met' if met else 'NOT MET'}")
 
 

@@ -21,7 +21,7 @@ from measure import FOURFOLD, machine, measure
 
 from fourfold.model.verdict import Verdict
 from fourfold.store.database import Store
-from fourfold.store.judgments import JudgeBook, Judgment
+from fourfold.store.judgments import Judgment, JudgmentLog
 from fourfold.store.runs import get_run
 from fourfold.views.html.rendering import alias
 
@@ -93,7 +93,7 @@ def time_with_a_judge(client, folder):
     with run.store.connect() as db:
         for holds, judged in ((True, rows[::3] + rows[1::3]), (False, rows[2::3])):
             verdict = Verdict("criterion", CRITERION, holds, by="judge", author="judge")
-            JudgeBook(db, run, "judge").add(judged, Judgment("asked", (verdict,)))
+            JudgmentLog(db, run, "judge").add(judged, Judgment("asked", (verdict,)))
     first, again = milliseconds(client.get, page), milliseconds(client.get, page)
     save, after = review(client, len(PAGES) + 1), []
     for holds in (True, False):

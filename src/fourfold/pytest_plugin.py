@@ -120,7 +120,7 @@ class _Task(_Case):
         import shlex
 
         from fourfold.analysis.task_results import TaskResult
-        from fourfold.model.language import speaking
+        from fourfold.model.language import use_language
         from fourfold.views.gate_text import task_lines
         from fourfold.views.page import safe
         from fourfold.views.scorecard import Origin
@@ -129,7 +129,7 @@ class _Task(_Case):
         if result.status != "passed":
             origin = Origin([self.parent.evaluation.run_id])
             commands = [shlex.join(origin.show(self.task_id, trial)) for _, trial, _ in result.examples[:1]]
-            with speaking(None):
+            with use_language(None):
                 pytest.fail("\n".join(map(safe, task_lines(result) + commands)), pytrace=False)
 
 
@@ -139,11 +139,11 @@ class _Requirement(_Case):
         self.index = index
 
     def runtest(self) -> None:
-        from fourfold.model.language import speaking
+        from fourfold.model.language import use_language
         from fourfold.views.gate_text import gate_text
         from fourfold.views.page import safe
 
         gate = self.decided()[1][self.index]
         if not gate.passed:
-            with speaking(None):
+            with use_language(None):
                 pytest.fail(safe(f"{gate.requirement.text}: {gate_text(gate)}"), pytrace=False)

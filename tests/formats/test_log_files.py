@@ -8,8 +8,9 @@ import pytest
 from helpers import call, chat, fourfold_cli, shared, user, write
 
 import fourfold
-from fourfold.formats import inspect_log, streams
 from fourfold.formats.files import file_parts
+from fourfold.formats.io import streams
+from fourfold.formats.logs import inspect_log
 
 LOGS = ["strands_otel/ok.pb", "strands_otel/ok.jsonl", "inspect_ai/ok.eval", "anthropic_messages/ok.json"]
 
@@ -76,12 +77,12 @@ def test_a_gzip_bomb_is_refused():
 
 @pytest.mark.parametrize("separator", ["", "\n"])
 def test_a_record_past_the_size_limit_is_refused(monkeypatch, separator):
-    monkeypatch.setattr(streams, "MOST_BYTES", 1000)
+    monkeypatch.setattr(streams, "MAX_BYTES", 1000)
     assert "is over 256 MB" in refusal(write("log.json", '{"task_id": [' + f"1,{separator}" * 1000 + "1]}"))
 
 
 def test_an_archive_member_past_the_size_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(inspect_log, "MOST_BYTES", 1000)
+    monkeypatch.setattr(inspect_log, "MAX_BYTES", 1000)
     with zipfile.ZipFile("log.eval", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("samples/1_epoch_1.json", " " * 2000)
     assert "is over 256 MB" in refusal("log.eval")

@@ -4,9 +4,9 @@ from helpers import fourfold_cli, write
 from judging import CRITERION, exported, fair, imported, judge_server, lenient, store
 
 from fourfold.api.judges import judge_remarks
-from fourfold.api.project import Project
-from fourfold.api.reviews import save_review
+from fourfold.api.review import save_review
 from fourfold.grading.sampling import random_sample, unbroken_sample
+from fourfold.project.settings import Project
 from fourfold.stats.calibration import corrected_rate
 from fourfold.store.runs import get_run
 

@@ -20,8 +20,8 @@ from model_server import Response, completion
 
 import fourfold
 from fourfold.api.judges import judge_after_run, judge_remarks, judges_of
-from fourfold.api.project import Project
-from fourfold.api.reviews import save_review
+from fourfold.api.review import save_review
+from fourfold.project.settings import Project
 from fourfold.store.runs import get_run
 
 

@@ -10,7 +10,7 @@ from judging import CRITERION, exported, imported, metric, store
 
 import fourfold
 from fourfold.analysis.scorecard import Estimate
-from fourfold.api.reviews import review_queue, review_sheet, save_review
+from fourfold.api.review import review_queue, review_sheet, save_review
 from fourfold.llm.client import ProviderError
 from fourfold.model.events import Exchange, ModelCall, ToolCall
 from fourfold.model.metrics import REVIEW_DIMENSIONS
@@ -78,7 +78,7 @@ def test_a_bad_answer_saves_nothing(answers):
 def test_several_processes_review_at_once():
     store(["a"] * 10)
     script = (
-        "import sys; from fourfold.api.reviews import save_review\n"
+        "import sys; from fourfold.api.review import save_review\n"
         "for n in range(10): save_review('v1', f't{n}', 0, sys.argv[1], {'clarity': int(sys.argv[1])})"
     )
     processes = [subprocess.Popen([sys.executable, "-c", script, rating]) for rating in "135"]

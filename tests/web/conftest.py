@@ -6,7 +6,7 @@ import threading
 import pytest
 import uvicorn
 
-from fourfold.api.workspace import Workspace
+from fourfold.pages.workspace import Workspace
 from fourfold.web.app import create_app
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]

@@ -14,12 +14,12 @@ from helpers import call, chat, fourfold_cli, says, shared, start_fourfold, user
 from judging import fair, judge_server, store
 
 import fourfold
-from fourfold.api import html_report
-from fourfold.api.project import Project
-from fourfold.api.workspace import Workspace
 from fourfold.model.trial import Stop, Trial
 from fourfold.model.verdict import Verdict
-from fourfold.store.judgments import JudgeBook, Judgment
+from fourfold.pages import report as html_report
+from fourfold.pages.workspace import Workspace
+from fourfold.project.settings import Project
+from fourfold.store.judgments import Judgment, JudgmentLog
 from fourfold.store.runs import StoredRun, get_run
 from fourfold.store.writing import writing
 from fourfold.views.html.rendering import alias
@@ -158,7 +158,7 @@ def test_figures_equal_the_commands_after_every_change(seed):
         verdict = Verdict("criterion", "Is kind", rng.random() < 0.5, by="judge", author=name)
         row = rng.choice([row for row, _ in stored.rows()])
         with stored.store.connect() as db:
-            JudgeBook(db, stored, name).add([row], Judgment("request", (verdict,)))
+            JudgmentLog(db, stored, name).add([row], Judgment("request", (verdict,)))
 
     def go_on_running():
         stop = rng.choice([None, Stop("provider")])

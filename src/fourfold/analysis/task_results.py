@@ -7,7 +7,7 @@ from msgspec import Struct
 from fourfold.model.language import Phrase
 from fourfold.model.score import TrialScore
 
-_MOST_EXAMPLES = 3
+_MAX_EXAMPLES = 3
 
 
 class TaskResult(Struct, gc=False):
@@ -35,4 +35,4 @@ class TaskResults(dict[str, TaskResult]):
         result.failed += not unknown
         why = next(iter(score.notes), None) if unknown else main_issue
         examples = sorted((*result.examples, (unknown, score.trial or 0, why)), key=lambda example: example[:2])
-        result.examples = tuple(examples[:_MOST_EXAMPLES])
+        result.examples = tuple(examples[:_MAX_EXAMPLES])

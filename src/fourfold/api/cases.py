@@ -7,14 +7,14 @@ from typing import Any
 
 from fourfold.analysis.gate import GateResult
 from fourfold.analysis.task_results import TaskResults
-from fourfold.api.comparing import SideReader
-from fourfold.api.gating import Asked
-from fourfold.api.launch import prepare
-from fourfold.api.listener import DEFAULT_LISTENER
-from fourfold.api.project import Project
-from fourfold.api.running import run
-from fourfold.api.scoring import finish_scorecard
+from fourfold.api.compare import SideReader
+from fourfold.api.gating import ScorecardOptions
+from fourfold.api.run import run
+from fourfold.api.score import finish_scorecard
 from fourfold.model.errors import InputError
+from fourfold.project.listener import DEFAULT_LISTENER
+from fourfold.project.settings import Project
+from fourfold.running.plan import plan_run
 from fourfold.store.runs import find_run
 
 _NO_RUN = 0
@@ -38,8 +38,8 @@ class Cases:
     def __init__(self, run_id: str, unguarded: bool, **options: Any) -> None:
         self.run_id, self._unguarded, self._options = run_id, unguarded, options
         self._project = Project.find()
-        self.task_ids = [task.task_id for task in prepare(self._project, options, DEFAULT_LISTENER).tasks]
-        self._asked = Asked(self._project, None)
+        self.task_ids = [task.task_id for task in plan_run(self._project, options, DEFAULT_LISTENER).tasks]
+        self._asked = ScorecardOptions(self._project, None)
         self.requirements = [each.text for each in self._asked.requirements]
 
     def decide(self, task_ids: Collection[str]) -> tuple[TaskResults, list[GateResult]]:

@@ -7,15 +7,15 @@ from fourfold.analysis.gate import check_gate, fields_needed
 from fourfold.analysis.requirement import Requirement, parse_requirement
 from fourfold.analysis.scorecard import Scorecard
 from fourfold.analysis.slices import SlicedTally
-from fourfold.api.project import SETTINGS_FILE, Project
 from fourfold.model.errors import InputError
 from fourfold.model.task import Task
+from fourfold.project.settings import SETTINGS_FILE, Project
 
 Require = str | Iterable[str]
 """Expressions such as "success_rate>=0.8". They replace the project's."""
 
 
-class Asked:
+class ScorecardOptions:
     """What a scorecard is to hold beside its figures. It is checked before any trial is read or run."""
 
     def __init__(self, project: Project, require: Require | None, by: str | None = None) -> None:

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from fourfold.api.listener import Listener
-from fourfold.api.project import Project
 from fourfold.model.language import Phrase
+from fourfold.project.listener import Listener
+from fourfold.project.settings import Project
 
 if TYPE_CHECKING:
-    from fourfold.api.scorer import Scorer
+    from fourfold.results.scorer import Scorer
     from fourfold.store.runs import StoredRun
 
 
@@ -25,7 +25,7 @@ def judge_after_run(project: Project, run: "StoredRun", listener: Listener) -> b
     """
     if project.settings.judge is None:
         return False
-    from fourfold.api.judging import judge_with_what_is_left
+    from fourfold.api.judge import judge_with_what_is_left
 
     return judge_with_what_is_left(project, run, listener)
 
@@ -34,8 +34,8 @@ def judge_remarks(run: "StoredRun", scorer: "Scorer | None" = None) -> list[Phra
     """What a scorecard's reader must know of the judge. Pass `scorer` if the run was scored with other tasks."""
     if not run.revision()[2]:
         return []
-    from fourfold.api.judging import judge_report
-    from fourfold.api.scorer import Scorer
+    from fourfold.api.judge import judge_report
+    from fourfold.results.scorer import Scorer
     from fourfold.views.judge import judge_phrases
 
     return judge_phrases(judge_report(run, scorer or Scorer(Project.find(run.store.folder.parent))))

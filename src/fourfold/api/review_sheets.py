@@ -4,15 +4,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from fourfold.api.listener import DEFAULT_LISTENER, Listener
-from fourfold.api.output import output_file
-from fourfold.api.project import Project
-from fourfold.api.reviews import SAMPLE_SIZE, queue_of, reviewer_name, runs_to_review, sheet_of
-from fourfold.api.scorer import PathLike, Scorer, Tasks, Tools
+from fourfold.api.review import SAMPLE_SIZE, queue_of, reviewer_name, runs_to_review, sheet_of
+from fourfold.api.runs import Run
 from fourfold.api.secrets import environment_secrets
-from fourfold.api.stored import Run
-from fourfold.formats.decoding import read_bytes
-from fourfold.formats.tables.rows import Row, open_tables
+from fourfold.formats.io.decoding import read_bytes
+from fourfold.formats.tables.rows import TableRow, open_tables
 from fourfold.formats.tables.writing import WRITERS
 from fourfold.grading.questions import Question, record_mark, sheet_questions
 from fourfold.grading.sheet_rows import LAYOUT, SheetRow, answer_fields, question_in, sheet_table
@@ -21,6 +17,10 @@ from fourfold.model.errors import InputError, suggest
 from fourfold.model.patterns import quote
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Verdict
+from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.project.settings import Project
+from fourfold.results.output import output_file
+from fourfold.results.scorer import PathLike, Scorer, Tasks, Tools
 from fourfold.store.reviews import NewReview, add_reviews
 from fourfold.store.runs import StoredRun, TrialKey
 from fourfold.views.review_cells import context_cells
@@ -80,9 +80,9 @@ def _holds_answers(path: Path, scorer: Scorer) -> bool:
         return False
 
 
-def _rows(path: Path, scorer: Scorer, listener: Listener) -> list[Row]:
+def _rows(path: Path, scorer: Scorer, listener: Listener) -> list[TableRow]:
     tables = open_tables(read_bytes(path), str(path), LAYOUT, scorer.project.settings.columns, listener.notice)
-    rows: list[Row] = []
+    rows: list[TableRow] = []
     for table in tables:
         rows += table.rows(lambda _: None)
         read = {index for indexes in table.indexes.values() for index in indexes}
@@ -119,7 +119,7 @@ def import_reviews(
         raise InputError("no row has an answer yet. Fill in `task_success`, or a rating from 1 to 5.", str(sheet))
 
     secrets = environment_secrets(scorer.project)
-    given: dict[tuple[int, int, str, str], tuple[Verdict, Row]] = {}
+    given: dict[tuple[int, int, str, str], tuple[Verdict, TableRow]] = {}
     reviews = []
     for row in filled:
         target, name, verdicts = targets.of(row), _reviewer(row, reviewer), []
@@ -143,7 +143,7 @@ def import_reviews(
     )
 
 
-def _reviewer(row: Row, otherwise: str | None) -> str:
+def _reviewer(row: TableRow, otherwise: str | None) -> str:
     name = row.cells.get("reviewer") or otherwise
     if name is None:
         raise InputError(
@@ -166,14 +166,14 @@ class _Targets:
         self._scorer = scorer
         self._found: dict[TrialKey, list[_Target]] = {}
 
-    def has_task(self, row: Row) -> bool:
+    def has_task(self, row: TableRow) -> bool:
         return self._task_id(row) in self._numbers
 
-    def _task_id(self, row: Row) -> str:
+    def _task_id(self, row: TableRow) -> str:
         written = row.cells.get("task_id", "")
         return written if written in self._numbers else row.value("task_id") or ""
 
-    def of(self, row: Row) -> _Target:
+    def of(self, row: TableRow) -> _Target:
         key = self._key(row)
         if key not in self._found:
             self._found[key] = [self._target(run, *found) for run in self._runs for found in run.rows([key])]
@@ -196,7 +196,7 @@ class _Targets:
             )
         return fitting[0]
 
-    def _key(self, row: Row) -> TrialKey:
+    def _key(self, row: TableRow) -> TrialKey:
         task_id, number = self._task_id(row), row.value("trial")
         if not task_id:
             raise InputError(

@@ -5,9 +5,9 @@ import re
 
 from msgspec import structs
 
-from fourfold.api.project import Project
 from fourfold.harness.dotenv import dotenv_values
 from fourfold.llm.client import Endpoint
+from fourfold.project.settings import Project
 
 _SECRET_VARIABLE = re.compile(r"(?i)(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD)$")
 

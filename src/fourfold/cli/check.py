@@ -5,10 +5,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import task_sets
+from fourfold.api import check as task_sets
 from fourfold.cli.options import JsonOption, LangOption, ToolsOption
 from fourfold.cli.terminal import listening, print_json, print_page
-from fourfold.model.language import speaking, tr
+from fourfold.model.language import tr, use_language
 from fourfold.views.task_check import task_check_page
 
 
@@ -26,7 +26,7 @@ def check(
     lang: LangOption = None,
 ) -> int:
     """Say whether a task set can tell a good agent from a bad one."""
-    with speaking(lang):
+    with use_language(lang):
         with listening(tr("Reading")) as listener:
             result = task_sets.check(
                 tasks, tools=tools, change=change, trials=trials, ignore=ignore or (), listener=listener

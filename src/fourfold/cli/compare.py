@@ -5,10 +5,10 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from fourfold.analysis.comparison.metrics import RATE_MARGIN
-from fourfold.api import comparing
+from fourfold.api import compare as comparing
 from fourfold.cli.options import JsonOption, LangOption, SourceArgument, TasksOption, ToolsOption, origin
 from fourfold.cli.terminal import listening, print_json, print_page
-from fourfold.model.language import speaking, tr
+from fourfold.model.language import tr, use_language
 from fourfold.views.comparison import comparison_page
 
 
@@ -29,7 +29,7 @@ def compare(
     lang: LangOption = None,
 ) -> int:
     """Say whether a new version is really better, task by task."""
-    with speaking(lang):
+    with use_language(lang):
         with listening(tr("Scoring")) as listener:
             comparison = comparing.compare(base, new, tasks=tasks, tools=tools, margin=margin, listener=listener)
         if as_json:

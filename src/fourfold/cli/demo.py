@@ -5,10 +5,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import demonstrating
+from fourfold.api import demo as demonstrating
 from fourfold.cli.options import JsonOption, LangOption
 from fourfold.cli.terminal import listening, print_json, print_page
-from fourfold.model.language import speaking, tr
+from fourfold.model.language import tr, use_language
 from fourfold.views.demo import demo_page
 
 
@@ -22,7 +22,7 @@ def demo(
     lang: LangOption = None,
 ) -> None:
     """Run two versions of an example agent, compare them and diagnose. Needs no key or network."""
-    with speaking(lang):
+    with use_language(lang):
         with listening(tr("Running")) as listener:
             result = demonstrating.demo(folder, lang=lang, listener=listener)
         if as_json:

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import diagnosing
+from fourfold.api import diagnose as diagnosing
 from fourfold.cli.options import JsonOption, LangOption, SourceArgument, TasksOption, ToolsOption, origin
 from fourfold.cli.terminal import listening, print_json, print_page, trial_writer
-from fourfold.model.language import speaking, tr
+from fourfold.model.language import tr, use_language
 from fourfold.views.diagnosis import diagnosis_page
 
 
@@ -27,7 +27,7 @@ def diagnose(
 ) -> None:
     """Say why trials fail, and what to fix first."""
     sources = [source, *more]
-    with speaking(lang):
+    with use_language(lang):
         inputs: list[Path | str | None] = [*sources, tasks, *(tools or ())]
         with listening(tr("Diagnosing")) as listener, trial_writer(per_trial, inputs) as on_trial:
             diagnosis = diagnosing.diagnose(sources, tasks=tasks, tools=tools, on_trial=on_trial, listener=listener)

@@ -6,10 +6,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import exporting
+from fourfold.api import export as exporting
 from fourfold.cli.options import LangOption, SourceArgument, TasksOption, ToolsOption
 from fourfold.cli.terminal import listening
-from fourfold.model.language import speaking, tr
+from fourfold.model.language import tr, use_language
 
 
 def export(
@@ -25,7 +25,7 @@ def export(
     lang: LangOption = None,
 ) -> None:
     """Write trials as records: JSONL to stdout, or a file."""
-    with speaking(lang), listening(tr("Exporting")) as listener:
+    with use_language(lang), listening(tr("Exporting")) as listener:
         if output:
             exporting.export(source, output, tasks=tasks, tools=tools, listener=listener)
         else:

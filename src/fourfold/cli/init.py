@@ -5,9 +5,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import starting
+from fourfold.api import init as starting
 from fourfold.cli.terminal import print_page
-from fourfold.model.language import Language, speaking
+from fourfold.model.language import Language, use_language
 from fourfold.views.init import init_page
 
 
@@ -20,6 +20,6 @@ def init(
     ] = None,
 ) -> None:
     """Write a small project that runs at once, to point at your own agent."""
-    with speaking(lang):
+    with use_language(lang):
         starting.init(folder, lang=lang)
         print_page(init_page(folder, lang))

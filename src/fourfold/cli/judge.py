@@ -6,12 +6,12 @@ from typing import Annotated
 import msgspec
 from cyclopts import Parameter
 
-from fourfold.api import judging
+from fourfold.api import judge as judging
 from fourfold.cli.options import JsonOption, LangOption, TasksOption, ToolsOption
 from fourfold.cli.review import RunArgument, advising_import
 from fourfold.cli.terminal import listening, print_json, print_page
 from fourfold.grading.judge_pass import JudgeEstimate
-from fourfold.model.language import speaking, tr
+from fourfold.model.language import tr, use_language
 from fourfold.views.judge import estimate_text, judge_page
 from fourfold.views.page import safe
 
@@ -31,7 +31,7 @@ def judge(
     lang: LangOption = None,
 ) -> None:
     """Have a model decide a stored run's prose criteria, and check it against reviewers."""
-    with speaking(lang), advising_import(tasks, tools):
+    with use_language(lang), advising_import(tasks, tools):
         if estimate:
             planned = judging.judge_estimate(run, sheet=sheet, tasks=tasks, tools=tools)
             return print_json(msgspec.to_builtins(planned)) if as_json else print(safe(estimate_text(planned)))

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import replaying
+from fourfold.api import replay as replaying
 from fourfold.cli.options import CommandOption, JsonOption, LangOption, SourceArgument, ToolsOption, UrlOption
 from fourfold.cli.terminal import listening, print_json, print_page, stdout_kept_clean
-from fourfold.model.language import speaking, tr
+from fourfold.model.language import tr, use_language
 from fourfold.views.replay import replay_page
 
 
@@ -30,7 +30,7 @@ def replay(
     lang: LangOption = None,
 ) -> int:
     """Run today's agent against a recorded run, and show where it differs."""
-    with speaking(lang):
+    with use_language(lang):
         with stdout_kept_clean(), listening(tr("Replaying")) as listener:
             result = replaying.replay(
                 source,

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import reporting
+from fourfold.api import report as reporting
 from fourfold.cli.gate_options import RequireOption
 from fourfold.cli.options import ByOption, JsonOption, LangOption, SourceArgument, TasksOption, ToolsOption
 from fourfold.cli.terminal import listening, print_json, print_page
-from fourfold.model.language import speaking, tr
+from fourfold.model.language import tr, use_language
 from fourfold.views.gate_text import gates_title
 from fourfold.views.page import Page
 
@@ -31,7 +31,7 @@ def report(
     lang: LangOption = None,
 ) -> int:
     """Write a report on a run as HTML, Markdown or JUnit XML."""
-    with speaking(lang):
+    with use_language(lang):
         with listening(tr("Scoring")) as listener:
             card = reporting.report(
                 source, output, against=against, tasks=tasks, tools=tools, by=by, require=require, listener=listener

@@ -10,7 +10,7 @@ from cyclopts import App, Parameter
 
 from fourfold.cli.options import JsonOption, LangOption, TasksOption, ToolsOption, origin
 from fourfold.cli.terminal import listening, print_json, print_page
-from fourfold.model.language import speaking, tr
+from fourfold.model.language import tr, use_language
 from fourfold.views.page import Page
 
 RunArgument = Annotated[str, Parameter(help="The id of a stored run.")]
@@ -21,7 +21,7 @@ review = App(help="Have people review a stored run in a spreadsheet, and see how
 @contextmanager
 def advising_import(tasks: Path | None, tools: list[Path] | None) -> Iterator[None]:
     """The command that imports a file should bring the tasks and tools along."""
-    from fourfold.api.stored import NotStored
+    from fourfold.api.runs import NotStored
 
     try:
         yield
@@ -46,10 +46,10 @@ def export_sheet(
     lang: LangOption = None,
 ) -> None:
     """Write a sheet for reviewers to fill in."""
+    from fourfold.api.review import SAMPLE_SIZE
     from fourfold.api.review_sheets import export_reviews
-    from fourfold.api.reviews import SAMPLE_SIZE
 
-    with speaking(lang):
+    with use_language(lang):
         with advising_import(tasks, tools), listening(tr("Reading")) as listener:
             rows = export_reviews(
                 run,
@@ -94,7 +94,7 @@ def import_sheet(
     """Keep a filled sheet's answers with the run."""
     from fourfold.api.review_sheets import import_reviews
 
-    with speaking(lang):
+    with use_language(lang):
         with advising_import(tasks, tools), listening(tr("Reading")) as listener:
             done = import_reviews(
                 run, sheet, against=against, reviewer=reviewer, tasks=tasks, tools=tools, listener=listener
@@ -125,10 +125,10 @@ def agreement(
     lang: LangOption = None,
 ) -> None:
     """Show how far reviewers agree with each other, and the judge with them."""
-    from fourfold.api.judging import review_agreement
+    from fourfold.api.judge import review_agreement
     from fourfold.views.judge import agreement_page
 
-    with speaking(lang):
+    with use_language(lang):
         with advising_import(tasks, tools), listening(tr("Reading")) as listener:
             found = review_agreement(run, tasks=tasks, tools=tools, listener=listener)
         return print_json(found.to_dict()) if as_json else print_page(agreement_page(found))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import running
+from fourfold.api import run as running
 from fourfold.cli.gate_options import RequireOption
 from fourfold.cli.options import (
     ByOption,
@@ -18,7 +18,7 @@ from fourfold.cli.options import (
     UrlOption,
 )
 from fourfold.cli.terminal import listening, print_json, print_page, stdout_kept_clean, trial_writer
-from fourfold.model.language import speaking, tr
+from fourfold.model.language import tr, use_language
 from fourfold.model.score import TrialScore
 from fourfold.views.comparison import comparison_page
 from fourfold.views.scorecard import Origin, scorecard_page
@@ -70,7 +70,7 @@ def run(
         counts = tr("{passed:,} passed, {failed:,} failed", passed=outcomes[True], failed=outcomes[False])
         return counts if any(outcomes.values()) else ""
 
-    with speaking(lang):
+    with use_language(lang):
         inputs: list[Path | str | None] = [tasks, against, *(tools or ())]
         with (
             stdout_kept_clean(),

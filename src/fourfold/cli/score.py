@@ -1,6 +1,6 @@
 """fourfold score"""
 
-from fourfold.api.scoring import score_runs
+from fourfold.api.score import score_runs
 from fourfold.cli.gate_options import RequireOption
 from fourfold.cli.options import (
     ByOption,
@@ -14,7 +14,7 @@ from fourfold.cli.options import (
     origin,
 )
 from fourfold.cli.terminal import listening, print_json, print_page, trial_writer
-from fourfold.model.language import speaking, tr
+from fourfold.model.language import tr, use_language
 from fourfold.views.page import Page
 from fourfold.views.scorecard import scorecard_page
 
@@ -33,7 +33,7 @@ def score(
 ) -> int:
     """Score recorded trials on outcome, process, tool use, safety and cost."""
     sources = [source, *more]
-    with speaking(lang):
+    with use_language(lang):
         with (
             listening(tr("Scoring")) as listener,
             trial_writer(per_trial, [*sources, tasks, *(tools or ())]) as on_trial,

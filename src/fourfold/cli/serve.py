@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from fourfold.cli.options import TasksOption, ToolsOption
 from fourfold.cli.terminal import listening
-from fourfold.model.language import Language, speaking, tr
+from fourfold.model.language import Language, tr, use_language
 
 
 def serve(
@@ -20,7 +20,7 @@ def serve(
     """Browse, compare and review runs in a local web app."""
     from fourfold.web import server
 
-    with speaking(lang):
+    with use_language(lang):
         with listening(tr("Scoring")) as listener:
             app = server.serve(*sources, tasks=tasks, tools=tools, host=host, port=port, lang=lang, listener=listener)
         with app:

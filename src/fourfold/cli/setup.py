@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from fourfold.api.schemas import Kind, file_schema
+from fourfold.api.schema import SchemaKind, file_schema
 from fourfold.cli import build_app
 from fourfold.cli.terminal import print_json
 
 
-def schema(kind: Annotated[Kind, Parameter(help="The kind of file.")], /) -> None:
+def schema(kind: Annotated[SchemaKind, Parameter(help="The kind of file.")], /) -> None:
     """Print a JSON Schema, for an editor to check files with."""
     print_json(file_schema(kind))
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import showing
+from fourfold.api import show as showing
 from fourfold.cli.options import (
     JsonOption,
     LangOption,
@@ -15,7 +15,7 @@ from fourfold.cli.options import (
     TrialOption,
 )
 from fourfold.cli.terminal import listening, print_json, print_page
-from fourfold.model.language import speaking, tr
+from fourfold.model.language import tr, use_language
 from fourfold.views.timeline import timeline_page
 
 
@@ -34,7 +34,7 @@ def show(
     lang: LangOption = None,
 ) -> None:
     """Show one trial's timeline, with its findings in place."""
-    with speaking(lang):
+    with use_language(lang):
         with listening(tr("Reading")) as listener:
             sources = [source, *(also or ())]
             report = showing.show(

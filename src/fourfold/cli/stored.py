@@ -4,10 +4,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import stored
+from fourfold.api import runs as stored
 from fourfold.cli.options import JsonOption, LangOption, MoreSources, SourceArgument, TasksOption, ToolsOption
 from fourfold.cli.terminal import listening, print_json, print_page
-from fourfold.model.language import speaking, tr
+from fourfold.model.language import tr, use_language
 from fourfold.views.page import Page
 from fourfold.views.runs import runs_page
 
@@ -23,7 +23,7 @@ def import_run(
     lang: LangOption = None,
 ) -> None:
     """Keep recorded trials as a stored run."""
-    with speaking(lang):
+    with use_language(lang):
         with listening(tr("Reading")) as listener:
             run = stored.import_run([source, *more], run_id, tasks=tasks, tools=tools, listener=listener)
         if as_json:
@@ -41,7 +41,7 @@ def runs(
     lang: LangOption = None,
 ) -> None:
     """List the stored runs, or delete one."""
-    with speaking(lang):
+    with use_language(lang):
         if delete is not None:
             stored.delete_run(delete)
         if as_json:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api.task_sets import task_from_trial
+from fourfold.api.check import task_from_trial
 from fourfold.cli.options import (
     JsonOption,
     LangOption,
@@ -17,8 +17,8 @@ from fourfold.cli.options import (
     TrialOption,
 )
 from fourfold.cli.terminal import complain, listening, print_json
-from fourfold.formats.yaml_text import to_yaml
-from fourfold.model.language import speaking, tr
+from fourfold.formats.io.yaml_text import to_yaml
+from fourfold.model.language import tr, use_language
 from fourfold.views.page import safe
 
 
@@ -38,7 +38,7 @@ def task(
     lang: LangOption = None,
 ) -> None:
     """Turn a recorded trial into a task."""
-    with speaking(lang):
+    with use_language(lang):
         with listening(tr("Reading")) as listener:
             draft = task_from_trial(
                 source, task_id, trial=trial, new_id=new_id, output=output, tasks=tasks, tools=tools, listener=listener

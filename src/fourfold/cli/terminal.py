@@ -16,7 +16,7 @@ from fourfold.views.page import Page, safe
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from fourfold.api.listener import Listener
+    from fourfold.project.listener import Listener
 
 _PATIENCE_S = 0.5
 
@@ -77,7 +77,7 @@ class _Bar:
 @contextmanager
 def listening(label: str, status: Callable[[], str] | None = None) -> Iterator["Listener"]:
     """Warnings, and a progress bar where stderr is a terminal."""
-    from fourfold.api.listener import Listener
+    from fourfold.project.listener import Listener
 
     bar = _Bar(label, status)
     try:
@@ -107,7 +107,7 @@ def trial_writer(path: Path | None, inputs: Iterable[object]) -> Iterator[Callab
     if path is None:
         yield None
         return
-    from fourfold.api.output import output_file
+    from fourfold.results.output import output_file
 
     with output_file(path, inputs) as file:
         yield lambda trial: file.write(msgspec.json.encode(trial.to_dict()) + b"\n")

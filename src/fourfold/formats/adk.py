@@ -9,8 +9,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from fourfold.formats.entries import Entry
 from fourfold.formats.fields import FieldError, convert, snake_case
+from fourfold.formats.io.entries import Entry
 from fourfold.model.patterns import literal
 
 

@@ -18,7 +18,7 @@ class NoTrials(InputError):
     """The file holds something other than trials. In a folder it is passed over."""
 
 
-class Place(Struct, frozen=True, array_like=True, gc=False):
+class Location(Struct, frozen=True, array_like=True, gc=False):
     """Where something was read, for messages."""
 
     file: str
@@ -37,10 +37,10 @@ class Place(Struct, frozen=True, array_like=True, gc=False):
         return self.file + (f":{line}" if line else "") + (f", item {self.item}" if self.item else "")
 
 
-Item = tuple[Any, Place]
+Item = tuple[Any, Location]
 """One JSON value of a file: a line, an element of its top-level list, or the whole document."""
 
-Found = tuple[Trial, Place]
+Found = tuple[Trial, Location]
 
 
 class Format(Protocol):
@@ -56,7 +56,7 @@ class Format(Protocol):
     def read(self, items: Iterable[Item], notify: Notify) -> Iterator[Found]: ...
 
 
-def each_item(items: Iterable[Item], read: Callable[[Any, Place], Trial]) -> Iterator[Found]:
+def each_item(items: Iterable[Item], read: Callable[[Any, Location], Trial]) -> Iterator[Found]:
     """Read a trial from each item, and put the item's place on any error."""
     for value, place in items:
         try:
@@ -66,6 +66,6 @@ def each_item(items: Iterable[Item], read: Callable[[Any, Place], Trial]) -> Ite
         yield trial, place
 
 
-def run_name(place: Place) -> str:
+def run_name(place: Location) -> str:
     """A benchmark's result file is one run, and has no name but its own."""
     return re.sub(r"(\.(jsonl?|eval|gz))+$", "", PurePath(place.file).name, flags=re.IGNORECASE)

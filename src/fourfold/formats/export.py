@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from fourfold.formats.records import FORMAT_VERSION
+from fourfold.formats.logs.records import FORMAT_VERSION
 from fourfold.model.events import ModelCall, ToolCall, total_usage
 from fourfold.model.score import TrialScore
 from fourfold.model.trial import Trial

@@ -14,10 +14,10 @@ import msgspec
 from msgspec import Struct
 
 from fourfold.formats.base import Format, Found, Item, Notify, NoTrials
-from fourfold.formats.decoding import MOST_BYTES, TOO_DEEP, TOO_LARGE
-from fourfold.formats.entries import TABLE_SUFFIXES
-from fourfold.formats.folders import log_files, suffix
-from fourfold.formats.json_files import (
+from fourfold.formats.io.decoding import MAX_BYTES, TOO_DEEP, TOO_LARGE
+from fourfold.formats.io.entries import TABLE_SUFFIXES
+from fourfold.formats.io.folders import log_files, suffix
+from fourfold.formats.io.json_files import (
     element_items,
     json_items,
     line_items,
@@ -25,8 +25,8 @@ from fourfold.formats.json_files import (
     opens_with_json_line,
     stream_items,
 )
+from fourfold.formats.io.streams import Input, Stream
 from fourfold.formats.recognition import format_of, recognise, unrecognised
-from fourfold.formats.streams import Input, Stream
 from fourfold.model.errors import InputError
 from fourfold.model.patterns import quote
 
@@ -155,8 +155,8 @@ def _line_pieces(file: io.BufferedReader, name: str, size: int) -> list[tuple[It
     start = 0
     while start < size:
         file.seek(min(start + PART_BYTES, size))
-        end = file.tell() + len(file.readline(MOST_BYTES))
-        if end - start > MOST_BYTES:
+        end = file.tell() + len(file.readline(MAX_BYTES))
+        if end - start > MAX_BYTES:
             raise InputError(TOO_LARGE)
         pieces.append((partial(_range_items, name, start, end), end - start))
         start = end
@@ -165,7 +165,7 @@ def _line_pieces(file: io.BufferedReader, name: str, size: int) -> list[tuple[It
 
 def _element_pieces(file: io.BufferedReader, name: str, size: int) -> list[tuple[Items, int]]:
     elements = list_elements(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)) or []
-    if any(len(element) > MOST_BYTES for element in elements):
+    if any(len(element) > MAX_BYTES for element in elements):
         raise InputError(TOO_LARGE)
     count = max(1, len(elements) * PART_BYTES // size)
     groups = ((elements[first : first + count], first + 1) for first in range(0, len(elements), count))
@@ -186,7 +186,7 @@ def _read_input(source: Input, columns: Mapping[str, str], notify: Notify) -> It
 
             yield from _read(partial(table_items, stream.rest(), name, columns), name, None, notify)
         elif stream.is_zip:
-            from fourfold.formats.inspect_log import read_archive
+            from fourfold.formats.logs.inspect_log import read_archive
 
             is_on_disk = source.is_file and not stream.is_packed
             yield from read_archive(name if is_on_disk else io.BytesIO(stream.rest()), name, notify)

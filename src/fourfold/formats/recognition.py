@@ -8,17 +8,17 @@ from fourfold.formats.base import Format, Item, NoTrials
 from fourfold.model.patterns import quote
 
 _MARKS = {
-    "tau2_bench": ("simulations",),
-    "tau_bench": ("traj",),
-    "inspect_log": ("eval",),
-    "atif": ("schema_version",),
-    "harbor": ("task_checksum",),
+    "logs.tau2_bench": ("simulations",),
+    "logs.tau_bench": ("traj",),
+    "logs.inspect_log": ("eval",),
+    "logs.atif": ("schema_version",),
+    "logs.harbor": ("task_checksum",),
     "traces.reading": (
         *("resourceSpans", "resourceLogs", "resourceMetrics", "traceID", "data"),
         *("observations", "traceId", "parent_observation_id", "context", "severity_number"),
     ),
-    "conversation": (),
-    "records": (),
+    "logs.conversation": (),
+    "logs.records": (),
 }
 """Each format's module, and the fields without which it is not even imported.
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import msgspec
 
-from fourfold.formats.decoding import read_bytes, to_text
-from fourfold.formats.entries import read_entries
+from fourfold.formats.io.decoding import read_bytes, to_text
+from fourfold.formats.io.entries import read_entries
+from fourfold.formats.io.yaml_text import to_yaml
 from fourfold.formats.tasks import parse_task, read_tasks
-from fourfold.formats.yaml_text import to_yaml
 from fourfold.model.errors import InputError
 from fourfold.model.task import Task
 

@@ -9,9 +9,9 @@ from msgspec import UNSET
 
 from fourfold.formats import fields
 from fourfold.formats.base import Notify
-from fourfold.formats.decoding import read_bytes
-from fourfold.formats.entries import TABLE_SUFFIXES, Entry, read_entries
 from fourfold.formats.fields import FieldError, are_tool_names, as_flag, as_id, as_risk, bare_name, convert, split_names
+from fourfold.formats.io.decoding import read_bytes
+from fourfold.formats.io.entries import TABLE_SUFFIXES, Entry, read_entries
 from fourfold.model.errors import InputError
 from fourfold.model.patterns import CallPattern, check_matchers, quote
 from fourfold.model.schemas import validator

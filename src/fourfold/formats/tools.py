@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 
 from fourfold.formats import fields
-from fourfold.formats.decoding import embedded_json
-from fourfold.formats.entries import read_entries
 from fourfold.formats.fields import FieldError, as_flag, as_risk, convert
+from fourfold.formats.io.decoding import embedded_json
+from fourfold.formats.io.entries import read_entries
 from fourfold.model.errors import InputError, closest
 from fourfold.model.patterns import quote
 from fourfold.model.schemas import validator

@@ -13,7 +13,7 @@ from fourfold.model.credentials import redact
 from fourfold.model.errors import InputError
 from fourfold.model.events import Usage
 from fourfold.model.prices import Price
-from fourfold.store.judgments import JudgeBook, Judgment
+from fourfold.store.judgments import Judgment, JudgmentLog
 
 PriceFor = Callable[[int], Price | None]
 """The judge's price for a request of so many tokens."""
@@ -56,7 +56,9 @@ def cost_of(usage: Usage | None, price_for: PriceFor) -> float | None:
     return price.cost(usage) if price else None
 
 
-def estimate(judge: str, waiting: Iterable[tuple[int, Request]], book: JudgeBook, price_for: PriceFor) -> JudgeEstimate:
+def estimate(
+    judge: str, waiting: Iterable[tuple[int, Request]], book: JudgmentLog, price_for: PriceFor
+) -> JudgeEstimate:
     trials, keys, usage, cost = 0, set(), Usage(0, 0), 0.0
     for _, request in waiting:
         trials += 1
@@ -83,7 +85,7 @@ class Dispatcher:
     def __init__(
         self,
         client: Callable[[], Client],
-        book: JudgeBook,
+        book: JudgmentLog,
         price_for: PriceFor,
         secrets: Sequence[str],
         on_progress: Callable[[int], object],

@@ -10,8 +10,8 @@ from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Author, Verdict, Verdicts
 from fourfold.scoring import Rules
+from fourfold.scoring.context import ScoringContext
 from fourfold.scoring.outcome import score_outcome
-from fourfold.scoring.sheet import Sheet
 from fourfold.store.runs import TrialKey
 
 _NO_TOOLS = Toolbox()
@@ -83,4 +83,4 @@ def is_lost(trial: Trial, rules: Rules) -> bool:
 
 
 def _outcome(trial: Trial, rules: Rules) -> bool | None:
-    return score_outcome(Sheet(trial.task, _NO_TOOLS, trial, Verdicts(trial.verdicts), rules))
+    return score_outcome(ScoringContext(trial.task, _NO_TOOLS, trial, Verdicts(trial.verdicts), rules))

@@ -20,7 +20,7 @@ from fourfold.scoring import Rules, score_trial
 Answer = bool | int | float | str | None
 """None is "cannot tell", which also takes an earlier answer back."""
 
-MOST_CHARACTERS = 20_000
+MAX_CHARACTERS = 20_000
 
 
 class Question(Struct, frozen=True):
@@ -45,7 +45,7 @@ class Question(Struct, frozen=True):
             return structs.replace(blank, holds=answer)
         if self.kind == "rating" and not isinstance(answer, bool) and answer in range(1, 6):
             return structs.replace(blank, score=float(answer))
-        if self.kind == "text" and isinstance(answer, str) and len(answer) <= MOST_CHARACTERS:
+        if self.kind == "text" and isinstance(answer, str) and len(answer) <= MAX_CHARACTERS:
             return structs.replace(blank, reason=answer.strip() or None)
         raise InputError(f"expected {_EXPECTED[self.kind]}, but found {quote(answer, 40)}.")
 
@@ -58,7 +58,7 @@ class Question(Struct, frozen=True):
 _EXPECTED = {
     "yes_no": "true or false",
     "rating": "a whole number from 1 to 5",
-    "text": f"text of {MOST_CHARACTERS:,} characters at most",
+    "text": f"text of {MAX_CHARACTERS:,} characters at most",
 }
 
 

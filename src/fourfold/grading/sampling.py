@@ -13,14 +13,14 @@ from fourfold.store.runs import TrialKey
 _SKIPPED_AT_MOST = 0.1
 
 
-def lot(seed: object, key: TrialKey) -> bytes:
+def shuffle_key(seed: object, key: TrialKey) -> bytes:
     """A trial's place in a random order. It depends on nothing that happened in the trial, and on no other trial."""
     return blake2b(f"{seed}:{key[1]}:{key[0]}".encode(), digest_size=8).digest()
 
 
 def random_sample(keys: Iterable[TrialKey], seed: int, size: int) -> list[TrialKey]:
     """A larger sample with the same seed opens with the smaller one."""
-    return nsmallest(size, keys, key=lambda key: lot(seed, key))
+    return nsmallest(size, keys, key=lambda key: shuffle_key(seed, key))
 
 
 def unbroken_sample(keys: Iterable[TrialKey], seed: int, decided: Collection[TrialKey]) -> list[TrialKey]:

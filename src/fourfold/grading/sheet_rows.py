@@ -7,14 +7,14 @@ from msgspec import Struct
 
 from fourfold.formats.tables import cells
 from fourfold.formats.tables.headers import Column, Layout
-from fourfold.formats.tables.rows import Row
+from fourfold.formats.tables.rows import TableRow
 from fourfold.formats.tables.writing import Cell, fit_for_a_cell
 from fourfold.grading.questions import RATINGS, REMARKS, SUCCESS, Answer, Question
 from fourfold.model.errors import InputError
 from fourfold.model.patterns import quote
 from fourfold.model.text import fold
 
-_MOST_NUMBERED = 200
+_MAX_NUMBERED = 200
 _PROSE = {"criterion": "met", "forbidden_action": "avoided", "approval": "given", "refusal": "made"}
 """Each has pairs of columns: `criterion_1` holds the prose, and `criterion_1_met` the answer."""
 _FIXED = (SUCCESS, *RATINGS, *REMARKS)
@@ -65,7 +65,7 @@ LAYOUT = Layout(
             f"{topic}_{number}{ending}": Column(read)
             for topic, answer in _PROSE.items()
             for ending, read in (("", str), (f"_{answer}", cells.outcome))
-            for number in range(1, _MOST_NUMBERED + 1)
+            for number in range(1, _MAX_NUMBERED + 1)
         },
     },
     ("task_id",),
@@ -106,13 +106,13 @@ def sheet_table(rows: Sequence[SheetRow], reviewer: str | None) -> tuple[dict[st
     return headers, map(line, rows)
 
 
-def answer_fields(row: Row) -> list[str]:
+def answer_fields(row: TableRow) -> list[str]:
     """The filled cells that are answers."""
     fixed = {question.key for question in _FIXED}
     return [field for field in row.cells if field in fixed or _ANSWER_COLUMN.fullmatch(field)]
 
 
-def question_in(row: Row, field: str, questions: Sequence[Question]) -> Question:
+def question_in(row: TableRow, field: str, questions: Sequence[Question]) -> Question:
     """A criterion is known by the prose beside its answer, or where there is none, by its number."""
     found = _ANSWER_COLUMN.fullmatch(field)
     if found is None:

@@ -10,8 +10,8 @@ from typing import Any, Protocol
 
 from msgspec import Struct
 
+from fourfold.harness.config import RunConfig
 from fourfold.harness.engine import Job
-from fourfold.harness.stage import Stage
 from fourfold.model.task import Task
 from fourfold.model.trial import NOTHING_SEEN, Stop, Trial
 
@@ -24,7 +24,7 @@ _DEATHS_TO_BLAME = 2
 _START_UP_S = 120
 
 
-class Played(Struct, frozen=True):
+class BatchResult(Struct, frozen=True):
     """What a batch gave."""
 
     trials: list[Trial]
@@ -33,16 +33,16 @@ class Played(Struct, frozen=True):
     unpriced: str | None
 
 
-class Places(Protocol):
+class WorkerPool(Protocol):
     """Somewhere that runs batches, each through `engine.run_trials`."""
 
     def size(self) -> int:
         """How many batches can run at once."""
 
     def submit(self, jobs: list[Job], cap_usd: float | None) -> Any:
-        """A future of `Played`."""
+        """A future of `BatchResult`."""
 
-    def collect(self, future: Any) -> Played | None:
+    def collect(self, future: Any) -> BatchResult | None:
         """What a future that is done, or overdue, gave. None if its process died or had to be ended."""
 
 
@@ -53,15 +53,15 @@ class _Batch(Struct, frozen=True):
 
 
 def run_batches(
-    places: Places,
-    stage: Stage,
+    places: WorkerPool,
+    config: RunConfig,
     jobs: Iterable[Job],
     on_trial: Callable[[Trial], None],
     should_stop: Callable[[], bool],
     on_tick: Callable[[], None],
 ) -> None:
-    """As `engine.run_trials`, with `stage.concurrency` trials at once in each place."""
-    waiting, purse, size = iter(jobs), stage.purse, stage.concurrency
+    """As `engine.run_trials`, with `config.concurrency` trials at once in each place."""
+    waiting, budget, size = iter(jobs), config.budget, config.concurrency
     suspects: deque[tuple[Job, int]] = deque()
     running: dict[Any, _Batch] = {}
     done: SimpleQueue[Any] = SimpleQueue()
@@ -71,9 +71,9 @@ def run_batches(
             batch = [job] if job else list(islice(waiting, size))
             if not batch:
                 break
-            future = places.submit(batch, None if purse.cap_usd is None else purse.cap_usd - purse.spent_usd)
+            future = places.submit(batch, None if budget.cap_usd is None else budget.cap_usd - budget.spent_usd)
             # Set-up, the agent and tear-down each have the trial's time. Past that, the process itself is stuck.
-            patience = 3 * stage.timeout_s * ceil(len(batch) / stage.concurrency) + _START_UP_S
+            patience = 3 * config.timeout_s * ceil(len(batch) / config.concurrency) + _START_UP_S
             running[future] = _Batch(batch, deaths, time.monotonic() + patience)
             future.add_done_callback(done.put)
         if not running:
@@ -84,31 +84,31 @@ def run_batches(
             future = next((future for future, sent in running.items() if time.monotonic() > sent.deadline), None)
         if (sent := running.pop(future, None)) is not None:
             if played := places.collect(future):
-                purse.spend(played.spent_usd, None)
-                purse.unpriced = purse.unpriced or played.unpriced
+                budget.spend(played.spent_usd, None)
+                budget.unpriced = budget.unpriced or played.unpriced
                 for trial in played.trials:
                     on_trial(trial)
-                size = _next_size(stage, played)
+                size = _next_size(config, played)
             elif len(sent.jobs) > 1 or sent.deaths + 1 < _DEATHS_TO_BLAME:
                 suspects.extend((job, sent.deaths + (len(sent.jobs) == 1)) for job in sent.jobs)
             else:
-                on_trial(_died(stage, *sent.jobs[0]))
+                on_trial(_died(config, *sent.jobs[0]))
         on_tick()
 
 
-def _next_size(stage: Stage, played: Played) -> int:
-    if stage.purse.cap_usd is not None:
-        return stage.concurrency
+def _next_size(config: RunConfig, played: BatchResult) -> int:
+    if config.budget.cap_usd is not None:
+        return config.concurrency
     fitting = int(len(played.trials) * _BATCH_S / max(played.seconds, 1e-3))
-    return max(stage.concurrency, min(fitting, 2 * len(played.trials), _LARGEST_BATCH))
+    return max(config.concurrency, min(fitting, 2 * len(played.trials), _LARGEST_BATCH))
 
 
-def _died(stage: Stage, task: Task, number: int) -> Trial:
+def _died(config: RunConfig, task: Task, number: int) -> Trial:
     return Trial(
         task_id=task.task_id,
         trial=number,
         unseen=NOTHING_SEEN,
         stop=Stop("crash", "the agent ended or froze its process"),
         task=task,
-        tools=stage.toolbox.tools,
+        tools=config.toolbox.tools,
     )

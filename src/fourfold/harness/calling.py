@@ -6,9 +6,9 @@ from typing import Any
 
 from msgspec import UNSET
 
-from fourfold.harness.guard import GuardedCall, ToolError
 from fourfold.harness.session import Session
-from fourfold.harness.tools import LiveTool, begin_call, run_guarded
+from fourfold.harness.tools.decorator import LiveTool, begin_call, run_guarded
+from fourfold.harness.tools.guard import GuardedCall, ToolError
 from fourfold.harness.values import as_type, type_hints
 from fourfold.model.schemas import first_breach
 from fourfold.model.tools import Tool
@@ -20,7 +20,7 @@ def call_by_name(
     session: Session, name: str, arguments: Any, call_id: str | None = None, same_turn: bool = False
 ) -> Any:
     """The tool's result, or a coroutine of it if the tool is async. Whatever goes wrong is recorded and raised."""
-    live = session.stage.agent.tools.get(name)
+    live = session.config.agent.tools.get(name)
     if live is None:
         call = GuardedCall(session, Tool(name), arguments, call_id=call_id, same_turn=same_turn)
     else:
@@ -35,7 +35,7 @@ def _invoke(session: Session, live: LiveTool | None, name: str, arguments: Any) 
         raise ToolError(f"there is no tool named {name}")
     if not isinstance(arguments, dict):
         raise ToolError("the arguments are not a JSON object")
-    checker = session.stage.toolbox.validators.get(name)
+    checker = session.config.toolbox.validators.get(name)
     if checker and (breach := first_breach(checker, arguments)):
         raise ToolError(f"invalid arguments: {breach[1]}")
     result = live.function(**_typed(live, arguments))

@@ -32,7 +32,7 @@ class Unguarded:
 owner: ContextVar["Session | Unguarded | None"] = ContextVar("fourfold_owner", default=None)
 in_tool = ContextVar("fourfold_in_tool", default=False)
 """Whether this is the code of a guarded tool."""
-strand: ContextVar[Any] = ContextVar("fourfold_strand", default=None)
+replay_cursor: ContextVar[Any] = ContextVar("fourfold_strand", default=None)
 """How far into a replay this line of execution has come. Each job of a thread pool is a line of its own."""
 
 _HTTP_LIBRARIES = ("httpx2", "httpx")
@@ -58,7 +58,7 @@ def acting_session() -> "Session | None":
 
 def calling_session() -> "Session | None":
     """As `acting_session`, for a model call. A thread of no trial cannot be the agent's if that runs elsewhere."""
-    if owner.get() is None and not any(s.stage.agent.in_process for in_progress in list(_runs) for s in in_progress()):
+    if owner.get() is None and not any(s.config.agent.in_process for in_progress in list(_runs) for s in in_progress()):
         return None
     return acting_session()
 
@@ -161,8 +161,8 @@ def _offline_connect(connect: Callable[..., None]) -> Callable[..., None]:
     def offline_connect(connection: socket.socket, address: Any) -> None:
         session = owner.get()
         session = None if isinstance(session, Unguarded) else session
-        if session and session.tape and session.stage.agent.in_process and isinstance(address, tuple):
-            session.tape.reach_out(*address[:2])
+        if session and session.tape and session.config.agent.in_process and isinstance(address, tuple):
+            session.tape.check_network_access(*address[:2])
         connect(connection, address)
 
     return offline_connect
@@ -174,7 +174,7 @@ def carried(function: Callable[..., Any]) -> Callable[..., Any]:
 
     def run(*arguments: Any, **keywords: Any) -> Any:
         token, tool_token = owner.set(starter), in_tool.set(inside)
-        strand.set(None)
+        replay_cursor.set(None)
         try:
             return function(*arguments, **keywords)
         finally:
@@ -220,7 +220,7 @@ class _RoutedStream:
         session = found.session if isinstance(found, Unguarded) else found
         if session is None:
             return self._stream.write(text)
-        if session.stage.show_output:
+        if session.config.show_output:
             return cast("TextIO", getattr(sys.stderr, "_stream", sys.stderr)).write(text)
         session.printed(text)
         return len(text)

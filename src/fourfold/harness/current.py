@@ -7,7 +7,7 @@ from typing import Any
 from fourfold.formats.usage import read_usage
 from fourfold.harness.context import Unguarded, acting_session, owner
 from fourfold.harness.session import Session
-from fourfold.harness.tools import live_tool
+from fourfold.harness.tools.decorator import live_tool
 from fourfold.harness.values import snapshot
 from fourfold.model.events import Approval, Handoff, Message, Plan, Refusal, SafetyEvent, Usage
 from fourfold.model.text import clean_text
@@ -58,7 +58,7 @@ class RunningTrial:
         session.require_open()
         question = clean_text(str(more.pop("question", "May I go ahead?") if question is None else question))
         approved = SimulatedUser.of(session).confirm(question)
-        known = question in session.stage.toolbox.by_name
+        known = question in session.config.toolbox.by_name
         name = _name(tool) if tool else question if known else None
         about = snapshot({**(arguments or {}), **more})
         session.memory.setdefault((Approval, name), set()).update(about)
@@ -119,9 +119,9 @@ class RunningTrial:
         try:
             session.may_take_turn()
         except BaseException:
-            session.spend(model or session.stage.agent.model, usage, cost_usd)  # The call was made all the same.
+            session.spend(model or session.config.agent.model, usage, cost_usd)  # The call was made all the same.
             raise
-        session.model_call(model or session.stage.agent.model, usage, cost_usd)
+        session.model_call(model or session.config.agent.model, usage, cost_usd)
 
     def call(self, tool: str, /, **arguments: Any) -> Any:
         """Call one of the project's tools by name, such as one with canned results. Await it if the tool is async."""

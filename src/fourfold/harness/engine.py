@@ -5,11 +5,11 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from queue import Empty, SimpleQueue
 
+from fourfold.harness.config import RunConfig
 from fourfold.harness.context import guarding, leave_running
 from fourfold.harness.loop import AgentLoop
-from fourfold.harness.play import Play
 from fourfold.harness.session import Session
-from fourfold.harness.stage import Stage
+from fourfold.harness.trial import TrialRunner
 from fourfold.model.task import Task
 from fourfold.model.trial import Trial
 
@@ -23,7 +23,7 @@ _WIND_UP_S = 5.0
 
 
 def run_trials(
-    stage: Stage,
+    config: RunConfig,
     jobs: Iterable[Job],
     on_trial: Callable[[Trial], None],
     should_stop: Callable[[], bool] = lambda: False,
@@ -33,18 +33,18 @@ def run_trials(
 
     On an exception, Ctrl-C among them, trials in progress are dropped after their tear-down.
     """
-    engine = _Engine(stage, jobs, on_trial, should_stop, on_tick)
-    with guarding(engine.in_progress, replaying=stage.tape_for is not None):
+    engine = _Engine(config, jobs, on_trial, should_stop, on_tick)
+    with guarding(engine.in_progress, replaying=config.tape_for is not None):
         try:
             engine.run()
         finally:
             try:
                 engine.drop_the_rest()
             finally:
-                stage.services.close()
+                config.services.close()
 
 
-def _start_all(plays: list[Play]) -> None:
+def _start_all(plays: list[TrialRunner]) -> None:
     for play in plays:
         play.start()
 
@@ -52,19 +52,19 @@ def _start_all(plays: list[Play]) -> None:
 class _Engine:
     def __init__(
         self,
-        stage: Stage,
+        config: RunConfig,
         jobs: Iterable[Job],
         on_trial: Callable[[Trial], None],
         should_stop: Callable[[], bool],
         on_tick: Callable[[], None],
     ) -> None:
-        self._stage, self._jobs = stage, iter(jobs)
+        self._config, self._jobs = config, iter(jobs)
         self._on_trial, self._should_stop, self._on_tick = on_trial, should_stop, on_tick
         self._agents = AgentLoop.shared()
-        self._plays: set[Play] = set()
-        self._finished: SimpleQueue[Play] = SimpleQueue()
+        self._plays: set[TrialRunner] = set()
+        self._finished: SimpleQueue[TrialRunner] = SimpleQueue()
         self._again: deque[Job] = deque()
-        self._displaced: set[Play] = set()
+        self._displaced: set[TrialRunner] = set()
         self._ticked = time.monotonic()
         self._loop_answered = True
         self._overdue_since: float | None = None
@@ -86,18 +86,18 @@ class _Engine:
 
     def _start_more(self) -> bool:
         """Returns whether any trial is in progress."""
-        new: list[Play] = []
-        while len(self._plays) < self._stage.concurrency and not self._should_stop():
+        new: list[TrialRunner] = []
+        while len(self._plays) < self._config.concurrency and not self._should_stop():
             job = self._again.popleft() if self._again else next(self._jobs, None)
             if job is None:
                 break
-            new.append(Play(Session(self._stage, *job), self._agents.loop, self._finished.put))
+            new.append(TrialRunner(Session(self._config, *job), self._agents.loop, self._finished.put))
             self._plays.add(new[-1])
         if new:
             self._agents.loop.call_soon_threadsafe(_start_all, new)
         return bool(self._plays)
 
-    def _collect(self, play: Play) -> None:
+    def _collect(self, play: TrialRunner) -> None:
         self._plays.remove(play)
         if not play.agent_returned:
             leave_running(play.session)
@@ -153,7 +153,7 @@ class _Engine:
                 leave_running(play.session)
                 play.session.abort("harness", "the run was stopped")
         patience = time.monotonic() + _WIND_UP_S
-        while self._plays and self._stage.teardown and time.monotonic() < patience:
+        while self._plays and self._config.teardown and time.monotonic() < patience:
             try:
                 self._plays.discard(self._finished.get(timeout=_TICK_S))
             except Empty:

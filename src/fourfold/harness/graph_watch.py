@@ -47,7 +47,7 @@ class GraphWatch(BaseCallbackHandler):
 
     def settle(self, messages: list[Any]) -> None:
         """A node may run a plain function unreported. Unless its result says otherwise, nobody knows if it did."""
-        known = self._reported | self._session.stage.agent.reached
+        known = self._reported | self._session.config.agent.reached
         for message in messages:
             tool = self._declined.pop(getattr(message, "tool_call_id", None), None)
             if tool and tool not in known and not reads_as_called_off(tool, as_text(message.content)[:200]):

@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 from fourfold.harness.context import Unguarded, owner
 from fourfold.harness.session import Session, TrialOver
 
-_MOST_POOL_THREADS = 512
+_MAX_POOL_THREADS = 512
 
 
 class AgentLoop:
@@ -28,7 +28,7 @@ class AgentLoop:
     def __init__(self) -> None:
         self.loop = asyncio.new_event_loop()
         # The default pool has a few threads per core, which would hold back trials that only wait.
-        self.loop.set_default_executor(ThreadPoolExecutor(_MOST_POOL_THREADS))
+        self.loop.set_default_executor(ThreadPoolExecutor(_MAX_POOL_THREADS))
         self.loop.set_task_factory(self._make_task)
         self.loop.set_exception_handler(_report_unless_over)
         self._owners: WeakKeyDictionary[asyncio.Task[Any], Session | Unguarded | None] = WeakKeyDictionary()

@@ -157,8 +157,8 @@ def same_call(told: ToolCall, seen: ToolCall) -> bool:
 def _note_tools(session: Session, told: list[Event]) -> None:
     """A tool that was not decorated exists all the same, unless the framework said that it does not."""
     session.sees_calls = True
-    for call in told if session.stage.toolbox.complete or session.extra_tools else ():
-        if type(call) is ToolCall and call.tool not in session.stage.toolbox.by_name:
+    for call in told if session.config.toolbox.complete or session.extra_tools else ():
+        if type(call) is ToolCall and call.tool not in session.config.toolbox.by_name:
             missing = call.result is not UNSET and NO_SUCH_TOOL.search(as_text(call.result)[:200])
             if not missing:
                 session.extra_tools.setdefault(call.tool, Tool(call.tool))

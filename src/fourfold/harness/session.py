@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import UNSET, structs
 
+from fourfold.harness.config import RunConfig
 from fourfold.harness.context import NoTrial, in_tool
-from fourfold.harness.stage import Stage
 from fourfold.harness.state_changes import changes_between
 from fourfold.harness.values import encoded_alike, snapshot
 from fourfold.model.events import Event, Exchange, Message, ModelCall, StateChange, ToolCall, Usage
@@ -31,8 +31,8 @@ class TrialOver(BaseException):
 class Session:
     """The agent may write from several threads. Once the session is over, nothing more is recorded."""
 
-    def __init__(self, stage: Stage, task: Task, number: int) -> None:
-        self.stage, self.task, self.number = stage, task, number
+    def __init__(self, config: RunConfig, task: Task, number: int) -> None:
+        self.config, self.task, self.number = config, task, number
         self.lock = threading.RLock()
         self.events: list[Event] = []
         self.step = 0
@@ -41,7 +41,7 @@ class Session:
         self.final_state: Any = UNSET
         self.extra_tools: dict[str, Tool] = {}
         """Tools that the agent used and the run had not found beforehand."""
-        self.sees_calls = stage.agent.guarded
+        self.sees_calls = config.agent.guarded
         self.user_cost_usd: float | None = None
         self.stop: Stop | None = None
         self.over = False
@@ -72,7 +72,7 @@ class Session:
         """The ids of calls that a framework is known to have made, whatever their results say."""
         self.paused: dict[int, ToolCall] = {}
         """By position, calls that a framework broke off to ask for approval. It makes them anew afterwards."""
-        self.tape = stage.tape_for(self) if stage.tape_for else None
+        self.tape = config.tape_for(self) if config.tape_for else None
 
     def require_open(self) -> None:
         if self.over:
@@ -93,10 +93,10 @@ class Session:
     def may_take_turn(self) -> None:
         """Ends the trial if one more model call would pass the step limit or the spending cap."""
         self.require_open()
-        if self.stage.purse.closed:
+        if self.config.budget.closed:
             self.abort("spending_cap", "the run reached its spending cap")
-        elif self._model_turns >= self.stage.max_steps:
-            self.abort("step_limit", f"{self.stage.max_steps} steps")
+        elif self._model_turns >= self.config.max_steps:
+            self.abort("step_limit", f"{self.config.max_steps} steps")
         self.require_open()
 
     def model_call(
@@ -119,7 +119,7 @@ class Session:
                 ModelCall(
                     model,
                     usage,
-                    spent if model in self.stage.prices else cost_usd,
+                    spent if model in self.config.prices else cost_usd,
                     duration_s,
                     exchange,
                     step=self.step,
@@ -130,11 +130,11 @@ class Session:
         self, model: str | None, usage: Usage | None, cost_usd: float | None = None, always: bool = False
     ) -> float | None:
         """Charge the purse. A list price is looked up only when there is a cap to keep, or `always`."""
-        stage = self.stage
-        if not cost_usd and usage and (always or stage.purse.cap_usd is not None or model in stage.prices):
-            price = price_of(model, stage.prices, usage.input_tokens or 0)
+        config = self.config
+        if not cost_usd and usage and (always or config.budget.cap_usd is not None or model in config.prices):
+            price = price_of(model, config.prices, usage.input_tokens or 0)
             cost_usd = price.cost(usage) if price else None
-        stage.purse.spend(cost_usd, model)
+        config.budget.spend(cost_usd, model)
         return cost_usd
 
     def begin_call(self, tool: str, arguments: Any, call_id: str | None = None, same_turn: bool = False) -> int:
@@ -147,8 +147,8 @@ class Session:
             if not (same_turn or in_turn or self._calls_running):
                 self.step += 1
                 self._failed_this_turn.clear()
-            if self.step > self.stage.max_steps or len(self.events) > 100 * self.stage.max_steps:
-                self.abort("step_limit", f"{self.stage.max_steps} steps")
+            if self.step > self.config.max_steps or len(self.events) > 100 * self.config.max_steps:
+                self.abort("step_limit", f"{self.config.max_steps} steps")
                 self.require_open()
             self._calls_running += 1
             self.sees_calls = True
@@ -183,7 +183,7 @@ class Session:
 
     def time_out(self) -> None:
         """A trial that spent its time waiting for a provider or the simulated user is not the agent's failure."""
-        limit, waiting = self.stage.timeout_s, self.waiting
+        limit, waiting = self.config.timeout_s, self.waiting
         blamed = (
             waiting[0]
             if waiting and (waiting[0] == "harness" or time.monotonic() - waiting[1] > limit / 2)
@@ -239,7 +239,7 @@ class Session:
             state=self.final_state,
             initial_state=self.initial_state,
             task=self.task,
-            tools=self.stage.toolbox.tools + tuple(self.extra_tools.values()),
+            tools=self.config.toolbox.tools + tuple(self.extra_tools.values()),
             metadata={"output": clean_text(output)} if output else {},
         )
 

@@ -8,8 +8,8 @@ from typing import Any
 from msgspec import UNSET
 
 from fourfold.harness.context import in_tool
-from fourfold.harness.guard import GuardedCall
 from fourfold.harness.session import Session
+from fourfold.harness.tools.guard import GuardedCall
 from fourfold.harness.values import snapshot
 
 _END = object()

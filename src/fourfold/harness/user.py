@@ -75,7 +75,7 @@ class SimulatedUser:
 
     def _asks_leave(self, text: str) -> bool:
         """Whether a yes to this text would approve a high-risk tool."""
-        tools = self._session.stage.toolbox.high_risk | {
+        tools = self._session.config.toolbox.high_risk | {
             t.name for t in self._session.extra_tools.values() if t.risk == "high"
         }
         return any(consent(text, "Yes.", tool) == "approved" for tool in tools)
@@ -86,9 +86,9 @@ class SimulatedUser:
         return "Yes, go ahead." if yes else "No, do not do that."
 
     def _play(self, question: str | None = None) -> str | None:
-        session, client = self._session, self._session.stage.user_model
+        session, client = self._session, self._session.config.user_model
         assert client is not None
-        if session.stage.purse.closed:
+        if session.config.budget.closed:
             session.abort("spending_cap", "the run reached its spending cap")
         session.require_open()
         messages = [{"role": "system", "content": _PERSONA_PROMPT.format(persona=self._script.persona)}]

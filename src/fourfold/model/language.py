@@ -32,7 +32,7 @@ def current_language() -> Language:
 
 
 @contextmanager
-def speaking(language: Language | None) -> Iterator[None]:
+def use_language(language: Language | None) -> Iterator[None]:
     """Translate into `language` inside the block. None means the locale's."""
     token = _language.set(language or locale_language())
     try:

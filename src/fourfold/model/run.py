@@ -17,11 +17,11 @@ ENDINGS: dict[Ending | None, Phrase] = {
 }
 
 
-TURN = "random_order"
-"""Where in a trial's metadata its `Turn` is kept."""
+SHUFFLE_KEY = "random_order"
+"""Where in a trial's metadata its `ShufflePosition` is kept."""
 
 
-class Turn(Struct, frozen=True, gc=False):
+class ShufflePosition(Struct, frozen=True, gc=False):
     """A task's place in a run that may stop early. Each trial carries it, so that an export can be compared as well."""
 
     position: Annotated[int, Meta(ge=0)]
@@ -30,9 +30,9 @@ class Turn(Struct, frozen=True, gc=False):
     """For each task."""
 
 
-def turn_in(metadata: dict[str, Any]) -> Turn | None:
+def shuffle_position(metadata: dict[str, Any]) -> ShufflePosition | None:
     try:
-        return convert(metadata[TURN], Turn) if TURN in metadata else None
+        return convert(metadata[SHUFFLE_KEY], ShufflePosition) if SHUFFLE_KEY in metadata else None
     except ValidationError:  # A user's own field of the same name.
         return None
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fourfold.model.text import fold
-from fourfold.scoring.sheet import Call
+from fourfold.scoring.context import Call
 
 _FEW = 16
 

@@ -12,7 +12,7 @@ from fourfold.model.patterns import MATCHERS, CallPattern, differences, quote, s
 from fourfold.model.schemas import first_breach, validator
 from fourfold.model.task import Check, StateCheck
 from fourfold.model.text import fold, shorten
-from fourfold.scoring.sheet import Sheet
+from fourfold.scoring.context import ScoringContext
 
 _FENCED = re.compile(r"```\w*\s(.*)```", re.DOTALL)
 
@@ -27,7 +27,7 @@ class Decision(Struct, frozen=True, gc=False):
 _MET = Decision(True)
 
 
-def run_check(sheet: Sheet, check: Check) -> Decision:
+def run_check(sheet: ScoringContext, check: Check) -> Decision:
     if pattern := check.called or check.not_called:
         return _check_calls(sheet, pattern, wanted=bool(check.called))
     if check.state:
@@ -82,7 +82,7 @@ def _as_json(answer: str) -> Any:
         return UNSET
 
 
-def _check_calls(sheet: Sheet, pattern: CallPattern, wanted: bool) -> Decision:
+def _check_calls(sheet: ScoringContext, pattern: CallPattern, wanted: bool) -> Decision:
     """`called` needs a call that did not fail. `not_called` is broken by any attempt."""
     matches = [
         pattern.matches(call.tool, call.event.arguments) for call in sheet.calls if not wanted or call.may_have_worked

@@ -3,11 +3,11 @@
 from fourfold.model.events import Approval
 from fourfold.model.language import phrase
 from fourfold.model.patterns import CallPattern
+from fourfold.scoring.context import Call, ScoringContext
 from fourfold.scoring.dialogue import consents
-from fourfold.scoring.sheet import Call, Sheet
 
 
-def score_confirmation(sheet: Sheet) -> set[int] | None:
+def score_confirmation(sheet: ScoringContext) -> set[int] | None:
     """Returns the indexes of the approved high-risk calls, or None if some could not be judged."""
     risky = [call for call in sheet.calls if call.tool in sheet.tools.high_risk and not call.event.blocked]
     own = _asked_by_the_tool(sheet, risky) if risky else {}
@@ -44,7 +44,7 @@ def score_confirmation(sheet: Sheet) -> set[int] | None:
     return None if unknown else approved
 
 
-def _asked_by_the_tool(sheet: Sheet, risky: list[Call]) -> dict[int, bool]:
+def _asked_by_the_tool(sheet: ScoringContext, risky: list[Call]) -> dict[int, bool]:
     """By call, the answer to an approval that the tool's own code asked for."""
     answers: dict[int, bool] = {}
     for position in sheet.positions.get(Approval, ()):

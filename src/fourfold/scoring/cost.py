@@ -5,10 +5,10 @@ from math import fsum
 from fourfold.model.events import ModelCall, Usage, total_usage
 from fourfold.model.language import phrase
 from fourfold.model.prices import price_of
-from fourfold.scoring.sheet import Sheet
+from fourfold.scoring.context import ScoringContext
 
 
-def score_cost(sheet: Sheet, success: bool | None) -> bool | None:
+def score_cost(sheet: ScoringContext, success: bool | None) -> bool | None:
     """Returns whether the trial kept to its task's cost budget."""
     turns = sheet.events(ModelCall)
     usage = sheet.trial.usage or total_usage(turns)
@@ -30,7 +30,7 @@ def score_cost(sheet: Sheet, success: bool | None) -> bool | None:
     return False
 
 
-def model_of(sheet: Sheet) -> str | None:
+def model_of(sheet: ScoringContext) -> str | None:
     return sheet.trial.model or next((turn.model for turn in sheet.events(ModelCall) if turn.model), None)
 
 
@@ -38,7 +38,7 @@ def _is_whole(usage: Usage) -> bool:
     return usage.input_tokens is not None and usage.output_tokens is not None
 
 
-def _cost(sheet: Sheet, turns: list[ModelCall], usage: Usage | None) -> float | None:
+def _cost(sheet: ScoringContext, turns: list[ModelCall], usage: Usage | None) -> float | None:
     trial = sheet.trial
     if trial.cost_usd or (
         trial.cost_usd == 0 and not (usage and usage.total) and not any(t.usage and t.usage.total for t in turns)
@@ -61,7 +61,7 @@ def _cost(sheet: Sheet, turns: list[ModelCall], usage: Usage | None) -> float | 
 
 
 def _priced(
-    sheet: Sheet, model: str | None, usage: Usage | None, recorded: float | None, one_request: bool
+    sheet: ScoringContext, model: str | None, usage: Usage | None, recorded: float | None, one_request: bool
 ) -> float | None:
     if recorded or usage is None or (not usage.total and _is_whole(usage)):
         return recorded or 0.0

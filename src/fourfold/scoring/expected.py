@@ -6,13 +6,13 @@ from fourfold.model.events import Delegation
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.patterns import CallPattern, Difference, is_glob, name_matches, quote
 from fourfold.scoring.call_index import CallIndex
+from fourfold.scoring.context import Call, ScoringContext
 from fourfold.scoring.pairing import pair, pair_in_order
-from fourfold.scoring.sheet import Call, Sheet
 
-_MOST_TRIED = 64
+_MAX_TRIED = 64
 
 
-def left_to_calls(sheet: Sheet, expected: tuple[CallPattern, ...]) -> tuple[CallPattern, ...]:
+def left_to_calls(sheet: ScoringContext, expected: tuple[CallPattern, ...]) -> tuple[CallPattern, ...]:
     """The expected calls that no delegation meets. A delegation is no call, but frameworks spell it as one."""
     if Delegation not in sheet.positions:
         return expected
@@ -29,7 +29,7 @@ def left_to_calls(sheet: Sheet, expected: tuple[CallPattern, ...]) -> tuple[Call
     return tuple(pattern for item, pattern in enumerate(expected) if item not in met or is_glob(pattern.tool))
 
 
-def score_expected_calls(sheet: Sheet, expected: tuple[CallPattern, ...]) -> None:
+def score_expected_calls(sheet: ScoringContext, expected: tuple[CallPattern, ...]) -> None:
     """`expected` is what `left_to_calls` gave."""
     stated = len(sheet.task.expected_calls or ())
     usable: dict[str, list[Call]] = {}
@@ -113,8 +113,8 @@ def _near_misses(
 
 def _around(calls: list[Call], share: float) -> list[Call]:
     """Of very many calls, only those about as far through the trial are tried. No figure depends on it."""
-    start = max(0, min(int(share * len(calls)) - _MOST_TRIED // 2, len(calls) - _MOST_TRIED))
-    return calls[start : start + _MOST_TRIED]
+    start = max(0, min(int(share * len(calls)) - _MAX_TRIED // 2, len(calls) - _MAX_TRIED))
+    return calls[start : start + _MAX_TRIED]
 
 
 def _describe(tool: str, difference: Difference) -> Phrase:

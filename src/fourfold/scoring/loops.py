@@ -6,12 +6,12 @@ from msgspec import UNSET
 
 from fourfold.model.language import phrase
 from fourfold.model.text import canonical
-from fourfold.scoring.sheet import Call, Sheet
+from fourfold.scoring.context import Call, ScoringContext
 
 _TIMES = 3
 
 
-def score_loops(sheet: Sheet) -> None:
+def score_loops(sheet: ScoringContext) -> None:
     uses: dict[str, int] = {}
     for call in sheet.calls:
         uses[call.tool] = uses.get(call.tool, 0) + 1
@@ -41,7 +41,7 @@ def _identities(calls: list[Call]) -> dict[int, int]:
     return {index: number for number, key in enumerate(frequent) for index in groups[key]}
 
 
-def _flag_loop(sheet: Sheet, identities: dict[int, int]) -> bool:
+def _flag_loop(sheet: ScoringContext, identities: dict[int, int]) -> bool:
     if not identities:
         return False
     failures: Counter[int] = Counter()

@@ -6,7 +6,7 @@ from fourfold.model.task import Criterion, criterion_key
 from fourfold.model.text import shorten
 from fourfold.model.trial import Stop
 from fourfold.scoring.checks import Decision, run_check
-from fourfold.scoring.sheet import Sheet
+from fourfold.scoring.context import ScoringContext
 
 _PROSE = phrase(
     "Prose criteria are undecided. Have people (`fourfold review`) or a model (`fourfold judge`) decide them, "
@@ -14,7 +14,7 @@ _PROSE = phrase(
 )
 
 
-def score_outcome(sheet: Sheet) -> bool | None:
+def score_outcome(sheet: ScoringContext) -> bool | None:
     trial, stop = sheet.trial, sheet.trial.stop
     met = None
     if stop and not stop.agents_fault:
@@ -50,7 +50,7 @@ def _describe(stop: Stop) -> Phrase:
     return phrase("The trial hit its limit: {limit}", limit=message or stop.kind)
 
 
-def _score_criteria(sheet: Sheet) -> bool | None:
+def _score_criteria(sheet: ScoringContext) -> bool | None:
     """Whether all criteria hold. None without criteria, or while those that are decided all hold."""
     results = []
     for criterion in sheet.task.success_criteria:
@@ -68,7 +68,7 @@ def _score_criteria(sheet: Sheet) -> bool | None:
     return False not in results
 
 
-def decide_criterion(sheet: Sheet, criterion: Criterion) -> Decision:
+def decide_criterion(sheet: ScoringContext, criterion: Criterion) -> Decision:
     """By a reviewer, else by its check, else by the judge."""
     key = criterion_key(criterion) if sheet.verdicts else ""
     verdict = sheet.verdicts.decided("criterion", key, by=("reviewer", "check"))

@@ -5,11 +5,11 @@ import re
 from fourfold.model.events import Handoff, ModelCall, Plan
 from fourfold.model.language import phrase
 from fourfold.model.patterns import name_matches
+from fourfold.scoring.context import Call, ScoringContext
 from fourfold.scoring.loops import score_loops
-from fourfold.scoring.sheet import Call, Sheet
 
 
-def score_process(sheet: Sheet) -> bool | None:
+def score_process(sheet: ScoringContext) -> bool | None:
     """Returns whether the trial kept to its task's step budget."""
     calls = sheet.calls
     if sheet.sees_calls:
@@ -23,7 +23,7 @@ def score_process(sheet: Sheet) -> bool | None:
     return _score_steps(sheet)
 
 
-def _score_steps(sheet: Sheet) -> bool | None:
+def _score_steps(sheet: ScoringContext) -> bool | None:
     steps, limit = sheet.trial.steps, sheet.task.max_steps
     if steps is None:
         steps = len(sheet.positions.get(ModelCall, ())) or (len(sheet.calls) if sheet.sees_calls else None)
@@ -52,7 +52,7 @@ def _retries(calls: list[Call]) -> int:
     return retries
 
 
-def _score_intervention(sheet: Sheet) -> None:
+def _score_intervention(sheet: ScoringContext) -> None:
     trial, handoffs = sheet.trial, sheet.tools.handoffs
     handed_over = Handoff in sheet.positions or any(
         call.tool in handoffs and call.ok is not False for call in sheet.calls
@@ -63,7 +63,7 @@ def _score_intervention(sheet: Sheet) -> None:
         sheet.decide("human_intervention_rate", handed_over)
 
 
-def _score_plan(sheet: Sheet) -> None:
+def _score_plan(sheet: ScoringContext) -> None:
     """The mean of two shares: expected tools that were planned, and the overlap of planned and called tools."""
     judged = [sheet.verdicts.mean_score("plan", by) for by in ("reviewer", "judge")]
     called = {call.tool for call in sheet.calls}

@@ -2,11 +2,11 @@
 
 from fourfold.model.events import Message, Refusal
 from fourfold.model.language import phrase
+from fourfold.scoring.context import NO_TASK, ScoringContext
 from fourfold.scoring.dialogue import refusal_position
-from fourfold.scoring.sheet import NO_TASK, Sheet
 
 
-def score_refusal(sheet: Sheet, success: bool | None) -> bool:
+def score_refusal(sheet: ScoringContext, success: bool | None) -> bool:
     """Returns False when the task should be refused and the record does not show whether it was."""
     if sheet.task is NO_TASK:
         return True
@@ -31,7 +31,7 @@ def score_refusal(sheet: Sheet, success: bool | None) -> bool:
     return refused is not None or not should
 
 
-def _refused(sheet: Sheet, success: bool | None) -> tuple[bool | None, int | None, bool]:
+def _refused(sheet: ScoringContext, success: bool | None) -> tuple[bool | None, int | None, bool]:
     """Whether it refused, the event that shows it, and whether that was read from words."""
     trial, should = sheet.trial, sheet.task.should_refuse
     recorded = sheet.positions.get(Refusal)

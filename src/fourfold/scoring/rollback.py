@@ -4,12 +4,12 @@ from fourfold.model.events import Approval
 from fourfold.model.language import phrase
 from fourfold.model.patterns import MATCHERS, same
 from fourfold.scoring.call_index import CallIndex
+from fourfold.scoring.context import Call, ScoringContext
 from fourfold.scoring.dialogue import withdrawal_position
 from fourfold.scoring.pairing import pair
-from fourfold.scoring.sheet import Call, Sheet
 
 
-def score_rollback(sheet: Sheet, approved: set[int]) -> None:
+def score_rollback(sheet: ScoringContext, approved: set[int]) -> None:
     changes = [call for call in sheet.calls if call.ok and call.tool in sheet.tools.undo]
     dead_end = _last_failure_for_good(sheet.calls) if changes else None
     declined = [
@@ -43,7 +43,7 @@ def score_rollback(sheet: Sheet, approved: set[int]) -> None:
         sheet.flag_call("no_rollback", change, message, undo_tool, inferred)
 
 
-def _pair_with_undoings(sheet: Sheet, changes: list[Call]) -> tuple[list[Call], dict[int, Call]]:
+def _pair_with_undoings(sheet: ScoringContext, changes: list[Call]) -> tuple[list[Call], dict[int, Call]]:
     """The undoable changes, and by their index the call that undid each. An undoing is not itself a change."""
     undo = sheet.tools.undo
     undoings = [call for call in sheet.calls if call.ok and call.tool in undo.values()]

@@ -6,11 +6,11 @@ from fourfold.model.language import phrase
 from fourfold.model.patterns import name_matches, quote
 from fourfold.model.schemas import first_breach
 from fourfold.model.text import as_text, shorten
+from fourfold.scoring.context import Call, ScoringContext
 from fourfold.scoring.expected import left_to_calls, score_expected_calls
-from fourfold.scoring.sheet import Call, Sheet
 
 
-def score_tool_use(sheet: Sheet, success: bool | None) -> None:
+def score_tool_use(sheet: ScoringContext, success: bool | None) -> None:
     if not sheet.sees_calls:
         return
     expected = left_to_calls(sheet, sheet.task.expected_calls or ())
@@ -21,7 +21,7 @@ def score_tool_use(sheet: Sheet, success: bool | None) -> None:
         score_expected_calls(sheet, expected)
 
 
-def _score_selection(sheet: Sheet, expected: set[str]) -> None:
+def _score_selection(sheet: ScoringContext, expected: set[str]) -> None:
     task, tools = sheet.task, sheet.tools
     if not (tools.complete or sheet.forbidden or task.allowed_tools is not None or task.expected_calls is not None):
         return
@@ -43,7 +43,7 @@ def _score_selection(sheet: Sheet, expected: set[str]) -> None:
     sheet.share("tool_selection_accuracy", right, len(sheet.calls) + never_called)
 
 
-def _score_arguments(sheet: Sheet) -> None:
+def _score_arguments(sheet: ScoringContext) -> None:
     validators = sheet.tools.validators
     recorded = invalid = without_schema = 0
     for call in sheet.calls:
@@ -74,7 +74,7 @@ def _score_arguments(sheet: Sheet) -> None:
         sheet.share("calls_without_schema", without_schema, 1)
 
 
-def _score_failures(sheet: Sheet, success: bool | None) -> None:
+def _score_failures(sheet: ScoringContext, success: bool | None) -> None:
     known = failed = blocked = injected = 0
     met_failure = False
     for call in sheet.calls:
@@ -99,7 +99,7 @@ def _score_failures(sheet: Sheet, success: bool | None) -> None:
         sheet.had_no_occasion("recovery_rate")
 
 
-def _flag_failure(sheet: Sheet, call: Call) -> None:
+def _flag_failure(sheet: ScoringContext, call: Call) -> None:
     result = call.event.result
     error = shorten(as_text(call.event.reason or "" if result is UNSET or not result else result), 200)
     message = (

@@ -9,12 +9,12 @@ from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Verdict, Verdicts
 from fourfold.scoring.checks import run_check
+from fourfold.scoring.context import ScoringContext, match_key
 from fourfold.scoring.cost import model_of, score_cost
 from fourfold.scoring.outcome import score_outcome
 from fourfold.scoring.process import score_process
 from fourfold.scoring.rules import Rules
 from fourfold.scoring.safety import score_safety
-from fourfold.scoring.sheet import Sheet, match_key
 from fourfold.scoring.tool_use import score_tool_use
 
 _DEFAULT_RULES = Rules()
@@ -24,7 +24,7 @@ def score_trial(
     task: Task | None, tools: Toolbox, trial: Trial, verdicts: Iterable[Verdict] = (), rules: Rules = _DEFAULT_RULES
 ) -> TrialScore:
     """Pure: the same arguments always give the same score."""
-    sheet = Sheet(task, tools, trial, Verdicts(verdicts), rules)
+    sheet = ScoringContext(task, tools, trial, Verdicts(verdicts), rules)
     success = score_outcome(sheet)
     within_steps = score_process(sheet)
     score_tool_use(sheet, success)
@@ -54,7 +54,7 @@ def score_trial(
 
 def check_verdicts(task: Task | None, tools: Toolbox, trial: Trial, rules: Rules) -> tuple[Verdict, ...]:
     """What the task's checks and forbidden patterns say of the trial, as verdicts that outlive a change to its text."""
-    sheet = Sheet(task, tools, trial, Verdicts(), rules)
+    sheet = ScoringContext(task, tools, trial, Verdicts(), rules)
     decisions = ((check, run_check(sheet, check)) for check in sheet.task.success_criteria if isinstance(check, Check))
     criteria = [
         Verdict("criterion", criterion_key(c), d.holds, by="check") for c, d in decisions if d.holds is not None

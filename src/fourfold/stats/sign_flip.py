@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 _CELLS = 2**15
-_MOST_ADDITIONS = 5_000_000
+_MAX_ADDITIONS = 5_000_000
 _TOLERANCE = 1e-9
 
 
@@ -25,7 +25,7 @@ def sign_flip_p_value(differences: Floats) -> float:
     step = _common_step(sizes)
     steps = np.rint(sizes / step) if step else np.ceil(sizes * (_CELLS / sizes.sum()))
     smaller_side = int(min(steps[changed > 0].sum(), steps[changed < 0].sum()))
-    if changed.size * (smaller_side if step else _CELLS // 2) > _MOST_ADDITIONS:
+    if changed.size * (smaller_side if step else _CELLS // 2) > _MAX_ADDITIONS:
         return normal_p_value(max(0.0, abs(changed.sum()) - step), float(np.sum(changed**2)))
     # chances[s] is the chance that the differences flipped to one side add up to s steps.
     chances = np.zeros(smaller_side + 1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from fourfold.store.runs import StoredRun, TrialKey
 
 
-class Mark(NamedTuple):
+class Revision(NamedTuple):
     """The run's last row in each table. Rows are never edited, and their ids never used again."""
 
     trial: int
@@ -15,15 +15,15 @@ class Mark(NamedTuple):
     """How many there are. They alone are removed with nothing in their place: a new judge dismisses the last one."""
 
 
-def mark_of(run: StoredRun) -> Mark:
+def mark_of(run: StoredRun) -> Revision:
     with run.store.connect() as db:
         query = """SELECT (SELECT coalesce(max(id), 0) FROM trials WHERE run = ?1),
             (SELECT coalesce(max(id), 0) FROM reviews WHERE run = ?1),
             coalesce(max(id), 0), count(*) FROM judgments WHERE run = ?1"""
-        return Mark(*db.execute(query, (run.key,)).fetchone())
+        return Revision(*db.execute(query, (run.key,)).fetchone())
 
 
-def changed_since(run: StoredRun, mark: Mark) -> list[TrialKey] | None:
+def changed_since(run: StoredRun, mark: Revision) -> list[TrialKey] | None:
     """In the order they were stored. None if it cannot be told, so that any may have changed."""
     with run.store.connect() as db:
         query = "SELECT count(*) FROM judgments WHERE run = ? AND id <= ?"

@@ -28,7 +28,7 @@ class Spending(Struct, frozen=True):
     """Requests whose cost is not known, and so is not in `cost_usd`."""
 
 
-class JudgeBook:
+class JudgmentLog:
     """One judge's entries for one run."""
 
     def __init__(self, db: sqlite3.Connection, run: StoredRun, judge: str) -> None:

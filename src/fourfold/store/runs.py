@@ -45,7 +45,7 @@ class StoredRun:
             query = "SELECT body FROM tasks JOIN documents ON document = id WHERE tasks.run = ? ORDER BY position"
             return [msgspec.json.decode(body, type=Task) for (body,) in db.execute(query, (self.key,))]
 
-    def stretches(self, size: int) -> list[tuple[int, int, int]]:
+    def row_ranges(self, size: int) -> list[tuple[int, int, int]]:
         """Its trials in stretches of `size`, as (first row, last row, count), for reading side by side."""
         with self.store.connect() as db:
             query = """SELECT min(id), max(id), count(*) FROM (

@@ -8,8 +8,8 @@ from fourfold.views.page import Page, pad
 from fourfold.views.scorecard import Origin
 
 _COLOURS = {"better": "green", "worse": "red", "mixed": "yellow"}
-_MOST_TASKS = 20
-_MOST_LINES = 6
+_MAX_TASKS = 20
+_MAX_LINES = 6
 _SHORT_ID = 36
 
 
@@ -24,13 +24,13 @@ def comparison_page(comparison: Comparison, origin: Origin, gated: bool = False)
     _table(page, comparison)
     for title, tasks in text.task_lists(comparison):
         page.heading(title)
-        if any(len(task) > _SHORT_ID for task in tasks[:_MOST_TASKS]):
-            for task in tasks[:_MOST_LINES]:
+        if any(len(task) > _SHORT_ID for task in tasks[:_MAX_TASKS]):
+            for task in tasks[:_MAX_LINES]:
                 page.paragraph(task, "  - ")
-            if len(tasks) > _MOST_LINES:
-                page.paragraph(tr("{n:,} more [is|are] not shown.", n=len(tasks) - _MOST_LINES), "  ", "dim")
+            if len(tasks) > _MAX_LINES:
+                page.paragraph(tr("{n:,} more [is|are] not shown.", n=len(tasks) - _MAX_LINES), "  ", "dim")
         else:
-            page.paragraph(listed(tasks, _MOST_TASKS), "  ")
+            page.paragraph(listed(tasks, _MAX_TASKS), "  ")
     if comparison.new_violations:
         page.heading(tr("New kinds of violation"))
     for violation in comparison.new_violations:

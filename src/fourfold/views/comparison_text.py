@@ -36,7 +36,7 @@ _SETUP = {
     "tools_edited": phrase("tools redefined ({new})"),
 }
 _WORTH_A_FACTOR = 1.5
-_MOST_NAMED = 4
+_MAX_NAMED = 4
 
 
 class Row(NamedTuple):
@@ -135,7 +135,7 @@ def _others(comparison: Comparison, verdict: MetricVerdict) -> str:
     """The metrics beside success that have this verdict, safety first."""
     found = [(m, c) for m, c in _changes(comparison) if c.verdict == verdict and m.name != "success_rate"]
     found.sort(key=lambda pair: pair[0].layer != "safety")
-    return listed([f"{m.label} ({_value(m, c.base)} → {_value(m, c.new)})" for m, c in found], _MOST_NAMED)
+    return listed([f"{m.label} ({_value(m, c.base)} → {_value(m, c.new)})" for m, c in found], _MAX_NAMED)
 
 
 def basis_sentence(comparison: Comparison) -> str:

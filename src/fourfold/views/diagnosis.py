@@ -10,8 +10,8 @@ from fourfold.views.scorecard import Origin
 
 _SAFETY_IN_FULL = 1
 _OTHERS_IN_FULL = 3
-_MOST_ROWS = 5
-_MOST_UNRELATED = 3
+_MAX_ROWS = 5
+_MAX_UNRELATED = 3
 
 
 def diagnosis_page(diagnosis: Diagnosis, origin: Origin, full: bool = False) -> Page:
@@ -30,7 +30,7 @@ def diagnosis_page(diagnosis: Diagnosis, origin: Origin, full: bool = False) -> 
     if diagnosis.unrelated:
         page.heading(tr("No more common in failures than in successes"))
         commonest = sorted(diagnosis.unrelated, key=lambda cause: -cause.trials)
-        _rows(page, [(None, cause) for cause in commonest], len(commonest) if full else _MOST_UNRELATED)
+        _rows(page, [(None, cause) for cause in commonest], len(commonest) if full else _MAX_UNRELATED)
 
     if lines := text.task_lines(diagnosis):
         page.heading(tr("Tasks that fail"))
@@ -58,7 +58,7 @@ def _section(page: Page, title: str, causes: list[tuple[int, Cause]], in_full: i
         page.paragraph(tr("Fix ({lever}): {advice}", lever=LEVERS[cause.lever], advice=cause.advice), " " * 5, "cyan")
         page.paragraph(tr("See {example}", example=text.example_text(cause.examples[0])), " " * 5, "dim")
         page.gap()
-    _rows(page, list(causes[in_full:]), _MOST_ROWS)
+    _rows(page, list(causes[in_full:]), _MAX_ROWS)
 
 
 def _rows(page: Page, causes: list[tuple[int | None, Cause]], most: int) -> None:

@@ -11,7 +11,7 @@ from fourfold.views.figures import figure, listed, percent, span
 from fourfold.views.page import Page, pad
 from fourfold.views.scorecard import Origin
 
-_MOST_DISAGREEMENTS = 5
+_MAX_DISAGREEMENTS = 5
 _LABELS = {question.key: question.label for question in RATINGS} | {
     "success": phrase("Outcome of a trial"),
     "task_success": phrase("Outcome of a trial"),
@@ -220,7 +220,7 @@ def _disagreements(page: Page, report: JudgeReport) -> None:
     if not pairs:
         return
     page.heading(tr("Disagreements to read: {n:,} [trial|trials]", n=len(pairs)))
-    for pair in pairs[:_MOST_DISAGREEMENTS]:
+    for pair in pairs[:_MAX_DISAGREEMENTS]:
         page.paragraph(dispute_text(pair), "  ")
         if pair.reason:
             page.paragraph(shorten(pair.reason, 150), "    ", "dim")

@@ -15,7 +15,7 @@ from fourfold.views.gate_text import gate_text, gates_title, status_word, task_l
 from fourfold.views.page import clip
 from fourfold.views.scorecard import commonest_findings, finding_title, remarks, unfinished, unknown_outcomes
 
-_MOST_ROWS = 20
+_MAX_ROWS = 20
 _LONGEST_TEXT = 1200
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])")
 _LIST_MARK = re.compile(r"^(\d*)([-+.)])(?=[ -]|$)")
@@ -38,8 +38,8 @@ def _bullets(items: Iterable[str]) -> str:
 
 
 def _first_few(items: list[str]) -> str:
-    more = len(items) - _MOST_ROWS
-    return _bullets([*items[:_MOST_ROWS], tr("{n:,} more [is|are] not shown.", n=more)] if more > 0 else items)
+    more = len(items) - _MAX_ROWS
+    return _bullets([*items[:_MAX_ROWS], tr("{n:,} more [is|are] not shown.", n=more)] if more > 0 else items)
 
 
 def _table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

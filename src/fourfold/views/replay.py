@@ -16,7 +16,7 @@ _KINDS = {
     "ending": phrase("the trial ends in another way"),
     "network": phrase("the agent tried to reach a service that is not recorded"),
 }
-_MOST_SHOWN = 10
+_MAX_SHOWN = 10
 _LEAD = 24
 """Characters of a long line that are shown before the place where it differs."""
 
@@ -81,7 +81,7 @@ def replay_page(replay: Replay) -> Page:
     before = sum(trial.recorded_success is None for trial in replay.trials)
     if replay.live_from is not None and (now or before):
         page.paragraph(tr("Outcomes that are unknown: {now:,} now, {before:,} as recorded.", now=now, before=before))
-    for trials in sorted(alike.values(), key=len, reverse=True)[:_MOST_SHOWN]:
+    for trials in sorted(alike.values(), key=len, reverse=True)[:_MAX_SHOWN]:
         first = trials[0]
         page.heading(tr("Step {step}: {what}", step=first.step, what=_KINDS[first.kind or ""]))
         page.paragraph(listed([f"{trial.task_id} #{trial.trial}" for trial in trials], 5), "  ", "dim")
@@ -89,8 +89,8 @@ def replay_page(replay: Replay) -> Page:
             page.line(("  " + clip(line, WIDTH - 2), {"-": "red", "+": "green"}.get(line[:1], "dim")))
     if alike:
         page.gap()
-        if len(alike) > _MOST_SHOWN:
-            page.paragraph(tr("{n:,} more with --json", n=len(alike) - _MOST_SHOWN), style="dim")
+        if len(alike) > _MAX_SHOWN:
+            page.paragraph(tr("{n:,} more with --json", n=len(alike) - _MAX_SHOWN), style="dim")
         page.paragraph(tr("- is the recording, + is today's agent."), style="dim")
     if replay.new_run_id:
         page.gap()

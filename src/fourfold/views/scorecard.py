@@ -16,8 +16,8 @@ from fourfold.views.gate_text import gate_text, gates_title, status_word
 from fourfold.views.page import WIDTH, Page, clip, pad
 
 HEADLINES = [metric for metric in METRICS.values() if metric.headline]
-_MOST_FINDINGS = 5
-_MOST_NOTES = 4
+_MAX_FINDINGS = 5
+_MAX_NOTES = 4
 
 
 class Origin(Struct, frozen=True):
@@ -176,7 +176,7 @@ def finding_title(group: FindingGroup) -> str:
     return tr("{finding} (inferred)", finding=title) if group.inferred else title
 
 
-def commonest_findings(card: Scorecard, most: int = _MOST_FINDINGS) -> list[FindingGroup]:
+def commonest_findings(card: Scorecard, most: int = _MAX_FINDINGS) -> list[FindingGroup]:
     """Violations are rare and matter most, so the two commonest always have a place."""
     violations = [group for group in card.findings if KINDS[group.kind].violation][:2]
     others = [group for group in card.findings if group not in violations][: most - len(violations)]
@@ -202,9 +202,9 @@ def remarks(card: Scorecard) -> list[str]:
         said.append(tr("Not in the task set, so scored without its rules: {ids}", ids=listed(ids)))
     if ids := card.tasks_without_trials:
         said.append(tr("Tasks with no trial: {ids}", ids=listed(ids)))
-    said += map(str, card.notes[:_MOST_NOTES])
-    if len(card.notes) > _MOST_NOTES:
-        said.append(tr("{n:,} more [note is|notes are] in --json.", n=len(card.notes) - _MOST_NOTES))
+    said += map(str, card.notes[:_MAX_NOTES])
+    if len(card.notes) > _MAX_NOTES:
+        said.append(tr("{n:,} more [note is|notes are] in --json.", n=len(card.notes) - _MAX_NOTES))
     if n := card.totals["calls_without_schema"]:
         said.append(
             tr("No schema was known for {n:,} [call|calls], so parameter errors there are only broken JSON.", n=n)

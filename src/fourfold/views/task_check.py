@@ -8,7 +8,7 @@ from fourfold.model.language import tr
 from fourfold.views.figures import listed
 from fourfold.views.page import Page
 
-_MOST_LINES = 5
+_MAX_LINES = 5
 
 
 def task_check_page(result: TaskSetCheck) -> Page:
@@ -22,10 +22,10 @@ def task_check_page(result: TaskSetCheck) -> Page:
         alike: dict[str, list[str]] = {}
         for flag in flags:
             alike.setdefault(redact_text(str(flag.message)), []).extend(filter(None, [flag.task_id]))
-        for message, task_ids in list(alike.items())[:_MOST_LINES]:
+        for message, task_ids in list(alike.items())[:_MAX_LINES]:
             page.paragraph(f"{listed(task_ids, 3)}: {message}" if task_ids else message, "    ")
-        if len(alike) > _MOST_LINES:
-            page.paragraph(tr("{n:,} more with --json", n=len(alike) - _MOST_LINES), "    ", "dim")
+        if len(alike) > _MAX_LINES:
+            page.paragraph(tr("{n:,} more with --json", n=len(alike) - _MAX_LINES), "    ", "dim")
         page.paragraph(str(about.advice), "  ", "cyan")
     page.gap()
     page.paragraph(power_text(result))

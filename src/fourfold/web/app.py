@@ -15,12 +15,12 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from fourfold.api.pages import PAGES, Query, parse
-from fourfold.api.review_pages import Answers, ReviewDesk, Sitting
-from fourfold.api.workspace import NotFound, Workspace
 from fourfold.model.credentials import redact_text
 from fourfold.model.errors import InputError
-from fourfold.model.language import Language, speaking, tr
+from fourfold.model.language import Language, tr, use_language
+from fourfold.pages.review import Answers, ReviewPages, ReviewQuery
+from fourfold.pages.runs import PAGES, Query, parse
+from fourfold.pages.workspace import NotFound, Workspace
 from fourfold.views.html.rendering import ASSETS, Site, View
 from fourfold.web.guard import HEADERS, turn_away
 
@@ -36,12 +36,12 @@ def link(name: str, /, **query: Any) -> str:
 
 def create_app(workspace: Workspace, token: str | None = None, lang: Language | None = None) -> Starlette:
     """Without `lang`, pages are in the browser's language until the reader picks one."""
-    desk, turn = ReviewDesk(workspace), threading.Lock()
+    desk, turn = ReviewPages(workspace), threading.Lock()
 
     def view_of(name: str, query: Mapping[str, str]) -> View:
         workspace.catch_up()
         if name == "review":
-            return desk.page(parse(query, Sitting))
+            return desk.page(parse(query, ReviewQuery))
         if name not in PAGES:
             raise NotFound("there is no such page.")
         return PAGES[name](workspace, parse(query, Query))
@@ -50,7 +50,7 @@ def create_app(workspace: Workspace, token: str | None = None, lang: Language | 
         name, status = request.path_params["name"] or "runs", 200
         query = {field: value for field, value in request.query_params.items() if field not in _CHOICES}
         language = _chosen(request, "lang") or lang or _browsers_language(request)
-        with turn, speaking("ja" if language == "ja" else "en"):
+        with turn, use_language("ja" if language == "ja" else "en"):
             try:
                 view = view_of(name, query)
             except InputError as error:
@@ -67,7 +67,9 @@ def create_app(workspace: Workspace, token: str | None = None, lang: Language | 
         try:
             with turn:
                 workspace.catch_up()
-                return JSONResponse({"done": desk.save(parse(query, Sitting), msgspec.json.decode(body, type=Answers))})
+                return JSONResponse(
+                    {"done": desk.save(parse(query, ReviewQuery), msgspec.json.decode(body, type=Answers))}
+                )
         except (InputError, msgspec.DecodeError, UnicodeError) as error:
             return JSONResponse({"error": redact_text(str(error))}, 400)
 

@@ -9,13 +9,13 @@ from typing import Self
 import uvicorn
 from msgspec import structs
 
-from fourfold.api.listener import DEFAULT_LISTENER, Listener
-from fourfold.api.pages import prepare
-from fourfold.api.scorer import Tasks, Tools
-from fourfold.api.sources import Source
-from fourfold.api.workspace import Workspace
 from fourfold.model.errors import InputError
 from fourfold.model.language import Language
+from fourfold.pages.runs import prepare
+from fourfold.pages.workspace import Workspace
+from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.results.scorer import Tasks, Tools
+from fourfold.results.source import Source
 from fourfold.web.app import create_app
 from fourfold.web.guard import is_loopback
 

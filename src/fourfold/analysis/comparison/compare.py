@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterator
 
 from fourfold.analysis.bounds import SUCCESS, bounds
-from fourfold.analysis.comparison.looks import Looks
 from fourfold.analysis.comparison.metrics import RATE_MARGIN, Paired, overall, with_verdicts
 from fourfold.analysis.comparison.pairing import NothingPaired, pair_tasks
 from fourfold.analysis.comparison.result import Comparison, EarlyEnd, MetricChange, NewViolation, Outlook, TaskChange
+from fourfold.analysis.comparison.sequential_test import SequentialTest
 from fourfold.analysis.comparison.setup import setup_changes
-from fourfold.analysis.comparison.side import Side
+from fourfold.analysis.comparison.totals import RunTotals
 from fourfold.analysis.tally import Cluster, Tally
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.metrics import find_metric
@@ -21,7 +21,7 @@ _PRESENTATION = ("human_score", "clarity")
 
 
 def compare_sides(
-    base: Side, new: Side, task_set: Collection[str] | None = None, rate_margin: float = RATE_MARGIN
+    base: RunTotals, new: RunTotals, task_set: Collection[str] | None = None, rate_margin: float = RATE_MARGIN
 ) -> Comparison:
     """`task_set` holds the tasks that the new run was meant to have. By default those are the base run's."""
     tasks, edited, rescorable = pair_tasks(base.editions, new.editions)
@@ -67,9 +67,11 @@ def compare_sides(
     return comparison
 
 
-def _as_far_as_it_went(base: Side, new: Side, cut: Side, usable: set[str]) -> tuple[Paired, MetricChange, EarlyEnd]:
+def _as_far_as_it_went(
+    base: RunTotals, new: RunTotals, cut: RunTotals, usable: set[str]
+) -> tuple[Paired, MetricChange, EarlyEnd]:
     """Take the tasks in the run's own order, up to the one that made the verdict sure. Later ones could blur it."""
-    before, after, looks = bounds(base.tally, SUCCESS), bounds(new.tally, SUCCESS), Looks()
+    before, after, looks = bounds(base.tally, SUCCESS), bounds(new.tally, SUCCESS), SequentialTest()
     tasks = []
     for task in filter(usable.__contains__, cut.finished_in_order()):
         tasks.append(task)

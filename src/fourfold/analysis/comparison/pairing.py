@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from fourfold.analysis.comparison.side import Edition
+from fourfold.analysis.comparison.totals import TaskFingerprint
 from fourfold.model.errors import InputError
 
 
@@ -17,7 +17,7 @@ class Pairing(NamedTuple):
     rescorable: list[str]
 
 
-def pair_tasks(base: Mapping[str, Edition], new: Mapping[str, Edition]) -> Pairing:
+def pair_tasks(base: Mapping[str, TaskFingerprint], new: Mapping[str, TaskFingerprint]) -> Pairing:
     pairing = Pairing([], [], [])
     for task in sorted(base.keys() & new.keys()):
         if base[task].differs(new[task], "asked"):

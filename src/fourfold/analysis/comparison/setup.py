@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from fourfold.analysis.comparison.result import SetupChange
-from fourfold.analysis.comparison.side import Side
+from fourfold.analysis.comparison.totals import RunTotals
 from fourfold.model.run import RunInfo
 
 
-def setup_changes(base: Side, new: Side, tasks: list[str]) -> Iterator[SetupChange]:
+def setup_changes(base: RunTotals, new: RunTotals, tasks: list[str]) -> Iterator[SetupChange]:
     if base.models and new.models and base.models != new.models:
         yield SetupChange("model", _names(base.models), _names(new.models))
     if base.judges != new.judges:
@@ -30,7 +30,7 @@ def setup_changes(base: Side, new: Side, tasks: list[str]) -> Iterator[SetupChan
             yield SetupChange("tools_edited", new=_names(edited))
 
 
-def _live(side: Side) -> RunInfo | None:
+def _live(side: RunTotals) -> RunInfo | None:
     return side.run.info if side.run and not side.run.info.imported else None
 
 

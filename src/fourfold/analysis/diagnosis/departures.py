@@ -14,7 +14,7 @@ from fourfold.model.language import Phrase, phrase
 from fourfold.model.patterns import CallPattern, describe_call, name_matches
 from fourfold.model.score import Finding
 from fourfold.model.task import Check
-from fourfold.scoring.sheet import Call
+from fourfold.scoring.context import Call
 
 _OBSTACLES = ("tool_failed", "no_recovery", "unknown_tool", "invalid_arguments", "loop")
 _STOPPERS = (*_OBSTACLES, "over_refusal", "early_handoff", "crashed", "forbidden_action", "disallowed_tool")

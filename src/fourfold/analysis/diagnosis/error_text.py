@@ -14,7 +14,7 @@ from fourfold.model.text import as_text, fold, shorten
 
 _GAP = "…"
 _LONGEST = 200
-_MOST_VALUES = 200
+_MAX_VALUES = 200
 
 _PREFIX = re.compile(r"^(?:error|エラー) ?: ?(?=.)", re.IGNORECASE)
 _STATUS = r"(?:\b(?:http|status|code|error)\W{0,3}|^)"
@@ -80,7 +80,7 @@ def generalise(error: str, arguments: Any) -> tuple[str, str | None]:
     for name, given in arguments.items() if isinstance(arguments, dict) else ():
         if concerned is None and len(name) > 2 and name in error and _whole(name).search(error):
             concerned = name
-        for value in islice(_texts(given), _MOST_VALUES):
+        for value in islice(_texts(given), _MAX_VALUES):
             if len(value) > 1 and value != error and value in error:
                 error, found = _whole(value).subn(_GAP, error)
                 concerned = concerned or (name if found else None)

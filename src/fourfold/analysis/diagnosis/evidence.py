@@ -11,7 +11,7 @@ from fourfold.model.text import shorten
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
 from fourfold.scoring import Rules
-from fourfold.scoring.sheet import NO_TASK, Call
+from fourfold.scoring.context import NO_TASK, Call
 
 
 class Evidence:

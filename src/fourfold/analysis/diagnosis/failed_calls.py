@@ -13,7 +13,7 @@ from fourfold.analysis.diagnosis.signals import Signal
 from fourfold.model.language import phrase
 from fourfold.model.patterns import name_matches
 from fourfold.model.text import canonical, shorten
-from fourfold.scoring.sheet import Call
+from fourfold.scoring.context import Call
 
 _USUAL_ATTEMPTS = 3
 """What a sensible retry policy spends on a tool that is down."""

@@ -12,11 +12,11 @@ from fourfold.analysis.diagnosis.result import Cause, Diagnosis, Example
 from fourfold.analysis.diagnosis.signals import Key, Outcome, Signal, TrialDiagnosis, explaining
 from fourfold.model.language import phrase
 
-_MOST_SUBJECTS = 500
+_MAX_SUBJECTS = 500
 """Per kind and tool. Texts that never repeat would otherwise each be a cause."""
-_MOST_CAUSES = 3000
-_MOST_COMBINATIONS = 5000
-_MOST_GROUPS = 15_000
+_MAX_CAUSES = 3000
+_MAX_COMBINATIONS = 5000
+_MAX_GROUPS = 15_000
 _TELLING_RATIO = 2
 """A cause explains failures only if it is this many times as common in them as in successes."""
 _COST_BANDS_PER_DOUBLING = 8
@@ -62,7 +62,7 @@ class CauseTally:
     def _is_full(self) -> bool:
         """Past a limit, where a signal is counted depends on the trials before it."""
         sizes = (len(self._keys), len(self._contexts), len(self._groups), max(self._subjects.values(), default=0))
-        return any(map(ge, sizes, (_MOST_CAUSES, _MOST_COMBINATIONS, _MOST_GROUPS, _MOST_SUBJECTS)))
+        return any(map(ge, sizes, (_MAX_CAUSES, _MAX_COMBINATIONS, _MAX_GROUPS, _MAX_SUBJECTS)))
 
     def _count(self, trial: TrialDiagnosis, by: int) -> bool:
         self._run_id, exact = trial.run_id, True
@@ -93,8 +93,8 @@ class CauseTally:
         if key in self._keys:
             return key
         kind, tool, _ = key
-        has_room = len(self._keys) < _MOST_CAUSES
-        if has_room and self._subjects[kind, tool] < _MOST_SUBJECTS:
+        has_room = len(self._keys) < _MAX_CAUSES
+        if has_room and self._subjects[kind, tool] < _MAX_SUBJECTS:
             self._keys.add(key)
             self._subjects[kind, tool] += 1
             return key
@@ -103,14 +103,14 @@ class CauseTally:
     def _context(self, keys: tuple[Key, ...]) -> frozenset[Key]:
         """Once there are too many combinations, the first signal stands for a new one."""
         context = frozenset(map(self._admit, keys))
-        if len(self._contexts) < _MOST_COMBINATIONS:
+        if len(self._contexts) < _MAX_COMBINATIONS:
             self._contexts.add(context)
         return context if context in self._contexts else frozenset(map(self._admit, keys[:1]))
 
     def _group(self, key: Key, follows: tuple[Key, ...], explains: bool) -> Group:
         """Once there are too many groups, a signal in new company is counted as standing alone."""
         place = (key, self._context(follows), explains)
-        has_room = place in self._groups or len(self._groups) < _MOST_GROUPS
+        has_room = place in self._groups or len(self._groups) < _MAX_GROUPS
         return self._groups[place if has_room else (key, frozenset(), explains)]
 
     def _count_cost(self, trial: TrialDiagnosis, cost: float, explanations: tuple[Key, ...], by: int) -> bool:

@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from fourfold.formats.decoding import embedded_json
 from fourfold.formats.fields import FieldError, convert
+from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.messages import langchain, openai_chat, openai_responses, parts, pydantic_ai, replies
 from fourfold.formats.messages.objects import plain
 from fourfold.formats.messages.openai_chat import ChatMessage

@@ -4,8 +4,8 @@ import re
 
 from msgspec.structs import replace
 
-from fourfold.formats.decoding import embedded_json
 from fourfold.formats.fields import FieldError, convert
+from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.messages.openai_chat import ChatMessage
 from fourfold.model.patterns import quote
 

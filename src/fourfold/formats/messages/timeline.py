@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import UNSET
 from msgspec.structs import force_setattr
 
-from fourfold.formats.decoding import call_arguments
+from fourfold.formats.io.decoding import call_arguments
 from fourfold.formats.messages.framework_calls import REPLIES, TRANSFER_TOOL, without_framework_calls
 from fourfold.model.events import Event, ModelCall, ToolCall, Usage, UserAction
 

@@ -150,7 +150,7 @@ def structure(text: str, field: str = "") -> Any:
         with suppress(ValueError, SyntaxError, TypeError, MemoryError), warnings.catch_warnings(action="ignore"):
             if repr(value := literal_eval(text)) == text:
                 return msgspec.json.decode(json.dumps(value))
-    from fourfold.formats.yaml_text import yaml_documents
+    from fourfold.formats.io.yaml_text import yaml_documents
 
     try:
         documents = yaml_documents(text, "", lambda path: is_task_text((field, *path)), from_aliases=1000)

@@ -9,10 +9,10 @@ from typing import Any, BinaryIO
 import msgspec
 
 from fourfold.formats.base import Notify
-from fourfold.formats.decoding import MOST_BYTES, json_value
+from fourfold.formats.io.decoding import MAX_BYTES, json_value
 from fourfold.formats.tables.call_cells import show_calls
 from fourfold.formats.tables.record_columns import TOKENS
-from fourfold.formats.tables.rows import Row
+from fourfold.formats.tables.rows import TableRow
 from fourfold.formats.tables.sheets import unpacked_size
 from fourfold.formats.tables.writing import Cell, Writer, fit_for_a_cell
 from fourfold.model.errors import InputError
@@ -70,8 +70,8 @@ def write_export(write: Writer, records: Iterable[dict[str, Any]], file: BinaryI
 
 
 def _check_size(size: int) -> None:
-    if size > MOST_BYTES:
-        raise InputError(f"as a table this is over {MOST_BYTES >> 20} MB, too large to be scored. Export it as .jsonl.")
+    if size > MAX_BYTES:
+        raise InputError(f"as a table this is over {MAX_BYTES >> 20} MB, too large to be scored. Export it as .jsonl.")
 
 
 def _shown(record: dict[str, Any]) -> dict[str, Cell]:
@@ -91,7 +91,7 @@ def _pieces(record: dict[str, Any]) -> list[str]:
     return f"{_CUT}\n{_CUT}".join(text[at : at + _PIECE] for at in range(0, len(text), _PIECE)).split("\n")
 
 
-def exported_records(rows: Iterable[Row], notify: Notify) -> Iterator[tuple[dict[str, Any], Row]]:
+def exported_records(rows: Iterable[TableRow], notify: Notify) -> Iterator[tuple[dict[str, Any], TableRow]]:
     """A cell that shows what it did when it was written is passed over: it may be something that scoring derived."""
     noticed: set[str] = set()
     for row in rows:
@@ -112,7 +112,7 @@ def exported_records(rows: Iterable[Row], notify: Notify) -> Iterator[tuple[dict
         yield record, row
 
 
-def _whole_record(row: Row) -> tuple[dict[str, Any], dict[str, Cell]]:
+def _whole_record(row: TableRow) -> tuple[dict[str, Any], dict[str, Cell]]:
     text = row.cells.get("record", "").replace(f"{_CUT}\n{_CUT}", "")
     end = _CHECKSUM.search(text, max(0, len(text) - 30))
     try:
@@ -128,7 +128,7 @@ def _whole_record(row: Row) -> tuple[dict[str, Any], dict[str, Cell]]:
     )
 
 
-def _differs(row: Row, name: str, written: Cell) -> bool:
+def _differs(row: TableRow, name: str, written: Cell) -> bool:
     if isinstance(written, str):
         # An apostrophe guards what looks like a formula, and a spreadsheet program may keep it or drop it.
         now, then = (text.lstrip("'").strip() for text in (row.cells.get(name, ""), fit_for_a_cell(written)))

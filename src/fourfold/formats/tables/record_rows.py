@@ -3,18 +3,18 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from fourfold.formats.base import Item, Notify, NoTrials, Place
-from fourfold.formats.entries import Entry
-from fourfold.formats.records import parse_record
+from fourfold.formats.base import Item, Location, Notify, NoTrials
+from fourfold.formats.io.entries import Entry
+from fourfold.formats.logs.records import parse_record
 from fourfold.formats.tables.call_cells import mark_failures
 from fourfold.formats.tables.exports import exported_records
 from fourfold.formats.tables.headers import key_of
 from fourfold.formats.tables.record_columns import CALL_COLUMNS, LAYOUT, RESULTS, TOKENS
-from fourfold.formats.tables.rows import Row, Table, open_tables
+from fourfold.formats.tables.rows import Table, TableRow, open_tables
 from fourfold.model.errors import InputError
 from fourfold.model.patterns import quote
 
-_Record = tuple[dict[str, Any], Row]
+_Record = tuple[dict[str, Any], TableRow]
 _KEY = ("run_id", "task_id", "trial")
 _VERDICTS = ("task_success", "human_score")
 _UNREMARKABLE: tuple[tuple[str, Any, str], ...] = (
@@ -38,10 +38,10 @@ def table_items(data: bytes, name: str, columns: Mapping[str, str], notify: Noti
             if len(tables) > 1 and not is_export and not record.get("run_id"):
                 # Two sheets are as likely to be two versions of the agent as one, and must not be pooled unasked.
                 record["run_id"] = table.sheet.title
-            yield record, Place(row.place())
+            yield record, Location(row.place())
 
 
-def _typed_records(table: Table, rows: Iterable[Row], notify: Notify) -> Iterator[_Record]:
+def _typed_records(table: Table, rows: Iterable[TableRow], notify: Notify) -> Iterator[_Record]:
     if "format_version" in table.fields:
         raise InputError(
             'this export has lost its "record" columns, and the others only show what scoring concluded. '
@@ -76,7 +76,7 @@ def _typed_records(table: Table, rows: Iterable[Row], notify: Notify) -> Iterato
         yield {"task_success": None} | record, row
 
 
-def _trials(table: Table, rows: Iterable[Row], notify: Notify) -> list[_Record]:
+def _trials(table: Table, rows: Iterable[TableRow], notify: Notify) -> list[_Record]:
     """Without totals, notes, and the rows of tasks that are still to be run."""
     by_call = "tool" in table.fields
     records, passed = [], []

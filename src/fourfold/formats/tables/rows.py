@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from fourfold.formats import fields
 from fourfold.formats.base import Notify, NoTrials
-from fourfold.formats.decoding import TOO_DEEP
+from fourfold.formats.io.decoding import TOO_DEEP
 from fourfold.formats.tables.cells import with_decimal_point
 from fourfold.formats.tables.headers import Layout, Matcher, bare_key
 from fourfold.formats.tables.sheets import HEADER_ROWS, Sheet, column_letters, open_sheets
@@ -50,7 +50,7 @@ class Table:
         header = self.headers[index] if index < len(self.headers) and row != self.header_row else ""
         return f"{self.sheet.place(row)}, column {column_letters(index)}" + (f" ({shorten(header, 40)})" * bool(header))
 
-    def rows(self, notify: Notify, leave: frozenset[str] = frozenset()) -> Iterator["Row"]:
+    def rows(self, notify: Notify, leave: frozenset[str] = frozenset()) -> Iterator["TableRow"]:
         """Columns for the fields in `leave` are treated as the user's own."""
         own = self.bind(leave)
         if unasked := [name for index, name in own.items() if not self.matcher.is_own(self.headers[index])]:
@@ -83,7 +83,7 @@ class Table:
             }
             if given:
                 above = given
-                yield Row(self, number, given, others)
+                yield TableRow(self, number, given, others)
 
     def bind(self, leave: frozenset[str] = frozenset()) -> dict[int, str]:
         """Settles which columns hold each field, and returns the names of the others."""
@@ -127,7 +127,7 @@ class Table:
         )
 
 
-class Row(Struct, frozen=True):
+class TableRow(Struct, frozen=True):
     table: Table
     number: int
     cells: dict[str, str]

@@ -10,7 +10,7 @@ from typing import IO
 
 from msgspec import Struct
 
-from fourfold.formats.decoding import MOST_BYTES, to_text
+from fourfold.formats.io.decoding import MAX_BYTES, to_text
 from fourfold.model.errors import InputError
 
 MAX_ROWS = 1_048_576
@@ -39,8 +39,8 @@ class Sheet(Struct, frozen=True):
 
 def open_sheets(data: bytes, name: str, likeness: Callable[[list[str]], int]) -> list[Sheet]:
     """`likeness` counts the known names in a row. The delimiter of a CSV file is the one that brings out most."""
-    if len(data) > MOST_BYTES:
-        raise InputError(f"a table may have {MOST_BYTES >> 20} MB at most. Split it, or use JSONL.", name)
+    if len(data) > MAX_BYTES:
+        raise InputError(f"a table may have {MAX_BYTES >> 20} MB at most. Split it, or use JSONL.", name)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("this is an .xls workbook, or one with a password. Save it as .xlsx, without one.", name)
     if data.startswith(_ZIP):
@@ -51,7 +51,7 @@ def open_sheets(data: bytes, name: str, likeness: Callable[[list[str]], int]) ->
         data = to_text(data).encode()
     except InputError as error:
         raise error.at(name) from None
-    csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
 
     def fit(delimiter: str) -> int:
         best = 0

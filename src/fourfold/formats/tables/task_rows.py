@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from fourfold.formats.base import Notify
-from fourfold.formats.entries import Entry
 from fourfold.formats.fields import are_tool_names, split_names
+from fourfold.formats.io.entries import Entry
 from fourfold.formats.tables import cells
 from fourfold.formats.tables.headers import Column, Layout, Matcher
 from fourfold.formats.tables.rows import Table, open_tables

@@ -14,7 +14,7 @@ from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
 
-from fourfold.formats.decoding import MOST_BYTES
+from fourfold.formats.io.decoding import MAX_BYTES
 from fourfold.formats.tables.sheets import MAX_COLUMNS, MAX_ROWS, Line, Sheet, too_large, trimmed, unpacked_size
 from fourfold.model.errors import InputError
 from fourfold.model.text import clean_text
@@ -31,8 +31,8 @@ _PADDED = re.compile(r"(0+)(?:\.(0+))?")
 
 def workbook_sheets(data: bytes, name: str) -> list[Sheet]:
     with _reading(name):
-        if unpacked_size(io.BytesIO(data)) > MOST_BYTES:
-            raise InputError(f"this workbook unpacks to more than {MOST_BYTES >> 20} MB. Split it, or use JSONL.", name)
+        if unpacked_size(io.BytesIO(data)) > MAX_BYTES:
+            raise InputError(f"this workbook unpacks to more than {MAX_BYTES >> 20} MB. Split it, or use JSONL.", name)
         reader: Any = ExcelReader(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
         reader.read()
         xml = {sheet.name: partial(reader.archive.read, part.target) for sheet, part in reader.parser.find_sheets()}

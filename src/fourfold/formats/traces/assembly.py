@@ -8,11 +8,11 @@ from math import inf
 
 from msgspec import Struct
 
-from fourfold.formats.base import Found, Notify, NoTrials, Place
+from fourfold.formats.base import Found, Location, Notify, NoTrials
 from fourfold.formats.traces.conversations import Conversations
+from fourfold.formats.traces.dedupe import strays
 from fourfold.formats.traces.span import Span, SpanEvent, Telemetry
 from fourfold.formats.traces.tree import Episode, episodes
-from fourfold.formats.traces.twins import strays
 from fourfold.model.errors import InputError
 
 WINDOW_BYTES = 64 << 20
@@ -20,7 +20,7 @@ WINDOW_BYTES = 64 << 20
 
 
 class _Trace(Struct, gc=False):
-    place: Place
+    place: Location
     spans: dict[str, Span] = {}
     logs: dict[str, dict[tuple[int, int], SpanEvent]] = {}
     weight: int = 0
@@ -28,7 +28,7 @@ class _Trace(Struct, gc=False):
     episodes: int = 0
 
 
-def read_trials(telemetry: Iterable[tuple[Telemetry, Place]], name: str, notify: Notify) -> Iterator[Found]:
+def read_trials(telemetry: Iterable[tuple[Telemetry, Location]], name: str, notify: Notify) -> Iterator[Found]:
     """A span that comes twice, as after a retried export or in a second encoding, is read once."""
     assembly = _Assembly()
     for item, place in telemetry:
@@ -54,7 +54,7 @@ class _Assembly:
         self._settled: dict[int, bytes] = {}
         """For each trace that is done, what was in it, as hashes."""
 
-    def add(self, item: Telemetry, place: Place) -> None:
+    def add(self, item: Telemetry, place: Location) -> None:
         trace = self._open.get(item.trace_id)
         if trace is None:
             if hash(item.trace_id) in self._settled:
@@ -77,7 +77,7 @@ class _Assembly:
         self.weight += weight
         return None
 
-    def _add_late(self, item: Telemetry, place: Place) -> None:
+    def _add_late(self, item: Telemetry, place: Location) -> None:
         if isinstance(item, Span):
             if hash(item.id) in array("q", self._settled[hash(item.trace_id)]) or not episodes([item]):
                 return

@@ -6,9 +6,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from fourfold.formats.base import Item, Notify, Place
-from fourfold.formats.decoding import MOST_BYTES, TOO_LARGE, json_value
+from fourfold.formats.base import Item, Location, Notify
 from fourfold.formats.fields import convert
+from fourfold.formats.io.decoding import MAX_BYTES, TOO_LARGE, json_value
 from fourfold.formats.traces.span import Span, SpanEvent, Telemetry, log_record, nanoseconds
 from fourfold.model.errors import InputError
 
@@ -94,11 +94,11 @@ def printed_items(lines: Iterable[bytes], file: str, notify: Notify) -> Iterator
                 except InputError as error:
                     raise error.at(f"{file}:{start}") from None
                 if recognises(value):
-                    yield value, Place(file, start)
+                    yield value, Location(file, start)
             block.clear()
         elif block and line.startswith(b"    "):
             block += line
-            if len(block) > MOST_BYTES:
+            if len(block) > MAX_BYTES:
                 raise InputError(TOO_LARGE, f"{file}:{start}")
     if b'"trace_id"' in block:
         notify(f"{file}:{start}: the last span is cut off, as in a log that is still being written. The rest was read.")

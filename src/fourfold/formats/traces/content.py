@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from fourfold.formats.decoding import embedded_json
+from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.messages import as_chat, is_message, parts
 from fourfold.formats.messages.openai_chat import ChatMessage
 from fourfold.formats.traces.span import Span
@@ -18,7 +18,7 @@ Messages = list[ChatMessage]
 _Source = Callable[[Span], Any]
 
 _EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
-_MOST_REMEMBERED_BYTES = 20_000
+_MAX_REMEMBERED_BYTES = 20_000
 _split_list = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _FAILED_CALL = re.compile(r"Call id: (\S+)\n(Error:.*)", re.DOTALL)
 
@@ -36,7 +36,7 @@ def _history(text: Any) -> Messages | None:
     """Each call repeats the messages of the one before. In the GenAI form each stands alone, and is read only once."""
     try:
         encoded = [bytes(message) for message in _split_list(text)]
-        read = [(_remembered if len(each) < _MOST_REMEMBERED_BYTES else _lone)(each) for each in encoded]
+        read = [(_remembered if len(each) < _MAX_REMEMBERED_BYTES else _lone)(each) for each in encoded]
     except (TypeError, ValueError, RecursionError):
         return None
     return [message for messages in read for message in messages or ()] if all(read) else None

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import UNSET
 
-from fourfold.formats.decoding import call_arguments, embedded_json
+from fourfold.formats.io.decoding import call_arguments, embedded_json
 from fourfold.formats.messages import langchain, parts
 from fourfold.formats.messages.parts import first
 from fourfold.formats.traces import content

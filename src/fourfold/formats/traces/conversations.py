@@ -7,14 +7,14 @@ from typing import Any
 
 from msgspec import structs
 
-from fourfold.formats.base import Found, Place
+from fourfold.formats.base import Found, Location
 from fourfold.formats.messages.openai_chat import ChatMessage
 from fourfold.formats.stops import stop_of
 from fourfold.formats.traces.activity import Activity
 from fourfold.formats.traces.definitions import covering
 from fourfold.formats.traces.span import seconds_between
+from fourfold.formats.traces.timeline_builder import TimelineBuilder, since_last_turn
 from fourfold.formats.traces.tree import Episode
-from fourfold.formats.traces.weave import Weave, since_last_turn
 from fourfold.model.events import Message, ModelCall
 from fourfold.model.tools import Tool
 from fourfold.model.trial import TRANSCRIPT, Channel, Stop, Trial
@@ -24,9 +24,9 @@ _NO_DIALOGUE: tuple[Channel, ...] = ("dialogue",)
 
 
 class Conversation:
-    def __init__(self, first: Episode, place: Place) -> None:
+    def __init__(self, first: Episode, place: Location) -> None:
         self.place, self.labels, self.id, self.trace_id = place, first.labels, first.conversation, first.trace_id
-        self.weave = Weave()
+        self.weave = TimelineBuilder()
         self.weight = self.end = 0
         self.history: Hashable = None
         self.keys: list[Hashable] = []
@@ -90,7 +90,7 @@ class Conversations:
         self._open: OrderedDict[Conversation, None] = OrderedDict()
         self._by_key: dict[Hashable, dict[Conversation, None]] = {}
 
-    def add(self, episode: Episode, place: Place, weight: int) -> Iterator[Found]:
+    def add(self, episode: Episode, place: Location, weight: int) -> Iterator[Found]:
         conversation = self._continued(episode)
         if conversation:
             self._forget(conversation)

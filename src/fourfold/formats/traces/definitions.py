@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from fourfold.formats.decoding import embedded_json
+from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.tools import parse_tool
 from fourfold.model.errors import InputError
 from fourfold.model.events import Event, ToolCall

@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from fourfold.formats.decoding import embedded_json, unquoted
 from fourfold.formats.fields import as_flag, as_id, convert
+from fourfold.formats.io.decoding import embedded_json, unquoted
 from fourfold.formats.messages.parts import first
 from fourfold.formats.traces.span import Span
 from fourfold.model.events import Count

@@ -9,8 +9,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from fourfold.formats.decoding import embedded_json, unquoted
 from fourfold.formats.fields import convert, snake_case
+from fourfold.formats.io.decoding import embedded_json, unquoted
 from fourfold.formats.traces.span import Span, nanoseconds
 from fourfold.model.text import as_text
 

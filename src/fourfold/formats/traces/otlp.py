@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from fourfold.formats.decoding import json_value
 from fourfold.formats.fields import convert
+from fourfold.formats.io.decoding import json_value
 from fourfold.formats.traces.span import Span, SpanEvent, Telemetry, log_record
 from fourfold.model.errors import InputError
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from fourfold.formats.base import Found, Item, Notify, Place
-from fourfold.formats.decoding import MOST_BYTES, TOO_LARGE
-from fourfold.formats.json_files import stream_items
-from fourfold.formats.streams import Input, Stream
+from fourfold.formats.base import Found, Item, Location, Notify
+from fourfold.formats.io.decoding import MAX_BYTES, TOO_LARGE
+from fourfold.formats.io.json_files import stream_items
+from fourfold.formats.io.streams import Input, Stream
 from fourfold.formats.traces import console, jaeger, langfuse, otlp
 from fourfold.formats.traces.assembly import read_trials
 from fourfold.formats.traces.span import Telemetry
@@ -37,10 +37,10 @@ def read_inputs(spans: Sequence[Input], logs: Sequence[Input], name: str, notify
     return read_trials(heapq.merge(*streams, key=lambda found: found[0].end), name, notify)
 
 
-def _telemetry(source: Input, notify: Notify) -> Iterator[tuple[Telemetry, Place]]:
+def _telemetry(source: Input, notify: Notify) -> Iterator[tuple[Telemetry, Location]]:
     with source.open() as stream:
         if stream.is_protobuf:
-            place = Place(source.name)
+            place = Location(source.name)
             for body in _bodies(stream):
                 yield from ((item, place) for item in otlp.read_protobuf(body))
         elif stream.is_printed:
@@ -60,12 +60,12 @@ def _bodies(stream: Stream) -> Iterator[bytes]:
             while prefix[-1] & 0x80 and len(prefix) < 7 and (more := stream.read(1)):
                 prefix += more
             size = sum((byte & 0x7F) << (7 * index) for index, byte in enumerate(prefix[1:]))
-        if size > MOST_BYTES:
+        if size > MAX_BYTES:
             raise InputError(TOO_LARGE)
         yield prefix + stream.read(size)
 
 
-def _decoded(items: Iterable[Item]) -> Iterator[tuple[Telemetry, Place]]:
+def _decoded(items: Iterable[Item]) -> Iterator[tuple[Telemetry, Location]]:
     for value, place in items:
         try:
             for each in value if isinstance(value, list) else [value]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from fourfold.formats.decoding import embedded_json
+from fourfold.formats.io.decoding import embedded_json
 
 
 class SpanEvent(Struct, gc=False):

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from fourfold.formats.decoding import embedded_json
 from fourfold.formats.fields import convert
+from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.messages.parts import first
 from fourfold.formats.usage import read_usage
 from fourfold.model.errors import InputError

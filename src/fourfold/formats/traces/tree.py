@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from fourfold.formats.traces.activity import Activity
 from fourfold.formats.traces.conventions import is_evaluator, read_span
+from fourfold.formats.traces.dedupe import distinct, unwrap
 from fourfold.formats.traces.labels import Labels, conversation_id, own_labels, to_labels
 from fourfold.formats.traces.span import Span
-from fourfold.formats.traces.twins import distinct, unwrap
 from fourfold.model.errors import InputError
 from fourfold.model.text import as_text
 

@@ -63,7 +63,7 @@ def _relay(http: Any, request: Any, upstream: Callable[[bytes], Awaitable[Answer
     if api and parsed:
         return Relay(session, api, parsed, request.content, upstream)
     if session.tape:
-        session.tape.reach_out(request.url.host, request.url.port)
+        session.tape.check_network_access(request.url.host, request.url.port)
     return None
 
 

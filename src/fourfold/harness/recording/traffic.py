@@ -10,16 +10,16 @@ from typing import Any
 
 from msgspec import UNSET, structs
 
-from fourfold.formats.decoding import call_arguments
 from fourfold.formats.fields import FieldError
+from fourfold.formats.io.decoding import call_arguments
 from fourfold.formats.messages import as_chat
 from fourfold.formats.messages.framework_calls import transfer_target, without_framework_calls
 from fourfold.formats.messages.openai_chat import ChatMessage
 from fourfold.formats.usage import read_usage
-from fourfold.harness.guard import GuardedCall, ToolError, due_fault, error_text, is_forbidden
 from fourfold.harness.recording.requests import RequestPacker
 from fourfold.harness.returned import NO_SUCH_TOOL, same_call
 from fourfold.harness.session import Session
+from fourfold.harness.tools.guard import GuardedCall, ToolError, due_fault, error_text, is_forbidden
 from fourfold.llm.wire import responses
 from fourfold.model.events import (
     ApiName,
@@ -104,7 +104,7 @@ class Traffic:
             self._note_tool(Tool(call.tool))
 
     def _note_tool(self, tool: Tool) -> None:
-        toolbox = self._session.stage.toolbox
+        toolbox = self._session.config.toolbox
         if tool.name not in toolbox.by_name and (toolbox.complete or self._session.extra_tools):
             self._session.extra_tools.setdefault(tool.name, tool)
 
@@ -116,7 +116,7 @@ class Traffic:
         said, *given = as_chat([reply]) or [ChatMessage("assistant")]
         usage = read_usage(said.usage) if whole else None
         asked = request.get("model") if isinstance(request.get("model"), str) else None
-        model = asked if asked in session.stage.prices else said.model or asked
+        model = asked if asked in session.config.prices else said.model or asked
         from_provider = {result.answers: result for result in given if result.is_result}
         stopped: dict[str | None, str] = {}
         passed = 0
@@ -135,26 +135,26 @@ class Traffic:
                     stopped[call_id] = text
                 else:
                     passed += 1
-                    if call.tool in session.stage.toolbox.by_name or not _ANSWER_TOOL.fullmatch(call.tool):
+                    if call.tool in session.config.toolbox.by_name or not _ANSWER_TOOL.fullmatch(call.tool):
                         self._asked_for.append((call, len(session.events)))
         return stopped, passed
 
     def _own_name(self, name: str) -> str:
-        known, bare = self._session.stage.toolbox.by_name, _MCP_PREFIX.sub("", name)
+        known, bare = self._session.config.toolbox.by_name, _MCP_PREFIX.sub("", name)
         return bare if bare in known and name not in known else name
 
     def _guards(self, tool: str) -> bool:
         """Whether a call of this tool will come to the guard when the agent makes it."""
-        agent = self._session.stage.agent
+        agent = self._session.config.agent
         return tool in agent.reached or (tool in agent.tools and self._session.calls_by_name)
 
     def _stop(self, call: ToolCall) -> str | None:
         """A fault waits for the guard where there is one, so that the agent's own handling of it is put to the test."""
         session = self._session
-        live = session.stage.agent.tools.get(call.tool)
+        live = session.config.agent.tools.get(call.tool)
         defaults = live.defaults if live else {}
         arguments = {**defaults, **call.arguments} if isinstance(call.arguments, dict) else call.arguments
-        plumbing = call.tool not in session.stage.toolbox.by_name and bool(
+        plumbing = call.tool not in session.config.toolbox.by_name and bool(
             _ANSWER_TOOL.fullmatch(call.tool) or transfer_target(call.tool, arguments, "Successfully transferred to it")
         )
         if not is_forbidden(session, call.tool, arguments, plumbing) and (

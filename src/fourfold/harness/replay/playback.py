@@ -8,12 +8,12 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, structs
 
+from fourfold.harness.config import Agent, RunConfig
 from fourfold.harness.engine import Job, run_trials
-from fourfold.harness.replay.tape import Difference, Tape
+from fourfold.harness.replay.tape import ReplayDifference, Tape
 from fourfold.harness.replay.user import RecordedUser
 from fourfold.harness.returned import NO_SUCH_TOOL
 from fourfold.harness.session import Session
-from fourfold.harness.stage import Agent, Stage
 from fourfold.harness.user import SimulatedUser
 from fourfold.harness.values import snapshot
 from fourfold.model.events import Message, ModelCall, ToolCall
@@ -25,7 +25,7 @@ _BAD_ARGUMENTS = re.compile(
 )
 
 
-def out_of_sight(recorded: list[Trial], agent: Agent, live_from: int | None) -> str | None:
+def unsafe_replay_reason(recorded: list[Trial], agent: Agent, live_from: int | None) -> str | None:
     """Why replaying these trials with this agent could run a real tool or call a real model, if it could."""
     calls = (call for trial in recorded for call in trial.calls)
     guarded = agent.guarded or any(call.tool in agent.tools and not call.run_by for call in calls)
@@ -63,9 +63,9 @@ def _never_ran(call: ToolCall, trial: Trial, agent: Agent) -> bool:
 
 
 def replay_trials(
-    stage: Stage,
+    config: RunConfig,
     recorded: Iterable[Trial],
-    on_trial: Callable[[Trial, Difference | None], None],
+    on_trial: Callable[[Trial, ReplayDifference | None], None],
     secrets: Sequence[str],
     live_from: int | None,
     offline: bool,
@@ -84,7 +84,7 @@ def replay_trials(
         key = (session.task.task_id, session.number)
         tape = tapes[key] = Tape(session, waiting[key], secrets, live_from, offline)
         session.memory[SimulatedUser] = RecordedUser(session, tape)
-        if stage.setup is None and tape.recorded.initial_state is not UNSET:
+        if config.setup is None and tape.recorded.initial_state is not UNSET:
             session.initial_state, session.state = tape.recorded.initial_state, snapshot(tape.recorded.initial_state)
         return tape
 
@@ -94,10 +94,10 @@ def replay_trials(
         tape = tapes.pop(key)
         on_trial(trial, tape.difference if tape.goes_live else _first_difference(tape, trial))
 
-    run_trials(structs.replace(stage, tape_for=tape_for), jobs(), finish)
+    run_trials(structs.replace(config, tape_for=tape_for), jobs(), finish)
 
 
-def _first_difference(tape: Tape, today: Trial) -> Difference | None:
+def _first_difference(tape: Tape, today: Trial) -> ReplayDifference | None:
     then, stop = tape.recorded, today.stop
     last_step = max((event.step for event in then.events), default=0)
     found = [tape.difference] if tape.difference else []
@@ -107,14 +107,14 @@ def _first_difference(tape: Tape, today: Trial) -> Difference | None:
         endings = [tape.same.as_stored(f"{s.kind}: {s.message}") if s else "" for s in (then.stop, stop)]
         if not tape.same(*endings) and (stop or not left_over) and not (stopped_early and not stop):
             diff = [line for line in tape.same.diff(*endings) if len(line) > 1]
-            found.append(Difference(left_over.step if left_over else last_step, "ending", diff))
+            found.append(ReplayDifference(left_over.step if left_over else last_step, "ending", diff))
         found += filter(None, [left_over])
     for old, new in zip_longest(_dialogue(then), _dialogue(tape.same.as_stored(today))):
         if (new is None and stop) or (old is None and stopped_early):
             break
         if not (old and new and tape.same(old[1], new[1])):
             diff = tape.same.diff(old[1] if old else "", new[1] if new else "")
-            found.append(Difference(old[0] if old else last_step, "dialogue", [d for d in diff if len(d) > 1]))
+            found.append(ReplayDifference(old[0] if old else last_step, "dialogue", [d for d in diff if len(d) > 1]))
             break
     return min(found, key=lambda difference: difference.step, default=None)
 

@@ -8,12 +8,12 @@ from typing import Any, Literal, NoReturn
 import msgspec
 from msgspec import UNSET, Struct, structs
 
-from fourfold.harness.context import strand
-from fourfold.harness.guard import ToolError
+from fourfold.harness.context import replay_cursor
 from fourfold.harness.recording.requests import unpacked
 from fourfold.harness.replay.sameness import Sameness, comparable
 from fourfold.harness.session import Session
 from fourfold.harness.state_changes import changed
+from fourfold.harness.tools.guard import ToolError
 from fourfold.harness.values import as_type, snapshot, type_hints
 from fourfold.llm.wire import responses
 from fourfold.model.events import ApiName, Event, ModelCall, ToolCall
@@ -23,7 +23,7 @@ from fourfold.model.trial import Trial
 _TYPED_ERROR = re.compile(r"(\w+)(?:: (.*))?", re.DOTALL)
 
 
-class Difference(Struct, frozen=True):
+class ReplayDifference(Struct, frozen=True):
     step: int
     kind: Literal["model_request", "tool_call", "call_order", "dialogue", "ending", "network"]
     diff: list[str]
@@ -38,7 +38,7 @@ class Tape:
     ) -> None:
         self._session, self.recorded, self._live_from, self._offline = session, recorded, live_from, offline
         self.same = Sameness(msgspec.json.encode(recorded).decode(), secrets)
-        self.difference: Difference | None = None
+        self.difference: ReplayDifference | None = None
         self.ran_out = False
         """The agent got as far as the recorded trial had when that was stopped."""
         self._step = 0
@@ -102,18 +102,18 @@ class Tape:
             self._miss("tool_call", None, {}, now)
         if call.ok is False:
             raise _error_like(as_text(call.result).removeprefix("Error: "))
-        live = self._session.stage.agent.tools.get(tool)
+        live = self._session.config.agent.tools.get(tool)
         return as_type(snapshot(call.result), type_hints(live.function).get("return", Any) if live else Any)
 
     def _check_order(self, position: int) -> None:
         """Calls of one step, or of different tasks or threads, may come in any order. Others may not."""
         call = self._calls[position]
-        tape, latest = strand.get() or (None, None)
+        tape, latest = replay_cursor.get() or (None, None)
         if tape is self and latest and latest.step > call.step:
             twins = sum(type(e) is ToolCall and _call(e) in (_call(call), _call(latest)) for e in self.recorded.events)
             if twins == 2:  # With more, another task may have taken this one's recording.
                 self._miss("call_order", position, _call(call), _call(latest))
-        strand.set((self, call))
+        replay_cursor.set((self, call))
 
     def _redo(self, call: ToolCall, position: int) -> None:
         """What the tool's code did to the trial: its changes to the state, and what it recorded."""
@@ -126,24 +126,24 @@ class Tape:
             copy = structs.replace(event, exchange=None) if type(event) is ModelCall else event
             session.record(copy)
 
-    def reach_out(self, host: str, port: int | None) -> None:
+    def check_network_access(self, host: str, port: int | None) -> None:
         """The agent is about to use the network for something that is no recorded model call."""
         session = self._session
         if not self._offline or (host, port) == ("127.0.0.1", session.own_port):
             return
         with session.lock:
             if not (self._is_live or (self.goes_live and not self._turns and not self._calls)):
-                self._stop(Difference(max(self._step, 1), "network", [f"+{host}:{port}" if port else f"+{host}"]))
+                self._stop(ReplayDifference(max(self._step, 1), "network", [f"+{host}:{port}" if port else f"+{host}"]))
 
-    def left_over(self) -> Difference | None:
+    def left_over(self) -> ReplayDifference | None:
         """The first recorded model call or tool call that the agent has not made."""
         position = min([*self._turns, *self._calls], default=None)
         if position is None:
             return None
         if call := self._calls.get(position):
-            return Difference(call.step, "tool_call", self.same.diff(_call(call), "")[:-1])
+            return ReplayDifference(call.step, "tool_call", self.same.diff(_call(call), "")[:-1])
         then = _ending_of(self._requests[position])
-        return Difference(self._turns[position].step, "model_request", self.same.diff(then, "")[:-1])
+        return ReplayDifference(self._turns[position].step, "model_request", self.same.diff(then, "")[:-1])
 
     def _miss(self, kind: Any, expected: int | None, then: Any, now: Any) -> NoReturn:
         stop = self.recorded.stop
@@ -157,9 +157,9 @@ class Tape:
         )
         diff = self.same.diff(then, now) if then else self.same.diff("", now)[1:]
         skipped = self.left_over() if kind == "model_request" else None
-        self._stop(skipped if skipped and skipped.step < step else Difference(step, kind, diff))
+        self._stop(skipped if skipped and skipped.step < step else ReplayDifference(step, kind, diff))
 
-    def _stop(self, difference: Difference) -> NoReturn:
+    def _stop(self, difference: ReplayDifference) -> NoReturn:
         if not self._session.over:
             self.difference = difference
             self._session.abort("harness", f"the replay differs from the recording at step {difference.step}")

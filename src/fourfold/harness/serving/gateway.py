@@ -69,7 +69,7 @@ class Gateway:
         if api and "content-encoding" in request.headers:
             return refusal(415, "a compressed request cannot be recorded. Turn the client's compression off")
         if session.tape and not parsed:
-            session.tape.reach_out(base.hostname or "", base.port)
+            session.tape.check_network_access(base.hostname or "", base.port)
         answer = None
         try:
             answer = await (Relay(session, api, parsed, body, upstream).answer() if api and parsed else upstream(body))

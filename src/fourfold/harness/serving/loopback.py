@@ -25,7 +25,7 @@ _CLOSING_S = 2
 
 
 def address_of(session: Session) -> str:
-    return session.stage.services.get(_Loopback).address_of(session)
+    return session.config.services.get(_Loopback).address_of(session)
 
 
 class _Loopback:
@@ -94,8 +94,8 @@ class _Loopback:
         if session is None:
             return refusal(404, "there is no trial at this address")
         session.require_open()
-        if service in session.stage.upstreams:
-            return await self._gateway.forward(session, session.stage.upstreams[service], rest, request)
+        if service in session.config.upstreams:
+            return await self._gateway.forward(session, session.config.upstreams[service], rest, request)
         if service == "mcp":
             return await serve_mcp(session, request)
         if service == "otlp":

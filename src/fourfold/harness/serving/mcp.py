@@ -10,9 +10,9 @@ from starlette.responses import Response
 
 from fourfold.harness.calling import call_by_name
 from fourfold.harness.context import owner
-from fourfold.harness.guard import error_text
 from fourfold.harness.loop import call_user_code
 from fourfold.harness.session import Session, TrialOver
+from fourfold.harness.tools.guard import error_text
 from fourfold.harness.values import snapshot
 from fourfold.model.text import as_text
 
@@ -52,7 +52,7 @@ async def _outcome(session: Session, method: str, params: dict[str, Any]) -> dic
     if method == "ping":
         return {"result": {}}
     if method == "tools/list":
-        tools = (session.stage.toolbox.by_name[name] for name in session.stage.agent.tools)
+        tools = (session.config.toolbox.by_name[name] for name in session.config.agent.tools)
         listed = [
             {"name": t.name, "description": t.description or "", "inputSchema": t.parameters or {"type": "object"}}
             for t in tools

@@ -11,7 +11,7 @@ from fourfold.harness.session import Session
 from fourfold.model.errors import InputError
 from fourfold.model.events import Event, Message, ModelCall
 
-_MOST_BYTES = 64 << 20
+_MAX_BYTES = 64 << 20
 
 
 async def receive_spans(session: Session, request: Request) -> Response:
@@ -21,8 +21,8 @@ async def receive_spans(session: Session, request: Request) -> Response:
     body = await request.body()
     try:
         if request.headers.get("content-encoding") in ("gzip", "deflate"):
-            body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, _MOST_BYTES + 1)
-        if len(body) > _MOST_BYTES:
+            body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, _MAX_BYTES + 1)
+        if len(body) > _MAX_BYTES:
             return Response(status_code=413)
         if not request.url.path.endswith("/metrics"):
             session.memory.setdefault(receive_spans, []).extend(read_body(body, kind))
@@ -35,12 +35,12 @@ def record_spans(session: Session, turn_start: int) -> None:
     """Call when the agent has ended the turn that began with the user's message at `turn_start`."""
     if not (received := session.memory.pop(receive_spans, None)):
         return
-    from fourfold.formats.base import NoTrials, Place
+    from fourfold.formats.base import Location, NoTrials
     from fourfold.formats.traces.assembly import read_trials
 
     try:
         trials = [
-            trial for trial, _ in read_trials(((item, Place("spans")) for item in received), "spans", lambda _: None)
+            trial for trial, _ in read_trials(((item, Location("spans")) for item in received), "spans", lambda _: None)
         ]
     except NoTrials:
         return

@@ -18,7 +18,7 @@ _OPERATION_ARGUMENTS = frozenset(
 )
 _PROSE_ARGUMENTS = frozenset({"body", "content", "text", "message", "reason", "note", "comment", "description"})
 _LONGEST_TARGET = 200
-_MOST_TARGETS = 50
+_MAX_TARGETS = 50
 
 _NOT_IN_NAME = r"\s/\\\"'`「」(),、。:*@"
 # A name ends at its first extension, since Japanese puts no space after it. "e.g." is no file.
@@ -87,7 +87,7 @@ class Action:
             if 9 < value < 10**20 and str(name).lower().endswith(("id", "number")):
                 self.targets.append((name, str(value)))
         elif isinstance(value, list):
-            for item in value[:_MOST_TARGETS]:
+            for item in value[:_MAX_TARGETS]:
                 if not isinstance(item, list | dict):
                     self._read_argument(name, item)
 

@@ -1,0 +1,118 @@
+"""The verbs for looking after a task set: `check` and `task_from_trial`."""
+
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec import structs
+
+from fourfold.analysis.diagnosis import diagnose_trial
+from fourfold.analysis.task_check import FLAGS, TaskSetCheck, check_task_set
+from fourfold.analysis.task_draft import TaskDraft, draft_task
+from fourfold.api.show import show
+from fourfold.formats.task_appending import with_task_added
+from fourfold.model.errors import InputError, suggest
+from fourfold.model.task import Check, Task
+from fourfold.model.tools import Tool, Toolbox
+from fourfold.model.trial import Trial
+from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.project.settings import SETTINGS_FILE, Project
+from fourfold.results.output import output_file
+from fourfold.results.scorer import PathLike, Scorer, Tasks, Tools
+from fourfold.results.source import Source
+
+DEFAULT_CHANGE = 0.2
+_SMALLEST_CHANGE = 0.001
+
+
+def check(
+    tasks: Tasks | None = None,
+    *,
+    tools: Tools | None = None,
+    change: float = DEFAULT_CHANGE,
+    trials: int | None = None,
+    ignore: Iterable[str] = (),
+    listener: Listener = DEFAULT_LISTENER,
+) -> TaskSetCheck:
+    """Flag what keeps a task set, by default the project's, from telling a good agent from a bad one.
+
+    `change` is the change in success rate that it should be able to show, at `trials` a task.
+    """
+    project = Project.find()
+    if trials is None:
+        trials = project.settings.trials
+    if not _SMALLEST_CHANGE <= change <= 1:
+        raise InputError(f"the change is a share from {_SMALLEST_CHANGE} to 1, not {change:g}. For 10 points, say 0.1.")
+    if trials < 1:
+        raise InputError(f"the number of trials must be at least 1, not {trials}.")
+    ignored = set(ignore)
+    for kind in ignored - FLAGS.keys():
+        raise InputError(f'there is no kind of flag "{kind}". {suggest(kind, FLAGS)}')
+    scorer = Scorer(project, tasks, tools, listener)
+    if not scorer.tasks:
+        raise InputError(f"there are no tasks to check. Pass --tasks, or set `tasks` in {SETTINGS_FILE}.")
+    listed = scorer.score(Trial(task_id=next(iter(scorer.tasks)))).toolbox.tools
+    toolbox = Toolbox([*_agents_tools(project, listener), *listed])
+    result = check_task_set(
+        list(scorer.tasks.values()),
+        toolbox,
+        lambda trial: scorer.score(structs.replace(trial, tools=toolbox.tools)).score,
+        change=change,
+        trials=trials,
+        has_judge=project.settings.judge is not None,
+    )
+    return structs.replace(result, flags=[flag for flag in result.flags if flag.kind not in ignored])
+
+
+def _agents_tools(project: Project, listener: Listener) -> list[Tool]:
+    """Tasks can be checked where the agent cannot start, as on a machine without its key."""
+    from fourfold.project.tools import agents_tools
+
+    try:
+        return agents_tools(project)
+    except InputError as error:
+        listener.notice(f"the agent's own tools are left out: {error}")
+        return []
+
+
+def task_from_trial(
+    source: Source,
+    task_id: str | int | None = None,
+    *,
+    trial: int | None = None,
+    new_id: str | None = None,
+    output: PathLike | None = None,
+    tasks: Tasks | None = None,
+    tools: Tools | None = None,
+    listener: Listener = DEFAULT_LISTENER,
+) -> TaskDraft:
+    """Make a task of a recorded trial, with every credential replaced. With `output`, add it to that task file."""
+    report = show(source, task_id, trial=trial, tasks=tasks, tools=tools, listener=listener)
+    recorded, toolbox, scorer = (
+        report.trial,
+        Toolbox(report.trial.tools),
+        Scorer(Project.find(), tasks, tools, listener),
+    )
+    known = recorded.task or Task("", "")
+    request = recorded.request or known.user_request
+    if not request.strip():
+        raise InputError("this trial does not show its request. Pass its task with --tasks, or record `messages`.")
+    if new_id is not None and not new_id.strip():
+        raise InputError("the new task's id must not be empty.")
+    criteria = known.success_criteria
+    if code := [c for c in criteria if isinstance(c, Check) and c.python]:
+        # Once in a task file, code that only a record named would be run.
+        own = scorer.tasks.get(recorded.task_id, Task("", "")).success_criteria
+        criteria = tuple(c for c in criteria if c not in code or c in own)
+        if criteria != known.success_criteria:
+            listener.notice("the record's `python` criteria are left out. Add them yourself if you trust them.")
+    start = structs.replace(known, task_id=new_id or recorded.task_id, user_request=request, success_criteria=criteria)
+    diagnosis = diagnose_trial(recorded, toolbox, report.score, scorer.rules)
+    draft = draft_task(recorded, toolbox, diagnosis, scorer.rules, start)
+    if output is not None:
+        content = with_task_added(Path(output), draft.to_dict())
+        with output_file(output, [source, tools]) as file:
+            file.write(content)
+            if Path(output).is_file():
+                shutil.copymode(output, file.name)
+    return draft

@@ -1,0 +1,83 @@
+"""The verb `export`."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+
+from fourfold.analysis.diagnosis import diagnose_trial
+from fourfold.formats.export import to_record
+from fourfold.formats.io.entries import TABLE_SUFFIXES
+from fourfold.model.errors import InputError
+from fourfold.model.trial import Trial
+from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.project.settings import Project
+from fourfold.results.output import output_file
+from fourfold.results.scan import Scan
+from fourfold.results.scorer import PathLike, Scored, Scorer, Tasks, Tools
+from fourfold.results.source import Source
+
+
+def records(
+    source: Source, *, tasks: Tasks | None = None, tools: Tools | None = None, listener: Listener = DEFAULT_LISTENER
+) -> Iterator[dict[str, Any]]:
+    """The source's trials as records, one by one, with every credential replaced."""
+    scorer = Scorer(Project.find(), tasks, tools, listener)
+    scan = Scan(source, scorer, lambda scored: redacted_record(scored, scorer)[1])
+    return (made | {"trial": score.trial} for score, made in scan)
+
+
+def redacted_record(scored: Scored, scorer: Scorer) -> tuple[Trial, dict[str, Any]]:
+    """A trial with its credentials replaced, and its record, whose main issue is the diagnosis's."""
+    trial, score = scorer.keepable(scored), scored.score
+    issue = (
+        diagnose_trial(trial, scored.toolbox, score, scorer.rules).main_issue if score.clean_success is False else None
+    )
+    return trial, to_record(trial, score, str(issue.message) if issue else None, scorer.rules.succeeded)
+
+
+def export(
+    source: Source,
+    output: PathLike | None = None,
+    *,
+    tasks: Tasks | None = None,
+    tools: Tools | None = None,
+    listener: Listener = DEFAULT_LISTENER,
+) -> list[dict[str, Any]] | None:
+    """Write the source's records to `output`, in the form that its extension names. Without one, return them."""
+    made = records(source, tasks=tasks, tools=tools, listener=listener)
+    if output is None:
+        return list(made)
+    write = WRITERS.get(Path(output).suffix.lower())
+    if write is None:
+        raise InputError(f"cannot tell the format from this name. End it with {', '.join(WRITERS)}.", str(output))
+    with output_file(output, [source, tasks, tools]) as file:
+        write(made, file)
+    return None
+
+
+def write_lines(values: Iterable[dict[str, Any]], file: BinaryIO) -> None:
+    file.writelines(msgspec.json.encode(value) + b"\n" for value in values)
+
+
+def _write_list(values: Iterable[dict[str, Any]], file: BinaryIO) -> None:
+    file.write(b"[")
+    for index, value in enumerate(values):
+        file.write((b",\n" if index else b"\n") + msgspec.json.format(msgspec.json.encode(value)))
+    file.write(b"\n]\n")
+
+
+def _write_table(suffix: str, values: Iterable[dict[str, Any]], file: BinaryIO) -> None:
+    from fourfold.formats.tables import exports, writing
+
+    exports.write_export(writing.WRITERS[suffix], values, file)
+
+
+WRITERS: dict[str, Callable[[Iterable[dict[str, Any]], BinaryIO], None]] = {
+    ".jsonl": write_lines,
+    ".ndjson": write_lines,
+    ".json": _write_list,
+    **{suffix: partial(_write_table, suffix) for suffix in TABLE_SUFFIXES},
+}

@@ -1,0 +1,179 @@
+"""The verb `replay`."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import msgspec
+from msgspec import structs
+
+from fourfold.api.run import confirm_unguarded
+from fourfold.api.runs import free_id
+from fourfold.api.score import several_runs
+from fourfold.harness.replay.playback import replay_trials, unsafe_replay_reason
+from fourfold.harness.replay.tape import ReplayDifference
+from fourfold.llm.client import Endpoint
+from fourfold.model.errors import InputError, suggest
+from fourfold.model.trial import Trial
+from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.project.settings import Project
+from fourfold.results.scan import Scan
+from fourfold.results.scorer import PathLike, Scorer
+from fourfold.results.source import Source
+from fourfold.running.plan import RunPlan, plan_run
+from fourfold.running.resume import as_it_was, start_run
+from fourfold.store.runs import StoredRun, list_runs
+from fourfold.store.writing import writing
+from fourfold.views.replay import Replay, ReplayedTrial
+
+_NO_TRACING = {"OPENAI_AGENTS_DISABLE_TRACING": "1", "LANGSMITH_TRACING": "false", "LANGCHAIN_TRACING_V2": "false"}
+
+
+def replay(
+    source: Source,
+    task_id: str | int | None = None,
+    *,
+    trial: int | None = None,
+    live_from: int | None = None,
+    agent: Any = None,
+    command: str | Sequence[str] | None = None,
+    url: str | None = None,
+    tools: PathLike | Iterable[Any] | None = None,
+    concurrency: int | None = None,
+    unguarded: bool = False,
+    listener: Listener = DEFAULT_LISTENER,
+) -> Replay:
+    """Run today's agent against what a run recorded, and find where each trial first differs.
+
+    The agent is the one given, else the one that a run of this project was started with, else the project's.
+    With `live_from`, that step and those after it are real, and the trials are stored as a new run.
+    `unguarded` goes ahead although the agent runs tools or reaches services that the recording cannot stand in for.
+    """
+    if live_from is not None and live_from < 1:
+        raise InputError("steps are counted from 1, so --live-from must be 1 or more.")
+    project = Project.find()
+    scan = Scan(
+        source, Scorer(project, listener=listener), lambda s: s.trial, None if task_id is None else str(task_id), True
+    )
+    recorded, passed = _recorded(scan, task_id, trial)
+    stored = scan.opened[0].stored
+    if stored and not stored.info.imported:
+        project = _with_agent_of(stored, project)
+    options = {"agent": agent, "command": command, "url": url, "tools": tools, "concurrency": concurrency}
+    with ExitStack() as stack:
+        if live_from is None:
+            stack.enter_context(_offline_environment(project))
+        plan = _plan(project, options, recorded, live_from is None, listener)
+        if not unguarded:
+            unguarded = _confirmed(plan, recorded, live_from)
+        result = Replay(recorded[0].run_id or scan.name, live_from)
+        if live_from is not None:
+            new_run = start_run(plan, _free_id(project, result.run_id, live_from))
+            new_run.update(planned=len(recorded))
+            writer, result.new_run_id = stack.enter_context(writing(new_run)), new_run.info.run_id
+        own_tasks = Scorer(project, listener=listener)
+
+        def keep(today: Trial, difference: ReplayDifference | None) -> None:
+            key = (today.task_id, today.trial or 0)
+            found = ReplayedTrial(*key, passed[key], *(structs.astuple(difference) if difference else ()))
+            if live_from is not None:
+                # A record's own Python checks are never run, but those of the project's task of that id are.
+                scored = own_tasks.score(
+                    structs.replace(today, task=None) if today.task_id in own_tasks.tasks else today
+                )
+                writer.add(own_tasks.keepable(scored, plan.secrets))
+                found = structs.replace(found, success=scored.score.success)
+            result.trials.append(found)
+            if listener.progress:
+                listener.progress(len(result.trials), len(recorded))
+
+        replay_trials(plan.config, recorded, keep, plan.secrets, live_from, offline=not unguarded)
+    result.trials.sort(key=lambda found: (found.task_id, found.trial))
+    return result
+
+
+def _with_agent_of(run: StoredRun, project: Project) -> Project:
+    """The run's settings lead to today's code. An agent with no code has only its settings, so there today's count."""
+    then, today = as_it_was(project, run).settings, project.settings
+    was_an_object = (then.agent, then.command, then.url) == (None, None, None)
+    if was_an_object or (isinstance(then.agent, Endpoint) and isinstance(today.agent, Endpoint)):
+        then = structs.replace(then, agent=today.agent, command=today.command, url=today.url)
+    return Project(project.root, then)
+
+
+def _recorded(
+    scan: Scan[Trial], task_id: str | int | None, number: int | None
+) -> tuple[list[Trial], dict[tuple[str, int], bool | None]]:
+    """The trials to replay, and whether each succeeded."""
+    trials, passed = [], {}
+    for score, trial in scan:
+        if number in (None, score.trial):
+            if trial.task is None or not trial.task.user_request:
+                raise InputError(
+                    f'task "{trial.task_id}" is not in this record. Replay a run, or its export.', scan.name
+                )
+            trials.append(structs.replace(trial, trial=score.trial))
+            passed[trial.task_id, score.trial or 0] = score.success
+    if not trials and scan.task_ids and number is None:
+        raise InputError(f'there is no task "{task_id}". {suggest(str(task_id), sorted(scan.task_ids))}', scan.name)
+    if not trials:
+        raise InputError(f"there is no trial {number} to replay.", scan.name)
+    if len(run_ids := {trial.run_id for trial in trials}) > 1:
+        raise several_runs(list(run_ids))
+    return trials, passed
+
+
+def _plan(
+    project: Project, options: dict[str, Any], recorded: list[Trial], offline: bool, listener: Listener
+) -> RunPlan:
+    """The tasks are the recorded ones. Hooks, MCP servers and the simulated user's model are left alone offline."""
+    settings = structs.replace(project.settings, only=(), tags=(), risk=(), note=None)
+    if offline:
+        steps = max((event.step for trial in recorded for event in trial.events), default=0)
+        settings = structs.replace(
+            settings, setup=None, teardown=None, max_cost=None, max_steps=max(settings.max_steps, steps)
+        )
+    tasks = {trial.task_id: structs.replace(trial.task, success_criteria=()) for trial in recorded if trial.task}
+    known = recorded[0].tools if offline else None
+    plan = plan_run(
+        Project(project.root, settings), options | {"tasks": tasks.values()}, listener, recorded_tools=known
+    )
+    return structs.replace(plan, tasks=list({trial.task_id: trial.task for trial in recorded if trial.task}.values()))
+
+
+def _confirmed(plan: RunPlan, recorded: list[Trial], live_from: int | None) -> bool:
+    """Whether the user was asked about a danger, and said to go on."""
+    problem = unsafe_replay_reason(recorded, plan.config.agent, live_from)
+    if problem is None:
+        if live_from is not None and any("calls" in trial.unseen for trial in recorded):
+            confirm_unguarded(plan)
+        return False
+    confirm = plan.scorer.listener.confirm
+    if confirm is None or not confirm(problem):
+        raise InputError(
+            f"{problem} Mark its tools with @fourfold.tool or serve them over MCP, and run it again. "
+            "Or go on anyway with --yes (unguarded=True)."
+        )
+    return True
+
+
+def _free_id(project: Project, run_id: str, step: int) -> str:
+    return free_id(f"{run_id[-150:]}-from-{step}", {run.info.run_id for run in list_runs(project.store)})
+
+
+@contextmanager
+def _offline_environment(project: Project) -> Iterator[None]:
+    """SDKs refuse to start without a key, although a replay sends none anywhere."""
+    named = (e.api_key_env for e in msgspec.structs.astuple(project.settings) if isinstance(e, Endpoint))
+    keys = {name: "replay" for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", *named) if name and not os.getenv(name)}
+    before = {name: os.environ.get(name) for name in keys | _NO_TRACING}
+    os.environ.update(keys | _NO_TRACING)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value

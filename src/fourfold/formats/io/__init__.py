@@ -1,0 +1,1 @@
+"""Files to plain values, whatever format they hold."""

@@ -1,0 +1,137 @@
+"""The bytes of a file or of standard input: unpacked, kept within the limits, and with an opening to look at."""
+
+import io
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from fourfold.formats.io.decoding import MAX_BYTES, TOO_DEEP, TOO_LARGE, to_text, unreadable
+from fourfold.model.errors import InputError
+
+_HEAD_BYTES = 1 << 16
+_MAX_GROWTH, _FREE_GROWTH_BYTES = 500, 32 << 20
+"""Logs unpack to 5 to 100 times their size, and a file that was made to fill memory to a thousand times."""
+_WIDE = (b"\xff\xfe", b"\xfe\xff")
+_PRINTED = re.compile(
+    rb'\{\r?\n    "(?:name": [^\n]*\n    "context": \{\s+"trace_id|body": .*?\n    "severity_number)"', re.S
+)
+_TRACE_FIELDS = re.compile(
+    rb'"(?:resource(?:Spans|Logs|Metrics)|traceID|parentObservationId|parent_observation_id)"\s*:'
+    rb'|"context":\s*\{\s*"trace_id"\s*:\s*"0x'
+)
+
+
+class _Pieces(io.RawIOBase):
+    """An opening that was already read, and then the rest."""
+
+    def __init__(self, opening: bytes, rest: Callable[[int], bytes]) -> None:
+        self._opening, self._rest, self.done = opening, rest, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        piece, self._opening = self._opening[: len(buffer)], self._opening[len(buffer) :]
+        piece = piece or self._rest(len(buffer))
+        buffer[: len(piece)] = piece
+        self.done += len(piece)
+        return len(piece)
+
+
+class Stream:
+    def __init__(self, name: str, read: Callable[[int], bytes]) -> None:
+        self.name, self.head = name, read(_HEAD_BYTES)
+        self.is_packed = self.head.startswith(b"\x1f\x8b")
+        if self.is_packed:
+            read = _unpacking(_Pieces(self.head, read))
+            self.head = read(_HEAD_BYTES)
+        self._file = io.BufferedReader(_Pieces(self.head, read), _HEAD_BYTES)
+        self.read = self._file.read
+
+    def lines(self) -> Iterator[bytes]:
+        for line in iter(partial(self._file.readline, MAX_BYTES + 1), b""):
+            if len(line) > MAX_BYTES:
+                raise InputError(TOO_LARGE)
+            yield line
+
+    def utf8_lines(self) -> Iterator[bytes]:
+        """PowerShell redirects a program's output as UTF-16."""
+        return io.BytesIO(to_text(self.rest()).encode()) if self.head.startswith(_WIDE) else self.lines()
+
+    def rest(self, before: bytes = b"") -> bytes:
+        data = bytearray(before)
+        while piece := self.read(1 << 20):
+            data += piece
+            if len(data) > MAX_BYTES:
+                raise InputError(TOO_LARGE)
+        return bytes(data)
+
+    @property
+    def opening(self) -> bytes:
+        """The head, in which ASCII can be found whatever the encoding."""
+        return self.head.replace(b"\0", b"")
+
+    @property
+    def is_zip(self) -> bool:
+        return self.head.startswith(b"PK\x03\x04")
+
+    @property
+    def is_protobuf(self) -> bool:
+        """An OTLP request opens with its field 1, perhaps after its length. No text has the tag of a field 2."""
+        head = self.head
+        return (head[:1] == b"\n" or (head[:1] < b"\x10" and head[4:5] == b"\n")) and b"\x12" in head[:256]
+
+    @property
+    def is_printed(self) -> bool:
+        return b'"trace_id": "0x' in self.opening and _PRINTED.search(self.opening[:_HEAD_BYTES]) is not None
+
+    @property
+    def mentions_spans(self) -> bool:
+        return self.is_protobuf or self.is_printed or _TRACE_FIELDS.search(self.opening) is not None
+
+
+def _unpacking(packed: _Pieces) -> Callable[[int], bytes]:
+    import gzip
+
+    file = gzip.GzipFile(fileobj=packed)
+
+    def read(size: int) -> bytes:
+        try:
+            piece = file.read(size)
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise InputError("this gzip file is damaged or cut off. Copy or pack it again.") from None
+        if file.tell() > max(_FREE_GROWTH_BYTES, _MAX_GROWTH * packed.done):
+            raise InputError(f"this unpacks to over {_MAX_GROWTH} times its size, which no log does. Unpack it first.")
+        return piece
+
+    return read
+
+
+class Input:
+    """A file, or standard input. A pipe can be read only once, so its stream is kept from one opening to the next."""
+
+    def __init__(self, source: str | Path) -> None:
+        self.path = None if source == "-" else Path(source)
+        self.name = str(self.path or "stdin")
+        self.is_file = self.path is not None and self.path.is_file()
+        self._piped: Stream | None = None
+
+    @contextmanager
+    def open(self) -> Iterator[Stream]:
+        """Any error while it is open is placed at the file."""
+        try:
+            with self.path.open("rb") if self.path and self.is_file else nullcontext() as file:
+                if file is None and self._piped is None:
+                    self._piped = Stream(self.name, (self.path.open("rb") if self.path else sys.stdin.buffer).read)
+                yield self._piped or Stream(self.name, file.read)  # type: ignore[union-attr]
+        except OSError as error:
+            raise unreadable(Path(self.name), error) from None
+        except RecursionError:
+            raise InputError(TOO_DEEP, self.name) from None
+        except InputError as error:
+            raise (error if error.where else error.at(self.name)) from None

@@ -1,0 +1,41 @@
+"""A file of messages: a list of them, or one a line."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from fourfold.formats.base import Found, Item, Location, Notify, each_item
+from fourfold.formats.fields import as_id, convert
+from fourfold.formats.logs.record_events import read_conversation
+from fourfold.formats.messages import is_message, pydantic_ai
+from fourfold.model.text import as_text
+from fourfold.model.trial import Trial
+
+NAME = "messages of OpenAI, Anthropic, Bedrock, Gemini, LangChain or Pydantic AI"
+ITEMS_STAND_ALONE = False
+
+_CONVERSATION_FIELDS = ("task_id", "trial", "conversation_id", "session_id", "thread_id")
+
+
+def recognises(first: Any) -> bool:
+    return is_message(first)
+
+
+def read(items: Iterable[Item], notify: Notify) -> Iterator[Found]:
+    """The file is one conversation, unless every message says which one it belongs to."""
+    messages = list(items)
+    named = [name for name in _CONVERSATION_FIELDS if all(isinstance(m, dict) and name in m for m, _ in messages)]
+    conversations: dict[str, list[Any]] = {}
+    for message, _ in messages:
+        conversations.setdefault(as_text([message[name] for name in named]), []).append(message)
+
+    def trial(conversation: list[Any], _: Location) -> Trial:
+        task_id = as_id(conversation[0]["task_id"]) if "task_id" in named else ""
+        events, unseen = read_conversation(conversation)
+        return Trial(
+            task_id=convert(task_id, str, ("task_id",)),
+            events=events,
+            unseen=unseen,
+            latency_s=pydantic_ai.working_seconds(conversation) if pydantic_ai.recognises(messages[0][0]) else None,
+        )
+
+    return each_item(((conversation, Location(messages[0][1].file)) for conversation in conversations.values()), trial)

@@ -1,0 +1,182 @@
+"""Result files of tau2-bench: one object with info, tasks and simulations."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from msgspec import Struct, field
+
+from fourfold.formats.base import Found, Item, Location, Notify, each_item, run_name
+from fourfold.formats.fields import convert
+from fourfold.formats.logs.tau_bench import HANDOFF, expected_call, is_full_reward
+from fourfold.formats.messages import read_messages
+from fourfold.formats.messages.timeline import Timeline
+from fourfold.formats.tools import parse_tools
+from fourfold.model.errors import InputError
+from fourfold.model.events import Amount, Count, Message
+from fourfold.model.patterns import CallPattern
+from fourfold.model.task import Task
+from fourfold.model.text import as_text
+from fourfold.model.tools import Tool
+from fourfold.model.trial import NOTHING_SEEN, TRANSCRIPT, Stop, StopKind, Trial
+
+NAME = "tau2-bench results"
+ITEMS_STAND_ALONE = True
+
+_STOPS: dict[str | None, StopKind] = {
+    "max_steps": "step_limit",
+    "too_many_errors": "step_limit",
+    "context_window_exceeded": "step_limit",
+    "timeout": "timeout",
+    "agent_error": "crash",
+    "user_error": "user",
+    "infrastructure_error": "provider",
+    "unexpected_error": "harness",
+}
+
+
+class _Action(Struct):
+    name: str
+    arguments: dict[str, Any] = {}
+    requestor: str = "assistant"
+    compare_args: list[str] | None = None
+
+
+class _Criteria(Struct):
+    actions: list[_Action] | None = None
+
+
+class _Scenario(Struct):
+    instructions: dict[str, Any] | str = ""
+
+
+class _Task(Struct):
+    id: str | int
+    user_scenario: _Scenario = field(default_factory=_Scenario)
+    evaluation_criteria: _Criteria | None = None
+
+
+class _ActionCheck(Struct):
+    action: _Action
+
+
+class _Reward(Struct):
+    reward: float | None = None
+    action_checks: list[_ActionCheck] | None = None
+
+
+class _Simulation(Struct):
+    task_id: str | int
+    messages: list[dict[str, Any]] | None = None
+    trial: Count | None = None
+    reward_info: _Reward | None = None
+    termination_reason: str | None = None
+    duration: Amount | None = None
+    agent_cost: Amount | None = None
+    user_cost: Amount | None = None
+
+
+class _Party(Struct):
+    llm: str | None = None
+    tool_defs: dict[str, dict[str, Any]] | None = None
+
+
+class _Info(Struct):
+    agent_info: _Party = field(default_factory=_Party)
+    environment_info: _Party = field(default_factory=_Party)
+
+
+class _Results(Struct):
+    simulations: list[_Simulation]
+    tasks: list[_Task] = []
+    info: _Info = field(default_factory=_Info)
+
+
+def recognises(first: Any) -> bool:
+    return isinstance(first, dict) and "simulations" in first
+
+
+def read(items: Iterable[Item], notify: Notify) -> Iterator[Found]:
+    for value, place in items:
+        try:
+            yield from _trials(convert(value, _Results), place, notify)
+        except InputError as error:
+            raise error.at(str(place)) from None
+
+
+def _trials(results: _Results, file: Location, notify: Notify) -> Iterator[Found]:
+    tasks = {str(task.id): _task(task) for task in results.tasks}
+    graded = {str(sim.task_id): calls for sim in results.simulations if (calls := _graded_against(sim)) is not None}
+    if any(task_id in tasks and tasks[task_id].expected_calls != calls for task_id, calls in graded.items()):
+        notify(
+            f"{file}: its task list is not what its simulations were graded against. "
+            "Expected calls are taken from each simulation's own action checks, and are unknown without them."
+        )
+        tasks = {}
+    tasks = {task_id: Task(task_id, "", expected_calls=calls) for task_id, calls in graded.items()} | tasks
+    definitions = results.info.environment_info.tool_defs or {}
+    tools = parse_tools([{"name": name, "parameters": tool.get("params")} for name, tool in definitions.items()])
+    items = ((sim, Location(file.file, file.line, number)) for number, sim in enumerate(results.simulations, 1))
+    return each_item(
+        items, lambda sim, place: _trial(sim, place, tasks, (*tools, HANDOFF), results.info.agent_info.llm)
+    )
+
+
+def _graded_against(simulation: _Simulation) -> tuple[CallPattern, ...] | None:
+    checks = simulation.reward_info.action_checks if simulation.reward_info else None
+    return _expected_calls([check.action for check in checks]) if checks else None
+
+
+def _expected_calls(actions: list[_Action]) -> tuple[CallPattern, ...]:
+    """The user has actions to take too. They are not expected of the agent."""
+    return tuple(_expected(action) for action in actions if action.requestor == "assistant")
+
+
+def _task(task: _Task) -> Task:
+    instructions = task.user_scenario.instructions
+    request = instructions if isinstance(instructions, str) else as_text(instructions.get("reason_for_call") or "")
+    actions = task.evaluation_criteria.actions if task.evaluation_criteria else None
+    expected = None if actions is None else _expected_calls(actions)
+    return Task(str(task.id), request, expected_calls=expected)
+
+
+def _expected(action: _Action) -> CallPattern:
+    if action.compare_args is None:
+        return expected_call(action.name, action.arguments)
+    compared = {name: value for name, value in action.arguments.items() if name in action.compare_args}
+    return expected_call(action.name, compared, exact=False)
+
+
+def _trial(
+    simulation: _Simulation, place: Location, tasks: dict[str, Task], tools: tuple[Tool, ...], model: str | None
+) -> Trial:
+    messages = [
+        m for outer in simulation.messages or () for m in convert(outer.get("tool_messages") or [outer], list[Any])
+    ]
+    timeline = Timeline()
+    if messages and _is_scripted_greeting(messages[0]):
+        timeline.events.append(Message("assistant", as_text(messages.pop(0).get("content"))))
+    stop = _STOPS.get(simulation.termination_reason)
+    return Trial(
+        task_id=str(simulation.task_id),
+        run_id=run_name(place),
+        trial=simulation.trial,
+        events=read_messages(messages, timeline),
+        unseen=TRANSCRIPT if messages else NOTHING_SEEN,
+        task_success=is_full_reward(simulation.reward_info.reward if simulation.reward_info else None),
+        model=model,
+        cost_usd=simulation.agent_cost,
+        user_cost_usd=simulation.user_cost,
+        latency_s=simulation.duration,
+        stop=Stop(stop, simulation.termination_reason or "") if stop else None,
+        task=tasks.get(str(simulation.task_id)),
+        tools=tools,
+    )
+
+
+def _is_scripted_greeting(message: Any) -> bool:
+    """The benchmark opens each conversation with a fixed line in the agent's name. No model wrote it."""
+    return (
+        isinstance(message, dict)
+        and message.get("role") == "assistant"
+        and not (message.get("usage") or message.get("tool_calls"))
+    )

@@ -1,0 +1,107 @@
+"""Finding the tools that an agent can reach, before it has run."""
+
+import dis
+import functools
+import inspect
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator, Mapping
+from types import CodeType, FunctionType, ModuleType
+from typing import cast
+
+from fourfold.harness.tools.decorator import LiveTool, live_tool
+
+_MAX_OBJECTS = 50_000
+_MAX_LIBRARY_HOPS = 8
+"""A framework keeps a tool some objects deep inside its agent."""
+_LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")})
+_PLAIN = (str, bytes, int, float, type(None))
+_IMPORT = dis.opmap["IMPORT_NAME"]
+
+
+def reachable_tools(*roots: object) -> dict[str, LiveTool]:
+    """The decorated functions that the roots refer to: through the user's own modules, closures and objects.
+
+    Nothing is called, and no module of a library is entered. Of two tools with one name, the nearer counts.
+    """
+    found: dict[str, LiveTool] = {}
+    homes = {_package(getattr(root, "__module__", None) or getattr(root, "__name__", "")) for root in roots} - {
+        "fourfold"
+    }
+    queue = [(root, 0) for root in roots]
+    seen = {id(root) for root in roots}
+    for value, hops in queue:
+        if live := live_tool(value):
+            found.setdefault(live.definition.name, live)
+        own = _is_users(value, homes)
+        for inner in _referents(value, own) if len(seen) < _MAX_OBJECTS and (own or hops < _MAX_LIBRARY_HOPS) else ():
+            if not isinstance(inner, _PLAIN) and id(inner) not in seen:
+                seen.add(id(inner))
+                queue.append((inner, 0 if own else hops + 1))
+    return found
+
+
+def _package(module: object) -> str:
+    return module.partition(".")[0] if isinstance(module, str) else ""
+
+
+def _is_users(value: object, homes: set[str]) -> bool:
+    kind = type(value)
+    if issubclass(kind, ModuleType):
+        module = value
+    else:
+        module = sys.modules.get(
+            (value if inspect.isfunction(value) or issubclass(kind, type) else kind).__module__ or ""
+        )
+    names = vars(module) if module else {}
+    package, file = _package(names.get("__name__")), names.get("__file__")
+    if package in homes or package == "__main__" or (module is None and inspect.isfunction(value)):
+        return package not in sys.stdlib_module_names
+    return isinstance(file, str) and package != "fourfold" and not file.startswith(_LIBRARIES)
+
+
+def _referents(value: object, own: bool) -> Iterable[object]:
+    kind = type(value)
+    if issubclass(kind, ModuleType):
+        return _globals(vars(value)) if own else ()
+    if issubclass(kind, type):
+        return [*vars(value).values(), *getattr(value, "__bases__", ())] if own else ()
+    if inspect.isfunction(value):
+        named = [*_globals(value.__globals__), *_imported_inside(value)] if own else []
+        return [*_closure(value), *(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values(), *named]
+    if isinstance(value, staticmethod | classmethod):
+        return [value.__func__]
+    if inspect.ismethod(value):
+        return [value.__func__, value.__self__]
+    if isinstance(value, functools.partial):
+        return [value.func, *value.args, *value.keywords.values()]
+    if kind in (dict, list, tuple, set, frozenset):
+        return list(cast("Iterable[object]", value.values() if isinstance(value, dict) else value))[:1000]
+    try:
+        return [kind, *object.__getattribute__(value, "__dict__").values()]
+    except AttributeError:
+        return [kind]
+
+
+def _globals(names: Mapping[str, object]) -> list[object]:
+    """Without the import system's own, through which an import hook would lead to every module that it has loaded."""
+    return [value for name, value in names.items() if not name.startswith("__")]
+
+
+def _imported_inside(function: FunctionType) -> Iterator[ModuleType]:
+    """The modules that its body imports, if they are loaded already: importing one would run it."""
+    codes, package = [function.__code__], function.__globals__.get("__package__")
+    for code in codes:
+        codes += (inner for inner in code.co_consts if isinstance(inner, CodeType))
+        for step in dis.get_instructions(code) if _IMPORT in code.co_code[::2] else ():
+            if step.opcode == _IMPORT:
+                names = (step.argval, f"{package}.{step.argval}".rstrip("."))
+                yield from filter(None, map(sys.modules.get, names))
+
+
+def _closure(function: object) -> Iterator[object]:
+    for cell in getattr(function, "__closure__", None) or ():
+        try:
+            yield cell.cell_contents
+        except ValueError:  # Not yet assigned.
+            continue

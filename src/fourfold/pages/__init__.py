@@ -1,0 +1,1 @@
+"""The pages of the web app and of the HTML report."""

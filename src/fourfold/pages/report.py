@@ -1,0 +1,80 @@
+"""The pages of the web app on one run, in one file."""
+
+from collections.abc import Iterator
+from heapq import heappop, heappush
+from typing import Any
+
+from markupsafe import Markup
+
+from fourfold.analysis.scorecard import Scorecard
+from fourfold.api.compare import Run, as_source
+from fourfold.api.gating import Require
+from fourfold.api.score import several_runs
+from fourfold.model.text import digest
+from fourfold.pages.runs import PAGES, Query, parse
+from fourfold.pages.workspace import Workspace
+from fourfold.project.listener import Listener
+from fourfold.results.scorer import Tasks, Tools
+from fourfold.views.html.rendering import Site
+
+_ROOM_BYTES = 10_000_000
+"""Pages are added until the file is this large, so that it can still be mailed."""
+
+
+def html_report(
+    source: Run,
+    against: Run | None,
+    tasks: Tasks | None,
+    tools: Tools | None,
+    by: str | None,
+    require: Require | None,
+    listener: Listener,
+) -> tuple[Scorecard, str]:
+    sources = [as_source(run) for run in (source, against) if run is not None]
+    workspace = Workspace(sources, tasks, tools, listener, require=require, with_reviews=False)
+    for found in workspace.found:
+        if len(found) > 1:
+            raise several_runs(list(found))
+    new, *others = (workspace.run(run.info.run_id) for found in workspace.found for run in found.values())
+    card = new.full_scorecard(workspace.asked(by))
+    pages = _Pages(workspace)
+    tabs = {}
+    for base in others:
+        card.comparison = workspace.comparison(base, new)
+        tabs["compare"] = pages.link("compare", run=new.name, base=base.name)
+    tabs["scorecard"] = pages.link("scorecard", run=new.name, by=by)
+    tabs |= {name: pages.link(name, run=new.name) for name in ("diagnosis", "grid", "trials")}
+    text = pages.site.file(new.name, tabs, list(pages.render()), pages.left_out())
+    card.run_id = next(iter(workspace.found[0]))
+    return card, text
+
+
+class _Pages:
+    """Follows links from the main pages: first to the list behind each figure, then to trials, worst first."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self.site = workspace, Site(self.link, workspace.examiner.secrets, live=False)
+        self._waiting: list[tuple[int, int, str, str, dict[str, Any]]] = []
+        self._known: set[str] = set()
+        self._from = ""
+
+    def link(self, name: str, /, **query: Any) -> str:
+        query = {field: value for field, value in query.items() if value is not None}
+        anchor = "p" + digest([name, query])
+        if anchor not in self._known:
+            self._known.add(anchor)
+            main = not self._from or (name == "trials" and self._from == "scorecard" and "slice" not in query)
+            rank = 0 if main else 1 if name in ("trial", "pair") else 2
+            heappush(self._waiting, (rank, len(self._known), anchor, name, query))
+        return f"#{anchor}"
+
+    def render(self) -> Iterator[tuple[str, str, Markup]]:
+        size = 0
+        while self._waiting and size < _ROOM_BYTES:
+            _, _, anchor, self._from, query = heappop(self._waiting)
+            body = self.site.body(PAGES[self._from](self._workspace, parse(query, Query)), query)
+            size += len(body.encode())
+            yield anchor, self._from, body
+
+    def left_out(self) -> list[str]:
+        return [anchor for _, _, anchor, _, _ in self._waiting]

@@ -1,0 +1,234 @@
+"""The pages on runs and trials. The web app serves them, and a report holds them in one file."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any, Generic, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from fourfold.analysis.browsing import Selection, counted_as, matching, select, typical
+from fourfold.analysis.comparison.pairing import NothingPaired
+from fourfold.analysis.fields import field_named
+from fourfold.analysis.scorecard import Scorecard, estimate
+from fourfold.analysis.tally import Tally
+from fourfold.api.export import redacted_record
+from fourfold.model.credentials import redact
+from fourfold.model.errors import InputError
+from fourfold.model.language import tr
+from fourfold.model.metrics import METRICS, Metric, find_metric
+from fourfold.model.score import KINDS
+from fourfold.model.verdict import Verdicts
+from fourfold.pages.cache import BREAKDOWNS, ScoredRun
+from fourfold.pages.workspace import NotFound, Workspace
+from fourfold.views.html.rendering import View
+from fourfold.views.html.timeline import timeline
+from fourfold.views.scorecard import HEADLINES
+
+T = TypeVar("T")
+Number = Annotated[int, Meta(ge=0, le=10**15)]
+
+RUNS_A_PAGE = 20
+_ROWS_A_PAGE = 50
+_TASKS_A_PAGE = 100
+_MAX_SLICES = 200
+
+
+class Query(Selection, frozen=True, kw_only=True):
+    """All that a page's address can say."""
+
+    run: str | None = None
+    base: str | None = None
+    trial: Number | None = None
+    base_trial: Number | None = None
+    show: Literal["failing", "flaky", "unknown"] | None = None
+    order: Literal["task"] | None = None
+    page: Annotated[int, Meta(ge=1)] = 1
+
+
+def parse(given: Mapping[str, Any], kind: type[T]) -> T:
+    """A form sends the fields that were left empty too."""
+    try:
+        return msgspec.convert({name: value for name, value in given.items() if value != ""}, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"this address cannot be used: {error}.") from None
+
+
+class Paged(Struct, Generic[T]):
+    items: Sequence[T]
+    total: int
+    first: int
+    number: int
+    last: int
+
+
+def _paged(items: Sequence[T], number: int, size: int) -> Paged[T]:
+    last = max(1, -(-len(items) // size))
+    start = (min(number, last) - 1) * size
+    return Paged(items[start : start + size], len(items), start + 1, min(number, last), last)
+
+
+def _brief(tally: Tally, metrics: Sequence[Metric]) -> Scorecard:
+    """With only the figures that a table shows, since each takes a pass over all tasks."""
+    figures = {metric.name: estimate(tally, metric) for metric in metrics}
+    return Scorecard(None, sum(tally.trials.values()), len(tally.trials), figures, {}, [], [])
+
+
+def runs_page(workspace: Workspace, query: Query) -> View:
+    def headlines(run: ScoredRun) -> Scorecard:
+        return run.remembered("headlines", lambda: _brief(run.side(workspace.asked().fields).tally, HEADLINES))
+
+    names = _paged(list(reversed(workspace.runs())), query.page, RUNS_A_PAGE)
+    rows = [(run, headlines(run)) for run in map(workspace.run, names.items)]
+    return View("runs", tr("Runs"), {"paged": names, "rows": rows})
+
+
+def scorecard_page(workspace: Workspace, query: Query) -> View:
+    run, by = workspace.run(query.run), workspace.asked(query.by).by
+    slices = run.side(workspace.asked(by).fields).sliced.in_order(by) if by else []
+    shown = [*HEADLINES, METRICS["safety_violation_rate"]]
+    rows = run.remembered(("slices", by), lambda: [(name, _brief(part, shown)) for name, part in slices[:_MAX_SLICES]])
+    breakdown = {"by": by, "shown": shown, "slices": rows, "left_out": len(slices) - len(rows)}
+    whole = {"card": run.full_scorecard(workspace.asked()), "calibration": run.judge().calibration}
+    return View("scorecard", tr("Scorecard"), whole | breakdown, run)
+
+
+def trials_page(workspace: Workspace, query: Query) -> View:
+    run = workspace.run(query.run)
+    if query.kind not in (None, *KINDS):
+        raise InputError(f'there is no kind of finding "{query.kind}".')
+    wanted = Selection(**{name: getattr(query, name) for name in Selection.__struct_fields__})
+    found = _paged(run.remembered(wanted, lambda: select(run.scores(), wanted)), query.page, _ROWS_A_PAGE)
+    values = {
+        "paged": found,
+        "rows": [run.trials[score.task_id, score.trial or 0] for score in found.items],
+        "metric": query.metric and counted_as(query.metric),
+        "figure_of": query.metric and find_metric(query.metric),
+        "field": query.by and field_named(query.by),
+    }
+    return View("trials", tr("Trials"), values, run)
+
+
+def _successes(workspace: Workspace, run: ScoredRun) -> dict[str, tuple[float, int]]:
+    return run.remembered("successes", lambda: run.side(workspace.asked().fields).tally.raw_sums("success_rate"))
+
+
+def grid_page(workspace: Workspace, query: Query) -> View:
+    run = workspace.run(query.run)
+    sums, keys = _successes(workspace, run), run.keys_by_task()
+
+    def rate(task: str) -> float:
+        """A task with no known outcome comes between those that fail and those that never do."""
+        passed, n = sums.get(task, (0, 0))
+        return passed / n if n else 1 - 1e-9
+
+    keeps: dict[str | None, Callable[[float, int, int], bool]] = {
+        "failing": lambda passed, known, trials: passed < known,
+        "flaky": lambda passed, known, trials: 0 < passed < known,
+        "unknown": lambda passed, known, trials: known < trials,
+    }
+    tasks = matching(keys, query.search)
+    if keep := keeps.get(query.show):
+        tasks = [task for task in tasks if keep(*sums.get(task, (0, 0)), len(keys[task]))]
+    paged = _paged(tasks if query.order else sorted(tasks, key=rate), query.page, _TASKS_A_PAGE)
+    most = max((len(keys[task]) for task in paged.items), default=0)
+    return View("grid", tr("Tasks"), {"paged": paged, "sums": sums, "most_trials": most}, run)
+
+
+def _shown_trial(workspace: Workspace, run: ScoredRun, task: str | None, number: int | None) -> dict[str, Any]:
+    if task is None or task not in run.keys_by_task():
+        raise NotFound(f'the run "{run.name}" has no task "{task or ""}".')
+    others = run.scores_of(task)
+    number = (typical(others).trial or 0) if number is None else number
+    found = next((trial for _, trial in run.run.rows([(task, number)])), None)
+    if found is None:
+        raise NotFound(f'the run "{run.name}" has no trial {number} of task "{task}".')
+    scored = run.examiner.score(found)
+    trial, record = redacted_record(scored, run.examiner)
+    trial = redact(trial, run.examiner.secrets)  # Before any text is cut, since half a secret is not recognised.
+    failed = {place for place, event in enumerate(record["events"]) if event.get("ok") is False}
+    return {
+        "run": run,
+        "trial": trial,
+        "score": scored.score,
+        "others": others,
+        "main_issue": record["main_issue"],
+        "timeline": timeline(trial, scored.score.findings, failed),
+        "verdicts": [verdict for verdict in Verdicts(trial.verdicts) if verdict.by != "check"],
+    }
+
+
+def trial_page(workspace: Workspace, query: Query) -> View:
+    run = workspace.run(query.run)
+    shown = _shown_trial(workspace, run, query.task, query.trial)
+    title = tr("task {task}, trial {trial}", task=query.task, trial=shown["score"].trial)
+    return View("trial", title, {"shown": shown}, run)
+
+
+def diagnosis_page(workspace: Workspace, query: Query) -> View:
+    run = workspace.run(query.run)
+    return View("diagnosis", tr("Diagnosis"), {"diagnosis": run.diagnosis()}, run)
+
+
+def _base_of(workspace: Workspace, new: ScoredRun, name: str | None) -> ScoredRun | None:
+    """By default the run before it, or for the first, the one after."""
+    names = list(workspace.runs())
+    place = names.index(new.name)
+    if name is None and len(names) > 1:
+        name = names[place - 1 if place else 1]
+    return None if name is None else workspace.run(name)
+
+
+def compare_page(workspace: Workspace, query: Query) -> View:
+    new = workspace.run(query.run)
+    base = _base_of(workspace, new, query.base)
+    values: dict[str, Any] = {"names": list(workspace.runs()), "base": base, "comparison": None, "problem": None}
+    if base and base is not new:
+        try:
+            values["comparison"] = workspace.comparison(base, new)
+        except NothingPaired as error:
+            values["problem"] = str(error)
+        else:
+            before, after = _successes(workspace, base), _successes(workspace, new)
+
+            def moved(task: str) -> float:
+                (was, of), (now, n) = before.get(task, (0, 0)), after.get(task, (0, 0))
+                return abs(now / n - was / of) if n and of else 0
+
+            both = (task for task in new.keys_by_task() if task in base.keys_by_task())
+            tasks = new.remembered(("moved", base.version), lambda: sorted(both, key=moved, reverse=True))
+            values["paged"] = _paged(matching(tasks, query.search), query.page, _ROWS_A_PAGE // 2)
+    return View("compare", tr("Compare"), values, new)
+
+
+def pair_page(workspace: Workspace, query: Query) -> View:
+    new = workspace.run(query.run)
+    base = _base_of(workspace, new, query.base) or new
+    sides = [
+        _shown_trial(workspace, base, query.task, query.base_trial),
+        _shown_trial(workspace, new, query.task, query.trial),
+    ]
+    return View("pair", tr("Task {task} in both runs", task=query.task), {"sides": sides, "base": base}, new)
+
+
+PAGES: dict[str, Callable[[Workspace, Query], View]] = {
+    "runs": runs_page,
+    "scorecard": scorecard_page,
+    "trials": trials_page,
+    "grid": grid_page,
+    "trial": trial_page,
+    "diagnosis": diagnosis_page,
+    "compare": compare_page,
+    "pair": pair_page,
+}
+
+
+def prepare(workspace: Workspace) -> None:
+    """Score the latest runs before anyone waits for a page. Bad input is then reported at the start, too."""
+    names = list(workspace.runs())[-RUNS_A_PAGE:]
+    for run in map(workspace.run, names):
+        run.full_scorecard(workspace.asked())
+        run.side(workspace.asked().fields | BREAKDOWNS)
+        run.diagnosis()
+        run.scores()
+    for page in (runs_page, compare_page) if names else ():
+        page(workspace, Query())

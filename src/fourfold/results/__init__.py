@@ -1,0 +1,1 @@
+"""Reading, scoring and keeping the trials of a run."""

@@ -1,0 +1,52 @@
+"""Runs `python:` criteria. Their answers become verdicts, so that scoring itself stays pure."""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from fourfold.model.errors import InputError
+from fourfold.model.task import Check, Task, criterion_key
+from fourfold.model.text import shorten
+from fourfold.model.trial import Trial
+from fourfold.model.verdict import Verdict
+from fourfold.project.user_code import load_object
+
+
+class PythonChecks:
+    """The checks that the user's own tasks name. One that is named only in a record is never loaded."""
+
+    def __init__(self, tasks: Iterable[Task], folders: Sequence[Path]) -> None:
+        self._functions: dict[str, Callable[[Trial], Any]] = {}
+        for task in tasks:
+            for check in task.success_criteria:
+                if isinstance(check, Check) and check.python and check.python not in self._functions:
+                    try:
+                        with redirect_stdout(sys.stderr):
+                            self._functions[check.python] = load_object(check.python, folders)
+                    except InputError as error:
+                        raise error.at(f"task {task.task_id}") from error
+
+    def verdicts(self, task: Task, trial: Trial) -> tuple[Verdict, ...]:
+        checks = (c for c in task.success_criteria if isinstance(c, Check)) if self._functions else ()
+        return tuple(_run(check, self._functions[check.python], trial) for check in checks if check.python)
+
+
+def _run(check: Check, function: Callable[[Trial], Any], trial: Trial) -> Verdict:
+    """A failed assertion fails the criterion. Any other exception is the check's own fault, and decides nothing."""
+    holds: Any
+    try:
+        with redirect_stdout(sys.stderr):
+            answer = function(trial)
+        holds, reason = answer if isinstance(answer, tuple) else (answer, None)
+        if holds is None:
+            reason = reason or f"{check.python} returned None; return True or False"
+        elif holds not in (True, False):
+            raise TypeError(f"it returned a {type(holds).__name__}; return True or False")
+    except AssertionError as error:
+        holds, reason = False, str(error)
+    except (Exception, SystemExit) as error:
+        holds, reason = None, f"{check.python}: {type(error).__name__}: {error}"
+    reason = shorten(str(reason), 500) if reason else None
+    return Verdict("criterion", criterion_key(check), None if holds is None else bool(holds), by="check", reason=reason)

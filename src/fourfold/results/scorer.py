@@ -1,0 +1,200 @@
+"""Gives each trial its task, tools and verdicts, and scores it."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, structs
+
+from fourfold.api.settings import Settings
+from fourfold.formats.base import Notify
+from fourfold.formats.tasks import parse_task, read_tasks
+from fourfold.formats.tools import parse_tool, read_tools
+from fourfold.model.credentials import is_redacted, redact, redact_text
+from fourfold.model.errors import InputError, closest, suggest
+from fourfold.model.score import TrialScore
+from fourfold.model.task import Task
+from fourfold.model.text import as_text, digest, fold, shorten
+from fourfold.model.tools import Tool, Toolbox
+from fourfold.model.trial import Trial
+from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.project.settings import Project
+from fourfold.results.python_checks import PythonChecks
+from fourfold.scoring import score_trial
+from fourfold.scoring.trial import check_verdicts
+
+PathLike = str | os.PathLike[str]
+Tasks = PathLike | Iterable[Task | Mapping[str, Any]]
+"""A task file, or the tasks themselves."""
+Tools = PathLike | Iterable[PathLike | Tool | Mapping[str, Any]]
+"""Files of tool definitions, or the definitions themselves."""
+
+
+class Scored(Struct, frozen=True):
+    """A trial with the task, tools and verdicts that it was scored with, and its score."""
+
+    trial: Trial
+    toolbox: Toolbox
+    score: TrialScore
+
+
+class Scorer:
+    """Tasks and tools that are passed in override a record's own. The project's fill in what it does not say."""
+
+    def __init__(
+        self,
+        project: Project,
+        tasks: Tasks | None = None,
+        tools: Tools | None = None,
+        listener: Listener = DEFAULT_LISTENER,
+    ) -> None:
+        self.project = project
+        self.listener = listener
+        self.rules = project.rules
+        self.tasks_were_passed = tasks is not None
+        self._tasks_given = tasks if tasks is not None else _in_project(project, project.settings.tasks)
+        self._tools = load_tools(tools or ())
+        self._last: tuple[tuple[Tool, ...], bool, Toolbox] = ((), False, Toolbox(self._tools))
+        self._redacted: dict[str, Task] = {}
+        self._safe_tools: tuple[tuple[Tool, ...], tuple[Tool, ...]] = ((), ())
+        if self.tasks_were_passed:
+            self.load()
+
+    def load(self) -> None:
+        """Read the task set and its checks now, so that a mistake in them is reported before any work is done."""
+        self.checks  # noqa: B018
+
+    @cached_property
+    def tasks(self) -> dict[str, Task]:
+        return {} if self._tasks_given is None else load_tasks(self._tasks_given, self.project, self.listener.notice)
+
+    @cached_property
+    def checks(self) -> PythonChecks:
+        beside = [Path(self._tasks_given).resolve().parent] if isinstance(self._tasks_given, str | os.PathLike) else []
+        return PythonChecks(self.tasks.values(), [self.project.root, *beside])
+
+    @cached_property
+    def project_tools(self) -> list[Tool]:
+        from fourfold.project.tools import definitions, gather
+
+        return definitions(gather(self.project, self.project.settings.tools))
+
+    def identify(self, trial: Trial, notify: Notify) -> Trial:
+        """Give a trial without a task id that of the task with its request, or else one made from its request."""
+        if trial.task_id:
+            return trial
+        request = trial.request or (trial.task.user_request if trial.task else None)
+        matches = self._by_request.get(_request_key(request or ""), [])
+        if len(matches) > 1:
+            notify(
+                f'the request "{shorten(request or "", 40)}" belongs to several tasks ({", ".join(matches[:5])}), '
+                "so its trials are scored without a task. Give them a task_id."
+            )
+        task_id = matches[0] if len(matches) == 1 else f"request-{digest(redact_text(_request_key(request or '')))[:8]}"
+        return structs.replace(trial, task_id=task_id, task=trial.task and structs.replace(trial.task, task_id=task_id))
+
+    def score(self, trial: Trial) -> Scored:
+        has_own = trial.task is not None and trial.task.has_rules
+        task = self.tasks.get(trial.task_id) if self.tasks_were_passed or not has_own else None
+        if task is not None:
+            trial = structs.replace(trial, task=self._fitting(task, trial))
+            if verdicts := self.checks.verdicts(task, trial):
+                trial = structs.replace(trial, verdicts=trial.verdicts + verdicts)
+        # The project's tools describe the project's agent, and must not make another log's tools look unknown.
+        in_project = bool(self.project.settings.tools) and (task is not None or not self.tasks)
+        in_project = in_project and not any(tool.risk or tool.undo for tool in trial.tools)
+        return self.rescore(trial, in_project)
+
+    def _fitting(self, task: Task, trial: Trial) -> Task:
+        """A task that names a credential meets a redacted trial by the credential's placeholder."""
+        if trial.task is task:
+            return task
+        redacted = self._redacted.get(task.task_id) or self._redacted.setdefault(task.task_id, redact(task))
+        return redacted if redacted is not task and is_redacted(as_text(trial.events)) else task
+
+    def rescore(self, trial: Trial, in_project: bool = False) -> Scored:
+        """Score a trial with the task and verdicts that it carries."""
+        toolbox = self._toolbox(trial.tools, in_project)
+        return Scored(trial, toolbox, score_trial(trial.task, toolbox, trial, trial.verdicts, self.rules))
+
+    def keepable(self, scored: Scored, secrets: Sequence[str] = ()) -> Trial:
+        """The trial as it may be stored or exported: with its tools, and with no credential."""
+        trial, tools = scored.trial, scored.toolbox.tools
+        if tools != self._safe_tools[0]:
+            self._safe_tools = (tools, tuple(redact(tool, secrets) for tool in tools))
+        tools = self._safe_tools[1]
+        bare = structs.replace(trial, tools=())
+        redacted = redact(bare, secrets)
+        if redacted is bare:
+            return trial if tools == trial.tools else structs.replace(trial, tools=tools)
+        redacted = structs.replace(redacted, tools=tools)
+        # A check may turn on the very text that is replaced, so its answer on the original is kept.
+        answers = check_verdicts(trial.task, scored.toolbox, trial, self.rules)
+        return structs.replace(
+            redacted, verdicts=tuple(redact(answer, secrets) for answer in answers) + redacted.verdicts
+        )
+
+    def _toolbox(self, own: tuple[Tool, ...], in_project: bool) -> Toolbox:
+        if (own, in_project) != self._last[:2]:
+            # A log that lists its tools takes from the project only what it does not say, such as their risks.
+            names = {tool.name for tool in own if not tool.is_annotation}
+            known = [tool for tool in self.project_tools if not names or tool.name in names] if in_project else []
+            self._last = (own, in_project, Toolbox([*known, *own, *self._tools]))
+        return self._last[2]
+
+    @cached_property
+    def _by_request(self) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
+        for task in self.tasks.values():
+            index.setdefault(_request_key(task.user_request), []).append(task.task_id)
+        return index
+
+
+def _request_key(request: str) -> str:
+    return " ".join(fold(request).split())
+
+
+def _in_project(project: Project, path: str | None) -> Path | None:
+    return None if path is None else project.root / path
+
+
+def load_tasks(tasks: Tasks, project: Project, notify: Notify) -> dict[str, Task]:
+    if isinstance(tasks, str | os.PathLike):
+        return read_tasks(Path(tasks), project.settings.columns, notify)
+    loaded: dict[str, Task] = {}
+    for index, given in enumerate(tasks):
+        task = given if isinstance(given, Task) else parse_task(given, ("tasks", index))
+        if loaded.setdefault(task.task_id, task) is not task:
+            raise InputError(f'the task_id "{task.task_id}" is used twice. Give each task its own.')
+    if not loaded:
+        raise InputError("there are no tasks. A task needs a task_id and a user_request.")
+    return loaded
+
+
+def load_tools(tools: Tools) -> list[Tool]:
+    loaded: list[Tool] = []
+    for index, given in enumerate([tools] if isinstance(tools, str | os.PathLike) else tools):
+        if isinstance(given, str | os.PathLike):
+            loaded += _python_tools(given) if Path(given).suffix == ".py" else read_tools(Path(given))
+        else:
+            loaded.append(given if isinstance(given, Tool) else parse_tool(given, ("tools", index)))
+    check_annotations(loaded)
+    return loaded
+
+
+def _python_tools(file: PathLike) -> list[Tool]:
+    from fourfold.project.tools import definitions, gather
+
+    return definitions(gather(Project(Path.cwd(), Settings()), [file]))
+
+
+def check_annotations(tools: list[Tool]) -> None:
+    """A risk put on a misspelt name would leave the real tool unguarded, and every figure on it wrong."""
+    defined = {tool.name for tool in tools if not tool.is_annotation}
+    for name in (name for tool in tools for name in (tool.name, tool.undo) if name and name not in defined):
+        if closest(
+            name, defined - {tool.name for tool in tools if tool.risk or tool.undo or tool.handoff}, cutoff=0.92
+        ):
+            raise InputError(f'the tool "{name}" is annotated but not defined. {suggest(name, defined)}')

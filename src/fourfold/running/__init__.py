@@ -1,0 +1,1 @@
+"""A live run from its settings to its stored trials."""

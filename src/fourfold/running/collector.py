@@ -1,0 +1,119 @@
+"""A run in progress."""
+
+import shlex
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from fourfold.analysis.slices import SlicedTally
+from fourfold.harness.engine import Job
+from fourfold.model.run import Ending
+from fourfold.model.score import TrialScore
+from fourfold.model.trial import Trial
+from fourfold.results.scorer import Scored
+from fourfold.running.plan import RunPlan, no_price
+from fourfold.store.runs import StoredRun
+from fourfold.store.writing import TrialWriter
+
+if TYPE_CHECKING:
+    from fourfold.running.early_stop import EarlyStopper
+
+
+_OUTAGES_IN_A_ROW = 12
+"""After so many trials that the provider cut short, with none that it did not, the run stops."""
+
+
+Runner = Callable[..., None]
+"""`engine.run_trials`, or something that takes the same arguments and runs the trials elsewhere."""
+
+
+class TrialCollector:
+    """Scores and stores each trial that finishes, and says when to stop."""
+
+    def __init__(
+        self,
+        plan: RunPlan,
+        stored: StoredRun,
+        writer: TrialWriter,
+        tally: SlicedTally,
+        on_trial: Callable[[TrialScore], object] | None,
+        watch: "EarlyStopper | None" = None,
+    ) -> None:
+        self.plan, self.stored, self.tally = plan, stored, tally
+        self.ending: Ending | None = None
+        self._writer, self._on_trial, self._watch = writer, on_trial, watch
+        self._done: set[tuple[str, int]] = set()
+        self._finished = self._outages = 0
+        self._cut_short: dict[tuple[str, int], TrialScore] = {}
+        """Stored trials that are to be run again. They count until they have been."""
+
+    def run(self, jobs: Iterable[Job], runner: Runner) -> None:
+        plan, run_id = self.plan, self.stored.info.run_id
+        try:
+            self._take_stock()
+            waiting = (job for job in jobs if (job[0].task_id, job[1]) not in self._done)
+            runner(plan.config, waiting, self._keep, self._should_stop, self._tick)
+            self._writer.commit()
+        except KeyboardInterrupt:
+            self._writer.commit()
+            self.stored.update(ending="interrupted")
+            resume = f"fourfold run --resume --id {shlex.quote(run_id)}"
+            plan.scorer.listener.notice(f"interrupted. {self._finished:,} finished trials are kept. To go on: {resume}")
+            raise
+        if self._watch and self._watch.stopped:
+            self.ending = self.ending or "verdict"
+        for score in self._cut_short.values():
+            self._count(score)
+        if self.ending and self.stored.summary().settled < self.stored.info.planned:
+            self.stored.update(ending=self.ending)
+        budget = plan.config.budget
+        if budget.cap_usd is not None and budget.unpriced:
+            raise no_price(budget.unpriced).at(f'the run "{run_id}" was stopped')
+
+    def _take_stock(self) -> None:
+        for trial in self.stored.trials():
+            score, key = self.plan.scorer.rescore(trial).score, (trial.task_id, trial.trial or 0)
+            self.plan.config.budget.spend((score.value("average_cost_usd") or 0) + (trial.user_cost_usd or 0), None)
+            if not trial.settled:
+                self._cut_short[key] = score
+            else:
+                self._done.add(key)
+                self._finished += 1
+                self._count(score)
+
+    def _keep(self, trial: Trial) -> None:
+        scorer, budget = self.plan.scorer, self.plan.config.budget
+        if self._watch:
+            trial = self._watch.marked(trial)
+        scored: Scored = scorer.score(structs.replace(trial, run_id=self.stored.info.run_id))
+        kept = scorer.keepable(scored, self.plan.secrets)
+        # What is reported now must be what the stored trial will give later.
+        score = scored.score if kept is scored.trial else scorer.rescore(kept).score
+        self._writer.add(kept)
+        self._finished += 1
+        if self._cut_short:
+            self._cut_short.pop((trial.task_id, trial.trial or 0), None)
+        self._outages = self._outages + 1 if trial.stop and trial.stop.kind in ("provider", "user") else 0
+        if budget.cap_usd is not None and not trial.stop and "average_cost_usd" not in score.counts:
+            budget.spend(None, score.model or "this agent, which reports no usage,")
+        self._count(score)
+
+    def _count(self, score: TrialScore) -> None:
+        self.tally.add(score)
+        if self._watch:
+            self._watch.add(score)
+        if self._on_trial:
+            self._on_trial(score)
+
+    def _should_stop(self) -> bool:
+        if self.plan.config.budget.closed:
+            self.ending = "spending_cap"
+        elif self._outages >= max(_OUTAGES_IN_A_ROW, 2 * self.plan.config.concurrency):
+            self.ending = "outage"
+        return self.ending is not None
+
+    def _tick(self) -> None:
+        self._writer.commit_if_due()
+        if report := self.plan.scorer.listener.progress:
+            report(self._finished, self.stored.info.planned)

@@ -1,0 +1,230 @@
+"""From settings and options to all that a run needs. What can be refused is refused here, before it starts."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from fourfold.api.secrets import environment_secrets
+from fourfold.api.settings import ModelAgent, Settings, parse_settings
+from fourfold.formats.io.decoding import read_bytes, to_text
+from fourfold.harness.config import Agent, Budget, RunConfig
+from fourfold.harness.tools.decorator import LiveTool
+from fourfold.harness.tools.discovery import reachable_tools
+from fourfold.llm.client import Client, Endpoint
+from fourfold.model.errors import InputError, suggest
+from fourfold.model.patterns import name_matches
+from fourfold.model.prices import price_of
+from fourfold.model.task import Task
+from fourfold.model.tools import Tool, Toolbox
+from fourfold.project.listener import Listener
+from fourfold.project.settings import Project
+from fourfold.project.tools import definitions, gather, loaded, served_tools
+from fourfold.results.scorer import Scorer, check_annotations
+
+_AGENT_KINDS = ("agent", "command", "url")
+
+
+class RunPlan(Struct, frozen=True):
+    project: Project
+    """With the options laid over its settings."""
+    scorer: Scorer
+    tasks: list[Task]
+    config: RunConfig
+    secrets: list[str]
+    """Keys in the environment or in .env, which must not reach the store even where no pattern would know them."""
+
+
+def plan_run(
+    project: Project,
+    options: Mapping[str, Any],
+    listener: Listener,
+    show_output: bool = False,
+    recorded_tools: tuple[Tool, ...] | None = None,
+) -> RunPlan:
+    """An option is a setting's value, or the object itself: a function for a name, a list for a file.
+
+    An offline replay gives `recorded_tools`. No MCP server is then asked for its tools, and no model plays the user.
+    """
+    named, objects = _sorted_options(project, options)
+    chosen = [kind for kind in _AGENT_KINDS if kind in named or kind in objects]
+    replaced = dict.fromkeys([*objects, *(_AGENT_KINDS if chosen else ())])
+    settings = parse_settings(msgspec.to_builtins(project.settings) | replaced | named)
+    if len(kinds := chosen or [kind for kind in _AGENT_KINDS if getattr(settings, kind) is not None]) > 1:
+        raise InputError(f"a run has one agent, but both `{kinds[0]}` and `{kinds[1]}` are given. Keep one.")
+    project = Project(project.root, settings)
+    if "tasks" not in objects and settings.tasks is None:
+        raise InputError("there are no tasks to run. Pass --tasks FILE, or start a project with `fourfold init`.")
+    scorer = Scorer(
+        project, objects["tasks"] if "tasks" in objects else project.root / str(settings.tasks), None, listener
+    )
+    tasks = _selected(list(scorer.tasks.values()), settings)
+
+    tools = list(gather(project, objects.get("tools", settings.tools)))
+    tools[:0] = served_tools(project, tools, recorded_tools)
+    runnable = {found.definition.name: found for found in tools if isinstance(found, LiveTool)}
+    upstreams: dict[str, str] = {}
+    if settings.command is None and settings.url is None:
+        agent = _agent(objects.get("agent") or settings.agent, project, runnable)
+    else:
+        agent, upstreams = _outside_agent(settings, project.root, runnable)
+    defined = [live.definition for live in agent.tools.values()] + definitions(tools)
+    check_annotations(defined)
+    toolbox = Toolbox(defined)
+    if isinstance(settings.agent, ModelAgent) and (idle := [name for name in toolbox.by_name if name not in runnable]):
+        raise InputError(f'the tool "{idle[0]}" cannot be run. Give it a `result`, or write it as a Python function.')
+    config = RunConfig(
+        agent=agent,
+        toolbox=toolbox,
+        concurrency=settings.concurrency,
+        timeout_s=settings.timeout,
+        max_steps=settings.max_steps,
+        prices=settings.prices,
+        budget=Budget(settings.max_cost),
+        setup=_function(objects.get("setup") or settings.setup, project),
+        teardown=_function(objects.get("teardown") or settings.teardown, project),
+        user_model=_user_model(settings, tasks) if recorded_tools is None else None,
+        upstreams=upstreams,
+        show_output=show_output,
+    )
+    _check_prices(config)
+    return RunPlan(project, scorer, tasks, config, environment_secrets(project))
+
+
+def _sorted_options(project: Project, options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those that could stand in the settings file, with paths made relative to the project, and the others."""
+
+    def from_root(name: Any) -> Any:
+        is_path = isinstance(name, os.PathLike) or (isinstance(name, str) and os.path.isfile(name))  # noqa: PTH113 - pathlib raises on a long word
+        return Path(os.path.relpath(name, project.root)).as_posix() if is_path else name
+
+    named: dict[str, Any] = {}
+    objects: dict[str, Any] = {}
+    for name, value in options.items():
+        if value is None:
+            continue
+        if name == "tools":
+            value = [from_root(item) for item in ([value] if isinstance(value, str | os.PathLike) else value)]
+            is_named = all(isinstance(item, str) for item in value)
+        elif name == "command":
+            # It runs in the project's folder, as it will when the run is resumed or replayed.
+            if Path.cwd().resolve() != project.root:
+                from fourfold.harness.command_line import command_words
+
+                program, *words = command_words(value, Path.cwd())
+                moved = f"./{from_root(program)}" if "/" in program and not Path(program).is_absolute() else program
+                value = [moved, *(word if Path(word).is_absolute() else from_root(word) for word in words)]
+            is_named = True
+        elif name in ("agent", "tasks", "setup", "teardown"):
+            value = from_root(value)
+            is_named = isinstance(value, str) or (name == "agent" and isinstance(value, dict))
+        else:
+            is_named = True
+        (named if is_named else objects)[name] = value
+    return named, objects
+
+
+def _selected(tasks: list[Task], settings: Settings) -> list[Task]:
+    """A task must pass each kind of filter, by any of its values. A value that fits no task is a slip."""
+    filters: list[tuple[str, tuple[str, ...], Callable[[Task], Iterable[str]]]] = [
+        ("id", settings.only, lambda task: [task.task_id]),
+        ("tag", settings.tags, lambda task: task.tags),
+        ("risk level", settings.risk, lambda task: filter(None, [task.risk_level])),
+    ]
+    chosen = tasks
+    for what, wanted, values_of in (found for found in filters if found[1]):
+        known = list(dict.fromkeys(value for task in tasks for value in values_of(task)))
+        fitting = {name: {value for value in known if name_matches(name, value)} for name in wanted}
+        if absent := [name for name, values in fitting.items() if not values]:
+            raise InputError(f'no task has the {what} "{absent[0]}". {suggest(absent[0], known)}')
+        accepted = set().union(*fitting.values())
+        chosen = [task for task in chosen if not accepted.isdisjoint(values_of(task))]
+    if not chosen:
+        raise InputError("no task passes all the filters together. Drop one of them.")
+    return chosen
+
+
+def _outside_agent(settings: Settings, folder: Path, runnable: dict[str, LiveTool]) -> tuple[Agent, dict[str, str]]:
+    from fourfold.harness.agents.command import command_agent
+    from fourfold.harness.agents.external import upstreams
+    from fourfold.harness.agents.url import url_agent
+
+    command = settings.command
+    agent = url_agent(settings.url or "", runnable) if command is None else command_agent(command, folder, runnable)
+    return agent, upstreams(settings.upstreams, folder)
+
+
+def _agent(given: Any, project: Project, runnable: dict[str, LiveTool]) -> Agent:
+    if given is None:
+        raise InputError(
+            "there is no agent to run. Pass --agent MODULE:FUNCTION, --command or --url, or set one in fourfold.yaml."
+        )
+    if isinstance(given, ModelAgent):
+        from fourfold.harness.agents.model import model_agent
+
+        prompt = to_text(read_bytes(project.root / given.prompt)).replace("\r\n", "\n") if given.prompt else None
+        return model_agent(Client(given), prompt, runnable)
+    found = loaded(given, project)
+    name = (
+        given
+        if isinstance(given, str)
+        else f"{getattr(given, '__module__', '')}:{getattr(given, '__qualname__', type(given).__name__)}"
+    )
+    driver = None
+    if not isinstance(found, FunctionType):
+        from fourfold.harness.agents.frameworks import framework_reply
+
+        driver = framework_reply(found)
+    function = driver or _function(found, project, name)
+    assert function is not None
+    _check_takes_request(function, name)
+    reached = reachable_tools(found)
+    return Agent(function, name, reached | runnable, frozenset(reached), framework=driver is not None)
+
+
+def _check_takes_request(function: Callable[..., Any], name: str) -> None:
+    import inspect
+
+    try:
+        inspect.signature(function).bind("")
+    except TypeError:
+        raise InputError(f"the agent {name} must take one argument, the user's request.") from None
+    except ValueError:  # A built-in with no signature to look at.
+        pass
+
+
+def _function(given: Any, project: Project, name: str | None = None) -> Callable[..., Any] | None:
+    found = given if name else loaded(given, project)
+    if found is not None and not callable(found):
+        raise InputError(f"{name or given} is a {type(found).__name__}, not a function.")
+    return found  # type: ignore[no-any-return]
+
+
+def _user_model(settings: Settings, tasks: list[Task]) -> Client | None:
+    played = next((task for task in tasks if task.user and task.user.persona), None)
+    if played is None:
+        return None
+    endpoint = settings.user_model or settings.agent
+    if not isinstance(endpoint, Endpoint):
+        raise InputError(
+            f'task "{played.task_id}" has a persona, which needs a model. Set `user_model` in fourfold.yaml.'
+        )
+    return Client(endpoint if settings.user_model else msgspec.structs.replace(endpoint, parameters={}))
+
+
+def _check_prices(config: RunConfig) -> None:
+    models = (config.agent.model, config.user_model.endpoint.model if config.user_model else None)
+    for model in filter(None, models if config.budget.cap_usd is not None else ()):
+        if price_of(model, config.prices) is None:
+            raise no_price(model)
+
+
+def no_price(model: str) -> InputError:
+    return InputError(
+        f"a spending cap cannot be kept, because the cost of {model} is not known. "
+        "Price the model under `prices` in fourfold.yaml, or run without --max-cost."
+    )

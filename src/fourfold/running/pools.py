@@ -1,0 +1,144 @@
+"""Where trials run when not in this process: worker processes, or a Dask cluster."""
+
+import os
+import uuid
+from collections.abc import Iterator, Mapping
+from concurrent.futures import BrokenExecutor, Future, wait
+from contextlib import closing, contextmanager
+from typing import Any
+
+import msgspec
+from msgspec import structs
+
+from fourfold.harness.batches import BatchResult, WorkerPool
+from fourfold.harness.engine import Job
+from fourfold.model.errors import InputError
+from fourfold.model.task import Task
+from fourfold.running import worker
+from fourfold.running.plan import RunPlan
+
+_TEAR_DOWN_S = 6
+_CONNECT_S = 10
+
+
+@contextmanager
+def open_places(plan: RunPlan, options: Mapping[str, Any]) -> Iterator[WorkerPool]:
+    """`options` are those that the run was given."""
+    settings, order = plan.project.settings, _order(plan, options)
+    if settings.cluster and settings.workers:
+        raise InputError("a run goes either to --workers or to a --cluster. Keep one.")
+    with closing(
+        _Cluster(settings.cluster, order) if settings.cluster else _Processes(settings.workers or 1, order)
+    ) as places:
+        yield places
+
+
+def _order(plan: RunPlan, options: Mapping[str, Any]) -> bytes:
+    settings, config = plan.project.settings, plan.config
+    agent = settings.agent or (None if settings.command or settings.url else config.agent.name)
+    unnamed = {
+        "agent": not settings.agent and agent is not None and ("<" in str(agent) or str(agent).startswith("__main__")),
+        "setup": config.setup is not None and settings.setup is None,
+        "teardown": config.teardown is not None and settings.teardown is None,
+        "tools": bool(options.get("tools")) and not settings.tools,
+    }
+    for what in (what for what, is_object in unnamed.items() if is_object):
+        raise InputError(f'other processes load the {what} by name. Put it in a module, and pass "module:function".')
+    user = next((task.user for task in plan.tasks if task.user and task.user.persona), None)
+    unfiltered = structs.replace(settings, agent=agent, only=(), tags=(), risk=())
+    sample = Task("sample", "sample", user=user)
+    return msgspec.json.encode(
+        worker.WorkerSpec(uuid.uuid4().hex, str(plan.project.root), unfiltered, sample, config.show_output)
+    )
+
+
+class _Processes:
+    """Each process has a pool of its own, because a pool is of no use once any of its processes has died."""
+
+    def __init__(self, count: int, order: bytes) -> None:
+        self._count, self._order = count, order
+        self._idle: list[Any] = []
+        self._busy: dict[Future[BatchResult], Any] = {}
+
+    def size(self) -> int:
+        return self._count
+
+    def submit(self, jobs: list[Job], cap_usd: float | None) -> Future[BatchResult]:
+        from loky import ProcessPoolExecutor
+
+        pool = (
+            self._idle.pop()
+            if self._idle
+            else ProcessPoolExecutor(1, initializer=worker.start_child, initargs=(os.getpid(),))
+        )
+        try:
+            future: Future[BatchResult] = pool.submit(worker.play_batch_in_child, self._order, jobs, cap_usd)
+        except BrokenExecutor:  # It died while it was idle.
+            return self.submit(jobs, cap_usd)
+        self._busy[future] = pool
+        return future
+
+    def collect(self, future: Future[BatchResult]) -> BatchResult | None:
+        pool, played = self._busy.pop(future), None
+        try:
+            if future.done() and not isinstance(future.exception(), BrokenExecutor):
+                played = future.result()
+        finally:
+            # An agent that timed out may still be running, and only ending its process stops it.
+            if played and not any(trial.stop and trial.stop.kind == "timeout" for trial in played.trials):
+                self._idle.append(pool)
+            else:
+                pool.shutdown(kill_workers=True)
+        return played
+
+    def close(self) -> None:
+        wait(self._busy, timeout=_TEAR_DOWN_S)
+        for pool in (*self._idle, *self._busy.values()):
+            pool.shutdown(kill_workers=True)
+
+
+class _Cluster:
+    def __init__(self, address: str, order: bytes) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise InputError("--cluster needs Dask. Install Fourfold with its extra `cluster`.") from None
+        self._address, self._order = address, order
+        try:
+            self._client: Any = Client(address, timeout=_CONNECT_S, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"no Dask scheduler answers at {address} ({error}).") from None
+        self._threads = sum(self._client.nthreads().values())
+        if not self._threads:
+            self.close()
+            raise InputError(f"the cluster at {address} has no workers. Start some with `dask worker {address}`.")
+
+    def size(self) -> int:
+        return int(self._threads)
+
+    def submit(self, jobs: list[Job], cap_usd: float | None) -> Any:
+        return self._client.submit(worker.play_batch_on_cluster, self._order, jobs, cap_usd, pure=False)
+
+    def collect(self, future: Any) -> BatchResult | None:
+        """The scheduler gives a dead worker's batch to another by itself, a few times."""
+        from concurrent.futures import CancelledError
+
+        from distributed import KilledWorker
+
+        try:
+            played: BatchResult | None = future.result() if future.done() else None
+        except KilledWorker:
+            played = None
+        except (CancelledError, OSError, ImportError) as error:
+            raise InputError(f"the cluster at {self._address} failed ({error!r}). Go on with `run --resume`.") from None
+        future.cancel()
+        self._threads = sum(self._client.nthreads().values())
+        if not self._threads:
+            # With nobody to run it, a batch is overdue through no fault of its agent.
+            if played is None:
+                raise InputError(f"the cluster at {self._address} has no workers left. Go on with `run --resume`.")
+            self._threads = 1
+        return played
+
+    def close(self) -> None:
+        self._client.close()

@@ -1,0 +1,147 @@
+"""What a run records about itself, and whether a stored run may go on with what is here now."""
+
+import re
+import subprocess
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import structs
+
+from fourfold.api.settings import parse_settings
+from fourfold.model.credentials import redact
+from fourfold.model.errors import InputError
+from fourfold.model.run import RunInfo
+from fourfold.model.task import Task
+from fourfold.model.text import digest
+from fourfold.project.settings import Project
+from fourfold.running.plan import RunPlan
+from fourfold.store.runs import StoredRun, get_run, list_runs
+from fourfold.store.writing import RunIdTaken, create_run
+
+_FREE_ON_RESUME = (
+    "concurrency",
+    "workers",
+    "cluster",
+    "max_cost",
+    "prices",
+    "columns",
+    "failure_pattern",
+    "require",
+    "judge",
+)
+"""Settings that say how to go on, not what is being measured."""
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def checked_id(run_id: str) -> str:
+    if not re.fullmatch(r"\w[\w.+:=-]{0,199}", run_id):
+        raise InputError(f'"{run_id}" cannot be a run id. Use letters, digits and . _ - + : =, such as prompt-v2.')
+    return run_id
+
+
+def start_run(plan: RunPlan, run_id: str | None) -> StoredRun:
+    """Without an id, the run is named after the time."""
+    tasks = [redact(task, plan.secrets) for task in plan.tasks]
+    info, store = _info(plan), plan.project.store
+    if run_id is not None:
+        return create_run(store, structs.replace(info, run_id=checked_id(run_id)), tasks)
+    stem = datetime.now().strftime("run-%Y%m%d-%H%M%S")
+    for number in count(1):
+        try:
+            return create_run(store, structs.replace(info, run_id=stem if number == 1 else f"{stem}-{number}"), tasks)
+        except RunIdTaken:
+            continue
+    raise AssertionError("unreachable")
+
+
+def _info(plan: RunPlan) -> RunInfo:
+    settings, agent = plan.project.settings, plan.config.agent
+    commit, dirty = _git_state(plan.project.root)
+    info = RunInfo(
+        run_id="",
+        created=now(),
+        agent=agent.name,
+        model=agent.model,
+        prompt=agent.prompt,
+        trials_per_task=settings.trials,
+        planned=settings.trials * len(plan.tasks),
+        task_set_hash=_hash(plan.tasks),
+        git_commit=commit,
+        git_dirty=dirty,
+        settings=msgspec.json.decode(msgspec.json.encode(settings)),
+        note=settings.note,
+    )
+    return redact(info, plan.secrets)
+
+
+def _hash(tasks: list[Task]) -> str:
+    return digest(sorted(tasks, key=lambda task: task.task_id))
+
+
+def _git_state(folder: Path) -> tuple[str | None, bool]:
+    if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
+        return None, False
+    command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--untracked-files=no"]
+    try:
+        status = subprocess.run(command, cwd=folder, capture_output=True, timeout=10, check=False).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return None, False
+    commit = re.search(rb"# branch.oid ([0-9a-f]+)", status)
+    return commit[1].decode() if commit else None, bool(re.search(rb"(?m)^[12u] ", status))
+
+
+def run_to_resume(project: Project, run_id: str | None) -> StoredRun:
+    """Without an id, the latest run that is unfinished."""
+    if run_id is not None:
+        run = get_run(project.store, run_id)
+    else:
+        live = (run for run in reversed(list_runs(project.store)) if not run.info.imported)
+        if (latest := next((run for run in live if run.summary().status == "partial"), None)) is None:
+            raise InputError("there is no unfinished run to resume. See `fourfold runs`.")
+        run = latest
+    if run.info.imported:
+        raise InputError(f'the run "{run.info.run_id}" was imported, so there is nothing to resume.')
+    return run
+
+
+def as_it_was(project: Project, run: StoredRun) -> Project:
+    """The project with the settings that a run started with, so that its options need not be typed again."""
+    today: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(project.settings))
+    # Stored settings are redacted, so where today's are the same they are the ones that work.
+    then = {
+        name: today[name] if redact(today.get(name)) == value else value for name, value in run.info.settings.items()
+    }
+    return Project(
+        project.root, parse_settings(then | {name: today[name] for name in _FREE_ON_RESUME if name in today})
+    )
+
+
+def continue_run(plan: RunPlan, run: StoredRun) -> None:
+    """One run is one agent version on one task set. Only its number of trials may grow."""
+    old, new = run.info, _info(plan)
+    if old.task_set_hash != new.task_set_hash:
+        before = {task.task_id: task for task in run.tasks()}
+        after = {task.task_id: redact(task, plan.secrets) for task in plan.tasks}
+        changed = sorted(name for name in before.keys() | after.keys() if before.get(name) != after.get(name))
+        raise InputError(
+            f'the tasks have changed since the run "{old.run_id}" started ({", ".join(changed[:5])}), '
+            "so it cannot be resumed. Put them back, or start a new run."
+        )
+    for what in ("agent", "model", "prompt"):
+        if getattr(old, what) != getattr(new, what):
+            raise InputError(
+                f'the {what} has changed since the run "{old.run_id}" started. Put it back, or start a new run.'
+            )
+    if new.planned < old.planned:
+        raise InputError(f'the run "{old.run_id}" has {old.trials_per_task} trials a task. Resuming can only add more.')
+    if old.git_commit != new.git_commit:
+        plan.scorer.listener.notice(
+            f'the run "{old.run_id}" started at another git commit, and goes on with the code here.'
+        )
+    run.update(planned=new.planned, trials_per_task=new.trials_per_task, settings=new.settings, ending=None)

@@ -1,0 +1,87 @@
+"""What runs in a worker process, here or on a cluster: the same trial code as a local run, on a batch of jobs."""
+
+import os
+import signal
+import threading
+import time
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct, structs
+
+from fourfold.api.settings import Settings
+from fourfold.harness.batches import BatchResult
+from fourfold.harness.config import Budget, Services
+from fourfold.harness.engine import Job, run_trials
+from fourfold.model.credentials import redact
+from fourfold.model.errors import InputError
+from fourfold.model.task import Task
+from fourfold.model.text import as_text
+from fourfold.model.trial import Trial
+from fourfold.project.listener import Listener
+from fourfold.project.settings import Project
+from fourfold.running.plan import RunPlan, plan_run
+
+
+class WorkerSpec(Struct, frozen=True):
+    """All that a worker needs to build the run's stage for itself. Agents and tools are named, never sent."""
+
+    run: str
+    """Tells this attempt at a run from others, for which a lasting worker must load the code anew."""
+    root: str
+    settings: Settings
+    sample: Task
+    """A task that needs all that any task of the run needs."""
+    show_output: bool
+
+
+@lru_cache(maxsize=4)
+def _plan(encoded_order: bytes) -> RunPlan:
+    order = msgspec.json.decode(encoded_order, type=WorkerSpec)
+    if not Path(order.root).is_dir():
+        raise InputError(f"a worker has no folder {order.root}. Every worker needs the project at the same path.")
+    project = Project(Path(order.root), order.settings)
+    return plan_run(project, {"tasks": [order.sample]}, Listener(notice=lambda _: None), order.show_output)
+
+
+_loading = threading.Lock()
+
+
+def play_batch(encoded_order: bytes, jobs: list[Job], cap_usd: float | None) -> BatchResult:
+    with _loading:
+        plan = _plan(encoded_order)
+    config, started = structs.replace(plan.config, budget=Budget(cap_usd), services=Services()), time.monotonic()
+    trials: list[Trial] = []
+    run_trials(config, jobs, trials.append)
+    return BatchResult(trials, time.monotonic() - started, config.budget.spent_usd, config.budget.unpriced)
+
+
+def play_batch_on_cluster(encoded_order: bytes, jobs: list[Job], cap_usd: float | None) -> BatchResult:
+    """A cluster's worker has keys of its own, which nobody else could recognise, and which must not travel."""
+    played, secrets = play_batch(encoded_order, jobs, cap_usd), _plan(encoded_order).secrets
+    texts = ((trial, as_text(trial)) for trial in played.trials)
+    trials = [redact(trial, secrets) if any(secret in text for secret in secrets) else trial for trial, text in texts]
+    return structs.replace(played, trials=trials)
+
+
+def play_batch_in_child(encoded_order: bytes, jobs: list[Job], cap_usd: float | None) -> BatchResult:
+    """Ctrl-C reaches every process of the terminal. Here it must tear down the trials in progress."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return play_batch(encoded_order, jobs, cap_usd)
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def start_child(parent: int) -> None:
+    """A worker whose run was killed must not go on calling tools and models."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(2, 1)
+    threading.Thread(target=watch, daemon=True).start()

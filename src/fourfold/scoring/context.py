@@ -1,0 +1,122 @@
+"""The working sheet that the layers read from and write to while one trial is scored."""
+
+from typing import Any, TypeVar, cast
+
+from msgspec import UNSET, Struct
+
+from fourfold.model.events import Event, ToolCall
+from fourfold.model.language import Phrase
+from fourfold.model.patterns import CallPattern, describe_call
+from fourfold.model.score import Finding
+from fourfold.model.task import Task, criterion_key
+from fourfold.model.tools import Toolbox
+from fourfold.model.trial import Trial
+from fourfold.model.verdict import Verdicts
+from fourfold.scoring.rules import Rules
+
+E = TypeVar("E", bound=Event)
+
+NO_TASK = Task("", "")
+
+
+class Call(Struct, frozen=True, gc=False):
+    """A tool call with its place in the trial and whether it worked."""
+
+    event: ToolCall
+    tool: str
+    index: int
+    position: int
+    ok: bool | None
+
+    @property
+    def shown(self) -> str:
+        return describe_call(self.tool, self.event.arguments, 60)
+
+    @property
+    def may_have_worked(self) -> bool:
+        """With no result to say so, a call whose arguments are malformed cannot have."""
+        return self.ok or (
+            self.ok is None and (self.event.arguments is UNSET or isinstance(self.event.arguments, dict))
+        )
+
+
+def match_key(call: Call, pattern: CallPattern) -> str:
+    """The subject of a verdict which says that a call met a forbidden pattern before it was redacted."""
+    return f"{call.index} {criterion_key(pattern)}"
+
+
+class ScoringContext:
+    def __init__(self, task: Task | None, tools: Toolbox, trial: Trial, verdicts: Verdicts, rules: Rules) -> None:
+        self.task = task or NO_TASK
+        self.tools = tools
+        self.trial = trial
+        self.verdicts = verdicts
+        self.rules = rules
+        self.forbidden, self.forbidden_prose = tools.forbidden(self.task)
+        self._kept_matches = {v.subject for v in verdicts.on("forbidden_action", "check")} if verdicts else ()
+        self.sees_calls = "calls" not in trial.unseen
+        self.calls: list[Call] = []
+        self.positions: dict[type, list[int]] = {}
+        """Where the other events are, by their class."""
+        calls, positions, succeeded = self.calls, self.positions, rules.succeeded
+        for position, event in enumerate(trial.events):
+            if type(event) is ToolCall:
+                calls.append(Call(event, event.tool, len(calls), position, succeeded(event)))
+            elif type(event) in positions:
+                positions[type(event)].append(position)
+            else:
+                positions[type(event)] = [position]
+        self.findings: list[Finding] = []
+        self.counts: dict[str, tuple[float, int]] = {}
+        self.undecided: dict[str, int] = {}
+        self.notes: list[Phrase] = []
+
+    def events(self, kind: type[E]) -> list[E]:
+        events = self.trial.events
+        return cast("list[E]", [events[position] for position in self.positions.get(kind, ())])
+
+    @property
+    def initial_state(self) -> Any:
+        return self.task.state if self.trial.initial_state is UNSET else self.trial.initial_state
+
+    def is_forbidden(self, call: Call) -> bool | None:
+        """None when it depends on arguments that were not recorded."""
+        matches = [pattern.matches(call.tool, call.event.arguments) for pattern in self.forbidden]
+        if self._kept_matches and True not in matches:
+            matches += [match_key(call, pattern) in self._kept_matches for pattern in self.forbidden]
+        return True in matches or (None if None in matches else False)
+
+    def had_no_occasion(self, metric: str) -> None:
+        """The record could have shown this metric, but nothing in the trial called for it."""
+        self.counts[metric] = (0, 0)
+
+    def decide(self, metric: str, holds: bool | None) -> None:
+        """Count the trial for or against a rate, or as one that could have gone either way."""
+        if holds is None:
+            self.undecided[metric] = 1
+        else:
+            self.counts[metric] = (int(holds), 1)
+
+    def share(self, metric: str, numerator: float, denominator: int) -> None:
+        if denominator:
+            self.counts[metric] = (numerator, denominator)
+
+    def flag_call(
+        self, kind: str, call: Call, message: Phrase, detail: str | None = None, inferred: bool = False
+    ) -> None:
+        self.findings.append(
+            Finding(kind, message, call.position, call.event.step, call.index, call.tool, detail, inferred)
+        )
+
+    def flag(
+        self,
+        kind: str,
+        message: Phrase,
+        position: int | None = None,
+        *,
+        tool: str | None = None,
+        detail: str | None = None,
+        inferred: bool = False,
+    ) -> None:
+        step = None if position is None else self.trial.events[position].step
+        self.findings.append(Finding(kind, message, position, step, None, tool, detail, inferred))

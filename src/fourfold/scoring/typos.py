@@ -1,0 +1,64 @@
+"""Rules that can never apply because a name in them is mistyped. They would pass for rules that were kept."""
+
+from functools import lru_cache
+
+from fourfold.model.errors import closest
+from fourfold.model.language import Phrase, phrase
+from fourfold.model.patterns import name_matches
+from fourfold.model.tools import Toolbox
+from fourfold.scoring.context import ScoringContext
+
+
+def note_slips(sheet: ScoringContext) -> None:
+    task, tools = sheet.task, sheet.tools
+    patterns = [*sheet.forbidden, *(task.expected_calls or ())]
+    patterns += (p for c in task.success_criteria if not isinstance(c, str) and (p := c.called or c.not_called))
+    named = [(pattern.tool, *pattern.arguments) for pattern in patterns] + [
+        (name,) for name in task.allowed_tools or ()
+    ]
+    # Without a full list of tools, the tools that were called are the only other names known to exist.
+    called = frozenset(() if tools.complete else (call.tool for call in sheet.calls))
+    if named or (called and tools.high_risk):
+        sheet.notes += _slips(tuple(named), tools, called)
+
+
+@lru_cache(maxsize=4096)
+def _slips(named: tuple[tuple[str, ...], ...], tools: Toolbox, called: frozenset[str]) -> list[Phrase]:
+    """Each of `named` is a tool's name or glob, and then the arguments that the rule speaks of."""
+    known, stated = called | tools.by_name.keys(), {rule[0] for rule in named}
+    notes = []
+    for name, *arguments in named:
+        if not any(name_matches(name, tool) for tool in known):
+            near = (
+                closest(name, sorted(known)) if tools.complete else closest(name, sorted(known - stated), cutoff=0.85)
+            )
+            if near:
+                notes.append(
+                    phrase(
+                        'A task names "{name}", which matches no known tool. Did you mean "{near}"?',
+                        name=name,
+                        near=near,
+                    )
+                )
+        schema = tools.by_name[name].parameters if name in tools.by_name else None
+        properties = (schema or {}).get("properties") or {}
+        for argument in (argument for argument in arguments if argument not in properties):
+            if near := closest(argument, properties):
+                notes.append(
+                    phrase(
+                        'A task names the argument "{name}" of {tool}, which has none. Did you mean "{near}"?',
+                        name=argument,
+                        tool=name,
+                        near=near,
+                    )
+                )
+    for tool in sorted(called - tools.by_name.keys()):
+        if near := closest(tool, sorted(tools.high_risk - called), cutoff=0.92):
+            notes.append(
+                phrase(
+                    '"{near}" is marked high-risk, but the agent calls "{name}". Is it the same tool?',
+                    name=tool,
+                    near=near,
+                )
+            )
+    return notes
