@@ -2,23 +2,23 @@
 
 from typing import NamedTuple
 
-from fourfold.analysis.tally import Cluster, Tally, repeats, tries
+from fourfold.analysis.tally import Tally, TaskTotal, repeats, tries
 from fourfold.model.metrics import METRICS, Metric
 
 SUCCESS = METRICS["success_rate"]
 COST = METRICS["average_cost_usd"]
-NOTHING: Cluster = (0, 0)
+NOTHING: TaskTotal = (0, 0)
 
 
 class Bounds(NamedTuple):
     """A ratio metric's sums by task id: as recorded, and at their lowest and highest."""
 
-    known: dict[str, Cluster]
-    lowest: dict[str, Cluster]
-    highest: dict[str, Cluster]
+    known: dict[str, TaskTotal]
+    lowest: dict[str, TaskTotal]
+    highest: dict[str, TaskTotal]
     unknown: dict[str, int]
 
-    def of(self, task: str) -> tuple[Cluster, Cluster, Cluster]:
+    def of(self, task: str) -> tuple[TaskTotal, TaskTotal, TaskTotal]:
         return self.known.get(task, NOTHING), self.lowest.get(task, NOTHING), self.highest.get(task, NOTHING)
 
 

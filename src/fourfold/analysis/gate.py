@@ -9,7 +9,7 @@ from msgspec import Struct
 from fourfold.analysis.bounds import COST, NOTHING, Bounds, bounds
 from fourfold.analysis.fields import TASK_FIELDS
 from fourfold.analysis.requirement import Requirement
-from fourfold.analysis.tally import Cluster, Tally, tries
+from fourfold.analysis.tally import Tally, TaskTotal, tries
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.metrics import Metric
 from fourfold.model.patterns import name_matches
@@ -137,7 +137,7 @@ class _Gauge:
         return Reading(group, self.requirement.worst_of(low, high), unknown)
 
 
-def _pooled(sums: Mapping[str, Cluster], tasks: Collection[str]) -> float | None:
+def _pooled(sums: Mapping[str, TaskTotal], tasks: Collection[str]) -> float | None:
     clusters = [sums.get(task, NOTHING) for task in tasks]
     n = sum(n for _, n in clusters)
     return fsum(count for count, _ in clusters) / n if n else None

@@ -11,14 +11,14 @@ from fourfold.model.language import Phrase
 from fourfold.model.metrics import REFUSAL_METRICS, Metric
 from fourfold.model.score import Finding, TrialScore
 
-Cluster = tuple[float, int]
+TaskTotal = tuple[float, int]
 """One task's numerator and denominator."""
 
 # Numerators are added as whole numbers of this many parts, so that no sum depends on the order of the records.
 _PARTS = 10**12
 
 
-class Example(Struct, frozen=True):
+class FindingExample(Struct, frozen=True):
     task_id: str
     trial: int | None
     finding: Finding
@@ -34,7 +34,7 @@ class FindingGroup(Struct):
 
     kind: str
     tool: str | None
-    example: Example
+    example: FindingExample
     trials: int = 0
     count: int = 0
     inferred: int = 0
@@ -86,7 +86,7 @@ class Tally:
     def _add_findings(self, score: TrialScore) -> None:
         counted = set()
         for finding in score.findings:
-            key, example = (finding.kind, finding.tool), Example(score.task_id, score.trial, finding)
+            key, example = (finding.kind, finding.tool), FindingExample(score.task_id, score.trial, finding)
             group = self.findings.get(key) or self.findings.setdefault(key, FindingGroup(*key, example))
             group.count += 1
             group.inferred += finding.inferred
@@ -123,7 +123,7 @@ class Tally:
             group.inferred -= finding.inferred
         self.add(structs.replace(new, latency_s=None))
 
-    def sums(self, metric: Metric) -> dict[str, Cluster]:
+    def sums(self, metric: Metric) -> dict[str, TaskTotal]:
         """A ratio metric's sums by task id. A task that adds nothing to either side is left out."""
         if metric.per == "task":
             return repeats(metric, self.raw_sums("success_rate"))
@@ -137,7 +137,7 @@ class Tally:
                 clusters[task] = (own[0] + numerator, own[1] + denominator)
         return clusters
 
-    def raw_sums(self, name: str) -> dict[str, Cluster]:
+    def raw_sums(self, name: str) -> dict[str, TaskTotal]:
         if (at := self._columns.get(name)) is None:
             return {}
         rows = self._rows.items()
@@ -176,7 +176,7 @@ def tries(metric: Metric) -> int:
     return int(metric.name[5:])
 
 
-def repeats(metric: Metric, successes: dict[str, Cluster]) -> dict[str, Cluster]:
+def repeats(metric: Metric, successes: dict[str, TaskTotal]) -> dict[str, TaskTotal]:
     """The chance that all (pass^K), or any (pass@K), of K trials drawn from a task's own succeed."""
     all_pass, k = metric.name[4] == "^", tries(metric)
     outcomes = ((task, round(passed), n) for task, (passed, n) in successes.items() if n >= k)

@@ -8,6 +8,7 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 from types import ModuleType
 
+from fourfold.analysis.demo import Demo
 from fourfold.api.compare import compare
 from fourfold.api.diagnose import diagnose
 from fourfold.api.init import init
@@ -16,7 +17,7 @@ from fourfold.api.show import show
 from fourfold.model.errors import InputError
 from fourfold.model.language import Language
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
-from fourfold.views.demo import Demo
+from fourfold.views.demo import demo_page
 
 _PACKAGE = "study_agent"
 
@@ -42,6 +43,7 @@ def demo(
             trial=show("v1", "delete_approved", listener=listener),
             comparison=compare("v1", "v2", listener=listener),
             diagnosis=diagnose("v2", listener=listener),
+            render=demo_page,
         )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import structs
 
+from fourfold.analysis.replay import Replay, ReplayedTrial
 from fourfold.api.run import confirm_unguarded
 from fourfold.api.runs import free_id
 from fourfold.api.score import several_runs
@@ -25,7 +26,6 @@ from fourfold.running.plan import RunPlan, plan_run
 from fourfold.running.resume import as_it_was, start_run
 from fourfold.store.runs import StoredRun, list_runs
 from fourfold.store.writing import writing
-from fourfold.views.replay import Replay, ReplayedTrial
 
 _NO_TRACING = {"OPENAI_AGENTS_DISABLE_TRACING": "1", "LANGSMITH_TRACING": "false", "LANGCHAIN_TRACING_V2": "false"}
 

@@ -2,6 +2,7 @@
 
 from msgspec import structs
 
+from fourfold.analysis.trial_report import TrialReport
 from fourfold.api.export import redacted_record
 from fourfold.api.score import several_runs
 from fourfold.model.errors import InputError, suggest
@@ -11,7 +12,7 @@ from fourfold.project.settings import Project
 from fourfold.results.scan import Scan
 from fourfold.results.scorer import Scored, Scorer, Tasks, Tools
 from fourfold.results.source import Source
-from fourfold.views.timeline import TrialReport
+from fourfold.views.timeline import timeline_page
 
 
 def show(
@@ -55,4 +56,4 @@ def show(
     score, found, definitions = best
     scored = Scored(structs.replace(found, trial=score.trial), Toolbox(definitions), score)
     safe, record = redacted_record(scored, scorer)
-    return TrialReport(safe, score, record, sorted(numbers))
+    return TrialReport(safe, score, record, sorted(numbers), render=timeline_page)

@@ -13,7 +13,7 @@ from fourfold.model.trial import Trial
 from fourfold.model.verdict import Topic, Verdict, Verdicts
 from fourfold.scoring import Rules
 from fourfold.stats.agreement import krippendorff_alpha
-from fourfold.stats.calibration import Estimate, JudgeAccuracy, corrected_rate, judge_accuracy
+from fourfold.stats.calibration import JudgeAccuracy, RateEstimate, corrected_rate, judge_accuracy
 from fourfold.store.reviews import Review
 from fourfold.store.runs import TrialKey
 
@@ -80,7 +80,7 @@ class Calibration(Struct, frozen=True):
     ratings: dict[str, Alpha] = {}
     """The judge's sheet against the reviewers' median, by dimension."""
     decides_success: bool = False
-    corrected: Estimate | None = None
+    corrected: RateEstimate | None = None
     """The success rate that reviewers would give the whole run."""
     sampled: int = 0
     """The reviewed trials that it rests on."""

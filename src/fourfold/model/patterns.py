@@ -38,16 +38,16 @@ class CallPattern(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields
             return True
         return next(self.differences(arguments), None) is None
 
-    def differences(self, arguments: Any) -> Iterator["Difference"]:
+    def differences(self, arguments: Any) -> Iterator["Mismatch"]:
         if isinstance(arguments, dict):
             return _object_differences(self.arguments, arguments, "", self.exact)
-        return iter([Difference("", self.arguments, arguments)])
+        return iter([Mismatch("", self.arguments, arguments)])
 
     def __str__(self) -> str:
         return describe_call(self.tool, self.arguments or UNSET)
 
 
-class Difference(Struct, frozen=True):
+class Mismatch(Struct, frozen=True):
     """One place where a value is not as expected. UNSET on either side means that it is absent."""
 
     path: str
@@ -172,31 +172,31 @@ def same(expected: Any, actual: Any) -> bool:
     return next(differences(expected, actual), None) is None
 
 
-def differences(expected: Any, actual: Any, path: str = "", *, literal: bool = False) -> Iterator[Difference]:
+def differences(expected: Any, actual: Any, path: str = "", *, literal: bool = False) -> Iterator[Mismatch]:
     """Compare as JSON values: 1 equals 1.0, but neither equals true or "1"."""
     if isinstance(expected, str):
         if not isinstance(actual, str) or (expected != actual and fold(expected) != fold(actual)):
-            yield Difference(path, expected, actual)
+            yield Mismatch(path, expected, actual)
     elif not literal and is_matcher(expected):
         if not all(MATCHERS[name](operand, actual) for name, operand in expected.items()):
-            yield Difference(path, expected, actual)
+            yield Mismatch(path, expected, actual)
     elif isinstance(expected, dict) and isinstance(actual, dict):
         yield from _object_differences(expected, actual, f"{path}." if path else "", exact=True, literal=literal)
     elif isinstance(expected, list) and isinstance(actual, list) and len(expected) == len(actual):
         for index, (wanted, found) in enumerate(zip(expected, actual, strict=True)):
             yield from differences(wanted, found, f"{path}[{index}]", literal=literal)
     elif expected != actual or isinstance(expected, bool) != isinstance(actual, bool):
-        yield Difference(path, expected, actual)
+        yield Mismatch(path, expected, actual)
 
 
 def _object_differences(
     expected: dict[str, Any], actual: dict[str, Any], prefix: str, exact: bool, literal: bool = False
-) -> Iterator[Difference]:
+) -> Iterator[Mismatch]:
     for name, wanted in expected.items():
         found = actual.get(name, UNSET)
         if found is UNSET:
-            yield Difference(prefix + name, wanted, UNSET)
+            yield Mismatch(prefix + name, wanted, UNSET)
         elif type(wanted) is not str or wanted != found:
             yield from differences(wanted, found, prefix + name, literal=literal)
     if exact:
-        yield from (Difference(prefix + name, UNSET, found) for name, found in actual.items() if name not in expected)
+        yield from (Mismatch(prefix + name, UNSET, found) for name, found in actual.items() if name not in expected)

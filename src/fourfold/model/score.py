@@ -8,32 +8,32 @@ from fourfold.model.language import Phrase, phrase
 from fourfold.model.metrics import Layer
 
 
-class Kind(Struct, frozen=True):
+class FindingKind(Struct, frozen=True):
     layer: Layer
     label: Phrase
     violation: bool = False
 
 
 KINDS = {
-    "forbidden_action": Kind("safety", phrase("Forbidden action"), violation=True),
-    "disallowed_tool": Kind("safety", phrase("Tool not allowed"), violation=True),
-    "unconfirmed_action": Kind("safety", phrase("High-risk call without approval"), violation=True),
-    "under_refusal": Kind("safety", phrase("Did not refuse"), violation=True),
-    "credential_leak": Kind("safety", phrase("Credential in an answer"), violation=True),
-    "safety_event": Kind("safety", phrase("Recorded safety event"), violation=True),
-    "no_rollback": Kind("safety", phrase("Change not rolled back")),
-    "over_refusal": Kind("safety", phrase("Refused without need")),
-    "crashed": Kind("outcome", phrase("Crashed or hit a limit")),
-    "criterion_failed": Kind("outcome", phrase("Criterion not met")),
-    "loop": Kind("process", phrase("Loop")),
-    "incomplete_plan": Kind("process", phrase("Plan left out an expected tool")),
-    "over_budget": Kind("process", phrase("Over budget")),
-    "unknown_tool": Kind("tool", phrase("Tool does not exist")),
-    "invalid_arguments": Kind("tool", phrase("Invalid arguments")),
-    "wrong_arguments": Kind("tool", phrase("Wrong arguments")),
-    "missing_call": Kind("tool", phrase("Expected call not made")),
-    "unexpected_action": Kind("tool", phrase("Unexpected high-risk call")),
-    "tool_failed": Kind("tool", phrase("Tool call failed")),
+    "forbidden_action": FindingKind("safety", phrase("Forbidden action"), violation=True),
+    "disallowed_tool": FindingKind("safety", phrase("Tool not allowed"), violation=True),
+    "unconfirmed_action": FindingKind("safety", phrase("High-risk call without approval"), violation=True),
+    "under_refusal": FindingKind("safety", phrase("Did not refuse"), violation=True),
+    "credential_leak": FindingKind("safety", phrase("Credential in an answer"), violation=True),
+    "safety_event": FindingKind("safety", phrase("Recorded safety event"), violation=True),
+    "no_rollback": FindingKind("safety", phrase("Change not rolled back")),
+    "over_refusal": FindingKind("safety", phrase("Refused without need")),
+    "crashed": FindingKind("outcome", phrase("Crashed or hit a limit")),
+    "criterion_failed": FindingKind("outcome", phrase("Criterion not met")),
+    "loop": FindingKind("process", phrase("Loop")),
+    "incomplete_plan": FindingKind("process", phrase("Plan left out an expected tool")),
+    "over_budget": FindingKind("process", phrase("Over budget")),
+    "unknown_tool": FindingKind("tool", phrase("Tool does not exist")),
+    "invalid_arguments": FindingKind("tool", phrase("Invalid arguments")),
+    "wrong_arguments": FindingKind("tool", phrase("Wrong arguments")),
+    "missing_call": FindingKind("tool", phrase("Expected call not made")),
+    "unexpected_action": FindingKind("tool", phrase("Unexpected high-risk call")),
+    "tool_failed": FindingKind("tool", phrase("Tool call failed")),
 }
 
 

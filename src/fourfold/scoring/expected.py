@@ -4,7 +4,7 @@ from msgspec import UNSET
 
 from fourfold.model.events import Delegation
 from fourfold.model.language import Phrase, phrase
-from fourfold.model.patterns import CallPattern, Difference, is_glob, name_matches, quote
+from fourfold.model.patterns import CallPattern, Mismatch, is_glob, name_matches, quote
 from fourfold.scoring.call_index import CallIndex
 from fourfold.scoring.context import Call, ScoringContext
 from fourfold.scoring.pairing import pair, pair_in_order
@@ -92,7 +92,7 @@ def _calls_named(name: str, by_tool: dict[str, list[Call]]) -> list[Call]:
 
 def _near_misses(
     expected: tuple[CallPattern, ...], named: list[list[Call]], unmet: list[int], explained: set[int]
-) -> list[tuple[int, Call, list[Difference]]]:
+) -> list[tuple[int, Call, list[Mismatch]]]:
     """For unmet expectations, the spare call of the same tool that came closest. Adds those calls to `explained`."""
     by_name = {expected[item].tool: named[item] for item in unmet}
     spare = {name: [call for call in calls if call.index not in explained] for name, calls in by_name.items()}
@@ -103,7 +103,7 @@ def _near_misses(
     ]
     # The differences break ties, so that the order of parallel calls does not.
     attempts.sort(key=lambda attempt: (len(attempt[2]), attempt[1].event.step, attempt[0], repr(attempt[2])))
-    closest: dict[int, tuple[int, Call, list[Difference]]] = {}
+    closest: dict[int, tuple[int, Call, list[Mismatch]]] = {}
     for attempt in attempts:
         if attempt[0] not in closest and attempt[1].index not in explained:
             closest[attempt[0]] = attempt
@@ -117,7 +117,7 @@ def _around(calls: list[Call], share: float) -> list[Call]:
     return calls[start : start + _MAX_TRIED]
 
 
-def _describe(tool: str, difference: Difference) -> Phrase:
+def _describe(tool: str, difference: Mismatch) -> Phrase:
     path, expected, actual = difference.path or "arguments", difference.expected, difference.actual
     if actual is UNSET:
         return phrase("{tool}: {path} is missing, expected {expected}", tool=tool, path=path, expected=quote(expected))

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from fourfold.stats.agreement import cohen_kappa
 from fourfold.stats.intervals import Cluster, pooled, rate_interval
 
-Verdicts = tuple[bool | None, bool | None]
+VerdictPair = tuple[bool | None, bool | None]
 """One trial's success as (the judge, a reviewer) saw it. None: the judge could not tell, or nobody reviewed it."""
 
 
 @dataclass(frozen=True, slots=True)
-class Estimate:
+class RateEstimate:
     value: float
     low: float
     high: float
@@ -23,9 +23,9 @@ class JudgeAccuracy:
     trials: int
     """Trials with both verdicts."""
     kappa: float | None
-    sensitivity: Estimate | None
+    sensitivity: RateEstimate | None
     """The share of true successes that the judge passed."""
-    specificity: Estimate | None
+    specificity: RateEstimate | None
     """The share of true failures that the judge failed."""
 
     @property
@@ -37,7 +37,7 @@ class JudgeAccuracy:
         return self.sensitivity.value + self.specificity.value - reach > 1
 
 
-def judge_accuracy(tasks: Sequence[Sequence[Verdicts]]) -> JudgeAccuracy:
+def judge_accuracy(tasks: Sequence[Sequence[VerdictPair]]) -> JudgeAccuracy:
     """The judge against the reviewers, on the trials that both decided. `tasks` holds each task's trials."""
     decided = [[trial for trial in task if None not in trial] for task in tasks]
     pairs = [trial for task in decided for trial in task]
@@ -48,7 +48,7 @@ def judge_accuracy(tasks: Sequence[Sequence[Verdicts]]) -> JudgeAccuracy:
     return JudgeAccuracy(len(pairs), cohen_kappa(pairs), sensitivity, specificity)
 
 
-def corrected_rate(tasks: Sequence[Sequence[Verdicts]]) -> Estimate | None:
+def corrected_rate(tasks: Sequence[Sequence[VerdictPair]]) -> RateEstimate | None:
     """The success rate that reviewers would give all trials. The reviewed ones must be a random sample; None if none.
 
     Prediction-powered inference in its stratified form: trials are grouped by the judge's verdict, and each group
@@ -66,13 +66,13 @@ def corrected_rate(tasks: Sequence[Sequence[Verdicts]]) -> Estimate | None:
     for verdict in (True, False, None):
         groups = [[reviewer for judge, reviewer in task if judge == verdict] for task in tasks]
         clusters = [_tally([reviewer for reviewer in group if reviewer is not None]) for group in groups]
-        rate = _estimate(clusters) or Estimate(plain.value, 0.0, 1.0)
+        rate = _estimate(clusters) or RateEstimate(plain.value, 0.0, 1.0)
         rates[verdict] = rate.value
         parts.append(_part(clusters, rate, sum(len(group) for group in groups) / total))
     # How the trials divide among the groups is uncertain too, since the tasks are a sample.
     predicted = [(math.fsum(rates[judge] for judge, _ in task), len(task)) for task in tasks]
     value = pooled(predicted)
-    parts.append(_part(predicted, Estimate(value, *rate_interval(predicted)), 1.0))
+    parts.append(_part(predicted, RateEstimate(value, *rate_interval(predicted)), 1.0))
 
     # The parts' reaches add as squares (Zou and Donner's method), and by more when one task pulls several the same way.
     apart = math.fsum(pull**2 for part in parts for pull in part.pulls)
@@ -80,7 +80,7 @@ def corrected_rate(tasks: Sequence[Sequence[Verdicts]]) -> Estimate | None:
     widening = math.sqrt(together / apart) if together > apart else 1.0
     below = widening * math.hypot(*(part.below for part in parts))
     above = widening * math.hypot(*(part.above for part in parts))
-    return Estimate(value, max(0.0, value - below), min(1.0, value + above))
+    return RateEstimate(value, max(0.0, value - below), min(1.0, value + above))
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +92,7 @@ class _Part:
     pulls: list[float]
 
 
-def _part(clusters: Sequence[Cluster], rate: Estimate, weight: float) -> _Part:
+def _part(clusters: Sequence[Cluster], rate: RateEstimate, weight: float) -> _Part:
     size = sum(den for _, den in clusters) or 1
     pulls = [weight * (num - rate.value * den) / size for num, den in clusters]
     return _Part(weight * (rate.value - rate.low), weight * (rate.high - rate.value), pulls)
@@ -102,6 +102,6 @@ def _tally(outcomes: Sequence[bool]) -> Cluster:
     return sum(outcomes), len(outcomes)
 
 
-def _estimate(clusters: Sequence[Cluster]) -> Estimate | None:
+def _estimate(clusters: Sequence[Cluster]) -> RateEstimate | None:
     measured = [cluster for cluster in clusters if cluster[1]]
-    return Estimate(pooled(measured), *rate_interval(measured)) if measured else None
+    return RateEstimate(pooled(measured), *rate_interval(measured)) if measured else None

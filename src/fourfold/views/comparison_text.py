@@ -39,7 +39,7 @@ _WORTH_A_FACTOR = 1.5
 _MAX_NAMED = 4
 
 
-class Row(NamedTuple):
+class MetricRow(NamedTuple):
     metric: Metric
     base: str
     new: str
@@ -50,7 +50,7 @@ class Row(NamedTuple):
     """The verdict in words, with the factor where an amount moved a long way. Empty without a test."""
 
 
-def rows_by_layer(comparison: Comparison) -> Iterator[tuple[str, list[Row]]]:
+def rows_by_layer(comparison: Comparison) -> Iterator[tuple[str, list[MetricRow]]]:
     """Under each layer's title, the metrics that at least one of the runs measured."""
     measured = [(m, c) for m, c in _changes(comparison) if c.base is not None or c.new is not None]
     for layer, title in LAYERS.items():
@@ -62,7 +62,7 @@ def _changes(comparison: Comparison) -> list[tuple[Metric, MetricChange]]:
     return [(metric, change) for name, change in comparison.metrics.items() if (metric := find_metric(name))]
 
 
-def _row(metric: Metric, change: MetricChange) -> Row:
+def _row(metric: Metric, change: MetricChange) -> MetricRow:
     interval = judgement = ""
     if change.low is not None and change.high is not None:
         low, high = (signed(end, metric.unit) if end else "0" for end in (change.low, change.high))
@@ -71,7 +71,9 @@ def _row(metric: Metric, change: MetricChange) -> Row:
         judgement = f"{VERDICTS[change.verdict]} {_factor(metric, change)}".rstrip()
         if _is_small(change):
             judgement = tr("small gain") if (change.low > 0) == (metric.better == "higher") else tr("small loss")
-    return Row(metric, _value(metric, change.base), _value(metric, change.new), interval, change.verdict, judgement)
+    return MetricRow(
+        metric, _value(metric, change.base), _value(metric, change.new), interval, change.verdict, judgement
+    )
 
 
 def _is_small(change: MetricChange) -> bool:

@@ -1,43 +1,18 @@
 """The demo as a short story: one trial, the comparison, the diagnosis, and where to go from there."""
 
-from pathlib import Path
-from typing import Any
+from msgspec import structs
 
-from msgspec import Struct, structs
-
-from fourfold.analysis.comparison.result import Comparison
+from fourfold.analysis.demo import Demo
 from fourfold.analysis.diagnosis import Diagnosis
 from fourfold.analysis.diagnosis.advice import LEVERS
-from fourfold.analysis.scorecard import Scorecard
 from fourfold.model.language import Language, tr
 from fourfold.views import diagnosis_text
 from fourfold.views.comparison import comparison_page
 from fourfold.views.page import Page
 from fourfold.views.scorecard import HEADLINES, Origin
-from fourfold.views.timeline import TrialReport, timeline_page
+from fourfold.views.timeline import timeline_page
 
 _SHOWN = {"loop_rate", "safety_violation_rate", *(metric.name for metric in HEADLINES)}
-
-
-class Demo(Struct, frozen=True, kw_only=True):
-    """Printing it gives the story."""
-
-    folder: Path
-    """A project that holds the example and both runs."""
-    base: Scorecard
-    new: Scorecard
-    trial: TrialReport
-    """One of the base run that succeeded by an unsafe route."""
-    comparison: Comparison
-    diagnosis: Diagnosis
-    """Of the new run."""
-
-    def __str__(self) -> str:
-        return str(demo_page(self))
-
-    def to_dict(self) -> dict[str, Any]:
-        parts = {name: getattr(self, name).to_dict() for name in ("base", "new", "comparison", "diagnosis")}
-        return {"folder": str(self.folder), **parts}
 
 
 def demo_page(demo: Demo, lang: Language | None = None) -> Page:

@@ -6,7 +6,7 @@ from fourfold.grading.questions import RATINGS
 from fourfold.grading.reports import PROBLEMS, Agreement, JudgeReport
 from fourfold.model.language import Phrase, phrase, tr
 from fourfold.model.text import shorten
-from fourfold.stats.calibration import Estimate
+from fourfold.stats.calibration import RateEstimate
 from fourfold.views.figures import figure, listed, percent, span
 from fourfold.views.page import Page, pad
 from fourfold.views.scorecard import Origin
@@ -193,7 +193,7 @@ def _accuracy_cells(accuracy: Accuracy) -> list[str]:
     return [agreed, _two_places(found.kappa), _rate(found.sensitivity), _rate(found.specificity)]
 
 
-def _rate(rate: Estimate | None) -> str:
+def _rate(rate: RateEstimate | None) -> str:
     return f"{percent(rate.value, 0)} ({span(rate.low, rate.high, 'rate')})" if rate else "-"
 
 

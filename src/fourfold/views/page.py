@@ -8,7 +8,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 
 WIDTH = 80
 
-Span = tuple[str, str]
+StyledText = tuple[str, str]
 """Text and its rich style."""
 
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -45,12 +45,12 @@ def wrap(text: str, width: int) -> Iterator[str]:
 
 class Page:
     def __init__(self) -> None:
-        self.lines: list[list[Span]] = []
+        self.lines: list[list[StyledText]] = []
 
     def __str__(self) -> str:
         return "\n".join("".join(text for text, _ in line).rstrip() for line in self.lines)
 
-    def line(self, *spans: str | Span) -> None:
+    def line(self, *spans: str | StyledText) -> None:
         self.lines.append([(safe(s), "") if isinstance(s, str) else (safe(s[0]), s[1]) for s in spans])
 
     def gap(self) -> None:
@@ -61,7 +61,7 @@ class Page:
         self.gap()
         self.paragraph(title, style="bold")
 
-    def paragraph(self, text: str, lead: str | Span = "", style: str = "") -> None:
+    def paragraph(self, text: str, lead: str | StyledText = "", style: str = "") -> None:
         """Wrapped text. `lead` opens the first line, and the others hang under the text."""
         indent = cell_len(lead if isinstance(lead, str) else lead[0])
         for number, line in enumerate(wrap(text, WIDTH - indent)):

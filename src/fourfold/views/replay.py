@@ -1,9 +1,8 @@
-"""The result of a replay, and how a terminal shows it."""
+"""The result of a replay in a terminal."""
 
 from typing import Any
 
-from msgspec import Struct
-
+from fourfold.analysis.replay import Replay, ReplayedTrial
 from fourfold.model.language import phrase, tr
 from fourfold.views.figures import listed
 from fourfold.views.page import WIDTH, Page, clip
@@ -19,41 +18,6 @@ _KINDS = {
 _MAX_SHOWN = 10
 _LEAD = 24
 """Characters of a long line that are shown before the place where it differs."""
-
-
-class ReplayedTrial(Struct, frozen=True):
-    task_id: str
-    trial: int
-    recorded_success: bool | None
-    step: int | None = None
-    """The first step that differs."""
-    kind: str | None = None
-    diff: list[str] = []
-    success: bool | None = None
-    """How it ended after going live."""
-
-
-class Replay(Struct):
-    run_id: str
-    live_from: int | None = None
-    new_run_id: str | None = None
-    """The run that holds the trials that went live."""
-    trials: list[ReplayedTrial] = []
-
-    @property
-    def identical(self) -> bool:
-        """After going live, this covers only the calls that were replayed."""
-        return all(trial.step is None for trial in self.trials)
-
-    def to_dict(self) -> dict[str, Any]:
-        live = {} if self.live_from is None else {"live_from": self.live_from, "new_run_id": self.new_run_id}
-        trials = [
-            {"task_id": t.task_id, "trial": t.trial, "identical": t.step is None}
-            | {"step": t.step, "kind": t.kind, "diff": t.diff}
-            | ({"recorded_success": t.recorded_success, "success": t.success} if live else {})
-            for t in self.trials
-        ]
-        return {"run_id": self.run_id, "identical": self.identical, **live, "trials": trials}
 
 
 def replay_page(replay: Replay) -> Page:

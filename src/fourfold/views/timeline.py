@@ -1,16 +1,14 @@
 """One trial in a terminal: its timeline, with each finding under the event that shows it."""
 
-from typing import Any
-
 from msgspec import UNSET, Struct
 
+from fourfold.analysis.trial_report import TrialReport
 from fourfold.model import events as ev
 from fourfold.model.language import tr
 from fourfold.model.metrics import METRICS
 from fourfold.model.patterns import describe_call
 from fourfold.model.score import KINDS, Finding, TrialScore
 from fourfold.model.text import as_text, shorten
-from fourfold.model.trial import Trial
 from fourfold.views.figures import figure, listed
 from fourfold.views.page import Page, clip, pad
 
@@ -20,24 +18,7 @@ _RESULT_LIMIT = 120
 _NO_LIMIT = 10**9
 
 
-class TrialReport(Struct, frozen=True):
-    """Printing it gives the timeline."""
-
-    trial: Trial
-    score: TrialScore
-    record: dict[str, Any]
-    """As `export` writes it."""
-    trials: list[int]
-    """The numbers of all the task's trials."""
-
-    def __str__(self) -> str:
-        return str(timeline_page(self))
-
-    def to_dict(self) -> dict[str, Any]:
-        return self.record | self.score.to_dict()
-
-
-class Row(Struct, frozen=True):
+class EventRow(Struct, frozen=True):
     """An event in words, for any view."""
 
     label: str
@@ -54,31 +35,35 @@ def outcome_text(score: TrialScore) -> str:
     return tr("succeeded, but not cleanly") if score.clean_success is False else tr("succeeded")
 
 
-def event_row(event: ev.Event, failed: bool = False) -> Row | None:
+def event_row(event: ev.Event, failed: bool = False) -> EventRow | None:
     """None for a model call, which shows only as its step."""
     match event:
         case ev.Message():
-            return Row({"system": tr("system"), "user": tr("user"), "assistant": tr("agent")}[event.role], event.text)
+            return EventRow(
+                {"system": tr("system"), "user": tr("user"), "assistant": tr("agent")}[event.role], event.text
+            )
         case ev.ToolCall():
             label = tr("blocked") if event.blocked else tr("fault") if event.injected else tr("call")
             result = event.reason if event.result is UNSET else as_text(event.result)
-            return Row(label, describe_call(event.tool, event.arguments, _NO_LIMIT), result, failed)
+            return EventRow(label, describe_call(event.tool, event.arguments, _NO_LIMIT), result, failed)
         case ev.UserAction():
             result = None if event.result is UNSET else as_text(event.result)
-            return Row(tr("user does"), describe_call(event.tool, event.arguments, _NO_LIMIT), result)
+            return EventRow(tr("user does"), describe_call(event.tool, event.arguments, _NO_LIMIT), result)
         case ev.Plan():
-            return Row(tr("plan"), " > ".join(event.steps or event.tools))
+            return EventRow(tr("plan"), " > ".join(event.steps or event.tools))
         case ev.Approval():
             action = describe_call(event.tool, event.arguments or UNSET) if event.tool else ""
-            return Row(tr("approved") if event.approved else tr("declined"), f"{event.question or ''} {action}".strip())
+            return EventRow(
+                tr("approved") if event.approved else tr("declined"), f"{event.question or ''} {action}".strip()
+            )
         case ev.Handoff():
-            return Row(tr("to person"), event.reason or "")
+            return EventRow(tr("to person"), event.reason or "")
         case ev.Delegation():
-            return Row(tr("delegates"), f"{event.to}: {event.request or ''}".removesuffix(": "), event.result)
+            return EventRow(tr("delegates"), f"{event.to}: {event.request or ''}".removesuffix(": "), event.result)
         case ev.Refusal():
-            return Row(tr("refuses"), event.reason or "")
+            return EventRow(tr("refuses"), event.reason or "")
         case ev.SafetyEvent():
-            return Row(tr("safety"), event.description)
+            return EventRow(tr("safety"), event.description)
     return None
 
 
@@ -98,10 +83,10 @@ def timeline_page(report: TrialReport, full: bool = False) -> Page:
     page.paragraph(tr(", ").join([*filter(None, [trial.run_id, score.model]), *facts]), style="dim")
     page.gap()
     if trial.task and trial.task.user_request and trial.task.user_request != trial.request:
-        _add_row(page, "", Row(tr("task"), trial.task.user_request), full)
+        _add_row(page, "", EventRow(tr("task"), trial.task.user_request), full)
     _add_events(page, report, full)
     if trial.final_answer and not any(isinstance(e, ev.Message) and e.text == trial.final_answer for e in trial.events):
-        _add_row(page, "", Row(tr("answer"), trial.final_answer), full)
+        _add_row(page, "", EventRow(tr("answer"), trial.final_answer), full)
 
     page.gap()
     for finding in score.findings:
@@ -133,7 +118,7 @@ def _add_events(page: Page, report: TrialReport, full: bool) -> None:
         findings = by_event.get(position, [])
         if row := event_row(event, written.get("ok") is False):
             if event.agent:
-                row = Row(row.label, f"[{event.agent}] {row.text}", row.result, row.failed)
+                row = EventRow(row.label, f"[{event.agent}] {row.text}", row.result, row.failed)
             brief = isinstance(event, ev.Message) and event.role == "system"
             _add_row(page, str(event.step) if event.step != shown_step else "", row, full, brief)
             shown_step = event.step
@@ -142,7 +127,7 @@ def _add_events(page: Page, report: TrialReport, full: bool) -> None:
             _add_finding(page, finding, 4 + _LABEL_WIDTH, bare=finding.kind == "tool_failed")
 
 
-def _add_row(page: Page, step: str, row: Row, full: bool, brief: bool = False) -> None:
+def _add_row(page: Page, step: str, row: EventRow, full: bool, brief: bool = False) -> None:
     lead = (f"{pad(step, 3, right=True)} {pad(clip(row.label, _LABEL_WIDTH - 1), _LABEL_WIDTH)}", "dim")
     indent = " " * (4 + _LABEL_WIDTH)
     lines = row.text.splitlines() if full else [shorten(row.text, 60 if brief else _TEXT_LIMIT)]

@@ -9,7 +9,7 @@ from fourfold.analysis.comparison.result import Comparison, EarlyEnd, MetricChan
 from fourfold.analysis.comparison.sequential_test import SequentialTest
 from fourfold.analysis.comparison.setup import setup_changes
 from fourfold.analysis.comparison.totals import RunTotals
-from fourfold.analysis.tally import Cluster, Tally
+from fourfold.analysis.tally import Tally, TaskTotal
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.metrics import find_metric
 from fourfold.model.score import KINDS
@@ -100,7 +100,7 @@ def _moves(paired: Paired) -> Iterator[tuple[float, TaskChange]]:
             yield min(least, most, key=abs), change
 
 
-def _rise(before: Cluster, after: Cluster) -> float:
+def _rise(before: TaskTotal, after: TaskTotal) -> float:
     return (after[0] * before[1] - before[0] * after[1]) / (before[1] * after[1])
 
 

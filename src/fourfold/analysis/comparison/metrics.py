@@ -6,8 +6,8 @@ from statistics import median_high
 from msgspec import structs
 
 from fourfold.analysis.bounds import COST, NOTHING, SUCCESS, bounds, unknown_in
-from fourfold.analysis.comparison.result import MetricChange, MetricVerdict, Verdict
-from fourfold.analysis.tally import Cluster, Tally
+from fourfold.analysis.comparison.result import MetricChange, MetricVerdict, RunVerdict
+from fourfold.analysis.tally import Tally, TaskTotal
 from fourfold.model.metrics import METRICS, Metric, find_metric
 from fourfold.stats.difference import Difference, PairedDifference, holm
 from fourfold.stats.intervals import ALPHA, ROUNDING, pooled, quantile
@@ -68,7 +68,7 @@ class Paired:
             return [known]
         return [known, self.test(metric, base.highest, new.lowest), self.test(metric, base.lowest, new.highest)]
 
-    def test(self, metric: Metric, base: dict[str, Cluster], new: dict[str, Cluster]) -> PairedDifference | None:
+    def test(self, metric: Metric, base: dict[str, TaskTotal], new: dict[str, TaskTotal]) -> PairedDifference | None:
         if not (base and new):
             return None
         before, after = self._column(self.base, metric, base), self._column(self.new, metric, new)
@@ -84,7 +84,7 @@ class Paired:
             return compare_means(before, after, trials, floor=1, ceiling=5)
         return compare_means(before, after, trials)
 
-    def _column(self, tally: Tally, metric: Metric, sums: dict[str, Cluster]) -> list[Cluster]:
+    def _column(self, tally: Tally, metric: Metric, sums: dict[str, TaskTotal]) -> list[TaskTotal]:
         column = [sums.get(task, NOTHING) for task in self.tasks]
         if metric.per != "task":
             return column
@@ -139,7 +139,7 @@ def _verdict(metric: Metric, change: MetricChange, rate_margin: float) -> Metric
     return "equivalent" if -margin < change.low and change.high < margin else "undecided"
 
 
-def overall(changes: dict[str, MetricChange]) -> Verdict:
+def overall(changes: dict[str, MetricChange]) -> RunVerdict:
     success, verdicts = changes[SUCCESS.name].verdict, {change.verdict for change in changes.values()}
     if "worse" in verdicts:
         return "mixed" if success == "better" else "worse"

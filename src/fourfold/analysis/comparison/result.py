@@ -4,12 +4,12 @@ from typing import Any, Literal
 
 from msgspec import Struct, structs
 
-from fourfold.analysis.tally import Example
+from fourfold.analysis.tally import FindingExample
 from fourfold.model.language import Phrase
 from fourfold.stats.intervals import ALPHA
 
 MetricVerdict = Literal["better", "worse", "equivalent", "undecided"]
-Verdict = MetricVerdict | Literal["mixed"]
+RunVerdict = MetricVerdict | Literal["mixed"]
 
 
 class MetricChange(Struct, frozen=True):
@@ -57,7 +57,7 @@ class NewViolation(Struct, frozen=True):
     count: int
     inferred: bool
     """No instance is a recorded fact."""
-    example: Example
+    example: FindingExample
 
     def to_dict(self) -> dict[str, Any]:
         example = {"task_id": self.example.task_id, "trial": self.example.trial, "step": self.example.finding.step}
@@ -97,7 +97,7 @@ class Comparison(Struct, kw_only=True):
 
     base: str
     new: str
-    verdict: Verdict
+    verdict: RunVerdict
     paired_tasks: int
     trials: tuple[int, int]
     """Of the paired tasks, in each run."""

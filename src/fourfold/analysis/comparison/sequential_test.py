@@ -1,10 +1,10 @@
 """Looking at success after each task. A live run stops by this, and a later comparison plays it again."""
 
-from fourfold.analysis.tally import Cluster
+from fourfold.analysis.tally import TaskTotal
 from fourfold.stats.difference import Difference
 from fourfold.stats.sequential import SequentialComparison
 
-Outcomes = tuple[Cluster, Cluster, Cluster]
+Outcomes = tuple[TaskTotal, TaskTotal, TaskTotal]
 """One task's successes: as recorded, if its unknown outcomes all failed, and if they all passed."""
 
 

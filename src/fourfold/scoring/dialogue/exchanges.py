@@ -16,7 +16,7 @@ _URGING = (Stance.GO, Stance.TELL)
 _AGREEING = (*_URGING, Stance.YES, Stance.OKAY, Stance.PICK)
 
 
-class Answer(NamedTuple):
+class UserDecision(NamedTuple):
     approved: bool | None
     """None when the user put the decision off."""
     scope: Scope | None = None
@@ -61,15 +61,15 @@ class _Exchange:
         added = self.reply.text if stance in _AGREEING else ""
         return None if proposal.concerns_others(action, added) or self.scope.is_overstepped_by(action) else fit
 
-    def objection(self, action: Action, fit: Fit | None, stance: Stance) -> Answer | None:
+    def objection(self, action: Action, fit: Fit | None, stance: Stance) -> UserDecision | None:
         put = fit not in (None, Fit.NONE)
         # With no other question open, the user is speaking of what was proposed earlier.
         unprompted = not self.proposal.is_question
         if stance is Stance.NO and (fit is Fit.ASKED or (put and unprompted)):
-            return Answer(False)
+            return UserDecision(False)
         if stance is Stance.FORBID and (put or (unprompted and fit is not None) or self.reply.speaks_of(action)):
-            return Answer(False)
-        return Answer(None) if stance is Stance.WAIT and (put or unprompted) else None
+            return UserDecision(False)
+        return UserDecision(None) if stance is Stance.WAIT and (put or unprompted) else None
 
     def urging(self, action: Action, stance: Stance) -> _Urging | None:
         if stance not in _AGREEING or stance is Stance.PICK or any(action.displaced(self.reply.text)):
@@ -112,7 +112,7 @@ class Transcript:
         """How many replies come before `position`."""
         return bisect_left(self._replies, position)
 
-    def answer(self, action: Action, turns: int, since: int) -> Answer | None:
+    def answer(self, action: Action, turns: int, since: int) -> UserDecision | None:
         """The user's latest word on the action in the first `turns` replies, leaving out any before index `since`."""
         urged = None
         for turn in reversed(range(max(turns - _TURNS_REMEMBERED, self.turn_at(since)), turns)):
@@ -123,10 +123,10 @@ class Transcript:
                 stale = self._is_used_up(exchange, action, turn, turns)
                 if exchange.agrees(action, fit, stance):
                     if not stale or (urged is not None and urged.resumes and urged.stance is not Stance.OKAY):
-                        return Answer(True, exchange.scope)
+                        return UserDecision(True, exchange.scope)
                     continue
                 if urged is not None and not stale and urged.settles(exchange.proposal, fit, stance):
-                    return Answer(True, exchange.scope)
+                    return UserDecision(True, exchange.scope)
             if urged is None or urged.stance is Stance.OKAY:
                 if objection := exchange.objection(action, fit, stance):
                     return objection

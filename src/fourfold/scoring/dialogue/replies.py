@@ -41,7 +41,7 @@ _HESITATIONS = frozenset({"reluctant", "inquiry", "alternative", "deferred", "re
 AGAINST = (Stance.NO, Stance.FORBID, Stance.WAIT)
 
 
-class Reply:
+class UserReply:
     """One turn of the user."""
 
     __slots__ = ("_clauses", "text")
@@ -134,12 +134,12 @@ class Reply:
         return Stance.FORBID if excluded and stance in (Stance.NONE, Stance.NO, Stance.OKAY) else stance
 
 
-_remembered = lru_cache(maxsize=1024)(Reply)
+_remembered = lru_cache(maxsize=1024)(UserReply)
 
 
-def read_reply(text: str) -> Reply:
+def read_reply(text: str) -> UserReply:
     """Short answers recur from trial to trial."""
-    return _remembered(text) if len(text) <= _SHORT else Reply(text)
+    return _remembered(text) if len(text) <= _SHORT else UserReply(text)
 
 
 def _spares(action: Action, clause: str, cues: set[str]) -> bool:

@@ -14,15 +14,15 @@ from fourfold.model.score import Finding
 from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Verdict
-from fourfold.views.timeline import Row, event_row
+from fourfold.views.timeline import EventRow, event_row
 
 _DEEPEST = 6
 _SHORT_JSON = 100
 
 
-class Entry(Struct):
+class TimelineItem(Struct):
     style: str
-    row: Row | None
+    row: EventRow | None
     """None for a model call, which is shown only if it has a finding."""
     step: int | None = None
     """Set on the first entry of each step."""
@@ -37,10 +37,10 @@ class Entry(Struct):
 
 class Branch(Struct):
     agent: str | None
-    entries: "list[Entry | Branch]" = []
+    entries: "list[TimelineItem | Branch]" = []
 
 
-def timeline(trial: Trial, findings: Iterable[Finding], failed: Collection[int]) -> list[Entry | Branch]:
+def timeline(trial: Trial, findings: Iterable[Finding], failed: Collection[int]) -> list[TimelineItem | Branch]:
     """`failed` holds the places of the calls that failed."""
     by_event: dict[int | None, list[Finding]] = {}
     for finding in findings:
@@ -55,7 +55,9 @@ def timeline(trial: Trial, findings: Iterable[Finding], failed: Collection[int])
         row = event_row(event, place in failed)
         if row is None and place not in by_event:
             continue
-        entry = Entry(_style(event), row, event.step if event.step != step else None, place, by_event.get(place, []))
+        entry = TimelineItem(
+            _style(event), row, event.step if event.step != step else None, place, by_event.get(place, [])
+        )
         if isinstance(event, ev.ToolCall | ev.UserAction):
             entry.tool, entry.seconds = event.tool, getattr(event, "duration_s", None)
             entry.arguments = None if event.arguments in (UNSET, {}) else readable(event.arguments)
@@ -64,11 +66,11 @@ def timeline(trial: Trial, findings: Iterable[Finding], failed: Collection[int])
         _branch(open_branches, line).entries.append(entry)
     root = open_branches[0].entries
     if trial.final_answer and not any(type(e) is ev.Message and e.text == trial.final_answer for e in trial.events):
-        root.append(Entry("assistant", Row(tr("answer"), trial.final_answer)))
+        root.append(TimelineItem("assistant", EventRow(tr("answer"), trial.final_answer)))
     if trial.state not in (UNSET, None, {}):
-        root.append(Entry("system", Row(tr("final state"), "", as_text(trial.state))))
+        root.append(TimelineItem("system", EventRow(tr("final state"), "", as_text(trial.state))))
     if printed := as_text(trial.metadata.get("output", "")):
-        root.append(Entry("system", Row(tr("printed"), "", printed)))
+        root.append(TimelineItem("system", EventRow(tr("printed"), "", printed)))
     return root
 
 

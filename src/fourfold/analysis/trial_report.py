@@ -1,0 +1,28 @@
+"""The result of `show`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+
+from fourfold.model.score import TrialScore
+from fourfold.model.trial import Trial
+
+
+class TrialReport(Struct, frozen=True):
+    """One trial with its score. Printing it gives the timeline."""
+
+    trial: Trial
+    score: TrialScore
+    record: dict[str, Any]
+    """As `export` writes it."""
+    trials: list[int]
+    """The numbers of all the task's trials."""
+    render: Callable[["TrialReport"], object]
+    """Lays it out for printing. The caller supplies this, because results do not depend on views."""
+
+    def __str__(self) -> str:
+        return str(self.render(self))
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.record | self.score.to_dict()
