@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from fourfold.formats.usage import read_usage
-from fourfold.harness.context import Unguarded, acting_session, owner
+from fourfold.harness.active_trials import acting_session, session_of
+from fourfold.harness.context import Unguarded, current_session
 from fourfold.harness.session import Session
 from fourfold.harness.tools.decorator import live_tool
 from fourfold.harness.values import snapshot
@@ -151,5 +152,5 @@ def in_trial() -> bool:
 
 
 def _session() -> Session | None:
-    found = owner.get()
-    return found.session if isinstance(found, Unguarded) else acting_session()
+    found = current_session.get()
+    return session_of(found) if isinstance(found, Unguarded) else acting_session()

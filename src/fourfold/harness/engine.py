@@ -5,9 +5,10 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from queue import Empty, SimpleQueue
 
+from fourfold.harness.active_trials import leave_running
 from fourfold.harness.config import RunConfig
-from fourfold.harness.context import guarding, leave_running
 from fourfold.harness.loop import AgentLoop
+from fourfold.harness.patches import guarding
 from fourfold.harness.session import Session
 from fourfold.harness.trial import TrialRunner
 from fourfold.model.task import Task

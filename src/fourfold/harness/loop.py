@@ -11,7 +11,8 @@ from contextvars import Context, copy_context
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from fourfold.harness.context import Unguarded, owner
+from fourfold.harness.active_trials import session_of
+from fourfold.harness.context import TrialInProgress, Unguarded, current_session
 from fourfold.harness.session import Session, TrialOver
 
 _MAX_POOL_THREADS = 512
@@ -31,7 +32,7 @@ class AgentLoop:
         self.loop.set_default_executor(ThreadPoolExecutor(_MAX_POOL_THREADS))
         self.loop.set_task_factory(self._make_task)
         self.loop.set_exception_handler(_report_unless_over)
-        self._owners: WeakKeyDictionary[asyncio.Task[Any], Session | Unguarded | None] = WeakKeyDictionary()
+        self._owners: WeakKeyDictionary[asyncio.Task[Any], TrialInProgress | Unguarded | None] = WeakKeyDictionary()
         self._process = os.getpid()
         self.abandoned = False
         Context().run(threading.Thread(target=self._serve, name="fourfold-agents", daemon=True).start)
@@ -46,12 +47,12 @@ class AgentLoop:
         """The trial whose code the loop is running at this moment."""
         task = asyncio.current_task(self.loop)
         found = self._owners.get(task) if task else None
-        return found.session if isinstance(found, Unguarded) else found
+        return session_of(found)
 
     def _make_task(self, loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> "asyncio.Task[Any]":
         task = asyncio.Task(coroutine, loop=loop, **options)
         context = options.get("context")
-        self._owners[task] = context.get(owner) if context else owner.get()
+        self._owners[task] = context.get(current_session) if context else current_session.get()
         return task
 
     def _serve(self) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import AsyncGeneratorType, GeneratorType
 from typing import Any
 
-from fourfold.harness.context import NoTrial, Unguarded, owner
+from fourfold.harness.context import NoTrial, Unguarded, current_session
 from fourfold.harness.current import RunningTrial
 from fourfold.harness.loop import call_user_code
 from fourfold.harness.returned import record_answer
@@ -67,7 +67,7 @@ class TrialRunner:
 
     def _spawn(self, coroutine: Any, acting: Session | Unguarded) -> "asyncio.Task[None]":
         context = Context()
-        context.run(owner.set, acting)
+        context.run(current_session.set, acting)
         return self.loop.create_task(coroutine, context=context)
 
     async def _converse(self) -> None:
@@ -119,9 +119,9 @@ class TrialRunner:
     async def _set_up(self, setup: Callable[..., Any]) -> None:
         session = self.session
         session.waiting = ("harness", time.monotonic())
-        token = owner.set(Unguarded(session))
+        token = current_session.set(Unguarded(session))
         state = await call_user_code(setup, RunningTrial(session))
-        owner.reset(token)
+        current_session.reset(token)
         if state is not None:
             session.state = state
         if (initial := snapshot(session.state)) != session.task.state:

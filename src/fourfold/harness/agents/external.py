@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 
 from fourfold.formats.messages import as_chat, is_message
+from fourfold.harness.active_trials import acting_session
 from fourfold.harness.config import Agent
-from fourfold.harness.context import acting_session
 from fourfold.harness.dotenv import dotenv_values
 from fourfold.harness.serving.loopback import address_of
 from fourfold.harness.serving.spans import record_spans

@@ -7,7 +7,8 @@ from importlib import import_module
 from typing import Any
 
 from fourfold.formats.io.decoding import call_arguments
-from fourfold.harness.context import acting_session, in_tool
+from fourfold.harness.active_trials import acting_session
+from fourfold.harness.context import in_tool
 from fourfold.harness.current import RunningTrial
 from fourfold.harness.session import Session
 from fourfold.harness.values import snapshot

@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 
 from fourfold.formats.io.decoding import call_arguments
+from fourfold.harness.active_trials import acting_session
 from fourfold.harness.calling import call_by_name, finish_in_thread
 from fourfold.harness.config import Agent
-from fourfold.harness.context import acting_session
 from fourfold.harness.recording.traffic import Traffic
 from fourfold.harness.session import Session
 from fourfold.harness.tools.decorator import LiveTool

@@ -5,7 +5,8 @@ from datetime import timedelta
 from functools import cache
 from typing import Any, TypeVar
 
-from fourfold.harness.context import calling_session, owner
+from fourfold.harness.active_trials import calling_session
+from fourfold.harness.context import current_session
 from fourfold.harness.recording.relay import Answer, Relay, model_request
 from fourfold.harness.session import Session
 from fourfold.llm.client import own_request
@@ -57,7 +58,7 @@ def _relay(http: Any, request: Any, upstream: Callable[[bytes], Awaitable[Answer
         return None
     api = api_at(request.url.path) if request.method == "POST" and isinstance(request.stream, http.ByteStream) else None
     parsed = model_request(api, request.read()) if api else None
-    session = calling_session() if parsed else owner.get()
+    session = calling_session() if parsed else current_session.get()
     if not isinstance(session, Session):
         return None
     if api and parsed:

@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from fourfold.harness.context import Unguarded, owner
+from fourfold.harness.context import Unguarded, current_session
 from fourfold.harness.current import RunningTrial
 from fourfold.harness.serving.gateway import Gateway, refusal
 from fourfold.harness.serving.mcp import serve_mcp
@@ -63,7 +63,7 @@ class _Loopback:
         )
 
     async def _run(self) -> None:
-        owner.set(Unguarded())
+        current_session.set(Unguarded())
         await self._server.serve([self._socket])
         await self._gateway.close()
 
@@ -79,7 +79,7 @@ class _Loopback:
         return f"http://127.0.0.1:{self._port}/{token}"
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
-        owner.set(Unguarded())
+        current_session.set(Unguarded())
         try:
             response = await self._respond(Request(scope, receive))
         except TrialOver as ending:

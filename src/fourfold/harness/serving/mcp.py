@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from fourfold.harness.calling import call_by_name
-from fourfold.harness.context import owner
+from fourfold.harness.context import current_session
 from fourfold.harness.loop import call_user_code
 from fourfold.harness.session import Session, TrialOver
 from fourfold.harness.tools.guard import error_text
@@ -71,7 +71,7 @@ async def _outcome(session: Session, method: str, params: dict[str, Any]) -> dic
 
 
 async def _call(session: Session, tool: str, arguments: Any) -> tuple[str, bool]:
-    owner.set(session)
+    current_session.set(session)
     try:
         return as_text(snapshot(await call_user_code(call_by_name, session, tool, arguments))), False
     except (Exception, SystemExit, TrialOver) as error:

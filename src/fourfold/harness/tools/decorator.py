@@ -10,7 +10,8 @@ from typing import Any, TypeVar, overload
 import msgspec
 from msgspec import UNSET, Struct
 
-from fourfold.harness.context import acting_session, in_tool
+from fourfold.harness.active_trials import acting_session
+from fourfold.harness.context import in_tool
 from fourfold.harness.session import Session
 from fourfold.harness.tools.guard import GuardedCall, ToolError, error_text
 from fourfold.harness.values import snapshot

@@ -9,8 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from fourfold.harness.active_trials import acting_session
 from fourfold.harness.command_line import command_words
-from fourfold.harness.context import Unguarded, acting_session, owner
+from fourfold.harness.context import Unguarded, current_session
 from fourfold.harness.loop import AgentLoop
 from fourfold.harness.tools.decorator import LiveTool
 from fourfold.harness.tools.guard import ToolError
@@ -76,7 +77,7 @@ class _Connection:
         self._holding = Context().run(asyncio.run_coroutine_threadsafe, self._hold(make_client), self.loop)
 
     async def _hold(self, make_client: Callable[[], Any]) -> None:
-        owner.set(Unguarded())
+        current_session.set(Unguarded())
         try:
             async with make_client() as self._client:
                 self._settled.set()
