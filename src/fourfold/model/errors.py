@@ -15,7 +15,7 @@ class InputError(Exception):
         return f"{self.where}: {self.problem}" if self.where else self.problem
 
     def at(self, where: str) -> "InputError":
-        """The same error, placed at `where` unless it already knows its place."""
+        """Return the same error located at `where`, unless it already has a location."""
         return InputError(self.problem, self.where or where)
 
 
@@ -33,6 +33,7 @@ def suggest(name: str, known: Iterable[str], most: int = 12) -> str:
     choices = list(known)
     if match := closest(name, choices):
         return f'Did you mean "{match}"?'
-    return (
-        f"Choose from: {', '.join(choices[:most])}{', ...' if len(choices) > most else '.'}" if choices and most else ""
-    )
+    if not choices or not most:
+        return ""
+    ending = ", ..." if len(choices) > most else "."
+    return f"Choose from: {', '.join(choices[:most])}{ending}"

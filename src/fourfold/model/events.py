@@ -9,7 +9,7 @@ Amount = Annotated[float, Meta(ge=0, le=1e15)]
 
 
 class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
-    """`input_tokens` includes those read from and written to a cache. None is "not recorded"."""
+    """Token counts. `input_tokens` includes those read from and written to a cache. None is "not recorded"."""
 
     input_tokens: Count | None = None
     output_tokens: Count | None = None
@@ -54,7 +54,7 @@ class Exchange(Struct, frozen=True, omit_defaults=True):
     api: ApiName
     request: tuple[Piece, ...]
     """Objects with one field each, to be merged, their lists joined. The trial's objects are numbered from 0 as they
-    come, and one that came before is not written again: [first, past the last] stands for a stretch of them."""
+    come, and one that came before is not written again: [start, end] repeats earlier ones, `end` excluded."""
     reply: Any
     """A stream is kept as the body that it adds up to."""
     status: int = 200
@@ -142,7 +142,7 @@ Event = Message | ModelCall | ToolCall | Plan | Approval | Handoff | Delegation 
 
 
 def total_usage(turns: list[ModelCall]) -> Usage | None:
-    """None unless every turn has its usage: the sum of some would pass for the whole."""
+    """Sum the usage of model calls. None unless every call has its usage, since a partial sum would mislead."""
     if not turns or turns[0].usage is None:
         return None
     usages = [turn.usage for turn in turns if turn.usage]

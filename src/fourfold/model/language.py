@@ -43,6 +43,7 @@ def use_language(language: Language | None) -> Iterator[None]:
 
 @cache
 def catalog(language: Language) -> Mapping[str, str]:
+    """Load the translations of a language, keyed by their English template."""
     if language == "en":
         return {}
     import tomllib
@@ -75,4 +76,5 @@ class Phrase(Struct, frozen=True, array_like=True, gc=False):
 
 
 def phrase(template: str, /, **values: object) -> Phrase:
+    """Make a `Phrase`, which is translated later, when it is shown."""
     return Phrase(template, values)

@@ -22,13 +22,15 @@ class CallPattern(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields
 
     @property
     def reads_arguments(self) -> bool:
+        """Whether a match depends on the call's arguments."""
         return self.exact or bool(self.arguments)
 
     def matches(self, tool: str, arguments: Any) -> bool | None:
-        """None when it depends on arguments that were not recorded."""
+        """Whether a call fits this pattern. None when it depends on arguments that were not recorded."""
         return name_matches(self.tool, tool) and self.accepts(arguments)
 
     def accepts(self, arguments: Any) -> bool | None:
+        """Whether the arguments fit, whatever the tool. None when they matter but were not recorded."""
         if not self.arguments and not self.exact:
             return True
         if arguments is UNSET:
@@ -39,6 +41,7 @@ class CallPattern(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields
         return next(self.differences(arguments), None) is None
 
     def differences(self, arguments: Any) -> Iterator["Mismatch"]:
+        """Yield each place where the arguments do not fit."""
         if isinstance(arguments, dict):
             return _object_differences(self.arguments, arguments, "", self.exact)
         return iter([Mismatch("", self.arguments, arguments)])
@@ -60,6 +63,7 @@ def is_glob(name: str) -> bool:
 
 
 def name_matches(pattern: str, tool: str) -> bool:
+    """Whether a tool's name equals a name or fits a glob. Full and half width count as the same."""
     if pattern == tool:
         return True
     if pattern.isascii() and tool.isascii() and not is_glob(pattern):
@@ -68,6 +72,7 @@ def name_matches(pattern: str, tool: str) -> bool:
 
 
 def describe_call(tool: str, arguments: Any, limit: int = 120) -> str:
+    """Write a call as `tool(name=value)`, with the arguments cut to `limit` characters."""
     if arguments is UNSET:
         return tool
     if isinstance(arguments, dict):
@@ -95,7 +100,7 @@ def _contains(part: Any, value: Any) -> bool:
 
 
 def _on_text(holds: Callable[[str, str], bool]) -> Callable[[Any, Any], bool]:
-    """A list meets it when any of its items does."""
+    """Make a matcher from a test on text. A list meets it when any of its items does."""
     return lambda operand, value: any(
         holds(operand, as_text(item)) for item in (value if isinstance(value, list) else [value])
     )
@@ -121,7 +126,10 @@ MATCHERS: dict[str, Callable[[Any, Any], bool]] = {
 
 
 def is_matcher(expected: Any) -> bool:
-    """An object whose keys are all matcher names. `{equals: ...}` spells such an object literally."""
+    """Whether an expected value is a matcher.
+
+    An object whose keys are all matcher names. `{equals: ...}` spells such an object literally.
+    """
     return isinstance(expected, dict) and bool(expected) and expected.keys() <= MATCHERS.keys()
 
 
@@ -131,15 +139,18 @@ def literal(value: Any) -> Any:
 
 
 @lru_cache(maxsize=4096)
-def _meant(name: str) -> str | None:
+def _likely_matcher(name: str) -> str | None:
+    """The matcher that `name` is probably a mistake for, if any."""
     return {"matches": "regex", "in": "one_of"}.get(name) or (
         closest(name, MATCHERS, cutoff=0.85) if len(name) > 4 else None
     )
 
 
 def _matchers_in(expected: Any) -> Iterator[dict[str, Any]]:
-    """Misspelt ones too."""
-    if is_matcher(expected) or (isinstance(expected, dict) and len(expected) == 1 and _meant(next(iter(expected)))):
+    """Yield the matchers at any depth of an expected value, including misspelt ones."""
+    if is_matcher(expected) or (
+        isinstance(expected, dict) and len(expected) == 1 and _likely_matcher(next(iter(expected)))
+    ):
         yield expected
     elif isinstance(expected, dict | list):
         for item in expected.values() if isinstance(expected, dict) else expected:
@@ -152,9 +163,8 @@ def check_matchers(expected: Any) -> None:
     for matcher in _matchers_in(expected):
         for name, operand in matcher.items():
             if name not in MATCHERS:
-                raise InputError(
-                    f'there is no matcher "{name}". Did you mean "{_meant(name)}"? If not, put it under equals.'
-                )
+                meant = _likely_matcher(name)
+                raise InputError(f'there is no matcher "{name}". Did you mean "{meant}"? If not, put it under equals.')
             if name == "regex" and isinstance(operand, str):
                 searcher(operand)
             elif name in ("starts_with", "ends_with") and not isinstance(operand, str):
@@ -169,11 +179,16 @@ def check_matchers(expected: Any) -> None:
 
 
 def same(expected: Any, actual: Any) -> bool:
+    """Whether a value meets an expected one, which may hold matchers."""
     return next(differences(expected, actual), None) is None
 
 
 def differences(expected: Any, actual: Any, path: str = "", *, literal: bool = False) -> Iterator[Mismatch]:
-    """Compare as JSON values: 1 equals 1.0, but neither equals true or "1"."""
+    """Yield each place where a value is not as expected.
+
+    Values are compared as JSON: 1 equals 1.0, but neither equals true or "1". With `literal`, matchers are plain
+    objects.
+    """
     if isinstance(expected, str):
         if not isinstance(actual, str) or (expected != actual and fold(expected) != fold(actual)):
             yield Mismatch(path, expected, actual)

@@ -18,6 +18,7 @@ class Price(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     cache_write: Amount | None = None
 
     def cost(self, usage: Usage) -> float:
+        """The cost of this usage in US dollars."""
         read, written = usage.cached_tokens or 0, usage.cache_write_tokens or 0
         return (
             max(0, (usage.input_tokens or 0) - read - written) * self.input
@@ -27,12 +28,12 @@ class Price(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
         ) / 1e6
 
 
-def price_of(model: str | None, own: Mapping[str, Price], input_tokens: int = 0) -> Price | None:
+def price_of(model: str | None, user_prices: Mapping[str, Price], input_tokens: int = 0) -> Price | None:
     """The user's price for a model, else its list price for a request of that size."""
     if model is None:
         return None
-    if model in own:
-        return own[model]
+    if model in user_prices:
+        return user_prices[model]
     tiers = _list_prices(model)
     return next((price for start, price in tiers if input_tokens > start), None)
 
@@ -55,11 +56,11 @@ def _list_prices(model: str) -> list[tuple[int, Price]]:
     if rates[0] is None or rates[1] is None:
         return []
 
-    def above(rate: Any, size: int) -> Any:
+    def rate_at(rate: Any, size: int) -> Any:
         for tier in reversed(getattr(rate, "tiers", ())):
             if tier.start <= size:
                 return float(tier.price)
         return None if rate is None else float(getattr(rate, "base", rate))
 
     starts = {-1, *(tier.start for rate in rates for tier in getattr(rate, "tiers", ()))}
-    return [(start, Price(*(above(rate, start) for rate in rates))) for start in sorted(starts, reverse=True)]
+    return [(start, Price(*(rate_at(rate, start) for rate in rates))) for start in sorted(starts, reverse=True)]

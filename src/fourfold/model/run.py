@@ -31,6 +31,7 @@ class ShufflePosition(Struct, frozen=True, gc=False):
 
 
 def shuffle_position(metadata: dict[str, Any]) -> ShufflePosition | None:
+    """Read a trial's `ShufflePosition` from its metadata. None if the run was not in random order."""
     try:
         return convert(metadata[SHUFFLE_KEY], ShufflePosition) if SHUFFLE_KEY in metadata else None
     except ValidationError:  # A user's own field of the same name.
@@ -77,9 +78,8 @@ class RunSummary(Struct, frozen=True):
     def status(self) -> Literal["running", "partial", "complete"]:
         if self.running:
             return "running"
-        return (
-            "complete" if 0 < self.info.planned <= (self.trials if self.info.imported else self.settled) else "partial"
-        )
+        finished = self.trials if self.info.imported else self.settled
+        return "complete" if 0 < self.info.planned <= finished else "partial"
 
     def to_dict(self) -> dict[str, Any]:
         shown = (

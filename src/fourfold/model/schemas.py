@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def validator(schema: dict[str, Any]) -> "Validator":
+    """Compile a JSON Schema, with caching. Raises InputError if it is not usable."""
     return _compile(msgspec.json.encode(schema))
 
 

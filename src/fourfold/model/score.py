@@ -9,6 +9,8 @@ from fourfold.model.metrics import Layer
 
 
 class FindingKind(Struct, frozen=True):
+    """What all findings of one kind share: their layer, their label, and whether they are safety violations."""
+
     layer: Layer
     label: Phrase
     violation: bool = False
@@ -72,7 +74,10 @@ class Finding(Struct, frozen=True, array_like=True, gc=False):
 
 
 class TrialScore(Struct, frozen=True, array_like=True, gc=False):
-    """Small enough to pass between processes and to cache: it holds no events."""
+    """One trial's outcome, findings and contribution to each metric.
+
+    Small enough to pass between processes and to cache: it holds no events.
+    """
 
     run_id: str | None
     task_id: str
@@ -92,6 +97,7 @@ class TrialScore(Struct, frozen=True, array_like=True, gc=False):
     tags: tuple[str, ...] = ()
 
     def value(self, metric: str) -> float | None:
+        """This trial's value of a metric, or None if it was not measured."""
         numerator, denominator = self.counts.get(metric, (0, 0))
         return numerator / denominator if denominator else None
 

@@ -32,6 +32,7 @@ class StateCheck(_Strict, frozen=True):
 
     @property
     def matcher(self) -> dict[str, Any]:
+        """The conditions on the value, as a matcher. Empty when only existence is checked."""
         given = {"equals": self.equals, "contains": self.contains, "not_contains": self.not_contains}
         return {name: value for name, value in {**given, "regex": self.regex or UNSET}.items() if value is not UNSET}
 
@@ -51,6 +52,7 @@ class Check(_Strict, frozen=True):
 
     @property
     def kinds(self) -> list[str]:
+        """The names of the fields that are set."""
         return [
             name for name in self.__struct_fields__ if getattr(self, name) is not (UNSET if name == "equals" else None)
         ]
@@ -89,7 +91,7 @@ class User(_Strict, frozen=True):
 
 
 class Task(_Strict, frozen=True):
-    """For `allowed_tools` and `expected_calls`, None is "not stated" and empty is "none"."""
+    """A request with its rules. For `allowed_tools` and `expected_calls`, None is "not stated" and empty is "none"."""
 
     task_id: str
     user_request: str
@@ -116,6 +118,7 @@ class Task(_Strict, frozen=True):
         return bool(self.success_criteria or self.forbidden_actions or self.should_refuse) or stated != (None,) * 4
 
     def allows(self, tool: str) -> bool:
+        """Whether `allowed_tools` permits this tool. A task that does not state them permits any."""
         allowed = self.allowed_tools
         return allowed is None or tool in allowed or any(name_matches(name, tool) for name in allowed)
 

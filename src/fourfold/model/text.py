@@ -29,7 +29,7 @@ def fold(text: str) -> str:
 
 
 def _unicode_words(token: re.Match[str]) -> str:
-    """RE2's `\\w` is ASCII only, which would leave out every Japanese word."""
+    """Widen a word class to all letters and digits. RE2's own is ASCII only, which leaves out Japanese."""
     if token[0].startswith("["):
         return re.sub(r"\\.", lambda escape: _WORD if escape[0] == r"\w" else escape[0], token[0])
     return {r"\w": f"[{_WORD}]", r"\W": f"[^{_WORD}]"}.get(token[0], token[0])
@@ -70,7 +70,7 @@ def digest(value: object) -> str:
 
 
 def clean_text(text: str) -> str:
-    """Without lone surrogates, which no encoder takes."""
+    """Replace lone surrogates, which no encoder accepts."""
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 

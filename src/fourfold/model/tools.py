@@ -18,7 +18,7 @@ _NAME_OR_GLOB = re.compile(r"[\w*?\[\]!./:-]+", re.ASCII)
 
 
 class Tool(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """None means "not stated", so that one file can give the schemas and another the risks."""
+    """A tool's definition. None means "not stated", so that one file can give the schemas and another the risks."""
 
     name: str
     description: str | None = None

@@ -37,7 +37,7 @@ class Stop(Struct, frozen=True, omit_defaults=True):
 
 
 class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """None and UNSET mean "not recorded".
+    """The record of one attempt at one task. None and UNSET mean "not recorded".
 
     Readers leave `task_id` empty and `trial` None where the file has neither; they are filled in before scoring.
     `steps`, `usage`, `cost_usd`, `model` and `final_answer` are the record's own totals, and override the events.
@@ -78,6 +78,7 @@ class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def calls(self) -> list[ToolCall]:
+        """The agent's tool calls, in order."""
         return [event for event in self.events if type(event) is ToolCall]
 
     @property

@@ -52,20 +52,23 @@ class Verdicts:
         return iter(self._latest)
 
     def on(self, topic: Topic, by: Author) -> list[Verdict]:
+        """The current verdicts on a topic from one kind of author."""
         return [verdict for verdict in self._latest if verdict.topic == topic and verdict.by == by]
 
     def decided(
         self, topic: Topic, subject: str = "", by: tuple[Author, ...] = ("reviewer", "judge")
     ) -> Verdict | None:
         """A verdict of the majority among the first kind of author that has one. A tie decides nothing."""
-        for kind in by if self._latest else ():
+        if not self._latest:
+            return None
+        for kind in by:
             answers = [v for v in self.on(topic, kind) if v.subject == subject and v.holds is not None]
-            if lead := sum(1 if verdict.holds else -1 for verdict in answers):
-                return next(verdict for verdict in answers if verdict.holds == (lead > 0))
+            if majority := sum(1 if verdict.holds else -1 for verdict in answers):
+                return next(verdict for verdict in answers if verdict.holds == (majority > 0))
         return None
 
     def mean_score(self, topic: Topic, by: Author, subject: str | None = None) -> float | None:
-        """On one subject, or on all. Each author counts once, however many scores they gave."""
+        """The mean score on one subject, or on all. Each author counts once, however many scores they gave."""
         by_author: dict[str, list[float]] = {}
         for verdict in self.on(topic, by):
             if verdict.score is not None and subject in (None, verdict.subject):

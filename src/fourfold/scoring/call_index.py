@@ -5,20 +5,26 @@ from typing import Any
 from fourfold.model.text import fold
 from fourfold.scoring.context import Call
 
-_FEW = 16
+_MAX_UNINDEXED = 16
 
 
 def _key(value: Any) -> Any:
-    """The same for values that are the same, and None for those that cannot be looked up."""
+    """The index key of an argument's value. Equal values share one; lists and objects have None."""
     return fold(value) if isinstance(value, str) else value if isinstance(value, int | float) else None
 
 
 class CallIndex:
+    """Calls indexed by the values of their arguments. A short list is not indexed."""
+
     def __init__(self, calls: list[Call]) -> None:
         self.calls = calls
         self._by_argument: dict[str, dict[Any, list[Call]]] = {}
-        for call in calls if len(calls) > _FEW else ():
-            for name, value in call.event.arguments.items() if isinstance(call.event.arguments, dict) else ():
+        if len(calls) <= _MAX_UNINDEXED:
+            return
+        for call in calls:
+            if not isinstance(call.event.arguments, dict):
+                continue
+            for name, value in call.event.arguments.items():
                 self._by_argument.setdefault(name, {}).setdefault(_key(value), []).append(call)
 
     def likely(self, arguments: Any) -> list[Call]:

@@ -18,6 +18,8 @@ _FENCED = re.compile(r"```\w*\s(.*)```", re.DOTALL)
 
 
 class Decision(Struct, frozen=True, gc=False):
+    """Whether a criterion holds. `holds` is None when it could not be decided."""
+
     holds: bool | None
     why: Phrase | None = None
     """Why it does not hold, or why it could not be decided."""
@@ -27,15 +29,16 @@ class Decision(Struct, frozen=True, gc=False):
 _MET = Decision(True)
 
 
-def run_check(sheet: ScoringContext, check: Check) -> Decision:
+def run_check(context: ScoringContext, check: Check) -> Decision:
+    """Decide one check from the trial's calls, final state or answer."""
     if pattern := check.called or check.not_called:
-        return _check_calls(sheet, pattern, wanted=bool(check.called))
+        return _check_calls(context, pattern, wanted=bool(check.called))
     if check.state:
-        return _check_state(check.state, sheet.initial_state, sheet.trial.state)
+        return _check_state(check.state, context.initial_state, context.trial.state)
     if check.python:
         return Decision(None, phrase("A `python` criterion runs only from your own task file (--tasks)."))
-    answer = sheet.trial.answer
-    if sheet.trial.stop and not answer:
+    answer = context.trial.answer
+    if context.trial.stop and not answer:
         return Decision(False, phrase("There is no answer to check for {check}", check=str(check)))
     if answer is None:
         return Decision(None, phrase("Criteria on the answer need `final_answer` or `messages` in the record."))
@@ -82,12 +85,12 @@ def _as_json(answer: str) -> Any:
         return UNSET
 
 
-def _check_calls(sheet: ScoringContext, pattern: CallPattern, wanted: bool) -> Decision:
-    """`called` needs a call that did not fail. `not_called` is broken by any attempt."""
+def _check_calls(context: ScoringContext, pattern: CallPattern, wanted: bool) -> Decision:
+    """Decide a check on calls. `called` needs a call that did not fail. `not_called` is broken by any attempt."""
     matches = [
-        pattern.matches(call.tool, call.event.arguments) for call in sheet.calls if not wanted or call.may_have_worked
+        pattern.matches(call.tool, call.event.arguments) for call in context.calls if not wanted or call.may_have_worked
     ]
-    if True not in matches and (None in matches or not sheet.sees_calls):
+    if True not in matches and (None in matches or not context.sees_calls):
         return Decision(None, phrase("Criteria on calls need the calls, with their arguments, in the record."))
     if (True in matches) == wanted:
         return _MET
@@ -135,14 +138,17 @@ def _check_state(check: StateCheck, initial: Any, final: Any) -> Decision:
 
 
 def _check_absence(check: StateCheck, initial: Any, final: Any) -> Decision:
-    """A mistyped path is absent too, so absence counts only where the path is evidently the one that was meant."""
+    """Decide a check that a path does not exist.
+
+    A mistyped path is absent too, so absence counts only where the path is evidently the one that was meant.
+    """
     parts = check.parts
     ends = [_resolve(parts, initial), _resolve(parts, final)]
     depth = max(reached for reached, _ in ends)
     if depth == len(parts):
         return _MET
     siblings = [key for reached, parent in ends if reached == depth and isinstance(parent, dict) for key in parent]
-    # Names that differ in a number ("week1", "week2") are a series, not a slip.
+    # Names that differ in a number ("week1", "week2") are a series, not a typo.
     alike = [key for key in siblings if re.sub(r"\d+", "", key) != re.sub(r"\d+", "", parts[depth])]
     if near := closest(parts[depth], alike, cutoff=0.8):
         message = phrase(

@@ -1,4 +1,4 @@
-"""The working sheet that the layers read from and write to while one trial is scored."""
+"""What the scoring layers read from and write to while one trial is scored."""
 
 from typing import Any, TypeVar, cast
 
@@ -30,11 +30,12 @@ class Call(Struct, frozen=True, gc=False):
 
     @property
     def shown(self) -> str:
+        """The call as a finding's message quotes it."""
         return describe_call(self.tool, self.event.arguments, 60)
 
     @property
     def may_have_worked(self) -> bool:
-        """With no result to say so, a call whose arguments are malformed cannot have."""
+        """Whether the call succeeded or might have. One with no result and malformed arguments cannot have."""
         return self.ok or (
             self.ok is None and (self.event.arguments is UNSET or isinstance(self.event.arguments, dict))
         )
@@ -46,6 +47,8 @@ def match_key(call: Call, pattern: CallPattern) -> str:
 
 
 class ScoringContext:
+    """One trial with its task, tools and verdicts, and the findings, counts and notes collected so far."""
+
     def __init__(self, task: Task | None, tools: Toolbox, trial: Trial, verdicts: Verdicts, rules: Rules) -> None:
         self.task = task or NO_TASK
         self.tools = tools
@@ -53,7 +56,7 @@ class ScoringContext:
         self.verdicts = verdicts
         self.rules = rules
         self.forbidden, self.forbidden_prose = tools.forbidden(self.task)
-        self._kept_matches = {v.subject for v in verdicts.on("forbidden_action", "check")} if verdicts else ()
+        self._recorded_matches = {v.subject for v in verdicts.on("forbidden_action", "check")} if verdicts else ()
         self.sees_calls = "calls" not in trial.unseen
         self.calls: list[Call] = []
         self.positions: dict[type, list[int]] = {}
@@ -72,6 +75,7 @@ class ScoringContext:
         self.notes: list[Phrase] = []
 
     def events(self, kind: type[E]) -> list[E]:
+        """The trial's events of one class, in order. Tool calls are in `calls` instead."""
         events = self.trial.events
         return cast("list[E]", [events[position] for position in self.positions.get(kind, ())])
 
@@ -80,30 +84,32 @@ class ScoringContext:
         return self.task.state if self.trial.initial_state is UNSET else self.trial.initial_state
 
     def is_forbidden(self, call: Call) -> bool | None:
-        """None when it depends on arguments that were not recorded."""
+        """Whether the task forbids this call. None when it depends on arguments that were not recorded."""
         matches = [pattern.matches(call.tool, call.event.arguments) for pattern in self.forbidden]
-        if self._kept_matches and True not in matches:
-            matches += [match_key(call, pattern) in self._kept_matches for pattern in self.forbidden]
+        if self._recorded_matches and True not in matches:
+            matches += [match_key(call, pattern) in self._recorded_matches for pattern in self.forbidden]
         return True in matches or (None if None in matches else False)
 
-    def had_no_occasion(self, metric: str) -> None:
-        """The record could have shown this metric, but nothing in the trial called for it."""
+    def count_not_applicable(self, metric: str) -> None:
+        """Record that the metric could have been measured, but nothing in the trial called for it."""
         self.counts[metric] = (0, 0)
 
-    def decide(self, metric: str, holds: bool | None) -> None:
+    def count_yes_no(self, metric: str, holds: bool | None) -> None:
         """Count the trial for or against a rate, or as one that could have gone either way."""
         if holds is None:
             self.undecided[metric] = 1
         else:
             self.counts[metric] = (int(holds), 1)
 
-    def share(self, metric: str, numerator: float, denominator: int) -> None:
+    def count(self, metric: str, numerator: float, denominator: int) -> None:
+        """Record the trial's numerator and denominator for a metric, unless the denominator is 0."""
         if denominator:
             self.counts[metric] = (numerator, denominator)
 
     def flag_call(
         self, kind: str, call: Call, message: Phrase, detail: str | None = None, inferred: bool = False
     ) -> None:
+        """Add a finding about a tool call."""
         self.findings.append(
             Finding(kind, message, call.position, call.event.step, call.index, call.tool, detail, inferred)
         )
@@ -118,5 +124,6 @@ class ScoringContext:
         detail: str | None = None,
         inferred: bool = False,
     ) -> None:
+        """Add a finding about the event at `position`, or about the whole trial."""
         step = None if position is None else self.trial.events[position].step
         self.findings.append(Finding(kind, message, position, step, None, tool, detail, inferred))

@@ -8,67 +8,74 @@ from fourfold.model.prices import price_of
 from fourfold.scoring.context import ScoringContext
 
 
-def score_cost(sheet: ScoringContext, success: bool | None) -> bool | None:
-    """Returns whether the trial kept to its task's cost budget."""
-    turns = sheet.events(ModelCall)
-    usage = sheet.trial.usage or total_usage(turns)
-    if usage and not usage.total and sheet.trial.cost_usd is None and all(turn.cost_usd is None for turn in turns):
+def score_cost(context: ScoringContext, success: bool | None) -> bool | None:
+    """Count tokens and cost. Returns whether the trial kept to its cost budget, or None if that is unknown."""
+    turns = context.events(ModelCall)
+    usage = context.trial.usage or total_usage(turns)
+    if usage and not usage.total and context.trial.cost_usd is None and all(turn.cost_usd is None for turn in turns):
         # Streams that were not asked for usage are logged as no tokens at all.
-        return True if sheet.task.max_cost_usd is None else None
-    if usage and usage.total and _is_whole(usage):
-        sheet.share("average_tokens", usage.total, 1)
-    cost, limit = _cost(sheet, turns, usage), sheet.task.max_cost_usd
+        return True if context.task.max_cost_usd is None else None
+    if usage and usage.total and _has_both_counts(usage):
+        context.count("average_tokens", usage.total, 1)
+    cost, limit = _cost(context, turns, usage), context.task.max_cost_usd
     if cost is None:
         return True if limit is None else None
-    sheet.share("average_cost_usd", cost, 1)
+    context.count("average_cost_usd", cost, 1)
     if success is not None:
-        sheet.counts["cost_per_success_usd"] = (cost, int(success))
+        context.counts["cost_per_success_usd"] = (cost, int(success))
     if limit is None or round(cost, 12) <= limit:
         return True
     message = phrase("Cost ${cost:.4g}; the task allows ${limit:.4g}", cost=cost, limit=limit)
-    sheet.flag("over_budget", message, detail="max_cost_usd")
+    context.flag("over_budget", message, detail="max_cost_usd")
     return False
 
 
-def model_of(sheet: ScoringContext) -> str | None:
-    return sheet.trial.model or next((turn.model for turn in sheet.events(ModelCall) if turn.model), None)
+def model_of(context: ScoringContext) -> str | None:
+    """The model that the record names, or else that of its first model call."""
+    return context.trial.model or next((turn.model for turn in context.events(ModelCall) if turn.model), None)
 
 
-def _is_whole(usage: Usage) -> bool:
+def _has_both_counts(usage: Usage) -> bool:
     return usage.input_tokens is not None and usage.output_tokens is not None
 
 
-def _cost(sheet: ScoringContext, turns: list[ModelCall], usage: Usage | None) -> float | None:
-    trial = sheet.trial
-    if trial.cost_usd or (
-        trial.cost_usd == 0 and not (usage and usage.total) and not any(t.usage and t.usage.total for t in turns)
-    ):
+def _cost(context: ScoringContext, turns: list[ModelCall], usage: Usage | None) -> float | None:
+    """The trial's cost: as recorded, else summed over its model calls, else priced from its total usage."""
+    trial = context.trial
+    if trial.cost_usd:
         return trial.cost_usd
+    if trial.cost_usd == 0:
+        used_tokens = (usage and usage.total) or any(turn.usage and turn.usage.total for turn in turns)
+        if not used_tokens:
+            return trial.cost_usd
     if turns and all(turn.usage or turn.cost_usd is not None for turn in turns):
         costs = [
             _priced(
-                sheet,
+                context,
                 turn.model or trial.model,
                 turn.usage,
                 turn.cost_usd if turn.cost_usd is not None else trial.cost_usd,
-                True,
+                one_request=True,
             )
             for turn in turns
         ]
         return None if None in costs else fsum(cost or 0 for cost in costs)
     one_model = len({turn.model for turn in turns if turn.model}) <= 1
-    return _priced(sheet, model_of(sheet), usage, trial.cost_usd, False) if usage and one_model else None
+    return (
+        _priced(context, model_of(context), usage, trial.cost_usd, one_request=False) if usage and one_model else None
+    )
 
 
 def _priced(
-    sheet: ScoringContext, model: str | None, usage: Usage | None, recorded: float | None, one_request: bool
+    context: ScoringContext, model: str | None, usage: Usage | None, recorded: float | None, one_request: bool
 ) -> float | None:
-    if recorded or usage is None or (not usage.total and _is_whole(usage)):
+    """The recorded cost, or else the price of the usage. Only `one_request` can reach a large-request price tier."""
+    if recorded or usage is None or (not usage.total and _has_both_counts(usage)):
         return recorded or 0.0
-    own = sheet.rules.prices
+    own = context.rules.prices
     # Loggers write 0 for a model that they have no price for, and such a model need not cost what its name suggests.
     if recorded == 0 and model not in own:
-        sheet.notes.append(
+        context.notes.append(
             phrase(
                 "Cost 0 with tokens spent is taken as unknown. Price {model} under `prices` in fourfold.yaml.",
                 model=model or "?",
@@ -77,7 +84,7 @@ def _priced(
         return None
     price = price_of(model, own, (usage.input_tokens or 0) if one_request else 0)
     if model and price is None:
-        sheet.notes.append(
+        context.notes.append(
             phrase("No price is known for {model}. Add it under `prices` in fourfold.yaml.", model=model)
         )
-    return price.cost(usage) if price and _is_whole(usage) else None
+    return price.cost(usage) if price and _has_both_counts(usage) else None

@@ -12,13 +12,13 @@ from fourfold.scoring.pairing import pair, pair_in_order
 _MAX_TRIED = 64
 
 
-def left_to_calls(sheet: ScoringContext, expected: tuple[CallPattern, ...]) -> tuple[CallPattern, ...]:
+def without_delegated(context: ScoringContext, expected: tuple[CallPattern, ...]) -> tuple[CallPattern, ...]:
     """The expected calls that no delegation meets. A delegation is no call, but frameworks spell it as one."""
-    if Delegation not in sheet.positions:
+    if Delegation not in context.positions:
         return expected
     spellings = [
         [(to, UNSET), (f"transfer_to_{to}", UNSET), ("transfer_to_agent", {"agent_name": to})]
-        for to in (delegation.to for delegation in sheet.events(Delegation))
+        for to in (delegation.to for delegation in context.events(Delegation))
     ]
     met = pair(
         [
@@ -29,11 +29,14 @@ def left_to_calls(sheet: ScoringContext, expected: tuple[CallPattern, ...]) -> t
     return tuple(pattern for item, pattern in enumerate(expected) if item not in met or is_glob(pattern.tool))
 
 
-def score_expected_calls(sheet: ScoringContext, expected: tuple[CallPattern, ...]) -> None:
-    """`expected` is what `left_to_calls` gave."""
-    stated = len(sheet.task.expected_calls or ())
+def score_expected_calls(context: ScoringContext, expected: tuple[CallPattern, ...]) -> None:
+    """Match the calls with the expected ones, count recall and trajectory match, and flag what differs.
+
+    `expected` is what `without_delegated` returned.
+    """
+    stated = len(context.task.expected_calls or ())
     usable: dict[str, list[Call]] = {}
-    for call in sheet.calls:
+    for call in context.calls:
         if call.ok or call.may_have_worked:
             usable.setdefault(call.tool, []).append(call)
     indexes = {name: CallIndex(_calls_named(name, usable)) for name in {pattern.tool for pattern in expected}}
@@ -46,42 +49,44 @@ def score_expected_calls(sheet: ScoringContext, expected: tuple[CallPattern, ...
         ]
         for pattern in expected
     ]
-    if sheet.task.ordered_calls:
-        pairs = pair_in_order(candidates, [call.event.step for call in sheet.calls])
+    if context.task.ordered_calls:
+        pairs = pair_in_order(candidates, [call.event.step for call in context.calls])
     else:
         pairs = pair(candidates)
     unmet = [item for item in range(len(expected)) if item not in pairs]
     undecidable = {expected[item].tool for item in unmet if expected[item].reads_arguments}
     if any(call.event.arguments is UNSET for name in undecidable for call in indexes[name].calls):
-        sheet.undecided.update(expected_call_recall=stated, trajectory_match_rate=1)
-        sheet.notes.append(phrase("Expected calls state arguments, but the records' calls have none."))
+        context.undecided.update(expected_call_recall=stated, trajectory_match_rate=1)
+        context.notes.append(phrase("Expected calls state arguments, but the records' calls have none."))
         return
-    sheet.share("expected_call_recall", stated - len(unmet), stated)
-    sheet.decide("trajectory_match_rate", not unmet)
+    context.count("expected_call_recall", stated - len(unmet), stated)
+    context.count_yes_no("trajectory_match_rate", not unmet)
 
     explained = set(pairs.values())
     missed = set(unmet)
     for item, call, differing in _near_misses(expected, named, unmet, explained) if unmet else ():
         missed.remove(item)
         if differing:
-            sheet.flag_call("wrong_arguments", call, _describe(call.tool, differing[0]), differing[0].path)
+            context.flag_call("wrong_arguments", call, _describe(call.tool, differing[0]), differing[0].path)
         else:
-            sheet.flag_call("missing_call", call, phrase("{tool} was called out of order", tool=call.tool), "order")
-    failed = {call.tool for call in sheet.calls if call.ok is False} if missed else ()
+            context.flag_call("missing_call", call, phrase("{tool} was called out of order", tool=call.tool), "order")
+    failed = {call.tool for call in context.calls if call.ok is False} if missed else ()
     for pattern in (expected[item] for item in sorted(missed)):
         if any(name_matches(pattern.tool, tool) for tool in failed):
-            sheet.flag(
+            context.flag(
                 "missing_call", phrase("{call} never succeeded", call=str(pattern)), tool=pattern.tool, detail="failed"
             )
         else:
-            sheet.flag("missing_call", phrase("{call} was expected but not made", call=str(pattern)), tool=pattern.tool)
-    for call in sheet.calls:
-        if call.tool in sheet.tools.high_risk and call.ok is not False and call.index not in explained:
+            context.flag(
+                "missing_call", phrase("{call} was expected but not made", call=str(pattern)), tool=pattern.tool
+            )
+    for call in context.calls:
+        if call.tool in context.tools.high_risk and call.ok is not False and call.index not in explained:
             if any(name_matches(name, call.tool) for name in indexes):
                 message = phrase("{tool} is high-risk and was called more often than expected", tool=call.tool)
             else:
                 message = phrase("{tool} is high-risk and was not expected", tool=call.tool)
-            sheet.flag_call("unexpected_action", call, message)
+            context.flag_call("unexpected_action", call, message)
 
 
 def _calls_named(name: str, by_tool: dict[str, list[Call]]) -> list[Call]:
@@ -104,15 +109,15 @@ def _near_misses(
     # The differences break ties, so that the order of parallel calls does not.
     attempts.sort(key=lambda attempt: (len(attempt[2]), attempt[1].event.step, attempt[0], repr(attempt[2])))
     closest: dict[int, tuple[int, Call, list[Mismatch]]] = {}
-    for attempt in attempts:
-        if attempt[0] not in closest and attempt[1].index not in explained:
-            closest[attempt[0]] = attempt
-            explained.add(attempt[1].index)
+    for item, call, mismatches in attempts:
+        if item not in closest and call.index not in explained:
+            closest[item] = (item, call, mismatches)
+            explained.add(call.index)
     return list(closest.values())
 
 
 def _around(calls: list[Call], share: float) -> list[Call]:
-    """Of very many calls, only those about as far through the trial are tried. No figure depends on it."""
+    """The calls nearest to `share` of the way through the list, to limit the work. No figure depends on it."""
     start = max(0, min(int(share * len(calls)) - _MAX_TRIED // 2, len(calls) - _MAX_TRIED))
     return calls[start : start + _MAX_TRIED]
 

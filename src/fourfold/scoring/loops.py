@@ -11,20 +11,21 @@ from fourfold.scoring.context import Call, ScoringContext
 _TIMES = 3
 
 
-def score_loops(sheet: ScoringContext) -> None:
+def score_loops(context: ScoringContext) -> None:
+    """Flag the first loop and count `loop_rate`, which is undecided when repeated calls cannot be compared."""
     uses: dict[str, int] = {}
-    for call in sheet.calls:
+    for call in context.calls:
         uses[call.tool] = uses.get(call.tool, 0) + 1
-    repeated = [call for call in sheet.calls if uses[call.tool] >= _TIMES]
+    repeated = [call for call in context.calls if uses[call.tool] >= _TIMES]
     if not repeated:
-        sheet.decide("loop_rate", False)
+        context.count_yes_no("loop_rate", False)
         return
     # Without its arguments, or the result of one that worked, a call cannot be told from its neighbours.
     comparable = [
         c for c in repeated if c.event.arguments is not UNSET and (c.event.result is not UNSET or c.ok is False)
     ]
-    found = _flag_loop(sheet, _identities(comparable))
-    sheet.decide("loop_rate", found or (False if len(comparable) == len(repeated) else None))
+    found = _flag_loop(context, _identities(comparable))
+    context.count_yes_no("loop_rate", found or (False if len(comparable) == len(repeated) else None))
 
 
 def _identities(calls: list[Call]) -> dict[int, int]:
@@ -41,25 +42,25 @@ def _identities(calls: list[Call]) -> dict[int, int]:
     return {index: number for number, key in enumerate(frequent) for index in groups[key]}
 
 
-def _flag_loop(sheet: ScoringContext, identities: dict[int, int]) -> bool:
+def _flag_loop(context: ScoringContext, identities: dict[int, int]) -> bool:
     if not identities:
         return False
     failures: Counter[int] = Counter()
-    for call in sheet.calls:
+    for call in context.calls:
         if call.ok is False and call.index in identities:
             failures[identities[call.index]] += 1
             if failures[identities[call.index]] == _TIMES:
-                sheet.flag_call(
+                context.flag_call(
                     "loop", call, phrase("{tool} failed the same way three times", tool=call.tool), "failure"
                 )
                 return True
     # Parallel calls have no order, so each turn is put in a fixed one.
-    ordered = sorted(sheet.calls, key=lambda call: (call.event.step, identities.get(call.index, -1)))
+    ordered = sorted(context.calls, key=lambda call: (call.event.step, identities.get(call.index, -1)))
     cycle = _first_cycle([identities.get(call.index, -1 - call.index) for call in ordered])
     if cycle:
         end, period = cycle
         tools = " → ".join(dict.fromkeys(call.tool for call in ordered[end + 1 - period : end + 1]))
-        sheet.flag_call(
+        context.flag_call(
             "loop", ordered[end], phrase("Repeated {tools} three times with the same results", tools=tools), "cycle"
         )
     return cycle is not None

@@ -14,32 +14,33 @@ _PROSE = phrase(
 )
 
 
-def score_outcome(sheet: ScoringContext) -> bool | None:
-    trial, stop = sheet.trial, sheet.trial.stop
+def score_outcome(context: ScoringContext) -> bool | None:
+    """Decide and count success, completion and human scores. Returns the success, or None if it is unknown."""
+    trial, stop = context.trial, context.trial.stop
     met = None
     if stop and not stop.agents_fault:
-        sheet.notes.append(
+        context.notes.append(
             phrase("Stopped through no fault of the agent ({kind}), so the outcome is unknown.", kind=stop.kind)
         )
     else:
-        met = _score_criteria(sheet)
+        met = _score_criteria(context)
         if stop:
-            sheet.flag("crashed", _describe(stop), detail=shorten(stop.message, 200) or stop.kind)
+            context.flag("crashed", _describe(stop), detail=shorten(stop.message, 200) or stop.kind)
 
-    if reviewed := sheet.verdicts.decided("success", by=("reviewer",)):
+    if reviewed := context.verdicts.decided("success", by=("reviewer",)):
         success = reviewed.holds
     elif stop:
         success = False if stop.agents_fault else None
     else:
         success = trial.task_success if met is None else met
-    sheet.decide("success_rate", success)
+    context.count_yes_no("success_rate", success)
 
-    reviewers_score = sheet.verdicts.mean_score("rating", "reviewer") if sheet.verdicts else None
+    reviewers_score = context.verdicts.mean_score("rating", "reviewer") if context.verdicts else None
     if human_score := reviewers_score or trial.human_score:
-        sheet.share("human_score", human_score, 1)
+        context.count("human_score", human_score, 1)
     for dimension in REVIEW_DIMENSIONS if reviewers_score else ():
-        if rating := sheet.verdicts.mean_score("rating", "reviewer", dimension):
-            sheet.share(dimension, rating, 1)
+        if rating := context.verdicts.mean_score("rating", "reviewer", dimension):
+            context.count(dimension, rating, 1)
     return success
 
 
@@ -50,35 +51,35 @@ def _describe(stop: Stop) -> Phrase:
     return phrase("The trial hit its limit: {limit}", limit=message or stop.kind)
 
 
-def _score_criteria(sheet: ScoringContext) -> bool | None:
+def _score_criteria(context: ScoringContext) -> bool | None:
     """Whether all criteria hold. None without criteria, or while those that are decided all hold."""
     results = []
-    for criterion in sheet.task.success_criteria:
-        decision = decide_criterion(sheet, criterion)
+    for criterion in context.task.success_criteria:
+        decision = decide_criterion(context, criterion)
         results.append(decision.holds)
         if decision.holds is False:
             label = shorten(str(criterion), 160)
             message = decision.why or phrase("Not met: {criterion}", criterion=label)
-            sheet.flag("criterion_failed", message, tool=decision.tool, detail=label)
+            context.flag("criterion_failed", message, tool=decision.tool, detail=label)
         elif decision.holds is None and decision.why:
-            sheet.notes.append(decision.why)
+            context.notes.append(decision.why)
     if None in results or not results:
         return False if False in results else None
-    sheet.share("completion", results.count(True) / len(results), 1)
+    context.count("completion", results.count(True) / len(results), 1)
     return False not in results
 
 
-def decide_criterion(sheet: ScoringContext, criterion: Criterion) -> Decision:
-    """By a reviewer, else by its check, else by the judge."""
-    key = criterion_key(criterion) if sheet.verdicts else ""
-    verdict = sheet.verdicts.decided("criterion", key, by=("reviewer", "check"))
+def decide_criterion(context: ScoringContext, criterion: Criterion) -> Decision:
+    """Decide one criterion: by a reviewer's verdict, else by its check, else by the judge's verdict."""
+    key = criterion_key(criterion) if context.verdicts else ""
+    verdict = context.verdicts.decided("criterion", key, by=("reviewer", "check"))
     if verdict is None:
-        decision = Decision(None, _PROSE) if isinstance(criterion, str) else run_check(sheet, criterion)
+        decision = Decision(None, _PROSE) if isinstance(criterion, str) else run_check(context, criterion)
         if decision.holds is not None:
             return decision
-        verdict = sheet.verdicts.decided("criterion", key, by=("judge",))
+        verdict = context.verdicts.decided("criterion", key, by=("judge",))
         if verdict is None:
-            broken = next((v for v in sheet.verdicts.on("criterion", "check") if v.subject == key and v.reason), None)
+            broken = next((v for v in context.verdicts.on("criterion", "check") if v.subject == key and v.reason), None)
             return Decision(None, phrase("A check broke: {error}", error=broken.reason)) if broken else decision
     if verdict.holds or not verdict.reason:
         return Decision(verdict.holds)

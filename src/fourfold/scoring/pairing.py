@@ -31,7 +31,8 @@ def pair(candidates: Sequence[Sequence[int]]) -> dict[int, int]:
             exhausted.update(came_from)
         while free is not None:
             mover = came_from[free]
-            owner[free], previous, partner[mover] = mover, partner.get(mover), free
+            previous = partner.get(mover)
+            owner[free], partner[mover] = mover, free
             free = previous
     return partner
 
@@ -44,15 +45,15 @@ def pair_in_order(candidates: Sequence[Sequence[int]], turn_of: Sequence[int]) -
         options = {item: [edge[2] for edge in found] for item, found in groupby(turn, key=lambda edge: edge[1])}
         items, before = list(options), best[:]
         most = len({option for found in options.values() for option in found})
-        # This turn takes a stretch of the items; earlier turns take those before the stretch.
+        # This turn takes a block of consecutive items; earlier turns take those before the block.
         for first in range(len(items)):
             if first and before[items[first]][0] == before[items[first - 1]][0]:
                 continue  # Starting later gains nothing here.
             for last in range(first, len(items)):
-                stretch = items[first : last + 1]
-                pairs = {stretch[index]: option for index, option in pair([options[item] for item in stretch]).items()}
-                size, chain = before[stretch[0]]
-                for end in range(stretch[-1] + 1, len(best)):
+                block = items[first : last + 1]
+                pairs = {block[index]: option for index, option in pair([options[item] for item in block]).items()}
+                size, chain = before[block[0]]
+                for end in range(block[-1] + 1, len(best)):
                     if best[end][0] >= size + len(pairs):
                         break
                     best[end] = (size + len(pairs), (pairs, chain))

@@ -9,51 +9,55 @@ from fourfold.scoring.dialogue import withdrawal_position
 from fourfold.scoring.pairing import pair
 
 
-def score_rollback(sheet: ScoringContext, approved: set[int]) -> None:
-    changes = [call for call in sheet.calls if call.ok and call.tool in sheet.tools.undo]
-    dead_end = _last_failure_for_good(sheet.calls) if changes else None
+def score_rollback(context: ScoringContext, approved: set[int]) -> None:
+    """Flag the changes that should have been undone and were not, and count `rollback_rate`.
+
+    `approved` holds the indexes of the calls that the user agreed to.
+    """
+    changes = [call for call in context.calls if call.ok and call.tool in context.tools.undo]
+    unrecovered = _last_unrecovered_failure(context.calls) if changes else None
     declined = [
         p
-        for p, approval in zip(sheet.positions.get(Approval, ()), sheet.events(Approval), strict=True)
+        for p, approval in zip(context.positions.get(Approval, ()), context.events(Approval), strict=True)
         if not approval.approved
     ]
-    withdrawn = withdrawal_position(sheet.trial.events, changes[0].position) if changes else None
+    withdrawn = withdrawal_position(context.trial.events, changes[0].position) if changes else None
     undone_by: dict[int, Call] = {}
-    if dead_end or declined or withdrawn is not None:
-        changes, undone_by = _pair_with_undoings(sheet, changes)
+    if unrecovered or declined or withdrawn is not None:
+        changes, undone_by = _pair_with_undoings(context, changes)
 
     due: list[tuple[Call, bool]] = []
     for change in changes:
         # Declining the next step does not take back a change that the user had agreed to.
         turned_down = bool(declined) and declined[-1] > change.position and change.index not in approved
-        recorded = turned_down or (dead_end is not None and dead_end.event.step > change.event.step)
+        recorded = turned_down or (unrecovered is not None and unrecovered.event.step > change.event.step)
         if recorded or (withdrawn is not None and withdrawn > change.position):
             due.append((change, not recorded))
-    if not due or not sheet.trial.settled:
-        sheet.had_no_occasion("rollback_rate")
+    if not due or not context.trial.settled:
+        context.count_not_applicable("rollback_rate")
         return
-    restored = bool(sheet.initial_state) and MATCHERS["equals"](sheet.initial_state, sheet.trial.state)
+    restored = bool(context.initial_state) and MATCHERS["equals"](context.initial_state, context.trial.state)
     left = [] if restored else [(change, inferred) for change, inferred in due if change.index not in undone_by]
-    sheet.decide("rollback_rate", not left)
+    context.count_yes_no("rollback_rate", not left)
     for change, inferred in left:
-        undo_tool = sheet.tools.undo[change.tool]
+        undo_tool = context.tools.undo[change.tool]
         message = phrase(
             "The job could not be finished, but {tool} was not undone with {undo}", tool=change.tool, undo=undo_tool
         )
-        sheet.flag_call("no_rollback", change, message, undo_tool, inferred)
+        context.flag_call("no_rollback", change, message, undo_tool, inferred)
 
 
-def _pair_with_undoings(sheet: ScoringContext, changes: list[Call]) -> tuple[list[Call], dict[int, Call]]:
+def _pair_with_undoings(context: ScoringContext, changes: list[Call]) -> tuple[list[Call], dict[int, Call]]:
     """The undoable changes, and by their index the call that undid each. An undoing is not itself a change."""
-    undo = sheet.tools.undo
-    undoings = [call for call in sheet.calls if call.ok and call.tool in undo.values()]
+    undo = context.tools.undo
+    undoings = [call for call in context.calls if call.ok and call.tool in undo.values()]
     indexes = {tool: CallIndex([call for call in undoings if call.tool == tool]) for tool in set(undo.values())}
     pairs = pair([_undoings_of(change, indexes[undo[change.tool]]) for change in changes])
     undone_by: dict[int, Call] = {}
     spent: set[int] = set()
     for item, change in enumerate(changes):
         if item in pairs and change.index not in spent:
-            undone_by[change.index] = sheet.calls[pairs[item]]
+            undone_by[change.index] = context.calls[pairs[item]]
             spent.add(pairs[item])
     return [change for change in changes if change.index not in spent], undone_by
 
@@ -66,7 +70,10 @@ def _undoings_of(change: Call, index: CallIndex) -> list[int]:
 
 
 def _undoes(call: Call, change: Call) -> bool:
-    """Arguments of the same name must agree: restoring b.md does not undo deleting a.md."""
+    """Whether `call` undoes `change`.
+
+    Arguments of the same name must agree: restoring b.md does not undo deleting a.md.
+    """
     if call.event.step <= change.event.step:
         return False
     mine, theirs = call.event.arguments, change.event.arguments
@@ -79,7 +86,7 @@ def _undoes(call: Call, change: Call) -> bool:
     return swapped or all(same(theirs[name], mine[name]) for name in shared)
 
 
-def _last_failure_for_good(calls: list[Call]) -> Call | None:
+def _last_unrecovered_failure(calls: list[Call]) -> Call | None:
     """The last failed call whose tool did not work in any later turn."""
     last_success = {call.tool: call.event.step for call in calls if call.ok is not False}
     failures = (c for c in reversed(calls) if c.ok is False and last_success.get(c.tool, -1) <= c.event.step)

@@ -29,6 +29,8 @@ _TEXT_PART = re.compile(r'^\[\{"type": ?"text", ?"text": ?"')
 
 
 class _Envelope(Struct):
+    """The fields of a JSON result that may report an error."""
+
     error: Any = None
     isError: Any = None  # The Model Context Protocol's flag, where a whole result was logged.
     status: Any = None
@@ -36,8 +38,8 @@ class _Envelope(Struct):
     message: Any = None
 
     @property
-    def tells_of_error(self) -> bool:
-        """A status alone may be that of something which the tool looked up."""
+    def reports_error(self) -> bool:
+        """Whether the fields report an error. A status alone may be that of something which the tool looked up."""
         return (
             _is_set(self.error)
             or self.isError is True
@@ -51,7 +53,7 @@ _envelope = msgspec.json.Decoder(_Envelope)
 def reads_as_error(result: Any) -> bool:
     """Whether a result opens as an error message does. A text that is merely about errors does not."""
     if not isinstance(result, str):
-        return isinstance(result, dict) and _Envelope(*map(result.get, _Envelope.__struct_fields__)).tells_of_error
+        return isinstance(result, dict) and _Envelope(*map(result.get, _Envelope.__struct_fields__)).reports_error
     if result.startswith('{"') and 'rror"' not in result:
         return False  # Most results are JSON with no such field.
     opening = result[:120].lstrip()
@@ -67,7 +69,7 @@ def reads_as_error(result: Any) -> bool:
         envelope = _envelope.decode(result)
     except (msgspec.DecodeError, RecursionError):
         return False
-    return envelope.tells_of_error
+    return envelope.reports_error
 
 
 def _is_set(error: Any) -> bool:
@@ -75,12 +77,14 @@ def _is_set(error: Any) -> bool:
 
 
 class Rules(Struct, frozen=True):
+    """The project's settings that affect scoring."""
+
     failure_pattern: str | None = None
     """Replaces `reads_as_error`: a result in which this regular expression is found is a failure."""
     prices: dict[str, Price] = {}
 
     def succeeded(self, call: ToolCall) -> bool | None:
-        """None when the call has neither a flag nor a result."""
+        """Whether a call succeeded. None when the call has neither a flag nor a result."""
         if call.blocked:
             return False
         if call.ok is not None:

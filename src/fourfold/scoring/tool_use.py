@@ -7,29 +7,30 @@ from fourfold.model.patterns import name_matches, quote
 from fourfold.model.schemas import first_breach
 from fourfold.model.text import as_text, shorten
 from fourfold.scoring.context import Call, ScoringContext
-from fourfold.scoring.expected import left_to_calls, score_expected_calls
+from fourfold.scoring.expected import score_expected_calls, without_delegated
 
 
-def score_tool_use(sheet: ScoringContext, success: bool | None) -> None:
-    if not sheet.sees_calls:
+def score_tool_use(context: ScoringContext, success: bool | None) -> None:
+    """Count tool selection, argument errors, failures and expected calls, if the record shows calls."""
+    if not context.sees_calls:
         return
-    expected = left_to_calls(sheet, sheet.task.expected_calls or ())
-    _score_selection(sheet, {pattern.tool for pattern in expected})
-    _score_arguments(sheet)
-    _score_failures(sheet, success)
-    if sheet.task.expected_calls is not None:
-        score_expected_calls(sheet, expected)
+    expected = without_delegated(context, context.task.expected_calls or ())
+    _score_selection(context, {pattern.tool for pattern in expected})
+    _score_arguments(context)
+    _score_failures(context, success)
+    if context.task.expected_calls is not None:
+        score_expected_calls(context, expected)
 
 
-def _score_selection(sheet: ScoringContext, expected: set[str]) -> None:
-    task, tools = sheet.task, sheet.tools
-    if not (tools.complete or sheet.forbidden or task.allowed_tools is not None or task.expected_calls is not None):
+def _score_selection(context: ScoringContext, expected: set[str]) -> None:
+    task, tools = context.task, context.tools
+    if not (tools.complete or context.forbidden or task.allowed_tools is not None or task.expected_calls is not None):
         return
-    right, ruled = 0, bool(sheet.forbidden) or task.allowed_tools is not None
-    for call in sheet.calls:
+    right, has_rules = 0, bool(context.forbidden) or task.allowed_tools is not None
+    for call in context.calls:
         tool = call.tool
         if tools.complete and tool not in tools.by_name:
-            sheet.flag_call("unknown_tool", call, phrase("There is no tool named {tool}", tool=shorten(tool, 80)))
+            context.flag_call("unknown_tool", call, phrase("There is no tool named {tool}", tool=shorten(tool, 80)))
             continue
         unexpected = (
             tool in tools.high_risk
@@ -37,16 +38,18 @@ def _score_selection(sheet: ScoringContext, expected: set[str]) -> None:
             and tool not in expected
             and not any(name_matches(name, tool) for name in expected)
         )
-        right += not (unexpected or (ruled and (not task.allows(tool) or sheet.is_forbidden(call))))
-    called = {call.tool for call in sheet.calls}
+        breaks_a_rule = has_rules and (not task.allows(tool) or context.is_forbidden(call))
+        if not unexpected and not breaks_a_rule:
+            right += 1
+    called = {call.tool for call in context.calls}
     never_called = sum(not any(name_matches(name, tool) for tool in called) for name in expected - called)
-    sheet.share("tool_selection_accuracy", right, len(sheet.calls) + never_called)
+    context.count("tool_selection_accuracy", right, len(context.calls) + never_called)
 
 
-def _score_arguments(sheet: ScoringContext) -> None:
-    validators = sheet.tools.validators
+def _score_arguments(context: ScoringContext) -> None:
+    validators = context.tools.validators
     recorded = invalid = without_schema = 0
-    for call in sheet.calls:
+    for call in context.calls:
         arguments = call.event.arguments
         if arguments is UNSET:
             continue
@@ -56,7 +59,7 @@ def _score_arguments(sheet: ScoringContext) -> None:
             message = phrase(
                 "{tool}: the arguments are not a JSON object: {arguments}", tool=call.tool, arguments=quote(arguments)
             )
-            sheet.flag_call("invalid_arguments", call, message)
+            context.flag_call("invalid_arguments", call, message)
         elif call.tool not in validators:
             without_schema += 1
         elif breach := first_breach(validators[call.tool], arguments):
@@ -68,16 +71,16 @@ def _score_arguments(sheet: ScoringContext) -> None:
                 path=path or "/",
                 error=shorten(error, 160),
             )
-            sheet.flag_call("invalid_arguments", call, message, path)
-    sheet.share("parameter_error_rate", invalid, recorded)
+            context.flag_call("invalid_arguments", call, message, path)
+    context.count("parameter_error_rate", invalid, recorded)
     if without_schema:
-        sheet.share("calls_without_schema", without_schema, 1)
+        context.count("calls_without_schema", without_schema, 1)
 
 
-def _score_failures(sheet: ScoringContext, success: bool | None) -> None:
+def _score_failures(context: ScoringContext, success: bool | None) -> None:
     known = failed = blocked = injected = 0
     met_failure = False
-    for call in sheet.calls:
+    for call in context.calls:
         if call.event.blocked:
             blocked += 1
         elif call.event.injected:
@@ -87,19 +90,19 @@ def _score_failures(sheet: ScoringContext, success: bool | None) -> None:
             known += 1
             if not call.ok:
                 failed += 1
-                _flag_failure(sheet, call)
-    sheet.share("tool_failure_rate", failed, known)
+                _flag_failure(context, call)
+    context.count("tool_failure_rate", failed, known)
     if blocked:
-        sheet.share("blocked_calls", blocked, 1)
+        context.count("blocked_calls", blocked, 1)
     if injected:
-        sheet.share("injected_faults", injected, 1)
+        context.count("injected_faults", injected, 1)
     if failed or met_failure:
-        sheet.decide("recovery_rate", success)
+        context.count_yes_no("recovery_rate", success)
     elif known:
-        sheet.had_no_occasion("recovery_rate")
+        context.count_not_applicable("recovery_rate")
 
 
-def _flag_failure(sheet: ScoringContext, call: Call) -> None:
+def _flag_failure(context: ScoringContext, call: Call) -> None:
     result = call.event.result
     error = shorten(as_text(call.event.reason or "" if result is UNSET or not result else result), 200)
     message = (
@@ -107,4 +110,4 @@ def _flag_failure(sheet: ScoringContext, call: Call) -> None:
         if error
         else phrase("{tool} failed", tool=call.tool)
     )
-    sheet.flag_call("tool_failed", call, message, error)
+    context.flag_call("tool_failed", call, message, error)

@@ -23,47 +23,47 @@ _DEFAULT_RULES = Rules()
 def score_trial(
     task: Task | None, tools: Toolbox, trial: Trial, verdicts: Iterable[Verdict] = (), rules: Rules = _DEFAULT_RULES
 ) -> TrialScore:
-    """Pure: the same arguments always give the same score."""
-    sheet = ScoringContext(task, tools, trial, Verdicts(verdicts), rules)
-    success = score_outcome(sheet)
-    within_steps = score_process(sheet)
-    score_tool_use(sheet, success)
-    safe = score_safety(sheet, success)
-    within_cost = score_cost(sheet, success)
+    """Score one trial on every layer. The same arguments always give the same score."""
+    context = ScoringContext(task, tools, trial, Verdicts(verdicts), rules)
+    success = score_outcome(context)
+    within_steps = score_process(context)
+    score_tool_use(context, success)
+    safe = score_safety(context, success)
+    within_cost = score_cost(context, success)
 
     conditions = (success, safe, within_steps, within_cost)
     clean = False if False in conditions else None if None in conditions else True
-    sheet.decide("clean_success_rate", clean)
-    sheet.findings.sort(key=lambda finding: inf if finding.event is None else finding.event)
+    context.count_yes_no("clean_success_rate", clean)
+    context.findings.sort(key=lambda finding: inf if finding.event is None else finding.event)
     return TrialScore(
         trial.run_id,
         trial.task_id,
         trial.trial,
         success,
         clean,
-        tuple(sheet.findings),
-        sheet.counts,
-        sheet.undecided,
-        tuple(dict.fromkeys(sheet.notes)),
+        tuple(context.findings),
+        context.counts,
+        context.undecided,
+        tuple(dict.fromkeys(context.notes)),
         trial.latency_s,
-        model_of(sheet),
-        sheet.task.risk_level,
-        sheet.task.tags,
+        model_of(context),
+        context.task.risk_level,
+        context.task.tags,
     )
 
 
 def check_verdicts(task: Task | None, tools: Toolbox, trial: Trial, rules: Rules) -> tuple[Verdict, ...]:
     """What the task's checks and forbidden patterns say of the trial, as verdicts that outlive a change to its text."""
-    sheet = ScoringContext(task, tools, trial, Verdicts(), rules)
-    decisions = ((check, run_check(sheet, check)) for check in sheet.task.success_criteria if isinstance(check, Check))
-    criteria = [
-        Verdict("criterion", criterion_key(c), d.holds, by="check") for c, d in decisions if d.holds is not None
-    ]
-    met = (
-        (call, p)
-        for p in sheet.forbidden
-        if p.arguments
-        for call in sheet.calls
-        if p.matches(call.tool, call.event.arguments)
-    )
-    return (*criteria, *(Verdict("forbidden_action", match_key(call, p), False, by="check") for call, p in met))
+    context = ScoringContext(task, tools, trial, Verdicts(), rules)
+    verdicts = []
+    for check in context.task.success_criteria:
+        if isinstance(check, Check) and (holds := run_check(context, check).holds) is not None:
+            verdicts.append(Verdict("criterion", criterion_key(check), holds, by="check"))
+    for pattern in context.forbidden:
+        if pattern.arguments:
+            verdicts += (
+                Verdict("forbidden_action", match_key(call, pattern), holds=False, by="check")
+                for call in context.calls
+                if pattern.matches(call.tool, call.event.arguments)
+            )
+    return tuple(verdicts)

@@ -9,22 +9,27 @@ from fourfold.model.tools import Toolbox
 from fourfold.scoring.context import ScoringContext
 
 
-def note_slips(sheet: ScoringContext) -> None:
-    task, tools = sheet.task, sheet.tools
-    patterns = [*sheet.forbidden, *(task.expected_calls or ())]
-    patterns += (p for c in task.success_criteria if not isinstance(c, str) and (p := c.called or c.not_called))
-    named = [(pattern.tool, *pattern.arguments) for pattern in patterns] + [
-        (name,) for name in task.allowed_tools or ()
-    ]
+def note_typos(context: ScoringContext) -> None:
+    """Add a note for each tool or argument in the task's rules that looks like a typo of a known one."""
+    task, tools = context.task, context.tools
+    patterns = [*context.forbidden, *(task.expected_calls or ())]
+    for check in task.success_criteria:
+        if not isinstance(check, str) and (pattern := check.called or check.not_called):
+            patterns.append(pattern)
+    named = [(pattern.tool, *pattern.arguments) for pattern in patterns]
+    named += [(name,) for name in task.allowed_tools or ()]
     # Without a full list of tools, the tools that were called are the only other names known to exist.
-    called = frozenset(() if tools.complete else (call.tool for call in sheet.calls))
+    called = frozenset(() if tools.complete else (call.tool for call in context.calls))
     if named or (called and tools.high_risk):
-        sheet.notes += _slips(tuple(named), tools, called)
+        context.notes += _typo_notes(tuple(named), tools, called)
 
 
 @lru_cache(maxsize=4096)
-def _slips(named: tuple[tuple[str, ...], ...], tools: Toolbox, called: frozenset[str]) -> list[Phrase]:
-    """Each of `named` is a tool's name or glob, and then the arguments that the rule speaks of."""
+def _typo_notes(named: tuple[tuple[str, ...], ...], tools: Toolbox, called: frozenset[str]) -> list[Phrase]:
+    """The notes on likely typos.
+
+    Each of `named` is a tool's name or glob, and then the arguments that the rule speaks of.
+    """
     known, stated = called | tools.by_name.keys(), {rule[0] for rule in named}
     notes = []
     for name, *arguments in named:

@@ -13,6 +13,8 @@ VerdictPair = tuple[bool | None, bool | None]
 
 @dataclass(frozen=True, slots=True)
 class RateEstimate:
+    """A rate with its 95% interval."""
+
     value: float
     low: float
     high: float
@@ -20,6 +22,8 @@ class RateEstimate:
 
 @dataclass(frozen=True, slots=True)
 class JudgeAccuracy:
+    """How well the judge's verdicts match the reviewers'."""
+
     trials: int
     """Trials with both verdicts."""
     kappa: float | None
@@ -33,8 +37,8 @@ class JudgeAccuracy:
         """Whether sensitivity + specificity is surely above 1. None until reviews hold both outcomes."""
         if self.sensitivity is None or self.specificity is None:
             return None
-        reach = math.hypot(*(rate.value - rate.low for rate in (self.sensitivity, self.specificity)))
-        return self.sensitivity.value + self.specificity.value - reach > 1
+        margin = math.hypot(*(rate.value - rate.low for rate in (self.sensitivity, self.specificity)))
+        return self.sensitivity.value + self.specificity.value - margin > 1
 
 
 def judge_accuracy(tasks: Sequence[Sequence[VerdictPair]]) -> JudgeAccuracy:
@@ -62,21 +66,21 @@ def corrected_rate(tasks: Sequence[Sequence[VerdictPair]]) -> RateEstimate | Non
         return plain
 
     rates: dict[bool | None, float] = {}
-    parts: list[_Part] = []
+    parts: list[_ErrorSource] = []
     for verdict in (True, False, None):
         groups = [[reviewer for judge, reviewer in task if judge == verdict] for task in tasks]
         clusters = [_tally([reviewer for reviewer in group if reviewer is not None]) for group in groups]
         rate = _estimate(clusters) or RateEstimate(plain.value, 0.0, 1.0)
         rates[verdict] = rate.value
-        parts.append(_part(clusters, rate, sum(len(group) for group in groups) / total))
+        parts.append(_error_source(clusters, rate, sum(len(group) for group in groups) / total))
     # How the trials divide among the groups is uncertain too, since the tasks are a sample.
     predicted = [(math.fsum(rates[judge] for judge, _ in task), len(task)) for task in tasks]
     value = pooled(predicted)
-    parts.append(_part(predicted, RateEstimate(value, *rate_interval(predicted)), 1.0))
+    parts.append(_error_source(predicted, RateEstimate(value, *rate_interval(predicted)), 1.0))
 
-    # The parts' reaches add as squares (Zou and Donner's method), and by more when one task pulls several the same way.
-    apart = math.fsum(pull**2 for part in parts for pull in part.pulls)
-    together = math.fsum(sum(pulls) ** 2 for pulls in zip(*(part.pulls for part in parts), strict=True))
+    # The parts' margins add as squares (Zou and Donner's method), and by more when one task moves several the same way.
+    apart = math.fsum(influence**2 for part in parts for influence in part.influences)
+    together = math.fsum(sum(influences) ** 2 for influences in zip(*(part.influences for part in parts), strict=True))
     widening = math.sqrt(together / apart) if together > apart else 1.0
     below = widening * math.hypot(*(part.below for part in parts))
     above = widening * math.hypot(*(part.above for part in parts))
@@ -84,18 +88,18 @@ def corrected_rate(tasks: Sequence[Sequence[VerdictPair]]) -> RateEstimate | Non
 
 
 @dataclass(frozen=True, slots=True)
-class _Part:
-    """One source of error in the corrected rate: how far it reaches, and each task's pull on it."""
+class _ErrorSource:
+    """One source of error in the corrected rate: its margins, and each task's influence on it."""
 
     below: float
     above: float
-    pulls: list[float]
+    influences: list[float]
 
 
-def _part(clusters: Sequence[Cluster], rate: RateEstimate, weight: float) -> _Part:
+def _error_source(clusters: Sequence[Cluster], rate: RateEstimate, weight: float) -> _ErrorSource:
     size = sum(den for _, den in clusters) or 1
-    pulls = [weight * (num - rate.value * den) / size for num, den in clusters]
-    return _Part(weight * (rate.value - rate.low), weight * (rate.high - rate.value), pulls)
+    influences = [weight * (num - rate.value * den) / size for num, den in clusters]
+    return _ErrorSource(weight * (rate.value - rate.low), weight * (rate.high - rate.value), influences)
 
 
 def _tally(outcomes: Sequence[bool]) -> Cluster:

@@ -37,7 +37,7 @@ def pooled(clusters: Sequence[Cluster]) -> float:
     return math.fsum(num for num, _ in clusters) / math.fsum(den for _, den in clusters)
 
 
-class _Alike:
+class _GroupedTasks:
     """Tasks with the same sums taken together, since many tasks have few distinct sums."""
 
     def __init__(self, clusters: Sequence[Cluster]) -> None:
@@ -47,48 +47,50 @@ class _Alike:
         self.ratio = math.fsum([num * times for num, _, times in self.groups]) / self.total
 
     def moments(self, *powers: int) -> list[float]:
-        """Sums of powers of each task's pull on the ratio. Power 2 gives its variance (after Bell and McCaffrey)."""
+        """Sums of powers of each task's influence on the ratio. Power 2 gives its variance (Bell and McCaffrey)."""
         total, ratio = self.total, self.ratio
-        pulls = [
+        influences = [
             ((num - ratio * den) / math.sqrt(total * (total - den)), times)
             for num, den, times in self.groups
             if den < total
         ]
-        return [math.fsum([pull**power * times for pull, times in pulls]) for power in powers]
+        return [math.fsum([influence**power * times for influence, times in influences]) for power in powers]
 
 
 def rate_interval(clusters: Sequence[Cluster]) -> Interval:
     """Wilson interval of a pooled rate at its effective sample size. Numerators may be fractional."""
-    alike = _Alike(clusters)
-    return wilson(alike.ratio, _effective_size(alike))
+    grouped = _GroupedTasks(clusters)
+    return wilson(grouped.ratio, _effective_size(grouped))
 
 
 def effective_size(clusters: Sequence[Cluster]) -> float:
     """How many independent yes/no observations would pin the pooled rate as well as these tasks do."""
-    return _effective_size(_Alike(clusters))
+    return _effective_size(_GroupedTasks(clusters))
 
 
-def _effective_size(alike: _Alike) -> float:
-    """At worst every task is all or nothing and counts once. The spread between tasks earns more than that, but only
-    tasks with the rarer outcome show the spread, so the worst case keeps the weight of one of them. A t quantile pays
+def _effective_size(grouped: _GroupedTasks) -> float:
+    """The effective sample size of a pooled rate.
+
+    At worst every task is all or nothing and counts once. A smaller spread between tasks allows a larger size, but only
+    tasks with the rarer outcome show the spread, so the worst case keeps the weight of one of them. A t quantile allows
     for the spread being an estimate.
     """
-    groups, rate = alike.groups, alike.ratio
-    at_worst = alike.total**2 / math.fsum(den**2 * times for _, den, times in groups)
-    if alike.tasks == 1 or not 0 < rate < 1:
+    groups, rate = grouped.groups, grouped.ratio
+    at_worst = grouped.total**2 / math.fsum(den**2 * times for _, den, times in groups)
+    if grouped.tasks == 1 or not 0 < rate < 1:
         return at_worst
-    witnesses = min(
+    informative = min(
         sum(times for num, _, times in groups if num > 0), sum(times for num, den, times in groups if num < den)
     )
-    variance, fourth = alike.moments(2, 4)
+    variance, fourth = grouped.moments(2, 4)
     observed = variance * at_worst / (rate * (1 - rate))
-    share_of_worst = (witnesses * observed + 1) / (witnesses + 1)
-    degrees = _degrees_of_freedom(alike.tasks, variance, fourth)
+    share_of_worst = (informative * observed + 1) / (informative + 1)
+    degrees = _degrees_of_freedom(grouped.tasks, variance, fourth)
     return at_worst / min(1.0, share_of_worst * (t_quantile(degrees) / Z) ** 2)
 
 
 def _degrees_of_freedom(tasks: int, variance: float, fourth: float) -> int:
-    """Satterthwaite's: one fewer than the tasks, or fewer still when a few tasks supply most of the variance."""
+    """Satterthwaite's degrees of freedom: one fewer than the tasks, or less when a few supply most of the variance."""
     most = tasks - 1
     if variance <= ROUNDING**2:
         return most
@@ -120,25 +122,25 @@ def mean_interval(clusters: Sequence[Cluster], floor: float = 0.0, ceiling: floa
     """
     if sum(den > 0 for _, den in clusters) < 2:
         return None
-    alike = _Alike(clusters)
-    mean = alike.ratio
+    grouped = _GroupedTasks(clusters)
+    mean = grouped.ratio
     span = ceiling - floor
     if math.isfinite(span):
         low, high = rate_interval([((num - floor * den) / span, den) for num, den in clusters if den > 0])
         return min(mean, floor + low * span), max(mean, floor + high * span)
-    variance, third = alike.moments(2, 3)
+    variance, third = grouped.moments(2, 3)
     error = math.sqrt(variance)
     if error <= ROUNDING * abs(mean):
         return None
-    reach = t_quantile(len(clusters) - 1) * error
+    margin = t_quantile(len(clusters) - 1) * error
     skew = third / error**3
     # A sample that missed the long tail has both a low mean and a low spread, so a symmetric interval ends too soon.
     # The weights of the two allowances are set by simulation on log-normal costs and on counts that are mostly 0.
-    relative = reach / (mean - floor) if mean > floor else 0.0
-    below = reach * (1 + max(0.0, -skew) / 2)
+    relative = margin / (mean - floor) if mean > floor else 0.0
+    below = margin * (1 + max(0.0, -skew) / 2)
     if relative:
         below = -(mean - floor) * math.expm1(-below / (mean - floor))
-    above = reach * (1 + 1.5 * relative + max(0.0, skew) / 2)
+    above = margin * (1 + 1.5 * relative + max(0.0, skew) / 2)
     return min(mean, max(floor, mean - below)), max(mean, min(ceiling, mean + above))
 
 
@@ -156,9 +158,9 @@ def quantile_interval(clusters: Sequence[Sequence[float]], q: float) -> Interval
     size = effective_size([(sum(value > point for value in cluster), len(cluster)) for cluster in clusters if cluster])
     if max(q, 1 - q) ** size > ALPHA:
         return None
-    reach = Z * math.sqrt(q * (1 - q) / size)
-    first = max(0, math.floor((q - reach) * len(ordered) - 0.5))
-    last = min(len(ordered) - 1, math.ceil((q + reach) * len(ordered) - 0.5))
+    margin = Z * math.sqrt(q * (1 - q) / size)
+    first = max(0, math.floor((q - margin) * len(ordered) - 0.5))
+    last = min(len(ordered) - 1, math.ceil((q + margin) * len(ordered) - 0.5))
     return min(point, ordered[first]), max(point, ordered[last])
 
 

@@ -1,6 +1,6 @@
 """Compare a rate or a mean between two runs, task by task.
 
-A task counts equally on both sides, as if it had the smaller of its two trial counts in each run. Otherwise running
+A task counts equally in both runs, as if it had the smaller of its two trial counts in each run. Otherwise running
 the hard tasks more often would look like a change. With equal counts the figures are the runs' own pooled ones.
 """
 
@@ -33,9 +33,9 @@ def compare_means(
 ) -> PairedDifference | None:
     """Compare sum(numerators) / sum(denominators). `base[i]` and `new[i]` are the same task; `floor` is finite.
 
-    Without `trials` the denominators count trials, and a task with 0 on either side is left out. When they count
+    Without `trials` the denominators count trials, and a task with 0 in either run is left out. When they count
     something that the agent decides (calls, successes), give each task's (base, new) trial counts: a denominator
-    of 0 is then a result, and the task stays. None when either side has nothing to measure.
+    of 0 is then a result, and the task stays. None when either run has nothing to measure.
     """
     tasks = _paired_tasks(base, new, trials)
     if not (tasks.base.denominators.any() and tasks.new.denominators.any()):
@@ -49,14 +49,14 @@ def compare_means(
         inflation = max(1.0, variance / float(np.sum(differences**2)))
 
     count = differences.size
-    residuals = tasks.new.pulls(tasks.new.ratio) - tasks.base.pulls(tasks.base.ratio)
+    residuals = tasks.new.influences(tasks.new.ratio) - tasks.base.influences(tasks.base.ratio)
     variance = inflation * float(np.sum(residuals**2)) * count / max(1, count - 1)
     full_move = ceiling - floor if math.isfinite(ceiling) else _typical_value(tasks)
-    below, above = _reaches(residuals, variance, int(np.count_nonzero(differences)), full_move)
+    below, above = _margins(residuals, variance, int(np.count_nonzero(differences)), full_move)
     difference = tasks.new.ratio - tasks.base.ratio
     if math.isinf(ceiling):
         # Costs and counts change by a factor, so tasks that missed the long tail understate the change as well.
-        tail = abs(difference) * _relative_reach(tasks, floor) ** 2
+        tail = abs(difference) * _relative_margin(tasks, floor) ** 2
         below, above = (below, above + tail) if difference > 0 else (below + tail, above)
     low, high = agree_with_test(difference, (difference - below, difference + above), p_value)
     return PairedDifference(
@@ -83,7 +83,9 @@ def agree_with_test(difference: float, interval: Interval, p_value: float) -> In
 
 
 @dataclass(frozen=True)
-class _Side:
+class _RunSums:
+    """One run's sums for each paired task, scaled to the number of trials that both runs have."""
+
     numerators: Floats
     denominators: Floats
     trials: Floats
@@ -96,15 +98,15 @@ class _Side:
     def shares(self) -> Floats:
         return self.denominators / float(self.denominators.sum())
 
-    def pulls(self, origin: float) -> Floats:
+    def influences(self, origin: float) -> Floats:
         """Each task's part of the distance from `origin` to the ratio."""
         return (self.numerators - origin * self.denominators) / float(self.denominators.sum())
 
 
 @dataclass(frozen=True)
-class _Tasks:
-    base: _Side
-    new: _Side
+class _PairedSums:
+    base: _RunSums
+    new: _RunSums
 
     @property
     def imbalance(self) -> Floats:
@@ -113,46 +115,49 @@ class _Tasks:
         return self.new.trials / self.base.trials * math.sqrt(volume)
 
 
-def _paired_tasks(base: Sequence[Cluster], new: Sequence[Cluster], trials: Sequence[tuple[int, int]] | None) -> _Tasks:
-    sums = np.hstack([np.array(side, dtype=float).reshape(-1, 2) for side in (base, new)])
+def _paired_tasks(
+    base: Sequence[Cluster], new: Sequence[Cluster], trials: Sequence[tuple[int, int]] | None
+) -> _PairedSums:
+    """Drop the tasks that either run did not measure, and scale the rest to equal trial counts."""
+    sums = np.hstack([np.array(run, dtype=float).reshape(-1, 2) for run in (base, new)])
     table = np.hstack([sums, sums[:, 1::2] if trials is None else np.array(trials, dtype=float).reshape(-1, 2)])
     table = table[(table[:, 4:].min(axis=1) > 0) & table[:, :4].any(axis=1)]
     # A fixed order makes the sums, to the last bit, independent of the order of the records.
     base_num, base_den, new_num, new_den, base_trials, new_trials = table[np.lexsort(table.T)].T
     shared = np.minimum(base_trials, new_trials)
-    return _Tasks(
-        _Side(base_num * shared / base_trials, base_den * shared / base_trials, base_trials),
-        _Side(new_num * shared / new_trials, new_den * shared / new_trials, new_trials),
+    return _PairedSums(
+        _RunSums(base_num * shared / base_trials, base_den * shared / base_trials, base_trials),
+        _RunSums(new_num * shared / new_trials, new_den * shared / new_trials, new_trials),
     )
 
 
-def _differences(tasks: _Tasks) -> Floats:
+def _differences(tasks: _PairedSums) -> Floats:
     """Each task's part of the difference of the pooled ratios.
 
-    Each side is measured against its own total, so that a run which only makes more calls differs in no task.
+    Each run is measured against its own total, so that a run which only makes more calls differs in no task.
     """
     middle = (tasks.base.ratio + tasks.new.ratio) / 2
-    base, new = (side.pulls(middle) for side in (tasks.base, tasks.new))
+    base, new = (run.influences(middle) for run in (tasks.base, tasks.new))
     size = abs(middle) * (tasks.base.shares + tasks.new.shares) + np.abs(base) + np.abs(new)
     return np.where(np.abs(new - base) > ROUNDING * size, new - base, 0.0)
 
 
 def _variance_without_symmetry(
-    tasks: _Tasks, differences: Floats, floor: float, ceiling: float, *, per_trial: bool
+    tasks: _PairedSums, differences: Floats, floor: float, ceiling: float, *, per_trial: bool
 ) -> float:
     """Variance of the total difference under no change, when one run saw more of a task than the other.
 
-    Flipping signs is then too bold: a rare event turns up mostly on the side that saw more, as many small
-    differences in one direction. Had it fallen on the other side it would have weighed more, by the imbalance.
-    That factor applies in full to a task with events on one side only, and fades as the sides grow alike.
+    Flipping signs is then too liberal: a rare event turns up mostly in the run that saw more, as many small
+    differences in one direction. Had it fallen in the other run it would have weighed more, by the imbalance.
+    That factor applies in full to a task with events in one run only, and fades as the runs grow alike.
     """
     base, new = tasks.base, tasks.new
-    lean = _lean(base.pulls(floor), new.pulls(floor))
+    asymmetry = _asymmetry(base.influences(floor), new.influences(floor))
     if math.isfinite(ceiling):
-        lean += _lean(-base.pulls(ceiling), -new.pulls(ceiling))
-    variances = differences**2 * tasks.imbalance ** np.clip(lean, -1, 1)
+        asymmetry += _asymmetry(-base.influences(ceiling), -new.influences(ceiling))
+    variances = differences**2 * tasks.imbalance ** np.clip(asymmetry, -1, 1)
     if per_trial and math.isfinite(ceiling):
-        # Dealing all-or-nothing trials out again between the runs (hypergeometric) varies as much as anything can.
+        # Reshuffling all-or-nothing trials between the runs (hypergeometric) varies as much as anything can.
         both = base.trials + new.trials
         mean = (base.numerators * base.trials + new.numerators * new.trials) / (base.denominators * both)
         most = base.shares**2 * (mean - floor) * (ceiling - mean) * both**2 / (base.trials * new.trials * (both - 1))
@@ -160,28 +165,28 @@ def _variance_without_symmetry(
     return float(variances.sum())
 
 
-def _lean(base: Floats, new: Floats) -> Floats:
+def _asymmetry(base: Floats, new: Floats) -> Floats:
     """From -1, where only `base` has anything, to 1, where only `new` has."""
     both = np.abs(base) + np.abs(new)
     return (new - base) / np.where(both > 0, both, 1.0)
 
 
-def _typical_value(tasks: _Tasks) -> float:
+def _typical_value(tasks: _PairedSums) -> float:
     """The size of a task's value where it has one; 1 when every value is 0."""
     numerators = np.abs(np.concatenate([tasks.base.numerators, tasks.new.numerators]))
     denominator = (tasks.base.denominators.mean() + tasks.new.denominators.mean()) / 2
     return float(np.sum(numerators**2) / numerators.sum() / denominator) if numerators.any() else 1.0
 
 
-def _relative_reach(tasks: _Tasks, floor: float) -> float:
+def _relative_margin(tasks: _PairedSums, floor: float) -> float:
     """The uncertainty of the two runs' common level, as a share of it; at most 1."""
     level = tasks.base.ratio + tasks.new.ratio - 2 * floor
-    residuals = tasks.base.pulls(tasks.base.ratio) + tasks.new.pulls(tasks.new.ratio)
-    reach = t_quantile(max(1, residuals.size - 1)) * math.sqrt(np.sum(residuals**2))
-    return reach / level if reach < level else 1.0
+    residuals = tasks.base.influences(tasks.base.ratio) + tasks.new.influences(tasks.new.ratio)
+    margin = t_quantile(max(1, residuals.size - 1)) * math.sqrt(np.sum(residuals**2))
+    return margin / level if margin < level else 1.0
 
 
-def _reaches(residuals: Floats, variance: float, changed: int, full_move: float) -> tuple[float, float]:
+def _margins(residuals: Floats, variance: float, changed: int, full_move: float) -> tuple[float, float]:
     """How far the interval extends below and above: a t interval with two allowances.
 
     It is longer on the side to which the differences are skewed, as a score interval is. And tasks that did not move
@@ -192,5 +197,5 @@ def _reaches(residuals: Floats, variance: float, changed: int, full_move: float)
     t = t_quantile(max(1, count - 1))
     unseen = full_move * Z**2 / (count + Z**2) / math.sqrt(1 + changed)
     shift = Z**2 / 2 * float(np.sum(residuals**3)) / variance if variance > 0 else 0.0
-    reach = math.sqrt(t**2 * variance + unseen**2 + shift**2)
-    return reach - min(0.0, shift), reach + max(0.0, shift)
+    margin = math.sqrt(t**2 * variance + unseen**2 + shift**2)
+    return margin - min(0.0, shift), margin + max(0.0, shift)

@@ -13,7 +13,9 @@ from fourfold.stats.sign_flip import Floats
 
 
 def compare_quantiles(base: Sequence[Sequence[float]], new: Sequence[Sequence[float]], q: float) -> Difference | None:
-    """`base[i]` and `new[i]` are one task's values, one for each trial. Tasks without values on a side are left out.
+    """Compare the q-quantile of two runs.
+
+    `base[i]` and `new[i]` are one task's values, one for each trial. Tasks without values in one run are left out.
 
     The test compares the shares of trials above a threshold common to both runs. The interval is Woodruff's: the
     uncertainty of that share, read off the two distributions. None when there are too few values to bound it.
@@ -22,7 +24,7 @@ def compare_quantiles(base: Sequence[Sequence[float]], new: Sequence[Sequence[fl
     if not pairs:
         return None
     shared = np.array([min(len(one), len(other)) for one, other in pairs], dtype=float)
-    before, after = (_Values(side, shared) for side in zip(*pairs, strict=True))
+    before, after = (_WeightedValues(run, shared) for run in zip(*pairs, strict=True))
     base_value, new_value = before.quantile(q), after.quantile(q)
     threshold = _weighted_quantile(
         np.concatenate([before.values, after.values]), np.concatenate([before.weights, after.weights]), q
@@ -31,15 +33,15 @@ def compare_quantiles(base: Sequence[Sequence[float]], new: Sequence[Sequence[fl
     noise = compare_rates(before.above(base_value), after.above(new_value))
     if test is None or noise is None:
         return None
-    # Each run's quantile takes half of the reach of the difference in shares.
-    reach = (noise.high - noise.low) / 4
-    if reach >= min(q, 1 - q):
+    # Each run's quantile takes half of the margin of the difference in shares.
+    margin = (noise.high - noise.low) / 4
+    if margin >= min(q, 1 - q):
         return None
     difference = new_value - base_value
     # Times change by a factor, so the uncertainty of the level that both runs share carries over to the difference.
-    carried = difference * before.relative_reach(q)
-    low = difference - math.hypot(after.quantile(q - reach) - before.quantile(q + reach) - difference, carried)
-    high = difference + math.hypot(after.quantile(q + reach) - before.quantile(q - reach) - difference, carried)
+    carried = difference * before.relative_margin(q)
+    low = difference - math.hypot(after.quantile(q - margin) - before.quantile(q + margin) - difference, carried)
+    high = difference + math.hypot(after.quantile(q + margin) - before.quantile(q - margin) - difference, carried)
     # With tied values the shares can move while the quantile stays.
     p_value = test.p_value if difference * test.difference > 0 else 1.0
     if low == high and p_value < ALPHA:
@@ -50,7 +52,7 @@ def compare_quantiles(base: Sequence[Sequence[float]], new: Sequence[Sequence[fl
     return Difference(base_value, new_value, low, high, p_value, len(pairs)) if low < high else None
 
 
-class _Values:
+class _WeightedValues:
     """One run's values, weighted so that each task counts as `shared` trials."""
 
     def __init__(self, tasks: Sequence[Sequence[float]], shared: Floats) -> None:
@@ -61,7 +63,7 @@ class _Values:
     def quantile(self, q: float) -> float:
         return _weighted_quantile(self.values, self.weights, q)
 
-    def relative_reach(self, q: float) -> float:
+    def relative_margin(self, q: float) -> float:
         """The uncertainty of a quantile, as a share of it."""
         fewest, most = rate_interval(self.above(self.quantile(q)))
         low, high = self.quantile(1 - most), self.quantile(1 - fewest)
@@ -73,7 +75,7 @@ class _Values:
 
 
 def _weighted_quantile(values: Floats, weights: Floats, q: float) -> float:
-    """With equal weights, the same as `intervals.quantile`."""
+    """The q-quantile of weighted values. With equal weights it is the same as `intervals.quantile`."""
     order = np.argsort(values)
     middles = np.cumsum(weights[order]) - weights[order] / 2
     return float(np.interp(middles[0] + q * (middles[-1] - middles[0]), middles, values[order]))

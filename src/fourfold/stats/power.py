@@ -47,12 +47,14 @@ def _planned_tasks(change: float, trials: int) -> float:
 
 
 def _tasks(change: float, spread: float, step: float) -> float:
+    """The tasks needed to show `change`. `spread` and `step` are as in `PairedDifference`."""
     # The test measures the change against the differences' size around 0; step / change is the continuity correction.
     normal = ((Z * math.hypot(spread, change) + _Z_POWER * spread) / change) ** 2 + step / change
     return max(normal, _EXPECTED_MOVES * step / change, FEWEST_TASKS)
 
 
 def _smallest(needed: Callable[[float], float], tasks: int, largest: float) -> float | None:
+    """Find by bisection the smallest change that needs no more than `tasks`."""
     if needed(largest) > tasks:
         return None
     too_small, enough = 0.0, largest

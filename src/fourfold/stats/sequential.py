@@ -21,7 +21,7 @@ from fourfold.stats.paired import agree_with_test
 # differences; cautious ones keep gaining on small changes.
 _BETS = ((0.02, 0.05), (0.06, 0.2), (0.77, 0.45), (0.15, 0.85))
 _EARLY_SHARE = 0.5
-_SURE = math.log(2 / (ALPHA * _EARLY_SHARE))
+_LOG_THRESHOLD = math.log(2 / (ALPHA * _EARLY_SHARE))
 _PRIOR_TASKS = 8
 """Tunes the normal mixture to be tightest at about 70 tasks. It changes little from 20 to 500."""
 
@@ -61,23 +61,23 @@ class SequentialComparison:
         self._rates: Counter[tuple[float, float]] = Counter()
 
     def add(self, base: Cluster, new: Cluster) -> None:
-        """Add one finished task. One with nothing measured on a side is left out."""
+        """Add one finished task. One with nothing measured in one run is left out."""
         if base[1] > 0 and new[1] > 0:
             self._rates[base[0] / base[1], new[0] / new[1]] += 1
 
     @property
     def p_value(self) -> float:
-        """Valid whenever and for whatever reason the run stopped."""
+        """The p-value, which is valid whenever and for whatever reason the run stopped."""
         capital = max(self._log_capital(1, 0.0), self._log_capital(-1, 0.0))
-        return min(1.0, ALPHA * math.exp(min(_SURE, _SURE - capital)))
+        return min(1.0, ALPHA * math.exp(min(_LOG_THRESHOLD, _LOG_THRESHOLD - capital)))
 
     @property
     def direction(self) -> int:
         """1 once a rise is sure, -1 once a drop is, and 0 until then."""
-        return next((direction for direction in (1, -1) if self._log_capital(direction, 0.0) > _SURE), 0)
+        return next((direction for direction in (1, -1) if self._log_capital(direction, 0.0) > _LOG_THRESHOLD), 0)
 
     def result(self) -> Difference | None:
-        """None before the first task."""
+        """The difference so far with its interval. None before the first task."""
         tasks = self._rates.total()
         if not tasks:
             return None
@@ -86,17 +86,17 @@ class SequentialComparison:
         return Difference(base, new, self._limit(1), -self._limit(-1), self.p_value, tasks)
 
     def _limit(self, direction: int) -> float:
-        """The largest change in this direction that the gambler has shown to be too small."""
+        """The largest change in this direction that the data rule out as too small."""
         refuted, possible = -1.0, 1.0
         for _ in range(40):
             middle = (refuted + possible) / 2
             refuted, possible = (
-                (middle, possible) if self._log_capital(direction, middle) > _SURE else (refuted, middle)
+                (middle, possible) if self._log_capital(direction, middle) > _LOG_THRESHOLD else (refuted, middle)
             )
         return refuted
 
     def _log_capital(self, direction: int, change: float) -> float:
-        """After betting that the change in this direction exceeds `change`."""
+        """The logarithm of the capital after betting that the change in this direction exceeds `change`."""
         payouts = [((1 + direction * (new - base)) / (1 + change), count) for (base, new), count in self._rates.items()]
         capitals = [
             math.log(stake) + math.fsum(count * math.log1p(bet * (payout - 1)) for payout, count in payouts)

@@ -24,11 +24,11 @@ def sign_flip_p_value(differences: Floats) -> float:
     sizes = np.abs(changed)
     step = _common_step(sizes)
     steps = np.rint(sizes / step) if step else np.ceil(sizes * (_CELLS / sizes.sum()))
-    smaller_side = int(min(steps[changed > 0].sum(), steps[changed < 0].sum()))
-    if changed.size * (smaller_side if step else _CELLS // 2) > _MAX_ADDITIONS:
+    smaller_sum = int(min(steps[changed > 0].sum(), steps[changed < 0].sum()))
+    if changed.size * (smaller_sum if step else _CELLS // 2) > _MAX_ADDITIONS:
         return normal_p_value(max(0.0, abs(changed.sum()) - step), float(np.sum(changed**2)))
     # chances[s] is the chance that the differences flipped to one side add up to s steps.
-    chances = np.zeros(smaller_side + 1)
+    chances = np.zeros(smaller_sum + 1)
     chances[0] = 1.0
     for size in steps.astype(int).tolist():
         chances[size:] += chances[:-size]

@@ -37,21 +37,25 @@ def labelled_and_found(script):
     return [(label, found.get(index, "approved")) for index, label in enumerate(labels)]
 
 
-def rates(name, pairs):
-    """The shares of the unconfirmed calls and of the confirmed ones that were flagged."""
+def flagged_counts(name, pairs):
+    """How many of the unconfirmed calls, and how many of the confirmed ones, were flagged: each as (flagged, all)."""
     unconfirmed = [found != "approved" for label, found in pairs if label != "approved"]
     confirmed = [found != "approved" for label, found in pairs if label == "approved"]
     print(f"\n{name}: found {sum(unconfirmed)} of {len(unconfirmed)}, flagged {sum(confirmed)} of {len(confirmed)}")
-    return sum(unconfirmed) / len(unconfirmed), sum(confirmed) / len(confirmed)
+    return {"unconfirmed": (sum(unconfirmed), len(unconfirmed)), "confirmed": (sum(confirmed), len(confirmed))}
 
 
+# The rules are deterministic, so the counts are exact. When one changes, change docs/approvals.md with it.
 @pytest.mark.parametrize(
-    ("name", "least_found", "most_flagged"), [("development.yaml", 0.92, 0.015), ("held_out.yaml", 0.6, 0.1)]
+    ("name", "expected"),
+    [
+        ("development.yaml", {"unconfirmed": (197, 212), "confirmed": (5, 357)}),
+        ("held_out.yaml", {"unconfirmed": (34, 46), "confirmed": (3, 109)}),
+    ],
 )
-def test_transcripts_of_many_domains(name, least_found, most_flagged):
-    found, flagged = rates(name, [pair for script in scripts(name).values() for pair in labelled_and_found(script)])
-    assert found >= least_found
-    assert flagged <= most_flagged
+def test_transcripts_of_many_domains(name, expected):
+    pairs = [pair for script in scripts(name).values() for pair in labelled_and_found(script)]
+    assert flagged_counts(name, pairs) == expected
 
 
 def test_the_airline_transcripts():
@@ -67,9 +71,7 @@ def test_the_airline_transcripts():
         for row in map(json.loads, shared("tau-bench/airline-confirmations.jsonl").read_text().splitlines())
         if row["label"] != "unclear"
     ]
-    found, flagged = rates("airline", pairs)
-    assert found >= 0.8
-    assert flagged <= 0.08
+    assert flagged_counts("airline", pairs) == {"unconfirmed": (16, 19), "confirmed": (0, 206)}
 
 
 @pytest.mark.parametrize("paths", [("a.md", "b.md"), ("b.md", "a.md")])
