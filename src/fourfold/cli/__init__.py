@@ -5,13 +5,12 @@ import os
 import sys
 import threading
 from collections.abc import Sequence
-from importlib import import_module
 
 from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnusedCliTokensError
 
 from fourfold.model.errors import InputError
 
-_EXIT_PATIENCE_S = 3
+_EXIT_TIMEOUT_S = 3
 
 # In the order of --help, which is the order in which a newcomer needs them.
 _COMMANDS = {
@@ -44,7 +43,7 @@ def _version() -> str:
 
 
 def build_app(command: str | None = None) -> App:
-    """With a command's name, only that command is loaded."""
+    """Build the command line. Given the name of the command that will run, it imports no other."""
     app = App(
         name="fourfold",
         help="Evaluate LLM agents on outcome, process, tool use and safety, with cost.",
@@ -53,16 +52,15 @@ def build_app(command: str | None = None) -> App:
         suppress_keyboard_interrupt=False,
         default_parameter=Parameter(negative=(), show_default=False),
     )
-    for order, (name, home) in enumerate(_COMMANDS.items()):
-        if command == name or command not in _COMMANDS:
-            module, _, attribute = home.partition(":")
-            handler = getattr(import_module(f"fourfold.cli.{module}"), attribute)
-            app.command(handler, name=name)
-            app[name].sort_key = order
+    for order, (name, handler) in enumerate(_COMMANDS.items()):
+        app.command(f"fourfold.cli.{handler}", name=name, sort_key=order)
+    if command not in _COMMANDS:
+        app.resolved_commands()  # The list in --help shows the docstrings only of commands that have been imported.
     return app
 
 
 def _usage_problem(error: CycloptsError) -> str:
+    """Word a usage error, and point to the command's help."""
     problem = str(error)
     if isinstance(error, MissingArgumentError) and error.argument:
         name = error.argument.name
@@ -73,7 +71,10 @@ def _usage_problem(error: CycloptsError) -> str:
 
 
 def execute(arguments: Sequence[str]) -> int:
-    """Exit codes: 0 done, 1 a gate failed or a replay diverged, 2 bad input or usage, 130 interrupted."""
+    """Run one command line and return its exit code.
+
+    Exit codes: 0 done, 1 a gate failed or a replay diverged, 2 bad input or usage, 130 interrupted.
+    """
     from fourfold.cli.terminal import complain
 
     try:
@@ -101,15 +102,16 @@ def execute(arguments: Sequence[str]) -> int:
 
 
 def _exit(code: int) -> None:
-    """Python waits for threads before it exits, and an agent that hung may have left one that never ends."""
+    """Exit, by force if need be. Python waits for threads, and an agent that hung may have left one that never ends."""
     if any(not thread.daemon and thread is not threading.main_thread() for thread in threading.enumerate()):
-        last_resort = threading.Timer(_EXIT_PATIENCE_S, os._exit, [code])
-        last_resort.daemon = True
-        last_resort.start()
+        forced_exit = threading.Timer(_EXIT_TIMEOUT_S, os._exit, [code])
+        forced_exit.daemon = True
+        forced_exit.start()
     sys.exit(code)
 
 
 def main() -> None:
+    """Run the `fourfold` program."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

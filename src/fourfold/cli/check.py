@@ -5,7 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import check as task_sets
+import fourfold
+from fourfold.api.check import DEFAULT_CHANGE
 from fourfold.cli.options import JsonOption, LangOption, ToolsOption
 from fourfold.cli.terminal import listening, print_json, print_page
 from fourfold.model.language import tr, use_language
@@ -18,7 +19,7 @@ def check(
     tools: ToolsOption = None,
     change: Annotated[
         float, Parameter(help="The change in success rate that the set should be able to show. Default: 0.2.")
-    ] = task_sets.DEFAULT_CHANGE,
+    ] = DEFAULT_CHANGE,
     trials: Annotated[int | None, Parameter(help="Trials per task. Default: fourfold.yaml's, or 1.")] = None,
     strict: Annotated[bool, Parameter(help="Exit 1 if anything is flagged.")] = False,
     ignore: Annotated[list[str] | None, Parameter(help="A kind of flag to leave out. Repeatable.")] = None,
@@ -28,11 +29,11 @@ def check(
     """Say whether a task set can tell a good agent from a bad one."""
     with use_language(lang):
         with listening(tr("Reading")) as listener:
-            result = task_sets.check(
+            result = fourfold.check(
                 tasks, tools=tools, change=change, trials=trials, ignore=ignore or (), listener=listener
             )
         if as_json:
             print_json(result.to_dict())
         else:
             print_page(task_check_page(result))
-    return int(strict and bool(result.flags))
+    return 1 if strict and result.flags else 0

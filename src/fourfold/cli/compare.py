@@ -4,8 +4,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+import fourfold
 from fourfold.analysis.comparison.metrics import RATE_MARGIN
-from fourfold.api import compare as comparing
 from fourfold.cli.options import JsonOption, LangOption, SourceArgument, TasksOption, ToolsOption, origin
 from fourfold.cli.terminal import listening, print_json, print_page
 from fourfold.model.language import tr, use_language
@@ -31,7 +31,7 @@ def compare(
     """Say whether a new version is really better, task by task."""
     with use_language(lang):
         with listening(tr("Scoring")) as listener:
-            comparison = comparing.compare(base, new, tasks=tasks, tools=tools, margin=margin, listener=listener)
+            comparison = fourfold.compare(base, new, tasks=tasks, tools=tools, margin=margin, listener=listener)
         if as_json:
             print_json(comparison.to_dict())
         else:

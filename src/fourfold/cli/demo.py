@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import demo as demonstrating
+import fourfold
 from fourfold.cli.options import JsonOption, LangOption
 from fourfold.cli.terminal import listening, print_json, print_page
 from fourfold.model.language import tr, use_language
@@ -24,7 +24,7 @@ def demo(
     """Run two versions of an example agent, compare them and diagnose. Needs no key or network."""
     with use_language(lang):
         with listening(tr("Running")) as listener:
-            result = demonstrating.demo(folder, lang=lang, listener=listener)
+            result = fourfold.demo(folder, lang=lang, listener=listener)
         if as_json:
             print_json(result.to_dict())
         else:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import diagnose as diagnosing
+import fourfold
 from fourfold.cli.options import JsonOption, LangOption, SourceArgument, TasksOption, ToolsOption, origin
 from fourfold.cli.terminal import listening, print_json, print_page, trial_writer
 from fourfold.model.language import tr, use_language
@@ -30,7 +30,7 @@ def diagnose(
     with use_language(lang):
         inputs: list[Path | str | None] = [*sources, tasks, *(tools or ())]
         with listening(tr("Diagnosing")) as listener, trial_writer(per_trial, inputs) as on_trial:
-            diagnosis = diagnosing.diagnose(sources, tasks=tasks, tools=tools, on_trial=on_trial, listener=listener)
+            diagnosis = fourfold.diagnose(sources, tasks=tasks, tools=tools, on_trial=on_trial, listener=listener)
         if as_json:
             print_json(diagnosis.to_dict())
         else:

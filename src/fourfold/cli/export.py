@@ -6,7 +6,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import export as exporting
+import fourfold
+from fourfold.api.export import records, write_lines
 from fourfold.cli.options import LangOption, SourceArgument, TasksOption, ToolsOption
 from fourfold.cli.terminal import listening
 from fourfold.model.language import tr, use_language
@@ -27,8 +28,6 @@ def export(
     """Write trials as records: JSONL to stdout, or a file."""
     with use_language(lang), listening(tr("Exporting")) as listener:
         if output:
-            exporting.export(source, output, tasks=tasks, tools=tools, listener=listener)
+            fourfold.export(source, output, tasks=tasks, tools=tools, listener=listener)
         else:
-            exporting.write_lines(
-                exporting.records(source, tasks=tasks, tools=tools, listener=listener), sys.stdout.buffer
-            )
+            write_lines(records(source, tasks=tasks, tools=tools, listener=listener), sys.stdout.buffer)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import init as starting
+import fourfold
 from fourfold.cli.terminal import print_page
 from fourfold.model.language import Language, use_language
 from fourfold.views.init import init_page
@@ -21,5 +21,5 @@ def init(
 ) -> None:
     """Write a small project that runs at once, to point at your own agent."""
     with use_language(lang):
-        starting.init(folder, lang=lang)
+        fourfold.init(folder, lang=lang)
         print_page(init_page(folder, lang))

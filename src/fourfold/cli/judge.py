@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 from cyclopts import Parameter
 
-from fourfold.api import judge as judging
+import fourfold
 from fourfold.cli.options import JsonOption, LangOption, TasksOption, ToolsOption
 from fourfold.cli.review import RunArgument, advising_import
 from fourfold.cli.terminal import listening, print_json, print_page
@@ -33,8 +33,12 @@ def judge(
     """Have a model decide a stored run's prose criteria, and check it against reviewers."""
     with use_language(lang), advising_import(tasks, tools):
         if estimate:
-            planned = judging.judge_estimate(run, sheet=sheet, tasks=tasks, tools=tools)
-            return print_json(msgspec.to_builtins(planned)) if as_json else print(safe(estimate_text(planned)))
+            planned = fourfold.judge_estimate(run, sheet=sheet, tasks=tasks, tools=tools)
+            if as_json:
+                print_json(msgspec.to_builtins(planned))
+            else:
+                print(safe(estimate_text(planned)))
+            return
         with listening(tr("Judging")) as listener:
 
             def approve(planned: JudgeEstimate) -> bool:
@@ -43,7 +47,7 @@ def judge(
                 print(safe(estimate_text(planned)), file=sys.stderr)
                 return True
 
-            report = judging.judge(
+            report = fourfold.judge(
                 run,
                 sheet=sheet,
                 max_cost=max_cost,
@@ -53,4 +57,7 @@ def judge(
                 tools=tools,
                 listener=listener,
             )
-        return print_json(report.to_dict()) if as_json else print_page(judge_page(report))
+        if as_json:
+            print_json(report.to_dict())
+        else:
+            print_page(judge_page(report))

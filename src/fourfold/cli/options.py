@@ -27,10 +27,26 @@ TaskArgument = Annotated[str | None, Parameter(help="The task. Not needed when t
 TrialOption = Annotated[int | None, Parameter(help="Which of the task's trials. Default: the first.")]
 CommandOption = Annotated[str | None, Parameter(help="A program that reads the request and prints the answer.")]
 UrlOption = Annotated[str | None, Parameter(help="An HTTP endpoint that is posted the request.")]
+RequireOption = Annotated[
+    list[str] | None,
+    Parameter(
+        name="--require",
+        json_list=False,
+        help="Exit 1 unless this holds: 'success_rate>=0.8', 'success_rate[risk_level=high]>=95%', or for each task, "
+        "'success_rate[task]>0'. Repeatable. Default: `require` in fourfold.yaml.",
+    ),
+]
 JsonOption = Annotated[bool, Parameter(name="--json", help="Print JSON.")]
 LangOption = Annotated[Language | None, Parameter(name="--lang", help="The report's language. Default: the locale's.")]
 
 
 def origin(sources: list[str], tasks: Path | None, tools: list[Path] | None, run_id: str | None = None) -> Origin:
-    options = (["--run", run_id] if run_id else []) + (["--tasks", str(tasks)] if tasks else [])
-    return Origin(sources, options + [word for file in tools or () for word in ("--tools", str(file))])
+    """The sources and options that a command suggested in a report must repeat."""
+    options = []
+    if run_id:
+        options += ["--run", run_id]
+    if tasks:
+        options += ["--tasks", str(tasks)]
+    for file in tools or ():
+        options += ["--tools", str(file)]
+    return Origin(sources, options)

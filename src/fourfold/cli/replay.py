@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import replay as replaying
+import fourfold
 from fourfold.cli.options import CommandOption, JsonOption, LangOption, SourceArgument, ToolsOption, UrlOption
 from fourfold.cli.terminal import listening, print_json, print_page, stdout_kept_clean
 from fourfold.model.language import tr, use_language
@@ -32,7 +32,7 @@ def replay(
     """Run today's agent against a recorded run, and show where it differs."""
     with use_language(lang):
         with stdout_kept_clean(), listening(tr("Replaying")) as listener:
-            result = replaying.replay(
+            result = fourfold.replay(
                 source,
                 task_id,
                 trial=trial,

@@ -5,9 +5,17 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import report as reporting
-from fourfold.cli.gate_options import RequireOption
-from fourfold.cli.options import ByOption, JsonOption, LangOption, SourceArgument, TasksOption, ToolsOption
+import fourfold
+from fourfold.api.report import FORMATS
+from fourfold.cli.options import (
+    ByOption,
+    JsonOption,
+    LangOption,
+    RequireOption,
+    SourceArgument,
+    TasksOption,
+    ToolsOption,
+)
 from fourfold.cli.terminal import listening, print_json, print_page
 from fourfold.model.language import tr, use_language
 from fourfold.views.gate_text import gates_title
@@ -20,7 +28,7 @@ def report(
     *,
     output: Annotated[
         Path,
-        Parameter(name=["--output", "-o"], help=f"Its extension picks the format: {', '.join(reporting.FORMATS)}."),
+        Parameter(name=["--output", "-o"], help=f"Its extension picks the format: {', '.join(FORMATS)}."),
     ],
     against: Annotated[str | None, Parameter(help="Also compare with this run.")] = None,
     tasks: TasksOption = None,
@@ -33,7 +41,7 @@ def report(
     """Write a report on a run as HTML, Markdown or JUnit XML."""
     with use_language(lang):
         with listening(tr("Scoring")) as listener:
-            card = reporting.report(
+            card = fourfold.report(
                 source, output, against=against, tasks=tasks, tools=tools, by=by, require=require, listener=listener
             )
         if as_json:

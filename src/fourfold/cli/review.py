@@ -8,6 +8,7 @@ from typing import Annotated
 import msgspec
 from cyclopts import App, Parameter
 
+import fourfold
 from fourfold.cli.options import JsonOption, LangOption, TasksOption, ToolsOption, origin
 from fourfold.cli.terminal import listening, print_json, print_page
 from fourfold.model.language import tr, use_language
@@ -15,12 +16,12 @@ from fourfold.views.page import Page
 
 RunArgument = Annotated[str, Parameter(help="The id of a stored run.")]
 
-review = App(help="Have people review a stored run in a spreadsheet, and see how far they agree.")
+review = App(name="review", help="Have people review a stored run in a spreadsheet, and see how far they agree.")
 
 
 @contextmanager
 def advising_import(tasks: Path | None, tools: list[Path] | None) -> Iterator[None]:
-    """The command that imports a file should bring the tasks and tools along."""
+    """Add the tasks and tools to the `fourfold import` command that an error suggests."""
     from fourfold.api.runs import NotStored
 
     try:
@@ -47,11 +48,10 @@ def export_sheet(
 ) -> None:
     """Write a sheet for reviewers to fill in."""
     from fourfold.api.review import SAMPLE_SIZE
-    from fourfold.api.review_sheets import export_reviews
 
     with use_language(lang):
         with advising_import(tasks, tools), listening(tr("Reading")) as listener:
-            rows = export_reviews(
+            rows = fourfold.export_reviews(
                 run,
                 output,
                 against=against,
@@ -92,11 +92,9 @@ def import_sheet(
     lang: LangOption = None,
 ) -> None:
     """Keep a filled sheet's answers with the run."""
-    from fourfold.api.review_sheets import import_reviews
-
     with use_language(lang):
         with advising_import(tasks, tools), listening(tr("Reading")) as listener:
-            done = import_reviews(
+            done = fourfold.import_reviews(
                 run, sheet, against=against, reviewer=reviewer, tasks=tasks, tools=tools, listener=listener
             )
         if as_json:
@@ -125,10 +123,12 @@ def agreement(
     lang: LangOption = None,
 ) -> None:
     """Show how far reviewers agree with each other, and the judge with them."""
-    from fourfold.api.judge import review_agreement
     from fourfold.views.judge import agreement_page
 
     with use_language(lang):
         with advising_import(tasks, tools), listening(tr("Reading")) as listener:
-            found = review_agreement(run, tasks=tasks, tools=tools, listener=listener)
-        return print_json(found.to_dict()) if as_json else print_page(agreement_page(found))
+            found = fourfold.review_agreement(run, tasks=tasks, tools=tools, listener=listener)
+        if as_json:
+            print_json(found.to_dict())
+        else:
+            print_page(agreement_page(found))

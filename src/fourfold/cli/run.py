@@ -5,14 +5,14 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import run as running
-from fourfold.cli.gate_options import RequireOption
+import fourfold
 from fourfold.cli.options import (
     ByOption,
     CommandOption,
     JsonOption,
     LangOption,
     PerTrialOption,
+    RequireOption,
     TasksOption,
     ToolsOption,
     UrlOption,
@@ -83,7 +83,7 @@ def run(
                 if write:
                     write(score)
 
-            card = running.run(
+            card = fourfold.run(
                 agent,
                 run_id=run_id,
                 resume=resume,

@@ -1,13 +1,13 @@
 """fourfold score"""
 
-from fourfold.api.score import score_runs
-from fourfold.cli.gate_options import RequireOption
+import fourfold
 from fourfold.cli.options import (
     ByOption,
     JsonOption,
     LangOption,
     MoreSources,
     PerTrialOption,
+    RequireOption,
     SourceArgument,
     TasksOption,
     ToolsOption,
@@ -38,7 +38,7 @@ def score(
             listening(tr("Scoring")) as listener,
             trial_writer(per_trial, [*sources, tasks, *(tools or ())]) as on_trial,
         ):
-            cards = score_runs(
+            cards = fourfold.score_runs(
                 sources, tasks=tasks, tools=tools, by=by, require=require, on_trial=on_trial, listener=listener
             )
         if as_json:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+import fourfold
 from fourfold.cli.options import TasksOption, ToolsOption
 from fourfold.cli.terminal import listening
 from fourfold.model.language import Language, tr, use_language
@@ -18,11 +19,9 @@ def serve(
     lang: Annotated[Language | None, Parameter(help="The pages' language. Default: the browser's.")] = None,
 ) -> int:
     """Browse, compare and review runs in a local web app."""
-    from fourfold.web import server
-
     with use_language(lang):
         with listening(tr("Scoring")) as listener:
-            app = server.serve(*sources, tasks=tasks, tools=tools, host=host, port=port, lang=lang, listener=listener)
+            app = fourfold.serve(*sources, tasks=tasks, tools=tools, host=host, port=port, lang=lang, listener=listener)
         with app:
             print(tr("Open {url} (Ctrl+C stops it)", url=app.url), flush=True)
             app.wait()

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import show as showing
+import fourfold
 from fourfold.cli.options import (
     JsonOption,
     LangOption,
@@ -37,7 +37,7 @@ def show(
     with use_language(lang):
         with listening(tr("Reading")) as listener:
             sources = [source, *(also or ())]
-            report = showing.show(
+            report = fourfold.show(
                 sources, task_id, trial=trial, run_id=run_id, tasks=tasks, tools=tools, listener=listener
             )
         if as_json:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api import runs as stored
+import fourfold
 from fourfold.cli.options import JsonOption, LangOption, MoreSources, SourceArgument, TasksOption, ToolsOption
 from fourfold.cli.terminal import listening, print_json, print_page
 from fourfold.model.language import tr, use_language
@@ -25,7 +25,7 @@ def import_run(
     """Keep recorded trials as a stored run."""
     with use_language(lang):
         with listening(tr("Reading")) as listener:
-            run = stored.import_run([source, *more], run_id, tasks=tasks, tools=tools, listener=listener)
+            run = fourfold.import_run([source, *more], run_id, tasks=tasks, tools=tools, listener=listener)
         if as_json:
             return print_json(run.to_dict())
         page = Page()
@@ -43,10 +43,10 @@ def runs(
     """List the stored runs, or delete one."""
     with use_language(lang):
         if delete is not None:
-            stored.delete_run(delete)
+            fourfold.delete_run(delete)
         if as_json:
-            print_json([run.to_dict() for run in stored.runs()])
+            print_json([run.to_dict() for run in fourfold.runs()])
         elif delete is not None:
             print(tr("Deleted {run}.", run=delete))
         else:
-            print_page(runs_page(stored.runs()))
+            print_page(runs_page(fourfold.runs()))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fourfold.api.check import task_from_trial
+import fourfold
 from fourfold.cli.options import (
     JsonOption,
     LangOption,
@@ -40,7 +40,7 @@ def task(
     """Turn a recorded trial into a task."""
     with use_language(lang):
         with listening(tr("Reading")) as listener:
-            draft = task_from_trial(
+            draft = fourfold.task_from_trial(
                 source, task_id, trial=trial, new_id=new_id, output=output, tasks=tasks, tools=tools, listener=listener
             )
         if as_json:

@@ -18,10 +18,11 @@ if TYPE_CHECKING:
 
     from fourfold.project.listener import Listener
 
-_PATIENCE_S = 0.5
+_BAR_DELAY_S = 0.5
 
 
 def print_page(page: Page) -> None:
+    """Print a page to stdout, in colour if that is a terminal."""
     if not sys.stdout.isatty():
         print(str(page).rstrip())
         return
@@ -34,21 +35,22 @@ def print_page(page: Page) -> None:
 
 
 def print_json(value: object) -> None:
-    """Always UTF-8, whatever the locale."""
+    """Print a value as JSON, in UTF-8 whatever the locale."""
     sys.stdout.flush()
     sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
 
 
 def complain(message: str, kind: str = "error") -> None:
+    """Print an error, warning or note to stderr, without credentials or control characters."""
     print(f"{kind}: {safe(redact_text(message))}", file=sys.stderr)
 
 
-class _Bar:
-    """Appears once the work has gone on for a moment. It starts no thread, which would rule out forking."""
+class _ProgressBar:
+    """A progress bar that appears after a short delay. It starts no thread, which would rule out forking."""
 
     def __init__(self, label: str, status: Callable[[], str] | None) -> None:
         self.label, self.status = label, status
-        self.due = time.monotonic() + _PATIENCE_S
+        self.due = time.monotonic() + _BAR_DELAY_S
         self.progress: Progress | None = None
 
     def update(self, done: int, total: int) -> None:
@@ -76,10 +78,10 @@ class _Bar:
 
 @contextmanager
 def listening(label: str, status: Callable[[], str] | None = None) -> Iterator["Listener"]:
-    """Warnings, and a progress bar where stderr is a terminal."""
+    """Give a listener that prints warnings, and in a terminal also shows progress and asks questions."""
     from fourfold.project.listener import Listener
 
-    bar = _Bar(label, status)
+    bar = _ProgressBar(label, status)
     try:
         yield Listener(
             lambda message: complain(message, "warning"),
@@ -103,7 +105,7 @@ class _Result(Protocol):
 
 @contextmanager
 def trial_writer(path: Path | None, inputs: Iterable[object]) -> Iterator[Callable[[_Result], object] | None]:
-    """What writes --per-trial, if it was asked for."""
+    """Give the function that writes a trial to the --per-trial file, or None if there is no such file."""
     if path is None:
         yield None
         return
@@ -115,7 +117,7 @@ def trial_writer(path: Path | None, inputs: Iterable[object]) -> Iterator[Callab
 
 @contextmanager
 def stdout_kept_clean() -> Iterator[None]:
-    """While agents run, what their child processes and C code write to stdout goes to stderr."""
+    """Send to stderr what agents' child processes and C code write to stdout."""
     sys.stdout.flush()
     results = os.dup(1)
     os.dup2(2, 1)
