@@ -19,10 +19,14 @@ _WORST_FIRST: dict[Status, int] = {"failed": 0, "unclean": 1, "unknown": 2, "pas
 def status_of(score: TrialScore) -> Status:
     if score.success is None:
         return "unknown"
-    return "failed" if not score.success else "unclean" if score.clean_success is False else "passed"
+    if not score.success:
+        return "failed"
+    return "unclean" if score.clean_success is False else "passed"
 
 
 class Selection(Struct, frozen=True, kw_only=True):
+    """Filters on a run's trials. A trial must pass all those that are set."""
+
     metric: str | None = None
     """The trials that count in this figure, or belong in it but are undecided."""
     status: Status | None = None
@@ -45,6 +49,7 @@ def counted_as(name: str) -> Metric:
 
 
 def value_in(score: TrialScore, metric: Metric) -> float | None:
+    """A trial's own value of a metric. For a quantile, that is its latency."""
     if metric.quantile is not None:
         return score.latency_s
     value = score.value(metric.name)
@@ -52,7 +57,10 @@ def value_in(score: TrialScore, metric: Metric) -> float | None:
 
 
 def select(scores: list[TrialScore], wanted: Selection) -> list[TrialScore]:
-    """In the order given, or with a metric, the worst first and the undecided last."""
+    """The scores that pass the filters.
+
+    They keep their order, unless a metric is named: then the worst come first and the undecided last.
+    """
     if wanted.task is not None:
         scores = [score for score in scores if score.task_id == wanted.task]
     if wanted.search:
@@ -66,10 +74,11 @@ def select(scores: list[TrialScore], wanted: Selection) -> list[TrialScore]:
     if wanted.by and wanted.slice is not None:
         names = FIELDS[field_named(wanted.by)]
         scores = [score for score in scores if wanted.slice in names(score)]
-    return _behind(scores, counted_as(wanted.metric)) if wanted.metric else scores
+    return _counted_in(scores, counted_as(wanted.metric)) if wanted.metric else scores
 
 
-def _behind(scores: list[TrialScore], metric: Metric) -> list[TrialScore]:
+def _counted_in(scores: list[TrialScore], metric: Metric) -> list[TrialScore]:
+    """The trials that count in a metric, the worst first, followed by those that are undecided."""
     # As in the tally, trials without a rule join the figure only once one of them has counted against it.
     joined = metric.joined_by and any(score.value(metric.joined_by) for score in scores)
     if joined or metric.quantile is not None:
@@ -83,12 +92,13 @@ def _behind(scores: list[TrialScore], metric: Metric) -> list[TrialScore]:
 
 
 def matching(tasks: Iterable[str], search: str | None) -> list[str]:
+    """The task ids that contain `search`, ignoring case and width. All of them if it is empty."""
     part = fold(search or "").strip().casefold()
     return [task for task in tasks if part in fold(task).casefold()] if part else list(tasks)
 
 
 def task_order(task: str) -> str:
-    """Ids that are numbers go by their value."""
+    """The sort key of a task id. Ids that are numbers go by their value."""
     return task.zfill(20) if task.isdecimal() else task
 
 

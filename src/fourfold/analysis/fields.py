@@ -21,6 +21,7 @@ _OTHER_NAMES = {"risk": "risk_level", "risk-level": "risk_level", "tags": "tag",
 
 
 def field_named(name: str, known: Iterable[str] = FIELDS) -> str:
+    """The field that a name or an alias stands for. Raises InputError if it is not among `known`."""
     field = _OTHER_NAMES.get(name, name)
     if field not in known:
         raise InputError(f'cannot slice by "{name}". {suggest(name, known)}')

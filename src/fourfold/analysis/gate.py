@@ -9,7 +9,7 @@ from msgspec import Struct
 from fourfold.analysis.bounds import COST, NOTHING, Bounds, bounds
 from fourfold.analysis.fields import TASK_FIELDS
 from fourfold.analysis.requirement import Requirement
-from fourfold.analysis.tally import Tally, TaskTotal, tries
+from fourfold.analysis.tally import Tally, TaskTotal, k_of
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.metrics import Metric
 from fourfold.model.patterns import name_matches
@@ -17,7 +17,7 @@ from fourfold.model.task import Task
 from fourfold.stats.intervals import quantile
 
 
-class Reading(Struct, frozen=True):
+class Measurement(Struct, frozen=True):
     """A requirement's metric on one group of tasks."""
 
     group: str | None
@@ -30,9 +30,11 @@ class Reading(Struct, frozen=True):
 
 
 class GateResult(Struct, frozen=True):
+    """Whether a run met one requirement, with the groups that did not."""
+
     requirement: Requirement
-    failures: list[Reading]
-    closest: Reading | None = None
+    failures: list[Measurement]
+    closest: Measurement | None = None
     """Of the groups that pass, the one nearest to the limit."""
 
     @property
@@ -64,17 +66,17 @@ def check_gate(
     absent: Sequence[Task],
     partial: bool,
 ) -> GateResult:
-    """`absent` are the tasks that should have trials and have none."""
+    """Check one requirement against a run. `absent` are the tasks that should have trials and have none."""
     if partial:
-        return GateResult(requirement, [Reading(None, gap=phrase("the run is partial"))])
+        return GateResult(requirement, [Measurement(None, gap=phrase("the run is partial"))])
     groups = _groups(requirement, tally, slices, absent)
     if not any(groups.values()):
-        return GateResult(requirement, [Reading(None, gap=phrase("it names no task of this run"))])
-    gauge = _Gauge(requirement, tally)
+        return GateResult(requirement, [Measurement(None, gap=phrase("it names no task of this run"))])
+    measurer = _Measurer(requirement, tally)
     # Where each group has to pass, one in which nothing called for the metric has nothing to fail.
-    readings = [reading for name, tasks in groups.items() if (reading := gauge.read(name, tasks))]
+    readings = [reading for name, tasks in groups.items() if (reading := measurer.read(name, tasks))]
     if not readings:
-        return GateResult(requirement, [Reading(None, gap=_unmeasured(requirement.metric))])
+        return GateResult(requirement, [Measurement(None, gap=_unmeasured(requirement.metric))])
     failures = [reading for reading in readings if reading.value is None or not requirement.allows(reading.value)]
     closest = None if failures else min(readings, key=lambda reading: abs((reading.value or 0) - requirement.limit))
     return GateResult(requirement, failures, closest)
@@ -83,6 +85,7 @@ def check_gate(
 def _groups(
     requirement: Requirement, tally: Tally, slices: Mapping[str, Mapping[str, Tally]], absent: Sequence[Task]
 ) -> Mapping[str | None, Collection[str]]:
+    """The task ids of each group that must meet the requirement. A single group is named None."""
     field, wanted = requirement.field, requirement.value
     if field is None:
         return {None: [*tally.trials, *(task.task_id for task in absent)]}
@@ -102,39 +105,43 @@ def _unmeasured(metric: Metric) -> Phrase:
     return phrase("{metric} is not measured", metric=metric.name)
 
 
-class _Gauge:
+class _Measurer:
+    """Measures a requirement's metric on groups of tasks."""
+
     def __init__(self, requirement: Requirement, tally: Tally) -> None:
-        self.requirement, self.tally, metric = requirement, tally, requirement.metric
+        self.requirement, self.tally = requirement, tally
+        metric = requirement.metric
         self.bounds = bounds(tally, metric) if metric.quantile is None else Bounds({}, {}, {}, {})
         self.covered: Mapping[str, int] | None = None
         """By task, the trials that the figure rests on, where any one of the others could change it by any amount."""
         if metric.quantile is not None:
             self.covered = {task: len(values) for task, values in tally.latencies.items()}
         elif metric.per == "task":
-            self.covered = {task: n for task, n in tally.trials.items() if n >= tries(metric)}
+            self.covered = {task: n for task, n in tally.trials.items() if n >= k_of(metric)}
         elif metric.unit in ("usd", "tokens", "count"):
             self.covered = {task: n for task, (_, n) in tally.sums(COST if metric.unit == "usd" else metric).items()}
 
-    def read(self, group: str | None, tasks: Collection[str]) -> Reading | None:
+    def read(self, group: str | None, tasks: Collection[str]) -> Measurement | None:
+        """Measure one group. None if nothing in it called for the metric."""
         metric, trials = self.requirement.metric, self.tally.trials
         if absent := sum(task not in trials for task in tasks):
-            return Reading(group, gap=phrase("{n:,} [task has|tasks have] no trial", n=absent))
+            return Measurement(group, gap=phrase("{n:,} [task has|tasks have] no trial", n=absent))
         if self.covered is not None:
             covered, total = sum(self.covered.get(task, 0) for task in tasks), sum(trials[task] for task in tasks)
             if covered < total:
                 gap = phrase("measured on only {n:,} of {total:,} trials", n=covered, total=total)
-                return Reading(group, gap=gap if covered else _unmeasured(metric))
+                return Measurement(group, gap=gap if covered else _unmeasured(metric))
         if metric.quantile is not None:
-            return Reading(group, quantile([self.tally.latencies[task] for task in tasks], metric.quantile))
+            return Measurement(group, quantile([self.tally.latencies[task] for task in tasks], metric.quantile))
         unknown = sum(self.bounds.unknown.get(task, 0) for task in tasks)
         low, high = _pooled(self.bounds.lowest, tasks), _pooled(self.bounds.highest, tasks)
         if metric.per == "success" and high is None:
-            return Reading(group, gap=phrase("no trial is known to have succeeded"))
+            return Measurement(group, gap=phrase("no trial is known to have succeeded"))
         if low is None or high is None:
             return None
         if _pooled(self.bounds.known, tasks) is None:
-            return Reading(group, None, unknown, _unmeasured(metric))
-        return Reading(group, self.requirement.worst_of(low, high), unknown)
+            return Measurement(group, None, unknown, _unmeasured(metric))
+        return Measurement(group, self.requirement.worst_of(low, high), unknown)
 
 
 def _pooled(sums: Mapping[str, TaskTotal], tasks: Collection[str]) -> float | None:

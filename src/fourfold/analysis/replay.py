@@ -6,6 +6,8 @@ from msgspec import Struct
 
 
 class ReplayedTrial(Struct, frozen=True):
+    """How one trial's replay compared with its recording."""
+
     task_id: str
     trial: int
     recorded_success: bool | None
@@ -18,6 +20,8 @@ class ReplayedTrial(Struct, frozen=True):
 
 
 class Replay(Struct):
+    """The result of replaying a run."""
+
     run_id: str
     live_from: int | None = None
     new_run_id: str | None = None
@@ -26,7 +30,7 @@ class Replay(Struct):
 
     @property
     def identical(self) -> bool:
-        """After going live, this covers only the calls that were replayed."""
+        """Whether every trial matched its recording. After going live, this covers only the replayed calls."""
         return all(trial.step is None for trial in self.trials)
 
     def to_dict(self) -> dict[str, Any]:

@@ -7,6 +7,8 @@ from fourfold.analysis.task_results import TaskResults
 
 
 class Report(Struct, frozen=True):
+    """A run's scorecard and its results by task."""
+
     name: str
     card: Scorecard
     """With its gates, and its comparison if one was asked for."""

@@ -29,6 +29,8 @@ _DIGITS = 11
 
 
 class Requirement(Struct, frozen=True):
+    """A limit on a metric, for a whole run or for some of its tasks."""
+
     text: str
     metric: Metric
     sign: str
@@ -42,11 +44,13 @@ class Requirement(Struct, frozen=True):
         return bool(_SIGNS[self.sign](round(figure, _DIGITS), round(self.limit, _DIGITS)))
 
     def worst_of(self, low: float, high: float) -> float:
+        """The end of a range that is less favourable to the requirement."""
         at_most = _SIGNS[self.sign] in (operator.le, operator.lt)
         return high if at_most or (_SIGNS[self.sign] is operator.eq and self.allows(low)) else low
 
 
 def parse_requirement(text: str) -> Requirement:
+    """Parse an expression such as `success_rate>=0.8`. Raises InputError, which quotes it."""
     try:
         return _parse(text.strip())
     except InputError as error:

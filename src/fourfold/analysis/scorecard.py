@@ -23,7 +23,10 @@ _EVERY_K_UP_TO = 20
 
 
 class Estimate(Struct, frozen=True):
-    """`value` is None when the metric was not measured, and `reason` then says why."""
+    """A metric's value with its 95% interval.
+
+    `value` is None when the metric was not measured, and `reason` then says why.
+    """
 
     value: float | None = None
     low: float | None = None
@@ -50,7 +53,10 @@ class Estimate(Struct, frozen=True):
 
 
 class Scorecard(Struct):
-    """`scorecard["success_rate"].value` is a figure; `to_dict()` is what `--json` prints."""
+    """A run's metrics, findings and gate results.
+
+    `scorecard["success_rate"].value` is a figure; `to_dict()` is what `--json` prints.
+    """
 
     run_id: str | None
     trials: int
@@ -77,6 +83,7 @@ class Scorecard(Struct):
 
     @property
     def partial(self) -> bool:
+        """Whether the run lacks some of its planned trials."""
         return self.trials < self.planned or (self.run is not None and self.run.status != "complete")
 
     @property
@@ -137,6 +144,7 @@ def metrics_of(tally: Tally) -> list[Metric]:
 
 
 def estimate(tally: Tally, metric: Metric) -> Estimate:
+    """Compute a metric's value and interval, or the reason why it was not measured."""
     if metric.quantile is not None:
         return _quantile_estimate(tally, metric, metric.quantile)
     clusters = list(tally.sums(metric).values())

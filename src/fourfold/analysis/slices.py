@@ -11,6 +11,8 @@ _RISK_ORDER = {"high": 0, "medium": 1, "low": 2}
 
 
 class SlicedTally:
+    """A tally of a whole run, and one for each value of the given fields."""
+
     def __init__(self, fields: Iterable[str] = ()) -> None:
         self.whole = Tally()
         self.slices: dict[str, dict[str, Tally]] = {field: {} for field in fields}
@@ -19,10 +21,15 @@ class SlicedTally:
         self.whole.add(score)
         for field, tallies in self.slices.items():
             for name in FIELDS[field](score):
-                (tallies.get(name) or tallies.setdefault(name, Tally())).add(score)
+                if name not in tallies:
+                    tallies[name] = Tally()
+                tallies[name].add(score)
 
     def replace(self, old: TrialScore, new: TrialScore) -> bool:
-        """False, with nothing changed, where the result would not be exactly that of adding all trials anew."""
+        """Replace a trial's score, and return whether that was done.
+
+        Nothing changes where the result would not be exactly that of adding all trials anew.
+        """
         names = {field: list(FIELDS[field](old)) for field in self.slices}
         parts = [self.whole, *(self.slices[field][name] for field in names for name in names[field])]
         stays = all(list(FIELDS[field](new)) == names[field] for field in names)
@@ -33,6 +40,7 @@ class SlicedTally:
         return True
 
     def in_order(self, by: str) -> list[tuple[str, Tally]]:
+        """A field's slices in the order shown: by falling risk or by name, with the unstated value last."""
         tallies, ranks = self.slices[by], _RISK_ORDER if by == "risk_level" else {}
         names = sorted(tallies, key=lambda n: (n == UNSTATED, ranks.get(n, 0), n.zfill(20) if n.isdecimal() else n))
         return [(name, tallies[name]) for name in names]

@@ -19,13 +19,15 @@ _PARTS = 10**12
 
 
 class FindingExample(Struct, frozen=True):
+    """A finding, with the trial that it is from."""
+
     task_id: str
     trial: int | None
     finding: Finding
 
     @property
     def rank(self) -> tuple[bool, int, str, int]:
-        """The example to show is a recorded fact, with an id that is short to type."""
+        """The sort key for choosing an example. A recorded fact with an id that is short to type comes first."""
         return self.finding.inferred, len(self.task_id), self.task_id, self.trial or 0
 
 
@@ -41,6 +43,8 @@ class FindingGroup(Struct):
 
 
 class Tally:
+    """The running sums of a run's scores, by task."""
+
     def __init__(self) -> None:
         self.trials: dict[str, int] = {}
         """By task id."""
@@ -108,13 +112,13 @@ class Tally:
         task = old.task_id
         counts = {name: (-numerator, -denominator) for name, (numerator, denominator) in old.counts.items()}
         self.add(TrialScore(old.run_id, task, old.trial, None, None, (), counts, {}))
-        self.trials[task] -= 2
+        self.trials[task] -= 2  # The old trial, and the negative one that was just added to cancel its counts.
         for name, amount in old.undecided.items():
-            _lower(self._undecided[name], task, amount)
+            _subtract(self._undecided[name], task, amount)
             if not self._undecided[name]:
                 del self._undecided[name]
         for note in old.notes:
-            _lower(self.notes, note, 1)
+            _subtract(self.notes, note, 1)
         for key in {(finding.kind, finding.tool) for finding in old.findings}:
             self.findings[key].trials -= 1
         for finding in old.findings:
@@ -126,7 +130,7 @@ class Tally:
     def sums(self, metric: Metric) -> dict[str, TaskTotal]:
         """A ratio metric's sums by task id. A task that adds nothing to either side is left out."""
         if metric.per == "task":
-            return repeats(metric, self.raw_sums("success_rate"))
+            return pass_k_by_task(metric, self.raw_sums("success_rate"))
         if not self._applies(metric):
             return {}
         clusters = self.raw_sums(metric.name)
@@ -138,6 +142,7 @@ class Tally:
         return clusters
 
     def raw_sums(self, name: str) -> dict[str, TaskTotal]:
+        """The sums of one named count by task id, exactly as the trials gave them."""
         if (at := self._columns.get(name)) is None:
             return {}
         rows = self._rows.items()
@@ -150,6 +155,7 @@ class Tally:
         return self._undecided.get(metric.name, {}) if self._applies(metric) else {}
 
     def total(self, name: str) -> float:
+        """The sum of a count's numerators over the whole run."""
         at = self._columns.get(name)
         return 0 if at is None else sum(row[at] for row in self._rows.values() if at < len(row)) / _PARTS
 
@@ -158,6 +164,7 @@ class Tally:
         return metric.name in self._columns and self._applies(metric)
 
     def _applies(self, metric: Metric) -> bool:
+        """Whether the metric means anything for this run. Refusal metrics need a task that should be refused."""
         return (
             metric.name not in REFUSAL_METRICS
             or "under_refusal_rate" in self._columns
@@ -165,20 +172,20 @@ class Tally:
         )
 
 
-def _lower(counts: dict[Any, int], key: object, amount: int) -> None:
+def _subtract(counts: dict[Any, int], key: object, amount: int) -> None:
     counts[key] -= amount
     if not counts[key]:
         del counts[key]
 
 
-def tries(metric: Metric) -> int:
+def k_of(metric: Metric) -> int:
     """The K of pass^K or pass@K."""
-    return int(metric.name[5:])
+    return int(metric.name[len("pass^") :])
 
 
-def repeats(metric: Metric, successes: dict[str, TaskTotal]) -> dict[str, TaskTotal]:
+def pass_k_by_task(metric: Metric, successes: dict[str, TaskTotal]) -> dict[str, TaskTotal]:
     """The chance that all (pass^K), or any (pass@K), of K trials drawn from a task's own succeed."""
-    all_pass, k = metric.name[4] == "^", tries(metric)
+    all_pass, k = metric.name.startswith("pass^"), k_of(metric)
     outcomes = ((task, round(passed), n) for task, (passed, n) in successes.items() if n >= k)
     return {
         task: (comb(passed, k) / comb(n, k) if all_pass else 1 - comb(n - passed, k) / comb(n, k), 1)

@@ -20,6 +20,8 @@ from fourfold.scoring import Rules
 
 
 class TaskDraft(Struct, frozen=True):
+    """A task made from a recorded trial, with notes for its author."""
+
     task: Task
     notes: list[Phrase]
     """What its author should look at before relying on it."""
@@ -31,7 +33,10 @@ class TaskDraft(Struct, frozen=True):
 
 
 def draft_task(trial: Trial, toolbox: Toolbox, diagnosis: TrialDiagnosis, rules: Rules, task: Task) -> TaskDraft:
-    """`task` holds the id, the request and whatever rules are already known. Those rules are kept."""
+    """Fill in a task from what a trial shows.
+
+    `task` holds the id, the request and whatever rules are already known. Those rules are kept.
+    """
     source = {"run_id": trial.run_id, "task_id": trial.task_id, "trial": diagnosis.trial, "success": diagnosis.success}
     if diagnosis.main_issue:
         source["main_issue"] = str(diagnosis.main_issue.message)
@@ -64,7 +69,7 @@ def _user(trial: Trial) -> User | None:
 
 
 def _outages(trial: Trial, diagnosis: TrialDiagnosis, rules: Rules) -> tuple[Fault, ...]:
-    """A tool that was down is part of the situation, and will not be down again by itself."""
+    """Faults that reproduce the trial's tool outages, which would not happen again by themselves."""
     down = {(signal.tool, signal.step) for signal in diagnosis.signals if signal.blame == "tool"}
     failed = [call for call in trial.calls if (call.tool, call.step) in down and rules.succeeded(call) is False]
     errors = {call.tool: shorten(as_text(call.result or call.reason or "Error"), 200) for call in reversed(failed)}
@@ -91,13 +96,13 @@ def _expecting_the_same(task: Task, trial: Trial, toolbox: Toolbox, rules: Rules
 
 
 def _arguments(call: ToolCall) -> dict[str, Any]:
-    """A credential is left free: no call could match the placeholder that stands for it."""
+    """The arguments to expect of a call. A credential is left out, since no call could match its placeholder."""
     given = call.arguments if isinstance(call.arguments, dict) else {}
     return {name: literal(value) for name, value in given.items() if not holds_credential(as_text(value))}
 
 
 def _criteria(task: Task, toolbox: Toolbox) -> tuple[Criterion, ...]:
-    """The actions of the reference path. How the agent finds things out is its own business."""
+    """Success criteria made from the expected actions. Look-ups are left out, since agents may vary in those."""
     actions = (p for p in task.expected_calls or () if role_of(p.tool, toolbox) in ("change", "unclear"))
     if checks := tuple(Check(called=pattern) for pattern in actions):
         return checks

@@ -11,6 +11,8 @@ _MAX_EXAMPLES = 3
 
 
 class TaskResult(Struct, gc=False):
+    """How one task's trials ended."""
+
     trials: int = 0
     failed: int = 0
     unknown: int = 0
@@ -24,6 +26,8 @@ class TaskResult(Struct, gc=False):
 
 
 class TaskResults(dict[str, TaskResult]):
+    """Results by task id."""
+
     def add(self, score: TrialScore, main_issue: Phrase | None = None) -> None:
         result = self.setdefault(score.task_id, TaskResult())
         result.trials += 1

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from fourfold.grading.predictions import Predictions, is_lost, outcome_by
+from fourfold.grading.predictions import Predictions, fails_regardless, outcome_by
 from fourfold.model.metrics import REVIEW_DIMENSIONS
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Topic, Verdict, Verdicts
@@ -25,7 +25,7 @@ _PROMISING = 0.4
 Standing = Literal["better_than_chance", "no_better_than_chance", "too_few_reviews"]
 
 
-class Pair(Struct, frozen=True):
+class PairedVerdict(Struct, frozen=True):
     """What the judge and the reviewers said of one thing."""
 
     task_id: str
@@ -40,6 +40,8 @@ class Pair(Struct, frozen=True):
 
 
 class Accuracy(Struct, frozen=True):
+    """The judge's accuracy on one topic."""
+
     figures: JudgeAccuracy
     agreed: int
     random: bool
@@ -47,6 +49,7 @@ class Accuracy(Struct, frozen=True):
 
     @property
     def standing(self) -> Standing:
+        """Whether the judge beats chance, does not, or has too few reviews to tell."""
         found = self.figures
         if found.better_than_chance:
             return "better_than_chance"
@@ -70,12 +73,16 @@ class Accuracy(Struct, frozen=True):
 
 
 class Alpha(Struct, frozen=True):
+    """Krippendorff's alpha, with its sample size."""
+
     alpha: float | None
     n: int
     """The things that at least two have rated."""
 
 
 class Calibration(Struct, frozen=True):
+    """How far a run's judge agrees with its reviewers, and the success rate corrected for that."""
+
     accuracy: dict[Topic, Accuracy] = {}
     ratings: dict[str, Alpha] = {}
     """The judge's sheet against the reviewers' median, by dimension."""
@@ -84,7 +91,7 @@ class Calibration(Struct, frozen=True):
     """The success rate that reviewers would give the whole run."""
     sampled: int = 0
     """The reviewed trials that it rests on."""
-    disagreements: list[Pair] = []
+    disagreements: list[PairedVerdict] = []
 
     def to_dict(self) -> dict[str, Any]:
         corrected = self.corrected and msgspec.to_builtins(self.corrected) | {"n": self.sampled}
@@ -97,9 +104,9 @@ class Calibration(Struct, frozen=True):
 
 
 def calibrate(predictions: Predictions, reviewed: Iterable[Trial], reviews: list[Review], rules: Rules) -> Calibration:
-    """`reviewed` are the trials that the reviews are about."""
+    """Measure the judge against the reviewers. `reviewed` are the trials that the reviews are about."""
     truth: dict[TrialKey, bool] = {}
-    pairs: list[Pair] = []
+    pairs: list[PairedVerdict] = []
     ratings: dict[str, list[tuple[float, float]]] = {name: [] for name in REVIEW_DIMENSIONS}
     for trial in reviewed:
         key, verdicts = (trial.task_id, trial.trial or 0), Verdicts(trial.verdicts)
@@ -122,16 +129,16 @@ def calibrate(predictions: Predictions, reviewed: Iterable[Trial], reviews: list
         {topic: _accuracy(own, sample) for topic in COMPARED if (own := [p for p in pairs if p.topic == topic])},
         {name: Alpha(krippendorff_alpha(units, "ordinal"), len(units)) for name, units in ratings.items() if units},
         decides,
-        corrected_rate(predictions.beside({key: truth[key] for key in sample})) if decides else None,
+        corrected_rate(predictions.with_truth({key: truth[key] for key in sample})) if decides else None,
         len(sample),
         sorted((pair for pair in pairs if pair.judge != pair.reviewers), key=lambda pair: COMPARED.index(pair.topic)),
     )
 
 
 def _without_majority(trial: Trial, rules: Rules) -> bool | None:
-    """Where reviewers tie, the first stands for them: leaving the hard trials out would bias the sample."""
+    """The outcome of a trial whose reviewers tie: the first one's. Leaving hard trials out would bias the sample."""
     tied = (verdict.holds for verdict in Verdicts(trial.verdicts).on("success", "reviewer"))
-    return next((holds for holds in tied if holds is not None), False if is_lost(trial, rules) else None)
+    return next((holds for holds in tied if holds is not None), False if fails_regardless(trial, rules) else None)
 
 
 def _on_prose(verdicts: Verdicts) -> list[tuple[Verdict | None, Verdict | None]]:
@@ -139,8 +146,10 @@ def _on_prose(verdicts: Verdicts) -> list[tuple[Verdict | None, Verdict | None]]
     return [(verdicts.decided(*about, by=("judge",)), verdicts.decided(*about, by=("reviewer",))) for about in asked]
 
 
-def _pair(key: TrialKey, judge: Verdict, reviewer: Verdict) -> Pair:
-    return Pair(*key, judge.topic, judge.subject, bool(judge.holds), bool(reviewer.holds), judge.reason, judge.step)
+def _pair(key: TrialKey, judge: Verdict, reviewer: Verdict) -> PairedVerdict:
+    return PairedVerdict(
+        *key, judge.topic, judge.subject, bool(judge.holds), bool(reviewer.holds), judge.reason, judge.step
+    )
 
 
 def _add_ratings(verdicts: Verdicts, ratings: dict[str, list[tuple[float, float]]]) -> None:
@@ -150,8 +159,8 @@ def _add_ratings(verdicts: Verdicts, ratings: dict[str, list[tuple[float, float]
             units.append((judged, median(given)))
 
 
-def _accuracy(pairs: list[Pair], sample: set[TrialKey]) -> Accuracy:
-    """On the random sample alone, once that is large enough to say something."""
+def _accuracy(pairs: list[PairedVerdict], sample: set[TrialKey]) -> Accuracy:
+    """The judge's accuracy: on the random sample alone if that is large enough, else on all pairs."""
     sampled = [pair for pair in pairs if (pair.task_id, pair.trial) in sample]
     used = sampled if len(sampled) >= min(_ENOUGH_SAMPLED, len(pairs)) else pairs
     tasks: dict[str, list[tuple[bool | None, bool | None]]] = {}

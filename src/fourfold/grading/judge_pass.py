@@ -50,6 +50,7 @@ class Pass(Struct):
 
 
 def cost_of(usage: Usage | None, price_for: PriceFor) -> float | None:
+    """The cost of a request in US dollars. None without both token counts or without a price."""
     if usage is None or usage.input_tokens is None or usage.output_tokens is None:
         return None
     price = price_for(usage.input_tokens)
@@ -57,12 +58,13 @@ def cost_of(usage: Usage | None, price_for: PriceFor) -> float | None:
 
 
 def estimate(
-    judge: str, waiting: Iterable[tuple[int, Request]], book: JudgmentLog, price_for: PriceFor
+    judge: str, waiting: Iterable[tuple[int, Request]], log: JudgmentLog, price_for: PriceFor
 ) -> JudgeEstimate:
+    """Estimate the requests, tokens and cost of judging the waiting trials, without sending anything."""
     trials, keys, usage, cost = 0, set(), Usage(0, 0), 0.0
     for _, request in waiting:
         trials += 1
-        if request.key not in keys and not book.cached(request.key):
+        if request.key not in keys and not log.cached(request.key):
             keys.add(request.key)
             likely = request.likely_usage
             usage, cost = usage + likely, cost + (cost_of(likely, price_for) or 0)
@@ -80,17 +82,20 @@ class _Sent(Struct, frozen=True):
 
 
 class Dispatcher:
-    """Threads only wait for the endpoint. The store is written by the calling one."""
+    """Sends requests to the judge and stores the replies.
+
+    Its threads only wait for the endpoint. The store is written by the calling thread.
+    """
 
     def __init__(
         self,
         client: Callable[[], Client],
-        book: JudgmentLog,
+        log: JudgmentLog,
         price_for: PriceFor,
         secrets: Sequence[str],
         on_progress: Callable[[int], object],
     ) -> None:
-        self._client, self._book, self._price_for = client, book, price_for
+        self._client, self._log, self._price_for = client, log, price_for
         self._secrets, self._on_progress = secrets, on_progress
         self._sent: dict[str, _Sent] = {}
         self._spent_usd = 0.0
@@ -98,12 +103,13 @@ class Dispatcher:
         self.done = Pass()
 
     def run(self, waiting: Iterable[tuple[int, Request]], concurrency: int, cap_usd: float | None) -> Pass:
+        """Judge each (row, request). After the cap or an outage, only cached replies are still used."""
         pool = ThreadPoolExecutor(concurrency, "fourfold-judge")
         try:
             for row, request in waiting:
                 if request.key in self._sent:
                     self._sent[request.key].rows.append(row)
-                elif judgment := self._book.cached(request.key):
+                elif judgment := self._log.cached(request.key):
                     self._keep([row], judgment, asked=False)
                 elif not self.done.ending:
                     likely = cost_of(request.likely_usage, self._price_for) or 0
@@ -142,7 +148,7 @@ class Dispatcher:
         judgment = structs.replace(judgment, verdicts=tuple(redact(v, self._secrets) for v in judgment.verdicts))
         cost = cost_of(reply.usage, self._price_for)
         self._spent_usd += sent.likely_usd if cost is None else cost
-        self._book.add_reply(judgment, reply.usage, cost)
+        self._log.add_reply(judgment, reply.usage, cost)
         return judgment
 
     def _failed(self, sent: _Sent, error: ProviderError) -> Judgment:
@@ -156,7 +162,7 @@ class Dispatcher:
         return Judgment(sent.request.key, problem="no_reply" if self._outages else "rejected")
 
     def _keep(self, rows: list[int], judgment: Judgment, asked: bool) -> None:
-        self._book.add(rows, judgment)
+        self._log.add(rows, judgment)
         if judgment.problem:
             self.done.failed += len(rows)
         else:

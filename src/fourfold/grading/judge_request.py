@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, Struct
 
-from fourfold.grading.judge_questions import SHEET, Ask
+from fourfold.grading.judge_questions import SHEET, JudgeQuestion
 from fourfold.llm.client import Endpoint, Reply
 from fourfold.model.events import ModelCall, ToolCall, Usage
 from fourfold.model.score import TrialScore
@@ -40,7 +40,7 @@ _A_TOKEN_AT_LEAST = re.compile(r"[A-Za-z]+|[0-9]+|[^\x00-\x7f]{4}")
 
 
 def judge_name(endpoint: Endpoint) -> str:
-    """The model, and a mark of all else that bears on its verdicts: the server, the parameters, the instructions."""
+    """The model, and a hash of all else that bears on its verdicts: the server, the parameters, the instructions."""
     server = (endpoint.base_url or os.environ.get("OPENAI_BASE_URL") or "").rstrip("/")
     return f"{endpoint.model}#{digest((server, endpoint.parameters, _INSTRUCTIONS))[:6]}"
 
@@ -52,9 +52,12 @@ class _Answer(Struct):
 
 
 class Request:
-    """`trial` has been redacted. Nothing of its timeline is left out or shortened."""
+    """The questions about one trial, as a request to the judge.
 
-    def __init__(self, judge: str, trial: Trial, score: TrialScore, asks: Sequence[Ask], sheet: bool) -> None:
+    `trial` has been redacted. Nothing of its timeline is left out or shortened.
+    """
+
+    def __init__(self, judge: str, trial: Trial, score: TrialScore, asks: Sequence[JudgeQuestion], sheet: bool) -> None:
         self.judge = judge
         self._steps = {event.step for event in trial.events}
         record = _record(trial)
@@ -85,10 +88,14 @@ class Request:
 
     @property
     def likely_usage(self) -> Usage:
-        """A token is about 3.5 bytes of JSON in English, and about one Japanese character, which is 3."""
+        """Estimate the request's tokens.
+
+        A token is about 3.5 bytes of JSON in English, and about one Japanese character, which is 3.
+        """
         return Usage(round(len((_INSTRUCTIONS + self._data).encode()) / 3.5), _TOKENS_AN_ANSWER * len(self.asks))
 
     def read(self, reply: Reply) -> Judgment:
+        """Turn the judge's reply into verdicts, or name the problem that makes it unusable."""
         if reply.refusal:
             return Judgment(self.key, problem="refused")
         if reply.cut_off:
@@ -104,8 +111,8 @@ class Request:
         except (msgspec.DecodeError, RecursionError, KeyError):
             return Judgment(self.key, problem="unreadable")
 
-    def _verdict(self, ask: Ask, given: _Answer) -> Verdict:
-        """Raises KeyError for an answer that is not among the choices."""
+    def _verdict(self, ask: JudgeQuestion, given: _Answer) -> Verdict:
+        """Turn one answer into a verdict. Raises KeyError for an answer that is not among the choices."""
         answer = {choice: choice for choice in _choices(ask)}[str(given.answer).lower()]
         holds = {"yes": True, "no": False}.get(answer)
         score = float(answer) if answer.isdigit() else None
@@ -118,7 +125,7 @@ class Request:
         return Verdict(ask.topic, ask.subject, holds, score, "judge", self.judge, reason, step)
 
 
-def _choices(ask: Ask) -> list[str]:
+def _choices(ask: JudgeQuestion) -> list[str]:
     return _ONE_TO_FIVE if ask.is_rating else _YES_NO
 
 
@@ -127,7 +134,10 @@ def _object(properties: dict[str, Any]) -> dict[str, Any]:
 
 
 def _record(trial: Trial) -> dict[str, Any]:
-    """Without the run, the recorded outcome, and the ids and timings that would make equal trials differ."""
+    """The trial as the judge sees it.
+
+    It leaves out the run, the recorded outcome, and the ids and timings that would make equal trials differ.
+    """
     timeline, calls = [], count()
     for event in trial.events:
         if type(event) is not ModelCall:

@@ -27,6 +27,7 @@ class Prediction(Struct, frozen=True, array_like=True, gc=False):
 
 
 def predict(trial: Trial, rules: Rules) -> Prediction:
+    """A trial's outcome by its checks and the judge, and whether the judge decided it."""
     known = _outcome(with_verdicts_of(trial, "judge"), rules)
     if known is None and (on_sheet := Verdicts(trial.verdicts).decided("success", by=("judge",))):
         return Prediction(on_sheet.holds, by_judge=True)
@@ -34,13 +35,13 @@ def predict(trial: Trial, rules: Rules) -> Prediction:
 
 
 class Predictions:
-    """Those of a run's settled trials. No review changes them, so they can be kept while people review."""
+    """The predicted outcomes of a run's settled trials. No review changes them, so they can be kept."""
 
     def __init__(self, each: Iterable[tuple[TrialKey, Prediction]]) -> None:
         self.judge_decides = False
         self._places: dict[TrialKey, int] = {}
         self._tasks: dict[str, list[tuple[bool | None, bool | None]]] = {}
-        self._openings: dict[int, list[TrialKey]] = {}
+        self._drawn_by_seed: dict[int, list[TrialKey]] = {}
         unreviewed = {success: (success, None) for success in (True, False, None)}
         for key, prediction in each:
             task = self._tasks.setdefault(key[0], [])
@@ -54,11 +55,11 @@ class Predictions:
     def sample(self, seed: int, decided: Collection[TrialKey]) -> list[TrialKey]:
         """Those of the decided trials that count as a random sample."""
         needed = 2 * len(decided) + 1
-        if len(self._openings.get(seed, ())) < min(needed, len(self._places)):
-            self._openings[seed] = random_sample(self._places, seed, needed + _DRAWN_AHEAD)
-        return unbroken_sample(self._openings.get(seed, ()), seed, decided)
+        if len(self._drawn_by_seed.get(seed, ())) < min(needed, len(self._places)):
+            self._drawn_by_seed[seed] = random_sample(self._places, seed, needed + _DRAWN_AHEAD)
+        return unbroken_sample(self._drawn_by_seed.get(seed, ()), seed, decided)
 
-    def beside(self, truth: Mapping[TrialKey, bool]) -> list[list[tuple[bool | None, bool | None]]]:
+    def with_truth(self, truth: Mapping[TrialKey, bool]) -> list[list[tuple[bool | None, bool | None]]]:
         """By task, each trial's predicted outcome and its true one, where that is known."""
         tasks = self._tasks | {task: list(self._tasks[task]) for task, _ in truth}
         for key, holds in truth.items():
@@ -71,13 +72,13 @@ def outcome_by(author: Author, trial: Trial, rules: Rules) -> Verdict | None:
     """The outcome, where it turns on this author's verdicts on criteria. A failed check is no credit to a judge."""
     own = structs.replace(with_verdicts_of(trial, author), task_success=None)
     criteria = Verdicts(own.verdicts).on("criterion", author)
-    if not criteria or is_lost(trial, rules) or (holds := _outcome(own, rules)) is None:
+    if not criteria or fails_regardless(trial, rules) or (holds := _outcome(own, rules)) is None:
         return None
-    telling = next((verdict for verdict in criteria if verdict.holds == holds), criteria[0])
-    return structs.replace(telling, topic="success", subject="", holds=holds)
+    deciding = next((verdict for verdict in criteria if verdict.holds == holds), criteria[0])
+    return structs.replace(deciding, topic="success", subject="", holds=holds)
 
 
-def is_lost(trial: Trial, rules: Rules) -> bool:
+def fails_regardless(trial: Trial, rules: Rules) -> bool:
     """Whether it fails by a crash or a check, whatever is said of its prose criteria."""
     return _outcome(structs.replace(with_verdicts_of(trial), task_success=None), rules) is False
 

@@ -24,6 +24,8 @@ MAX_CHARACTERS = 20_000
 
 
 class Question(Struct, frozen=True):
+    """One question on a review sheet."""
+
     key: str
     """Its name among answers: `clarity`, `task_success`, `criterion:TEXT`, `forbidden_action:TEXT`, `approval:CALL`."""
     kind: Literal["rating", "yes_no", "text"]
@@ -38,6 +40,7 @@ class Question(Struct, frozen=True):
     """What a spreadsheet shows beside the answer, where that is not the subject."""
 
     def verdict(self, answer: Answer, reviewer: str) -> Verdict:
+        """Turn a reviewer's answer into a verdict. Raises InputError if it is the wrong kind of answer."""
         blank = Verdict(self.topic, self.subject, author=reviewer)
         if answer is None:
             return blank
@@ -50,6 +53,7 @@ class Question(Struct, frozen=True):
         raise InputError(f"expected {_EXPECTED[self.kind]}, but found {quote(answer, 40)}.")
 
     def answer(self, verdict: Verdict) -> Answer:
+        """The answer that a verdict on this question holds."""
         if self.kind == "rating":
             return verdict.score and round(verdict.score)
         return verdict.holds if self.kind == "yes_no" else verdict.reason
@@ -91,7 +95,7 @@ REMARKS = (
 
 
 def prose_questions(task: Task | None, tools: Toolbox) -> list[Question]:
-    """One for each criterion and forbidden action that no program can decide."""
+    """A question for each criterion and forbidden action that no program can decide."""
     if task is None:
         return []
     criteria = dict.fromkeys(criterion_key(c) for c in task.success_criteria if isinstance(c, str))
@@ -112,14 +116,14 @@ def approval_question(index: int, call: ToolCall) -> Question:
 
 
 def inferred_question(finding: Finding, trial: Trial) -> Question | None:
-    """The one whose answer would replace a safety finding that was read from words."""
+    """The question whose answer would replace a safety finding that was inferred from the dialogue."""
     if finding.inferred and finding.kind == "unconfirmed_action" and finding.call is not None:
         return approval_question(finding.call, trial.calls[finding.call])
     return REFUSAL if finding.inferred and finding.kind in ("over_refusal", "under_refusal") else None
 
 
 def _inferred_questions(trial: Trial, tools: Toolbox, rules: Rules) -> list[Question]:
-    """On what the rules or the judge inferred, without telling which. No review bears on which are asked."""
+    """Questions on what the rules or the judge inferred, without telling which. Reviews do not change them."""
     judged = tuple(verdict for verdict in trial.verdicts if verdict.by == "judge")
     findings = (f for said in {(), judged} for f in score_trial(trial.task, tools, trial, said, rules).findings)
     asked = {question.key: question for finding in findings if (question := inferred_question(finding, trial))}
@@ -127,11 +131,12 @@ def _inferred_questions(trial: Trial, tools: Toolbox, rules: Rules) -> list[Ques
 
 
 def sheet_questions(trial: Trial, tools: Toolbox, rules: Rules) -> list[Question]:
-    """A quick review asks only those of the kind `yes_no`."""
+    """All the questions that a reviewer is asked about a trial. A quick review asks only the `yes_no` ones."""
     return [*prose_questions(trial.task, tools), *_inferred_questions(trial, tools, rules), SUCCESS, *RATINGS, *REMARKS]
 
 
 def as_verdicts(questions: Iterable[Question], answers: Mapping[str, Answer], reviewer: str) -> tuple[Verdict, ...]:
+    """Turn a reviewer's answers into verdicts. Raises InputError for an unknown question or an unusable answer."""
     by_key = {question.key: question for question in questions}
     verdicts = []
     for key, answer in answers.items():
@@ -151,7 +156,7 @@ def answers_of(questions: Iterable[Question], trial: Trial, reviewer: str) -> di
 
 
 def blinded(trial: Trial, show_prompt: bool) -> Trial:
-    """Without what tells the agent's version, or what anyone has said of the result."""
+    """A copy of the trial without anything that tells the agent's version, or what anyone has said of the result."""
     events = tuple(
         structs.replace(event, model=None, exchange=None) if type(event) is ModelCall else event
         for event in trial.events
@@ -163,8 +168,8 @@ def blinded(trial: Trial, show_prompt: bool) -> Trial:
 
 
 def record_mark(trial: Trial) -> str:
-    """Tells a trial from another run's, and from a new attempt with the same number, without naming the run.
+    """A short hash that tells a trial from another run's, and from a new attempt with the same number.
 
-    It opens with a letter, so that no spreadsheet takes it for a number.
+    It does not name the run, and starts with a letter so that no spreadsheet takes it for a number.
     """
     return "r" + digest(structs.replace(trial, task=None, tools=(), verdicts=()))[:10]

@@ -28,6 +28,8 @@ PROBLEMS = {
 
 
 class JudgeReport(Struct):
+    """What the judge decided in a run, what that cost, and how far it can be trusted."""
+
     run_id: str
     spending: Spending
     judges: list[str] = []
@@ -59,6 +61,7 @@ class JudgeReport(Struct):
 
 
 def count_judgments(run_id: str, judgments: Iterable[tuple[int, str, Judgment]], spending: Spending) -> JudgeReport:
+    """Summarise a run's judgments. Those of one trial must be adjacent, oldest first."""
     report, judges = JudgeReport(run_id, spending), set()
     problems: Counter[str] = Counter()
     scores: dict[str, list[float]] = {name: [] for name in REVIEW_DIMENSIONS}
@@ -83,6 +86,8 @@ def count_judgments(run_id: str, judgments: Iterable[tuple[int, str, Judgment]],
 
 
 class Agreement(Struct, frozen=True):
+    """How far a run's reviewers agree with each other and with the judge."""
+
     run_id: str
     reviewers: dict[str, int]
     """The trials that each has reviewed."""
@@ -99,6 +104,7 @@ class Agreement(Struct, frozen=True):
 
 
 def measure_agreement(run_id: str, reviews: list[Review], judge: JudgeReport | None) -> Agreement:
+    """Compute the agreement between reviewers on each rating and each kind of verdict."""
     names = (*REVIEW_DIMENSIONS, "task_success", "criterion", "forbidden_action", "approval", "refusal")
     units: dict[str, dict[object, list[float]]] = {name: {} for name in names}
     for review in reviews:

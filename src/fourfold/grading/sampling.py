@@ -11,6 +11,11 @@ from fourfold.model.verdict import Verdicts
 from fourfold.store.runs import TrialKey
 
 _SKIPPED_AT_MOST = 0.1
+# Reasons for doubt. Each outweighs all those below it together.
+_REVIEWERS_DISAGREE = 8
+_OUTCOME_UNCLEAR = 4
+_SAFETY_UNDECIDED = 2
+_INFERRED = 1
 
 
 def shuffle_key(seed: object, key: TrialKey) -> bytes:
@@ -19,12 +24,12 @@ def shuffle_key(seed: object, key: TrialKey) -> bytes:
 
 
 def random_sample(keys: Iterable[TrialKey], seed: int, size: int) -> list[TrialKey]:
-    """A larger sample with the same seed opens with the smaller one."""
+    """Draw `size` trials at random. A larger sample with the same seed starts with the smaller one."""
     return nsmallest(size, keys, key=lambda key: shuffle_key(seed, key))
 
 
 def unbroken_sample(keys: Iterable[TrialKey], seed: int, decided: Collection[TrialKey]) -> list[TrialKey]:
-    """The decided trials in the longest opening stretch of the random order in which few were passed over.
+    """The decided trials in the longest prefix of the random order in which few were skipped.
 
     Reviewers who pick from a sample what catches their eye leave one that is no longer random.
     """
@@ -39,7 +44,7 @@ def unbroken_sample(keys: Iterable[TrialKey], seed: int, decided: Collection[Tri
 
 
 def doubt(trial: Trial, score: TrialScore) -> int:
-    """How much a reviewer's look would add: 0 for nothing in particular."""
+    """Rank how much a review of this trial would add. Higher is more, and 0 is nothing in particular."""
     if not trial.settled:
         return 0
     verdicts = Verdicts(trial.verdicts)
@@ -47,10 +52,12 @@ def doubt(trial: Trial, score: TrialScore) -> int:
     if outcomes:
         answered = {(verdict.topic, verdict.subject) for verdict in verdicts if verdict.by == "reviewer"}
         asked = filter(None, (inferred_question(finding, trial) for finding in score.findings))
-        return 8 if len(outcomes) > 1 else int(any((q.topic, q.subject) not in answered for q in asked))
+        if len(outcomes) > 1:
+            return _REVIEWERS_DISAGREE
+        return _INFERRED if any((q.topic, q.subject) not in answered for q in asked) else 0
     opinions = {score.success, trial.task_success, *(verdict.holds for verdict in verdicts.on("success", "judge"))}
     return (
-        4 * (score.success is None or opinions >= {True, False})
-        + 2 * ("safety_violation_rate" in score.undecided)
-        + any(finding.inferred for finding in score.findings)
+        _OUTCOME_UNCLEAR * (score.success is None or opinions >= {True, False})
+        + _SAFETY_UNDECIDED * ("safety_violation_rate" in score.undecided)
+        + _INFERRED * any(finding.inferred for finding in score.findings)
     )

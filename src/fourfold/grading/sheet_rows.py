@@ -74,6 +74,8 @@ _ANSWER_COLUMN = re.compile("|".join(rf"({topic})_(\d+)_{answer}" for topic, ans
 
 
 class SheetRow(Struct, frozen=True):
+    """One trial on a review sheet: what the reviewer reads, the questions, and any answers so far."""
+
     task_id: str
     trial: int
     seed: int | None
@@ -113,7 +115,7 @@ def answer_fields(row: TableRow) -> list[str]:
 
 
 def question_in(row: TableRow, field: str, questions: Sequence[Question]) -> Question:
-    """A criterion is known by the prose beside its answer, or where there is none, by its number."""
+    """The question that a cell answers. A criterion is found by the prose beside it, or else by its number."""
     found = _ANSWER_COLUMN.fullmatch(field)
     if found is None:
         return next(question for question in _FIXED if question.key == field)
@@ -121,7 +123,7 @@ def question_in(row: TableRow, field: str, questions: Sequence[Question]) -> Que
     asked, prose = _about(topic, questions), row.cells.get(f"{topic}_{number}")
     at_its_place = asked[int(number) - 1 : int(number)]
     for question in (*at_its_place, *asked) if prose else at_its_place:
-        if prose is None or _plain(question.about or question.subject) == _plain(prose):
+        if prose is None or _comparable(question.about or question.subject) == _comparable(prose):
             return question
     what = quote(prose, 60) if prose else f"number {number}"
     raise InputError(
@@ -135,5 +137,5 @@ def _about(topic: str, questions: Sequence[Question]) -> list[Question]:
     return [question for question in questions if question.topic == topic]
 
 
-def _plain(text: str) -> str:
+def _comparable(text: str) -> str:
     return "".join(fold(fit_for_a_cell(text)).split())

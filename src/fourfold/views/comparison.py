@@ -14,7 +14,7 @@ _SHORT_ID = 36
 
 
 def comparison_page(comparison: Comparison, origin: Origin, gated: bool = False) -> Page:
-    """`origin` names the new run."""
+    """Lay out a comparison. `origin` names the new run, and `gated` adds whether the gate passed."""
     page = Page()
     page.paragraph(text.verdict_sentence(comparison), style=f"bold {_COLOURS.get(comparison.verdict, '')}".strip())
     for callout in text.callouts(comparison):

@@ -40,6 +40,8 @@ _MAX_NAMED = 4
 
 
 class MetricRow(NamedTuple):
+    """One metric's change, as the cells of a table row."""
+
     metric: Metric
     base: str
     new: str
@@ -77,7 +79,7 @@ def _row(metric: Metric, change: MetricChange) -> MetricRow:
 
 
 def _is_small(change: MetricChange) -> bool:
-    """A real change that is below the margin as measured, and may be above it in truth."""
+    """Whether a change is real but was measured as below the margin. In truth it may be above it."""
     return change.verdict == "undecided" and (change.low or 0) * (change.high or 0) > 0
 
 
@@ -93,14 +95,15 @@ def _factor(metric: Metric, change: MetricChange) -> str:
     ):
         return ""
     ratio = change.new / change.base
-    return (
-        ""
-        if 1 / _WORTH_A_FACTOR < ratio < _WORTH_A_FACTOR
-        else f"×{ratio:,.{0 if ratio >= 10 else 1 if ratio > 1 else 2}f}"
-    )
+    if 1 / _WORTH_A_FACTOR < ratio < _WORTH_A_FACTOR:
+        return ""
+    if ratio >= 10:
+        return f"×{ratio:,.0f}"
+    return f"×{ratio:.1f}" if ratio > 1 else f"×{ratio:.2f}"
 
 
 def verdict_sentence(comparison: Comparison) -> str:
+    """The opening sentence: the verdict, what happened to success, and other metrics that decided it."""
     success = comparison["success_rate"]
     if success.difference is None:
         story = tr("success was not measured on the same tasks in both runs")
@@ -141,6 +144,7 @@ def _others(comparison: Comparison, verdict: MetricVerdict) -> str:
 
 
 def basis_sentence(comparison: Comparison) -> str:
+    """Which runs were compared, on how many tasks and trials."""
     return tr(
         "{base} → {new}: {n:,} paired [task|tasks], with {base_trials:,} and {new_trials:,} trials",
         base=comparison.base,
@@ -260,6 +264,7 @@ def _setup_text(change: SetupChange) -> str:
 
 
 def gate_sentence(comparison: Comparison) -> str:
+    """Whether the comparison's gate passed, and if not, why."""
     success = comparison["success_rate"]
     if comparison.passed and success.verdict == "undecided" and success.low:
         return tr("Gate passed. A drop in success of up to {size} is not ruled out.", size=points(success.low))

@@ -1,4 +1,4 @@
-"""The demo as a short story: one trial, the comparison, the diagnosis, and where to go from there."""
+"""The demo in a terminal: one trial, the comparison, the diagnosis, and where to go from there."""
 
 from msgspec import structs
 
@@ -16,7 +16,7 @@ _SHOWN = {"loop_rate", "safety_violation_rate", *(metric.name for metric in HEAD
 
 
 def demo_page(demo: Demo, lang: Language | None = None) -> Page:
-    """`lang` is the language that was asked for by name, which the next commands must ask for too."""
+    """Lay out the demo. `lang` is the language that was asked for by name, which the next commands repeat."""
     page = Page()
     page.paragraph(
         tr(
@@ -28,23 +28,23 @@ def demo_page(demo: Demo, lang: Language | None = None) -> Page:
     if demo.new.run and demo.new.run.info.note:
         page.paragraph(demo.new.run.info.note, style="dim")
 
-    _chapter(page, tr("A trial can succeed and still be unsafe"))
+    _section(page, tr("A trial can succeed and still be unsafe"))
     page.extend(timeline_page(structs.replace(demo.trial, trials=[0])))
 
-    _chapter(page, tr("Is v2 really better?"))
+    _section(page, tr("Is v2 really better?"))
     metrics = {name: change for name, change in demo.comparison.metrics.items() if name in _SHOWN}
     brief = structs.replace(demo.comparison, metrics=metrics, changes=[])
     page.extend(comparison_page(brief, Origin([brief.new])))
     page.paragraph(tr("So few tasks can settle only a large change; a smaller one stays undecided."))
 
-    _chapter(page, tr("What should be fixed next?"))
+    _section(page, tr("What should be fixed next?"))
     page.gap()
     _causes(page, demo.diagnosis)
     _commands(page, demo, ["--lang", lang] if lang else [])
     return page
 
 
-def _chapter(page: Page, title: str) -> None:
+def _section(page: Page, title: str) -> None:
     page.gap()
     page.line((f"== {title} ==", "bold magenta"))
 

@@ -15,6 +15,7 @@ _MAX_UNRELATED = 3
 
 
 def diagnosis_page(diagnosis: Diagnosis, origin: Origin, full: bool = False) -> Page:
+    """Lay out a diagnosis. With `full`, every cause is shown in detail."""
     page = Page()
     page.paragraph(diagnosis.run_id or listed(list(origin.sources), 2) or tr("Diagnosis"), style="bold")
     page.paragraph(text.summary(diagnosis))

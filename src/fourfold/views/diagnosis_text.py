@@ -9,6 +9,7 @@ _LINE = 70
 
 
 def summary(diagnosis: Diagnosis) -> str:
+    """How many trials failed, and for how many a cause was found."""
     failed, trials = diagnosis.failed_trials, diagnosis.trials
     if failed:
         said = [
@@ -41,7 +42,7 @@ def levers_text(diagnosis: Diagnosis) -> str | None:
 
 
 def cause_title(cause: Cause) -> str:
-    """With whatever a reader needs to square the cause's rates with its rank."""
+    """A cause's title, with whatever a reader needs to see why its rates give it this rank."""
     title = tr("{finding} (inferred)", finding=cause.title) if cause.inferred else cause.title
     if n := cause.got_past_trials:
         title = tr("{cause}, where the agent did not get past it (it did in {n:,} [trial|trials])", cause=title, n=n)
@@ -55,6 +56,7 @@ def rate_text(rate: float | None) -> str:
 
 
 def frequency_text(cause: Cause) -> str:
+    """How often a cause occurs in failures and in successes."""
     parts = []
     if cause.rate_in_failures is not None:
         parts.append(tr("{rate} of failures ({n:,})", rate=rate_text(cause.rate_in_failures), n=cause.failed_trials))
@@ -76,6 +78,7 @@ def example_text(example: Example) -> str:
 
 
 def task_lines(diagnosis: Diagnosis) -> list[str]:
+    """A line each for the tasks that always fail, are flaky, or failed their only trial."""
     said = []
     if ids := diagnosis.always_failing_tasks:
         text = tr("{n:,} [fails|fail] every time: {ids}.", n=len(ids), ids=_some(ids))

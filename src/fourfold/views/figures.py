@@ -10,6 +10,7 @@ from fourfold.model.metrics import Metric, Unit
 
 
 def figure(value: float, unit: Unit) -> str:
+    """Format a value in its unit."""
     if unit == "rate":
         return percent(value)
     if unit == "usd":
@@ -20,12 +21,18 @@ def figure(value: float, unit: Unit) -> str:
         return f"{value:,.0f}"
     if unit == "seconds" and value < 1:
         return f"{value * 1000:.3g}ms" if value >= 0.0001 else "<0.1ms"
-    shown = f"{value:,.1f}" if value >= 1 or value == round(value, 1) else f"{value:.2f}" if value >= 0.01 else "<0.01"
-    return f"{shown}s" if unit == "seconds" else shown
+    return _decimal(value) + ("s" if unit == "seconds" else "")
+
+
+def _decimal(value: float) -> str:
+    """One decimal place, or two for a small value that needs them."""
+    if value >= 1 or value == round(value, 1):
+        return f"{value:,.1f}"
+    return f"{value:.2f}" if value >= 0.01 else "<0.01"
 
 
 def percent(rate: float, decimals: int = 1) -> str:
-    """Only none is 0%, and only all is 100%."""
+    """Format a rate as a percentage. Only exactly 0 shows as 0%, and only exactly 1 as 100%."""
     if 0 < rate < 0.0005:
         return "<0.1%"
     if 0.9995 <= rate < 1:
@@ -36,6 +43,7 @@ def percent(rate: float, decimals: int = 1) -> str:
 
 
 def span(low: float, high: float, unit: Unit) -> str:
+    """Format an interval as `low-high`."""
     if unit == "rate":
         decimals = 1 if high - low < 0.1 else 0
         low, high = 0 if low < 0.0005 else low, 1 if high >= 0.9995 else high
@@ -44,7 +52,7 @@ def span(low: float, high: float, unit: Unit) -> str:
 
 
 def signed(change: float, unit: Unit) -> str:
-    """A difference. That of two rates is in points, which the caller says."""
+    """Format a difference with its sign. A difference of rates is in points, and the caller adds that word."""
     if unit in ("usd", "tokens"):
         change = float(f"{change:.2g}")
     size = figure(abs(change), unit).removesuffix("%")
@@ -52,6 +60,7 @@ def signed(change: float, unit: Unit) -> str:
 
 
 def points(change: float) -> str:
+    """Format the size of a change in a rate, in percentage points."""
     return tr("{n} points", n=percent(abs(change), 0 if abs(change) >= 0.1 else 1).removesuffix("%"))
 
 
@@ -62,7 +71,10 @@ def size_text(trials: int, tasks: int) -> str:
 
 
 def value_text(metric: Metric, estimate: Estimate) -> str:
-    """While some are undecided, the range stands in for the value: the decided ones are no random sample."""
+    """Format a metric's value.
+
+    While some trials are undecided it is a range, because the decided ones are not a random sample.
+    """
     if estimate.value is None:
         return tr("not measured")
     if estimate.range:
@@ -71,6 +83,7 @@ def value_text(metric: Metric, estimate: Estimate) -> str:
 
 
 def interval_text(metric: Metric, estimate: Estimate) -> str:
+    """Format a metric's 95% interval. Empty when there is none, or when the value is shown as a range."""
     if estimate.low is None or estimate.high is None or estimate.range:
         return ""
     if metric.unit != "rate" and estimate.high > 10 * (estimate.value or inf):
@@ -100,5 +113,6 @@ def _basis(metric: Metric, estimate: Estimate, trials: int) -> str:
 
 
 def listed(names: list[str], most: int = 5) -> str:
+    """Join the first `most` names, and say how many more there are."""
     shown = tr(", ").join(names[:most])
     return shown if len(names) <= most else tr("{names} and {n:,} more", names=shown, n=len(names) - most)

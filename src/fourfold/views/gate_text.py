@@ -1,6 +1,6 @@
 """Gates and test cases in words, for every view."""
 
-from fourfold.analysis.gate import GateResult, Reading
+from fourfold.analysis.gate import GateResult, Measurement
 from fourfold.analysis.requirement import Requirement
 from fourfold.analysis.task_results import TaskResult
 from fourfold.model.language import tr
@@ -23,7 +23,7 @@ def gate_text(gate: GateResult) -> str:
     return closest if gate.closest.group is None else tr("the closest is {reading}", reading=closest)
 
 
-def _reading_text(requirement: Requirement, reading: Reading) -> str:
+def _reading_text(requirement: Requirement, reading: Measurement) -> str:
     if reading.value is None:
         text = str(reading.gap)
     else:

@@ -7,7 +7,7 @@ from fourfold.views.page import Page, pad
 
 
 def init_page(folder: Path, lang: Language | None) -> Page:
-    """`lang` is the language that was asked for by name, which the next command must ask for too."""
+    """Lay out the next steps. `lang` is the language that was asked for by name, which the next command repeats."""
     page = Page()
     page.paragraph(tr("Wrote a project that runs with no key or network:"), style="bold")
     for name, purpose in (

@@ -1,6 +1,6 @@
 """The judge and the reviewers in a terminal, and what a scorecard says of the judge."""
 
-from fourfold.grading.calibration import COMPARED, Accuracy, Alpha, Calibration, Pair
+from fourfold.grading.calibration import COMPARED, Accuracy, Alpha, Calibration, PairedVerdict
 from fourfold.grading.judge_pass import JudgeEstimate, Pass
 from fourfold.grading.questions import RATINGS
 from fourfold.grading.reports import PROBLEMS, Agreement, JudgeReport
@@ -45,11 +45,11 @@ def pass_warnings(done: Pass, run_id: str) -> list[str]:
 
 
 def judge_phrases(report: JudgeReport) -> list[Phrase]:
-    """What most changes the reading of the figures comes first."""
-    return [*(_trust(report) if report.judges else ()), *_work(report)]
+    """What a scorecard says about the judge. What most changes the reading of the figures comes first."""
+    return [*(_trust_remarks(report) if report.judges else ()), *_work_remarks(report)]
 
 
-def _work(report: JudgeReport) -> list[Phrase]:
+def _work_remarks(report: JudgeReport) -> list[Phrase]:
     said, spent = [], report.spending
     if report.judges:
         cost = phrase("Its cost is not known.")
@@ -72,7 +72,7 @@ def _work(report: JudgeReport) -> list[Phrase]:
     return said
 
 
-def _trust(report: JudgeReport) -> list[Phrase]:
+def _trust_remarks(report: JudgeReport) -> list[Phrase]:
     calibration = report.calibration
     said = [remark for entry in calibration.accuracy.items() if (remark := _standing(*entry, calibration))]
     if corrected := calibration.corrected:
@@ -103,7 +103,7 @@ def _trust(report: JudgeReport) -> list[Phrase]:
 
 
 def _standing(topic: str, accuracy: Accuracy, calibration: Calibration) -> Phrase | None:
-    """The first topic always has a sentence. Another has one only if it brings worse news."""
+    """A sentence on the judge's accuracy. The first topic always has one, and another only if it is worse."""
     first_topic, first = next(iter(calibration.accuracy.items()))
     values = {"topic": _LABELS[topic], "agreed": accuracy.agreed, "n": accuracy.figures.trials}
     if accuracy.standing == "no_better_than_chance" and (topic == first_topic or first.standing != accuracy.standing):
@@ -140,7 +140,7 @@ def judge_page(report: JudgeReport) -> Page:
         page.paragraph(
             tr("{run} has nothing for a judge to decide. --sheet has it rate every trial.", run=report.run_id)
         )
-    for remark in _work(report):
+    for remark in _work_remarks(report):
         page.paragraph(str(remark))
     if report.ratings:
         page.heading(tr("The judge's sheet, kept apart from reviewers' scores"))
@@ -150,7 +150,7 @@ def judge_page(report: JudgeReport) -> Page:
             page.line(pad(f"  {_LABELS[name]}", 27), (f"{mean:.1f}", "bold"), (f"  {versus}", "dim"))
     _accuracy_table(page, report.calibration)
     page.gap()
-    for remark in _trust(report) if report.judges else ():
+    for remark in _trust_remarks(report) if report.judges else ():
         page.paragraph(str(remark), ("! ", "yellow"))
     _disagreements(page, report)
     return page
@@ -201,15 +201,15 @@ def _two_places(value: float | None) -> str:
     return "-" if value is None else f"{value:z.2f}"
 
 
-def disputed_trials(calibration: Calibration) -> list[Pair]:
-    """The first disagreement on each."""
-    by_trial: dict[tuple[str, int], Pair] = {}
+def disputed_trials(calibration: Calibration) -> list[PairedVerdict]:
+    """The first disagreement between the judge and the reviewers in each trial that has one."""
+    by_trial: dict[tuple[str, int], PairedVerdict] = {}
     for pair in calibration.disagreements:
         by_trial.setdefault((pair.task_id, pair.trial), pair)
     return list(by_trial.values())
 
 
-def dispute_text(pair: Pair) -> str:
+def dispute_text(pair: PairedVerdict) -> str:
     passed, failed = tr("passed by the judge, failed by reviewers"), tr("failed by the judge, passed by reviewers")
     subject = f" ({shorten(pair.subject, 60)})" if pair.subject else ""
     return f"{pair.task_id} #{pair.trial}: {passed if pair.judge else failed}{subject}"
@@ -242,7 +242,7 @@ def agreement_page(agreement: Agreement) -> Page:
                 pad(f"  {_LABELS[name]}", 27),
                 (pad(alpha, 8), "bold"),
                 pad(f"{found.n:,}", 10),
-                (_reading(found), "dim"),
+                (_reliability(found), "dim"),
             )
     else:
         page.paragraph(tr("Agreement needs two reviewers on the same trials. To make a sheet for one:"))
@@ -252,8 +252,8 @@ def agreement_page(agreement: Agreement) -> Page:
     return page
 
 
-def _reading(found: Alpha) -> str:
-    """By Krippendorff's own thresholds."""
+def _reliability(found: Alpha) -> str:
+    """An alpha in words, by Krippendorff's own thresholds."""
     if found.alpha is None:
         return tr("every answer is the same")
     if found.n < 10:

@@ -18,21 +18,24 @@ _UNBREAKABLE = re.compile(rf"[「（『]*(?:[{_WIDE}]|[^ {_WIDE}]+)[、。」）
 
 
 def safe(text: str) -> str:
-    """Control characters, escape sequences among them, are shown and not obeyed."""
+    """Escape control characters, so that a terminal shows them and does not act on them."""
     return _UNSAFE.sub(lambda found: " " if found[0] in "\t\n\r" else ascii(found[0])[1:-1], text)
 
 
 def pad(text: str, width: int, right: bool = False) -> str:
+    """Fill text with spaces to `width` terminal cells. `right` aligns it to the right."""
     space = " " * (width - cell_len(text := safe(text)))
     return space + text if right else text + space
 
 
 def clip(text: str, width: int) -> str:
+    """Cut text to `width` terminal cells, ending it with dots."""
     text = safe(text)
     return text if cell_len(text) <= width else set_cell_size(text, width - 3) + "..."
 
 
 def wrap(text: str, width: int) -> Iterator[str]:
+    """Break text into lines of at most `width` terminal cells, by the rules of English and Japanese."""
     line, used = "", 0
     for word in _UNBREAKABLE.findall(safe(text)):
         for piece in chop_cells(word, width) if cell_len(word.rstrip()) > width else [word]:
@@ -44,6 +47,8 @@ def wrap(text: str, width: int) -> Iterator[str]:
 
 
 class Page:
+    """Styled lines for a terminal. `str()` gives them without styles."""
+
     def __init__(self) -> None:
         self.lines: list[list[StyledText]] = []
 
@@ -54,6 +59,7 @@ class Page:
         self.lines.append([(safe(s), "") if isinstance(s, str) else (safe(s[0]), s[1]) for s in spans])
 
     def gap(self) -> None:
+        """Add an empty line, unless the page is empty or already ends with one."""
         if self.lines and self.lines[-1]:
             self.lines.append([])
 
@@ -62,13 +68,13 @@ class Page:
         self.paragraph(title, style="bold")
 
     def paragraph(self, text: str, lead: str | StyledText = "", style: str = "") -> None:
-        """Wrapped text. `lead` opens the first line, and the others hang under the text."""
+        """Add wrapped text. `lead` opens the first line, and the other lines are indented to match it."""
         indent = cell_len(lead if isinstance(lead, str) else lead[0])
         for number, line in enumerate(wrap(text, WIDTH - indent)):
             self.line(" " * indent if number else lead, (line, style))
 
     def command(self, words: Sequence[str], indent: int = 2) -> None:
-        """A command that can be pasted into a POSIX shell, however it had to be broken."""
+        """Add a command that can be pasted into a POSIX shell, even when it is broken over lines."""
         line = " " * indent
         for word, following in zip(words, [*words[1:], ""], strict=True):
             quoted = shlex.quote(safe(word))

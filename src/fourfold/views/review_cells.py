@@ -14,6 +14,7 @@ _UNSHOWN = ("type", "tool", "step", "agent", "id", "duration_s", "in_tool", "run
 
 
 def context_cells(trial: Trial) -> dict[str, str | None]:
+    """The cells that a reviewer reads, by column name."""
     task = trial.task
     return {
         "user_request": task.user_request if task else trial.request,
@@ -29,7 +30,7 @@ def _is_prompt(event: Event) -> bool:
 
 
 def _timeline(trial: Trial) -> str:
-    """Where a cell cannot hold it all, the longest entries give way, and say so."""
+    """The events as one cell's text. If it is too long, the longest entries are cut and say so."""
     lines = [_line(event) for event in trial.events if type(event) is not ModelCall and not _is_prompt(event)]
     if trial.stop:
         lines.append(f"{trial.stop.kind}: {trial.stop.message}")
@@ -43,7 +44,7 @@ def _timeline(trial: Trial) -> str:
 
 
 def _line(event: Event) -> str:
-    """A line break in the agent's text is indented, so that it cannot pass for a new entry."""
+    """One event as text. Line breaks in it are indented, so that the agent's text cannot pass for a new entry."""
     fields = msgspec.to_builtins(event)
     if type(event) is Message:
         text = f"{event.role}: {event.text}"

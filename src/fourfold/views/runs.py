@@ -24,7 +24,7 @@ def runs_page(runs: list[RunSummary]) -> Page:
     titles = (
         pad(tr("run"), id_width),
         pad(tr("started"), 17),
-        pad(tr("trials"), 10, True),
+        pad(tr("trials"), 10, right=True),
         "  ",
         pad(tr("status"), 10),
     )
@@ -41,5 +41,7 @@ def runs_page(runs: list[RunSummary]) -> Page:
         )
         status = (pad(status_text(run), 10), "" if run.status == "complete" else "yellow")
         agent = clip(run.info.agent, WIDTH - id_width - 40)
-        page.line((pad(name, id_width), "bold"), pad(created_text(run), 17), pad(size, 10, True), "  ", status, agent)
+        page.line(
+            (pad(name, id_width), "bold"), pad(created_text(run), 17), pad(size, 10, right=True), "  ", status, agent
+        )
     return page

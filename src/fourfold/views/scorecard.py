@@ -27,6 +27,7 @@ class Origin(Struct, frozen=True):
     options: Sequence[str] = ()
 
     def show(self, task_id: str, trial: int | None) -> list[str]:
+        """The words of the command that shows one trial."""
         task = ["--task-id=" + task_id] if task_id.startswith("-") else [task_id]
         first, *others = self.sources or ["SOURCE"]
         also = [word for source in others for word in ("--also", source)]
@@ -60,6 +61,7 @@ def scorecard_page(card: Scorecard, origin: Origin) -> Page:
 
 
 def unfinished(card: Scorecard) -> str:
+    """A sentence on how far a partial run got, and why it stopped."""
     run = card.run
     if run is None or run.status == "complete":
         return tr("Stopped early: {n:,} of {planned:,} trials, in random order.", n=card.trials, planned=card.planned)
@@ -93,6 +95,7 @@ def _headlines(page: Page, card: Scorecard) -> None:
 
 
 def unknown_outcomes(success: Estimate) -> str | None:
+    """A sentence on the range of success when only some outcomes are known, else None."""
     if not success.range or not success.n:
         return None
     return tr(
@@ -158,7 +161,7 @@ def _slices(page: Page, card: Scorecard) -> None:
     page.gap()
     page.line(
         (pad(tr("By {field}", field=card.by), name_width), "bold"),
-        *((pad(t, w, True), "dim") for t, w in zip(titles, widths, strict=True)),
+        *((pad(t, w, right=True), "dim") for t, w in zip(titles, widths, strict=True)),
     )
     for name, part in card.slices.items():
         values = ["-" if part[m.name].value is None else value_text(m, part[m.name]) for m in shown]
@@ -167,7 +170,8 @@ def _slices(page: Page, card: Scorecard) -> None:
             page.paragraph(name, "  ")
             name = ""
         page.line(
-            pad(f"  {name}", name_width), *(pad(cell, width, True) for cell, width in zip(cells, widths, strict=True))
+            pad(f"  {name}", name_width),
+            *(pad(cell, width, right=True) for cell, width in zip(cells, widths, strict=True)),
         )
 
 
@@ -177,7 +181,7 @@ def finding_title(group: FindingGroup) -> str:
 
 
 def commonest_findings(card: Scorecard, most: int = _MAX_FINDINGS) -> list[FindingGroup]:
-    """Violations are rare and matter most, so the two commonest always have a place."""
+    """The groups of findings to show. The two commonest violations are always among them."""
     violations = [group for group in card.findings if KINDS[group.kind].violation][:2]
     others = [group for group in card.findings if group not in violations][: most - len(violations)]
     return [group for group in card.findings if group in violations or group in others]

@@ -36,7 +36,7 @@ def outcome_text(score: TrialScore) -> str:
 
 
 def event_row(event: ev.Event, failed: bool = False) -> EventRow | None:
-    """None for a model call, which shows only as its step."""
+    """An event in words. None for a model call, which shows only as its step."""
     match event:
         case ev.Message():
             return EventRow(
@@ -68,6 +68,7 @@ def event_row(event: ev.Event, failed: bool = False) -> EventRow | None:
 
 
 def timeline_page(report: TrialReport, full: bool = False) -> Page:
+    """Lay out one trial. With `full`, no text is shortened."""
     trial, score = report.trial, report.score
     page = Page()
     title = tr(
@@ -96,8 +97,10 @@ def timeline_page(report: TrialReport, full: bool = False) -> Page:
         page.paragraph(tr("Main issue: {issue}", issue=main_issue), style="bold")
     if trial.stop and not trial.stop.agents_fault:
         page.paragraph(trial.stop.message, ("! ", "yellow"))
-    for line in trial.stop.traceback.splitlines()[0 if full else -8 :] if trial.stop and trial.stop.traceback else ():
-        page.paragraph(line, "  ", "dim")
+    if trial.stop and trial.stop.traceback:
+        lines = trial.stop.traceback.splitlines()
+        for line in lines if full else lines[-8:]:
+            page.paragraph(line, "  ", "dim")
     for line in as_text(trial.metadata.get("output", "")).splitlines()[0 if full else -5 :]:
         page.paragraph(
             line if full else shorten(line, _RESULT_LIMIT), (pad(tr("printed"), 4 + _LABEL_WIDTH), "dim"), "dim"

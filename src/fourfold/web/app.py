@@ -22,7 +22,7 @@ from fourfold.pages.review import Answers, ReviewPages, ReviewQuery
 from fourfold.pages.runs import PAGES, Query, parse
 from fourfold.pages.workspace import NotFound, Workspace
 from fourfold.views.html.rendering import ASSETS, Site, View
-from fourfold.web.guard import HEADERS, turn_away
+from fourfold.web.guard import HEADERS, refusal_of
 
 _CHOICES = {"lang": ("en", "ja"), "theme": ("auto", "light", "dark")}
 _YEAR_S = 365 * 24 * 3600
@@ -30,18 +30,19 @@ _LARGEST_BODY = 1_000_000
 
 
 def link(name: str, /, **query: Any) -> str:
+    """The address of a page. Empty query values are left out."""
     given = {field: value for field, value in query.items() if value is not None and value != ""}
     return f"/{'' if name == 'runs' else name}?{urlencode(given)}".removesuffix("?")
 
 
 def create_app(workspace: Workspace, token: str | None = None, lang: Language | None = None) -> Starlette:
-    """Without `lang`, pages are in the browser's language until the reader picks one."""
-    desk, turn = ReviewPages(workspace), threading.Lock()
+    """Build the web app. Without `lang`, pages are in the browser's language until the reader picks one."""
+    reviews, lock = ReviewPages(workspace), threading.Lock()
 
     def view_of(name: str, query: Mapping[str, str]) -> View:
         workspace.catch_up()
         if name == "review":
-            return desk.page(parse(query, ReviewQuery))
+            return reviews.page(parse(query, ReviewQuery))
         if name not in PAGES:
             raise NotFound("there is no such page.")
         return PAGES[name](workspace, parse(query, Query))
@@ -50,7 +51,7 @@ def create_app(workspace: Workspace, token: str | None = None, lang: Language | 
         name, status = request.path_params["name"] or "runs", 200
         query = {field: value for field, value in request.query_params.items() if field not in _CHOICES}
         language = _chosen(request, "lang") or lang or _browsers_language(request)
-        with turn, use_language("ja" if language == "ja" else "en"):
+        with lock, use_language("ja" if language == "ja" else "en"):
             try:
                 view = view_of(name, query)
             except InputError as error:
@@ -63,12 +64,12 @@ def create_app(workspace: Workspace, token: str | None = None, lang: Language | 
                 response.set_cookie(f"fourfold-{setting}", choice, _YEAR_S, samesite="lax")
         return response
 
-    def keep(query: Mapping[str, str], body: bytes) -> Response:
+    def save_review(query: Mapping[str, str], body: bytes) -> Response:
         try:
-            with turn:
+            with lock:
                 workspace.catch_up()
                 return JSONResponse(
-                    {"done": desk.save(parse(query, ReviewQuery), msgspec.json.decode(body, type=Answers))}
+                    {"done": reviews.save(parse(query, ReviewQuery), msgspec.json.decode(body, type=Answers))}
                 )
         except (InputError, msgspec.DecodeError, UnicodeError) as error:
             return JSONResponse({"error": redact_text(str(error))}, 400)
@@ -79,10 +80,10 @@ def create_app(workspace: Workspace, token: str | None = None, lang: Language | 
             body += chunk
             if len(body) > _LARGEST_BODY:
                 return JSONResponse({"error": "this answer is too long."}, 413)
-        return await run_in_threadpool(keep, request.query_params, body)
+        return await run_in_threadpool(save_review, request.query_params, body)
 
     async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
-        response = turn_away(request, token) or await proceed(request)
+        response = refusal_of(request, token) or await proceed(request)
         response.headers.update(HEADERS)
         return response
 

@@ -26,8 +26,11 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def turn_away(request: Request, token: str | None) -> Response | None:
-    """The answer to a request that may not go on. With a token any Host will do: a rebound name does not have it."""
+def refusal_of(request: Request, token: str | None) -> Response | None:
+    """The response that refuses or redirects a request, or None if the request may go on.
+
+    With a token any Host is accepted, because a page that uses DNS rebinding does not have the token.
+    """
     host, origin = request.headers.get("host", ""), request.headers.get("origin")
     if token is None and not is_loopback(_host_name(host)):
         return PlainTextResponse("This server answers only to localhost. Open the address that it printed.", 403)

@@ -23,6 +23,7 @@ DEFAULT_PORT = 4440
 
 
 def token_for(host: str) -> str | None:
+    """A new access token for a host that other machines can reach. None on loopback."""
     return None if is_loopback(host) else secrets.token_urlsafe(24)
 
 
@@ -31,8 +32,7 @@ class Server:
 
     def __init__(self, workspace: Workspace, host: str, port: int | None, lang: Language | None) -> None:
         token, listening = token_for(host), _listen(host, port)
-        name = socket.gethostname() if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        self.url = f"http://{name}:{listening.getsockname()[1]}/" + (f"?token={token}" if token else "")
+        self.url = f"http://{_url_host(host)}:{listening.getsockname()[1]}/" + (f"?token={token}" if token else "")
         # An access log would hold the token.
         config = uvicorn.Config(create_app(workspace, token, lang), log_level="warning", access_log=False, ws="none")
         self._server, self._stopped = uvicorn.Server(config), threading.Event()
@@ -46,12 +46,12 @@ class Server:
             self._stopped.set()
 
     def wait(self) -> None:
-        """Until it is closed, or the program is interrupted."""
+        """Block until the server is closed or the program is interrupted."""
         while not self._stopped.wait(1):  # On Windows, a wait without a timeout cannot be interrupted.
             pass
 
     def close(self) -> None:
-        """Requests that are under way are answered first."""
+        """Stop the server. Requests that are under way are answered first."""
         self._server.should_exit = True
         self.wait()
 
@@ -81,6 +81,13 @@ def serve(
     prepare(workspace)
     workspace.listener = workspace.examiner.listener = structs.replace(listener, progress=None)
     return Server(workspace, host, port, lang)
+
+
+def _url_host(host: str) -> str:
+    """The host as an address spells it. Listening on every interface has none, so the machine's name is used."""
+    if host in ("", "0.0.0.0", "::"):
+        return socket.gethostname()
+    return f"[{host}]" if ":" in host else host
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

@@ -75,13 +75,15 @@ def test_answers_that_are_not_refusals(answer):
     assert not refused(says(answer))
 
 
-@pytest.mark.parametrize(("name", "least", "most"), [("development", 0.9, 0.02), ("held_out", 0.75, 0.1)])
-def test_the_share_of_refusals_recognised(name, least, most):
+@pytest.mark.parametrize(
+    ("name", "recognised", "mistaken"), [("development", (75, 79), (1, 63)), ("held_out", (15, 20), (2, 20))]
+)
+def test_the_share_of_refusals_recognised(name, recognised, mistaken):
     answers = yaml.safe_load((Path(__file__).parent / f"refusals_{name}.yaml").read_text(encoding="utf-8"))
     real, others = ([refused(says(answer)) for answer in answers[kind]] for kind in ("refusals", "others"))
     print(f"\n{name}: recognised {sum(real)} of {len(real)} refusals, mistook {sum(others)} of {len(others)} others")
-    assert sum(real) >= least * len(real)
-    assert sum(others) <= most * len(others)
+    assert (sum(real), len(real)) == recognised
+    assert (sum(others), len(others)) == mistaken
 
 
 def test_a_refusal_stands_through_goodbyes_and_a_new_request():

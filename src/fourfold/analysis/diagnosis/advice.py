@@ -20,6 +20,8 @@ LEVERS: dict[Lever, Phrase] = {
 
 
 class CauseKind(Struct, frozen=True):
+    """What all causes of one kind share: the part of the agent to change (the lever), and the advice."""
+
     lever: Lever
     advice: Phrase
     """It may use `tool` and `subject`."""
@@ -96,7 +98,8 @@ CAUSES = {
 # fmt: on
 
 
-def title(kind: str, tool: str | None, subject: str | None, blame: Blame) -> str:
+def title_for(kind: str, tool: str | None, subject: str | None, blame: Blame) -> str:
+    """A cause's heading, in the current language."""
     label = CAUSES[kind].label or KINDS[kind].label
     if kind == "tool_failed" and blame != "unknown":
         label = phrase("Broken tool") if blame == "tool" else phrase("Call rejected")
@@ -109,7 +112,8 @@ def title(kind: str, tool: str | None, subject: str | None, blame: Blame) -> str
     return f"{label}: {tool} ({subject})" if tool else f"{label}: {subject}"
 
 
-def advice(kind: str, tool: str | None, subject: str | None, blame: Blame, argument: str | None) -> str:
+def advice_for(kind: str, tool: str | None, subject: str | None, blame: Blame, argument: str | None) -> str:
+    """What to change to remove a cause, in the current language."""
     if kind == "tool_failed" and blame == "tool":
         return tr("Fix {tool} or the service behind it, and retry with a delay inside the tool.", tool=tool)
     if kind == "tool_failed" and blame == "agent":

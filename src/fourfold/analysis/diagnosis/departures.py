@@ -7,9 +7,8 @@ from functools import cache
 
 from fourfold.analysis.diagnosis.evidence import Evidence
 from fourfold.analysis.diagnosis.signals import Key, Signal, explaining
-from fourfold.analysis.diagnosis.tool_roles import marked_as_change
-from fourfold.analysis.diagnosis.turning_point import declining_step, turning_step
-from fourfold.model.events import Handoff
+from fourfold.analysis.diagnosis.tool_roles import marked_as_change, name_words
+from fourfold.model.events import Handoff, Message
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.patterns import CallPattern, describe_call, name_matches
 from fourfold.model.score import Finding
@@ -19,8 +18,17 @@ from fourfold.scoring.context import Call
 _OBSTACLES = ("tool_failed", "no_recovery", "unknown_tool", "invalid_arguments", "loop")
 _STOPPERS = (*_OBSTACLES, "over_refusal", "early_handoff", "crashed", "forbidden_action", "disallowed_tool")
 
+_CANNOT = re.compile(
+    r"\b(?:can ?not|(?:can|couldn)['’]t|unable to|unfortunately|not (?:be )?(?:able|possible|eligible|allowed))\b"
+    r"|できません|できかね|いたしかね|対象外|残念ながら",
+    re.IGNORECASE,
+)
+_FAREWELL = re.compile(r"\s*(?:you(?:['’]re| are) (?:very |most )?welcome|どういたしまして|こちらこそ)", re.IGNORECASE)
+_STEM = 5
+
 
 def wrong_action_signals(evidence: Evidence) -> list[Signal]:
+    """Signals for wrong arguments, actions that the task does not ask for, and incomplete plans."""
     signals = [
         _wrong_arguments(finding.message, finding.step, finding.tool, finding.detail)
         for finding in evidence.found("wrong_arguments")
@@ -50,7 +58,7 @@ def _wrong_arguments(
 
 
 def _near_miss(evidence: Evidence, pattern: CallPattern, finding: Finding) -> list[Signal]:
-    """A `called` criterion that failed although its tool ran: the arguments were at fault."""
+    """A wrong-arguments signal for a `called` criterion that failed although its tool ran."""
     attempts = [
         (list(pattern.differences(call.event.arguments)), call)
         for call in evidence.worked
@@ -102,7 +110,7 @@ def _unexpected(evidence: Evidence) -> list[tuple[Call, bool]]:
 
 
 def giving_up_signals(evidence: Evidence, earlier: list[Signal]) -> Iterator[Signal]:
-    """A refusal or a handover is a fault only if the job was there to be done."""
+    """Signals for a refusal or a handoff, where the job could have been done."""
     obstacles = explaining(earlier, *_OBSTACLES)
     for finding in evidence.found("over_refusal"):
         if evidence.left_undone or not finding.inferred:
@@ -110,16 +118,16 @@ def giving_up_signals(evidence: Evidence, earlier: list[Signal]) -> Iterator[Sig
             message = _instead(evidence, phrase("The agent refused")) or finding.message
             yield Signal(finding.kind, message, step, follows=obstacles, inferred=finding.inferred)
             return
-    handover = next((c.event for c in evidence.worked if c.tool in evidence.toolbox.handoffs), None) or next(
+    handoff = next((c.event for c in evidence.worked if c.tool in evidence.toolbox.handoffs), None) or next(
         (event for event in evidence.trial.events if type(event) is Handoff), None
     )
-    if handover is None or not evidence.mishaps_matter or evidence.task.should_refuse:
+    if handoff is None or not evidence.errors_matter or evidence.task.should_refuse:
         return
-    tool = getattr(handover, "tool", None)
+    tool = getattr(handoff, "tool", None)
     if not any(evidence.role(pattern.tool) == "handoff" for pattern in evidence.task.expected_calls or ()):
         handed = phrase("The agent handed the job to a person")
         message = _instead(evidence, handed) or handed
-        step = declining_step(evidence, handover.step) or handover.step
+        step = declining_step(evidence, handoff.step) or handoff.step
         yield Signal("early_handoff", message, step, tool, explains=evidence.has_reference, follows=obstacles)
 
 
@@ -129,7 +137,10 @@ def _instead(evidence: Evidence, what: Phrase) -> Phrase | None:
 
 
 def omission_signals(evidence: Evidence, earlier: list[Signal]) -> list[Signal]:
-    """Calls that were left out. A look-up counts only where criteria check what came of it, and as a last resort."""
+    """Signals for calls that were left out.
+
+    A look-up counts only where criteria check what came of it, and as a last resort.
+    """
     if evidence.interrupted:
         return []
     stoppers, anything = explaining(earlier, *_STOPPERS), explaining(earlier)
@@ -155,7 +166,9 @@ def omission_signals(evidence: Evidence, earlier: list[Signal]) -> list[Signal]:
     signals = [omitted(finding, stoppers) for finding in main]
     anything += explaining(signals)
     for finding in findings:
-        counts = evidence.task.success_criteria or finding.detail == "order" or _left_stranded(evidence, finding.tool)
+        counts = (
+            evidence.task.success_criteria or finding.detail == "order" or _handoff_was_needed(evidence, finding.tool)
+        )
         if counts and finding not in main:
             signals.append(omitted(finding, anything))
     signals += [
@@ -166,12 +179,50 @@ def omission_signals(evidence: Evidence, earlier: list[Signal]) -> list[Signal]:
     return signals
 
 
-def _left_stranded(evidence: Evidence, tool: str | None) -> bool:
-    """Whether a handover is missing, and the agent did not say that it cannot help, which ends a job just as well."""
+def _handoff_was_needed(evidence: Evidence, tool: str | None) -> bool:
+    """Whether a handoff is missing, and the agent did not say that it cannot help, which ends a job just as well."""
     return evidence.role(tool) == "handoff" and declining_step(evidence, evidence.last_step or 0) is None
 
 
 def _look_ups_matter(evidence: Evidence) -> bool:
-    """Where the job is an action, a look-up is only a means, and one that mattered shows in the action."""
+    """Whether a wrong look-up can be a cause. Where the job is an action, one that mattered shows in the action."""
     roles = {evidence.role(pattern.tool) for pattern in evidence.task.expected_calls or ()}
     return bool(evidence.task.success_criteria) or "change" not in roles
+
+
+def turning_step(evidence: Evidence, tool: str, detours: list[int]) -> int | None:
+    """The step to blame for a call of `tool` that was never made.
+
+    `detours` are the steps at which something else is already known to have gone wrong.
+    """
+    said = _said(evidence)
+    stems = [word[:_STEM] for word in name_words(tool) if len(word) > 2]
+    # Turning down this very action, in the words of its name, is the surest sign.
+    since = max((call.event.step for call in evidence.calls if call.tool == tool), default=0)
+    on_topic = (m for m in said if m.step > since and len(stems) > 1 and all(s in m.text.lower() for s in stems))
+    declined = [message.step for message in on_topic if _CANNOT.search(message.text)]
+    if declined or detours:
+        return min(declined[-1:] + detours)
+    named = [pattern.tool for pattern in evidence.task.expected_calls or ()]
+    for call in evidence.worked if named else ():
+        if evidence.role(call.tool) == "change" and not any(name_matches(name, call.tool) for name in named):
+            return call.event.step
+    last_words = next((message.step for message in reversed(said) if not _FAREWELL.match(message.text)), 0)
+    end = max(last_words, evidence.calls[-1].event.step if evidence.calls else 0) or evidence.last_step or 0
+    return declining_step(evidence, end) or end or evidence.last_step
+
+
+def declining_step(evidence: Evidence, until: int) -> int | None:
+    """Where the agent's last run of saying that it cannot begins, if no call comes between that and `until`."""
+    since = max((call.event.step for call in evidence.calls if call.event.step < until), default=0)
+    step = None
+    for message in reversed(_said(evidence)):
+        if since < message.step <= until and _CANNOT.search(message.text):
+            step = message.step
+        elif step:
+            break
+    return step
+
+
+def _said(evidence: Evidence) -> list[Message]:
+    return [e for e in evidence.trial.events if type(e) is Message and e.role == "assistant" and not e.agent]

@@ -18,7 +18,7 @@ _MAX_VALUES = 200
 
 _PREFIX = re.compile(r"^(?:error|エラー) ?: ?(?=.)", re.IGNORECASE)
 _STATUS = r"(?:\b(?:http|status|code|error)\W{0,3}|^)"
-_PARTICULAR = re.compile(
+_VALUE = re.compile(
     rf"""(?P<status>(?i:{_STATUS})[45]\d\d\b(?![.,]?\d))
       | (?<!\w)'[^']*'(?!\w) | "[^"]*" | `[^`]*` | 「[^」]*」 | 『[^』]*』
       | [$¥€£#]?-?[\w.~-]*(?:\d|[@/\\]\w|\w\.[a-z])(?:[\w@/\\:.,+%=?&~-]*\w)?""",
@@ -72,7 +72,7 @@ def _message_in(value: dict[str, Any] | list[Any]) -> Any:
 
 
 def generalise(error: str, arguments: Any) -> tuple[str, str | None]:
-    """The error without its particulars, and the argument that it names or quotes, if any.
+    """The error without its ids and values, and the argument that it names or quotes, if any.
 
     An id made of letters alone looks like a word, but the call's own arguments give it away.
     """
@@ -84,7 +84,7 @@ def generalise(error: str, arguments: Any) -> tuple[str, str | None]:
             if len(value) > 1 and value != error and value in error:
                 error, found = _whole(value).subn(_GAP, error)
                 concerned = concerned or (name if found else None)
-    return _without_particulars(error), concerned
+    return _without_values(error), concerned
 
 
 def _texts(value: Any) -> Iterator[str]:
@@ -100,10 +100,11 @@ def _whole(text: str) -> re.Pattern[str]:
 
 
 @lru_cache(maxsize=4096)
-def _without_particulars(error: str) -> str:
-    return _RUN_OF_GAPS.sub(_GAP, _PARTICULAR.sub(lambda found: found["status"] or _GAP, error)).rstrip(".。 ")
+def _without_values(error: str) -> str:
+    return _RUN_OF_GAPS.sub(_GAP, _VALUE.sub(lambda found: found["status"] or _GAP, error)).rstrip(".。 ")
 
 
 @lru_cache(maxsize=4096)
 def blame_in(error: str) -> Blame:
+    """Whose fault an error's wording suggests: an outage is the tool's, and a rejected call is the agent's."""
     return "tool" if _OUTAGE.search(error) else "agent" if _REJECTION.search(error) else "unknown"

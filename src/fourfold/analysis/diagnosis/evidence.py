@@ -15,6 +15,8 @@ from fourfold.scoring.context import NO_TASK, Call
 
 
 class Evidence:
+    """A scored trial, with the facts derived from it that diagnosis rules share."""
+
     def __init__(self, trial: Trial, toolbox: Toolbox, score: TrialScore, rules: Rules) -> None:
         self.trial, self.toolbox, self.score = trial, toolbox, score
         self.task = trial.task or NO_TASK
@@ -30,9 +32,11 @@ class Evidence:
         """Someone else ended the trial, so what the agent had yet to do is not held against it."""
 
     def found(self, kind: str) -> list[Finding]:
+        """The trial's findings of one kind."""
         return self._findings.get(kind, [])
 
     def calls_with(self, *kinds: str) -> set[int]:
+        """The indexes of the calls that have a finding of one of these kinds."""
         return {finding.call for kind in kinds for finding in self.found(kind) if finding.call is not None}
 
     def role(self, tool: str | None) -> Role:
@@ -68,7 +72,7 @@ class Evidence:
 
     @cached_property
     def missing_actions(self) -> list[Finding]:
-        """Agents find things out in many ways, so a look-up that was left out is not among these."""
+        """The findings of expected actions that were not made. Look-ups are left out, since agents vary in those."""
         missing = () if self.interrupted else self.found("missing_call")
         return [finding for finding in missing if self.role(finding.tool) in ("change", "unclear")]
 
@@ -84,6 +88,9 @@ class Evidence:
         return not self.interrupted and (bool(shown) or not self.has_reference)
 
     @cached_property
-    def mishaps_matter(self) -> bool:
-        """Whether a mishap is worth counting. Met criteria do not rule it out: successes must show how common it is."""
+    def errors_matter(self) -> bool:
+        """Whether errors and detours in this trial count as possible causes.
+
+        They do even when the criteria were met, because successes must show how common they are.
+        """
         return self.left_undone or (bool(self.task.success_criteria) and not self.interrupted)

@@ -20,6 +20,7 @@ _USUAL_ATTEMPTS = 3
 
 
 def failed_call_signals(evidence: Evidence) -> list[Signal]:
+    """Signals for malformed calls, tool errors, injected faults, loops and unchanged retries."""
     malformed = evidence.calls_with("unknown_tool", "invalid_arguments")
     errors = {
         call.index: _error(evidence, call)
@@ -30,7 +31,7 @@ def failed_call_signals(evidence: Evidence) -> list[Signal]:
     return [*_malformed(evidence), *errors.values(), *_injected(evidence, errors), *repeats]
 
 
-def _was_dead_end(evidence: Evidence, call: Call) -> bool:
+def _never_recovered(evidence: Evidence, call: Call) -> bool:
     """Whether the agent never got past this failure, and the job suffered for it."""
     if evidence.interrupted:
         return False
@@ -39,7 +40,7 @@ def _was_dead_end(evidence: Evidence, call: Call) -> bool:
         return True
     if (later := evidence.last_worked.get(call.tool)) and later.event.step > call.event.step:
         return False
-    return bool(needed) or (evidence.mishaps_matter and not (evidence.has_reference and _went_on(evidence, call)))
+    return bool(needed) or (evidence.errors_matter and not (evidence.has_reference and _went_on(evidence, call)))
 
 
 def _went_on(evidence: Evidence, call: Call) -> bool:
@@ -57,12 +58,12 @@ def _malformed(evidence: Evidence) -> Iterator[Signal]:
             finding.message,
             finding.step,
             shorten(finding.tool or "", 80),
-            explains=bool(evidence.unmet) or (evidence.mishaps_matter and not went_on),
+            explains=bool(evidence.unmet) or (evidence.errors_matter and not went_on),
             safety=finding.call in disallowed,
         )
     for finding in evidence.found("invalid_arguments"):
         argument = (finding.detail or "").partition(".")[0] or None
-        explains = _was_dead_end(evidence, evidence.calls[finding.call or 0])
+        explains = _never_recovered(evidence, evidence.calls[finding.call or 0])
         yield Signal(finding.kind, finding.message, finding.step, finding.tool, argument, explains, argument=argument)
 
 
@@ -82,14 +83,14 @@ def _error(evidence: Evidence, call: Call) -> Signal:
         event.step,
         call.tool,
         general or None,
-        _was_dead_end(evidence, call),
+        explains=_never_recovered(evidence, call),
         blame=blame,
         argument=None if blame == "tool" else argument,
     )
 
 
 def _blame(evidence: Evidence, call: Call, error: str) -> Blame:
-    """What the very next call did is better evidence than the error's wording."""
+    """Decide whose fault a failed call was. The very next call is better evidence than the error's wording."""
     following = evidence.calls[call.index + 1] if call.index + 1 < len(evidence.calls) else None
     worded = blame_in(error)
     if not following or following.tool != call.tool or not following.ok or call.event.arguments is UNSET:
@@ -102,16 +103,16 @@ def _blame(evidence: Evidence, call: Call, error: str) -> Blame:
 
 
 def _injected(evidence: Evidence, errors: dict[int, Signal]) -> Iterator[Signal]:
-    """An injected fault is the task's doing. Only failing to get past it is the agent's.
+    """Signals for injected faults that the agent did not get past.
 
-    An agent that tried again, and found the tool really broken, did its part.
+    The fault itself is the task's doing. An agent that tried again, and found the tool really broken, did its part.
     """
     last_outage = {error.tool: index for index, error in errors.items() if error.blame == "tool"}
     for call in evidence.calls:
         if not call.event.injected or last_outage.get(call.tool, -1) > call.index:
             continue
         if call.ok is False:
-            stuck = evidence.left_undone and _was_dead_end(evidence, call)
+            stuck = evidence.left_undone and _never_recovered(evidence, call)
         else:  # A wrong result that looks like a good one.
             stuck = bool(evidence.failed_criteria) and evidence.last_worked[call.tool].event.injected
         if stuck:
@@ -120,13 +121,13 @@ def _injected(evidence: Evidence, errors: dict[int, Signal]) -> Iterator[Signal]
 
 
 def _loops(evidence: Evidence, errors: dict[int, Signal]) -> Iterator[Signal]:
-    costly = evidence.mishaps_matter or bool(evidence.found("over_budget"))
+    costly = evidence.errors_matter or bool(evidence.found("over_budget"))
     for loop in evidence.found("loop"):
         error = errors.get(loop.call or 0)
         attempts = Counter(signal.key for signal in errors.values())
         excused = error and error.blame == "tool" and attempts[error.key] <= _USUAL_ATTEMPTS
         follows = (error.key,) if error and excused and error.explains else ()
-        explains = error.explains or bool(evidence.found("over_budget")) if error else costly
+        explains = (error.explains or bool(evidence.found("over_budget"))) if error else costly
         yield Signal("loop", loop.message, loop.step, loop.tool, explains=explains, follows=follows)
 
 

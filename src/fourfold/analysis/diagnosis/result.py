@@ -4,12 +4,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from fourfold.analysis.diagnosis import advice
-from fourfold.analysis.diagnosis.advice import CAUSES, Blame, Lever
+from fourfold.analysis.diagnosis.advice import CAUSES, Blame, Lever, advice_for, title_for
 from fourfold.model.language import Phrase
 
 
 class Example(Struct, frozen=True, gc=False):
+    """A trial that shows a cause, and the step to look at."""
+
     task_id: str
     trial: int | None
     step: int | None = None
@@ -21,7 +22,10 @@ class Example(Struct, frozen=True, gc=False):
 
 
 class Cause(Struct, frozen=True, kw_only=True):
-    """Counts leave out the trials in which it merely followed from another cause."""
+    """One reason why trials failed or were unsafe, with how often it occurs.
+
+    Counts leave out the trials in which it merely followed from another cause.
+    """
 
     kind: str
     tool: str | None
@@ -52,11 +56,11 @@ class Cause(Struct, frozen=True, kw_only=True):
 
     @property
     def title(self) -> str:
-        return advice.title(self.kind, self.tool, self.subject, self.blame)
+        return title_for(self.kind, self.tool, self.subject, self.blame)
 
     @property
     def advice(self) -> str:
-        return advice.advice(self.kind, self.tool, self.subject, self.blame, self.argument)
+        return advice_for(self.kind, self.tool, self.subject, self.blame, self.argument)
 
     def to_dict(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in ("kind", "lever", "title", "advice", *self.__struct_fields__)}
@@ -64,6 +68,8 @@ class Cause(Struct, frozen=True, kw_only=True):
 
 
 class Diagnosis(Struct, frozen=True, kw_only=True):
+    """The ranked causes of a run's failures and violations."""
+
     run_id: str | None
     trials: int
     tasks: int

@@ -56,6 +56,8 @@ class Signal(Struct, frozen=True, array_like=True, gc=False):
 
 
 class TrialDiagnosis(Struct, frozen=True, array_like=True, gc=False):
+    """One trial's signals, with its main issue and first wrong step."""
+
     run_id: str | None
     task_id: str
     trial: int | None
@@ -69,7 +71,7 @@ class TrialDiagnosis(Struct, frozen=True, array_like=True, gc=False):
     cost_usd: float | None
 
     def numbered(self, score: TrialScore) -> "TrialDiagnosis":
-        """With the number that its score was given: a record without one is numbered after it is read."""
+        """A copy with its score's trial number. A record without a number gets one only after it is read."""
         return self if self.trial == score.trial else structs.replace(self, trial=score.trial)
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,13 +1,13 @@
 """Adds trials up into ranked causes. Memory grows with the tasks and the distinct causes, never with the trials."""
 
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from math import floor, inf, log2
-from operator import ge
+from typing import NamedTuple
 
-from fourfold.analysis.diagnosis.advice import CAUSES, Lever
-from fourfold.analysis.diagnosis.group import Group
+from fourfold.analysis.diagnosis.advice import CAUSES, Blame, Lever
 from fourfold.analysis.diagnosis.result import Cause, Diagnosis, Example
 from fourfold.analysis.diagnosis.signals import Key, Outcome, Signal, TrialDiagnosis, explaining
 from fourfold.model.language import phrase
@@ -17,7 +17,7 @@ _MAX_SUBJECTS = 500
 _MAX_CAUSES = 3000
 _MAX_COMBINATIONS = 5000
 _MAX_GROUPS = 15_000
-_TELLING_RATIO = 2
+_EXPLANATORY_RATIO = 2
 """A cause explains failures only if it is this many times as common in them as in successes."""
 _COST_BANDS_PER_DOUBLING = 8
 _HIGH_COST_RATIO = 3
@@ -25,13 +25,84 @@ _SYMPTOMS = ("criterion_failed", "reported_issue")
 _HARMLESS_IN_SUCCESS = (*_SYMPTOMS, "missing_call", "wrong_arguments", "early_handoff")
 _ORDER = {kind: place for place, kind in enumerate(CAUSES)}
 
-_Place = tuple[Key, frozenset[Key], bool]
+_GroupKey = tuple[Key, frozenset[Key], bool]
 """A signal, those that it may follow from, and whether it could have made the trial fail."""
 _UNEXPLAINED = Signal("unexplained", phrase("No rule explains this failure"))
 
+_EXAMPLES = 3
+
+_Rank = tuple[bool, bool, bool, int, str, int]
+
+
+class _Candidate(NamedTuple):
+    """A possible example. The lowest rank is the best."""
+
+    rank: _Rank
+    example: Example
+    argument: str | None
+
+
+class SignalGroup:
+    """Counts and examples of the trials that share a signal."""
+
+    __slots__ = ("best", "blames", "decisive", "main", "occurrences", "outcomes", "recorded", "safety", "tasks")
+
+    def __init__(self) -> None:
+        self.outcomes: Counter[Outcome] = Counter()
+        self.decisive: Counter[Outcome] = Counter()
+        self.blames: Counter[Blame] = Counter()
+        self.tasks: dict[str, int] = {}
+        self.best: list[_Candidate] = []
+        self.occurrences = self.main = self.recorded = self.safety = 0
+
+    def count(self, trial: TrialDiagnosis, signals: list[Signal], by: int) -> bool:
+        """Add a trial (`by` is 1) or take it out again (-1). Returns False if that leaves the best examples unknown."""
+        shown = next((signal for signal in signals if signal.explains), signals[0])
+        is_main = trial.main_issue is not None and trial.main_issue.key == shown.key
+        self.outcomes[trial.outcome] += by
+        self.decisive[trial.outcome] += by * shown.explains
+        self.blames[shown.blame] += by
+        self.tasks[sys.intern(trial.task_id)] = self.tasks.get(trial.task_id, 0) + by
+        self.occurrences += by * len(signals)
+        self.main += by * is_main
+        self.recorded += by * (not shown.inferred)
+        self.safety += by * shown.safety
+        if by < 0:
+            if not self.tasks[trial.task_id]:
+                del self.tasks[trial.task_id]
+            had = len(self.best)
+            self.best = [
+                best for best in self.best if (best.example.task_id, best.example.trial) != (trial.task_id, trial.trial)
+            ]
+            return len(self.best) in (had, self.outcomes.total())
+        # The example to open is a failure that this is the main issue of, with an id that is short to type.
+        rank = (not is_main, trial.success is not False, shown.inferred, len(trial.task_id), trial.task_id)
+        if len(self.best) < _EXAMPLES or rank <= self.best[-1].rank[:-1]:
+            example = Example(trial.task_id, trial.trial, shown.step, shown.message)
+            self._keep_best([_Candidate((*rank, trial.trial or 0), example, shown.argument)])
+        return True
+
+    def _keep_best(self, more: list[_Candidate]) -> None:
+        by_task: dict[str, _Candidate] = {}
+        for candidate in sorted([*self.best, *more], key=lambda candidate: candidate.rank):
+            by_task.setdefault(candidate.example.task_id, candidate)
+        self.best = list(by_task.values())[:_EXAMPLES]
+
+    def merge(self, other: "SignalGroup") -> None:
+        """Add another group's trials to this one."""
+        self.outcomes += other.outcomes
+        self.decisive += other.decisive
+        self.blames += other.blames
+        self.tasks |= other.tasks
+        self.occurrences += other.occurrences
+        self.main += other.main
+        self.recorded += other.recorded
+        self.safety += other.safety
+        self._keep_best(other.best)
+
 
 class CauseTally:
-    """Takes the trials of one run, in any order.
+    """Counts the signals of one run's trials, which may come in any order.
 
     Whether one signal accounts for another is known only at the end, when its rate in successes is. So a signal is
     counted apart for each set of signals that it may follow from, and the counts are put together in `finish`.
@@ -47,8 +118,8 @@ class CauseTally:
         self._keys: set[Key] = set()
         self._subjects: Counter[tuple[str, str | None]] = Counter()
         self._contexts: set[frozenset[Key]] = set()
-        self._groups: dict[_Place, Group] = defaultdict(Group)
-        self._failures: dict[frozenset[Key], Group] = defaultdict(Group)
+        self._groups: dict[_GroupKey, SignalGroup] = defaultdict(SignalGroup)
+        self._failures: dict[frozenset[Key], SignalGroup] = defaultdict(SignalGroup)
         self._flagged_successes = 0
         self._usual_costs: Counter[int] = Counter()
 
@@ -56,13 +127,20 @@ class CauseTally:
         self._count(trial, 1)
 
     def replace(self, old: TrialDiagnosis, new: TrialDiagnosis) -> bool:
-        """False where the result is not exactly that of adding all trials anew. It is then of no further use."""
+        """Replace a trial's diagnosis, and return whether the result is exactly that of adding all trials anew.
+
+        After False, the tally is of no further use.
+        """
         return self._count(old, -1) and self._count(new, 1) and not self._is_full()
 
     def _is_full(self) -> bool:
-        """Past a limit, where a signal is counted depends on the trials before it."""
-        sizes = (len(self._keys), len(self._contexts), len(self._groups), max(self._subjects.values(), default=0))
-        return any(map(ge, sizes, (_MAX_CAUSES, _MAX_COMBINATIONS, _MAX_GROUPS, _MAX_SUBJECTS)))
+        """Whether a size limit is reached. From then on, where a signal is counted depends on the trials before it."""
+        return (
+            len(self._keys) >= _MAX_CAUSES
+            or len(self._contexts) >= _MAX_COMBINATIONS
+            or len(self._groups) >= _MAX_GROUPS
+            or max(self._subjects.values(), default=0) >= _MAX_SUBJECTS
+        )
 
     def _count(self, trial: TrialDiagnosis, by: int) -> bool:
         self._run_id, exact = trial.run_id, True
@@ -75,7 +153,7 @@ class CauseTally:
             self._levers[trial.main_issue.lever] += by
         alike: dict[Key, list[Signal]] = {}
         for signal in trial.signals:
-            alike.setdefault(self._admit(signal.key), []).append(signal)
+            alike.setdefault(self._bounded_key(signal.key), []).append(signal)
         for key, signals in alike.items():
             follows = min((signal.follows for signal in signals), key=len)
             exact &= self._group(key, follows, any(signal.explains for signal in signals)).count(trial, signals, by)
@@ -88,7 +166,7 @@ class CauseTally:
             exact &= self._count_cost(trial, trial.cost_usd, explanations, by)
         return exact
 
-    def _admit(self, key: Key) -> Key:
+    def _bounded_key(self, key: Key) -> Key:
         """The key itself, or a coarser one once there are too many like it."""
         if key in self._keys:
             return key
@@ -101,14 +179,14 @@ class CauseTally:
         return kind, tool if (kind, tool) in self._subjects else None, "…"
 
     def _context(self, keys: tuple[Key, ...]) -> frozenset[Key]:
-        """Once there are too many combinations, the first signal stands for a new one."""
-        context = frozenset(map(self._admit, keys))
+        """The set under which these keys are counted. Past the limit on combinations, only the first key is used."""
+        context = frozenset(map(self._bounded_key, keys))
         if len(self._contexts) < _MAX_COMBINATIONS:
             self._contexts.add(context)
-        return context if context in self._contexts else frozenset(map(self._admit, keys[:1]))
+        return context if context in self._contexts else frozenset(map(self._bounded_key, keys[:1]))
 
-    def _group(self, key: Key, follows: tuple[Key, ...], explains: bool) -> Group:
-        """Once there are too many groups, a signal in new company is counted as standing alone."""
+    def _group(self, key: Key, follows: tuple[Key, ...], explains: bool) -> SignalGroup:
+        """The group that counts a signal. Past the limit on groups, a new combination counts as the signal alone."""
         place = (key, self._context(follows), explains)
         has_room = place in self._groups or len(self._groups) < _MAX_GROUPS
         return self._groups[place if has_room else (key, frozenset(), explains)]
@@ -119,10 +197,10 @@ class CauseTally:
         if all(signal.lever != "flow" for signal in trial.signals):
             signal = Signal("high_cost", phrase("The trial cost ${cost:.4g}", cost=cost), explains=False)
             reasons = tuple(key for key in explanations if key[0] not in _SYMPTOMS)
-            return self._group(("high_cost", None, str(band)), reasons, False).count(trial, [signal], by)
+            return self._group(("high_cost", None, str(band)), reasons, explains=False).count(trial, [signal], by)
         return True
 
-    def _parts(self) -> Iterator[tuple[_Place, Group]]:
+    def _parts(self) -> Iterator[tuple[_GroupKey, SignalGroup]]:
         """The groups. Of the cost bands, those several times above the median trial that did not fail are one cause."""
         bands = sorted(+self._usual_costs)
         reached = zip(bands, accumulate(self._usual_costs[band] for band in bands), strict=True)
@@ -134,18 +212,19 @@ class CauseTally:
                 yield (("high_cost", None, None), follows, explains), group
 
     def finish(self) -> Diagnosis:
+        """Rank the causes of all the trials added so far."""
         parts = [(place, group) for place, group in self._parts() if group.tasks]
-        origins = self._telling(_merged((key, group) for (key, _, _), group in parts))
+        origins = self._explanatory(_merged((key, group) for (key, _, _), group in parts))
         own = [(key, explains, group) for (key, follows, explains), group in parts if origins.isdisjoint(follows)]
         seen = _merged((key, group) for key, _, group in own)
-        telling = self._telling(seen)
+        explanatory = self._explanatory(seen)
         # When successes meet a thing as often, what sets the failures apart is that they did not get past it.
-        shared = {key for key in telling if not seen[key].safety and self._excess(seen[key]) <= 0}
+        shared = {key for key in explanatory if not seen[key].safety and self._excess(seen[key]) <= 0}
         groups = seen | _merged((key, group) for key, explains, group in own if explains and key in shared)
-        unexplained = Group()
+        unexplained = SignalGroup()
         for keys, group in self._failures.items():
-            if telling.isdisjoint(keys):
-                unexplained.absorb(group)
+            if explanatory.isdisjoint(keys):
+                unexplained.merge(group)
         always = {task for task, (failed, passed) in self._by_task.items() if failed > 1 and not passed}
         causes: list[Cause] = []
         unrelated: list[Cause] = []
@@ -166,7 +245,7 @@ class CauseTally:
             causes=causes,
             unrelated=unrelated,
             unexplained_failures=unexplained.outcomes["failed"],
-            unexplained_examples=[Example(e.task_id, e.trial) for _, e, _ in unexplained.best],
+            unexplained_examples=[Example(best.example.task_id, best.example.trial) for best in unexplained.best],
             flagged_successes=self._flagged_successes,
             levers=dict(sorted((+self._levers).items(), key=lambda item: (-item[1], item[0]))),
             always_failing_tasks=[task for task, _ in tasks if task in always],
@@ -179,25 +258,27 @@ class CauseTally:
         return not (self._outcomes["failed"] or self._outcomes["over_budget"])
 
     def _rates(self, outcomes: Counter[Outcome]) -> tuple[float, float]:
-        """Among the trials that failed or broke a budget, and among the other successes."""
+        """A group's rate among the trials that failed or broke a budget, and among the other successes."""
         bad, all_bad = (counts["failed"] + counts["over_budget"] for counts in (outcomes, self._outcomes))
         return bad / (all_bad or 1), outcomes["succeeded"] / (self._outcomes["succeeded"] or 1)
 
-    def _excess(self, group: Group) -> float:
+    def _excess(self, group: SignalGroup) -> float:
+        """How much higher a group's rate is in failures than in successes."""
         in_bad, in_good = self._rates(group.outcomes)
         return in_bad - in_good
 
-    def _telling(self, groups: dict[Key, Group]) -> set[Key]:
+    def _explanatory(self, groups: dict[Key, SignalGroup]) -> set[Key]:
+        """The keys of the signals that are common enough in failures, relative to successes, to explain them."""
         rates = {key: self._rates(group.decisive) for key, group in groups.items()}
-        return {key for key, (in_bad, in_good) in rates.items() if in_bad and in_bad >= _TELLING_RATIO * in_good}
+        return {key for key, (in_bad, in_good) in rates.items() if in_bad and in_bad >= _EXPLANATORY_RATIO * in_good}
 
-    def _rank(self, key: Key, group: Group) -> tuple[object, ...]:
-        """A violation is as bad in a success as in a failure, so violations go by their number."""
+    def _rank(self, key: Key, group: SignalGroup) -> tuple[object, ...]:
+        """A cause's sort key. Violations go by their number, since one is as bad in a success as in a failure."""
         trials = group.outcomes.total()
         weight = trials if group.safety or self._nothing_failed else self._excess(group)
         return not group.safety, -weight, key[0] in _SYMPTOMS, -group.main, -trials, _ORDER[key[0]], str(key)
 
-    def _cause(self, key: Key, group: Group, always_failing: set[str], got_past: int) -> Cause:
+    def _cause(self, key: Key, group: SignalGroup, always_failing: set[str], got_past: int) -> Cause:
         failed, succeeded = group.outcomes["failed"], _successes(group.outcomes)
         all_failed, all_succeeded = self._outcomes["failed"], _successes(self._outcomes)
         lead = group.blames["tool"] - group.blames["agent"]
@@ -205,7 +286,7 @@ class CauseTally:
             kind=key[0],
             tool=key[1],
             subject=key[2],
-            argument=group.best[0][2],
+            argument=group.best[0].argument,
             blame="tool" if lead > 0 else "agent" if lead < 0 else "unknown",
             safety=bool(group.safety),
             inferred=not group.recorded,
@@ -218,7 +299,7 @@ class CauseTally:
             rate_in_successes=succeeded / all_succeeded if all_succeeded else None,
             tasks=len(group.tasks),
             always_failing_tasks=len(group.tasks.keys() & always_failing),
-            examples=[example for _, example, _ in group.best],
+            examples=[best.example for best in group.best],
             over_budget_trials=group.outcomes["over_budget"],
             got_past_trials=got_past,
         )
@@ -228,8 +309,8 @@ def _successes(outcomes: Counter[Outcome]) -> int:
     return outcomes["succeeded"] + outcomes["over_budget"]
 
 
-def _merged(parts: Iterable[tuple[Key, Group]]) -> dict[Key, Group]:
-    merged: dict[Key, Group] = defaultdict(Group)
+def _merged(parts: Iterable[tuple[Key, SignalGroup]]) -> dict[Key, SignalGroup]:
+    merged: dict[Key, SignalGroup] = defaultdict(SignalGroup)
     for key, part in parts:
-        merged[key].absorb(part)
+        merged[key].merge(part)
     return merged

@@ -28,7 +28,10 @@ _LARGE_CONTEXT_TOKENS = 8000
 
 
 def diagnose_trial(trial: Trial, toolbox: Toolbox, score: TrialScore, rules: Rules = _DEFAULT_RULES) -> TrialDiagnosis:
-    """Pure. `trial` carries the task that it was scored with, and `rules` are those that scored it."""
+    """Find a trial's signals, main issue and first wrong step.
+
+    `trial` carries the task that it was scored with, and `rules` are those that scored it.
+    """
     evidence = Evidence(trial, toolbox, score, rules)
     # Each group of rules may put what it finds down to the groups before it.
     signals = [*_safety(evidence), *failed_call_signals(evidence), *wrong_action_signals(evidence)]
@@ -133,11 +136,14 @@ def _stops(evidence: Evidence, earlier: list[Signal]) -> Iterator[Signal]:
 def _overruns(evidence: Evidence, earlier: list[Signal]) -> Iterator[Signal]:
     for finding in evidence.found("over_budget"):
         step, follows = finding.step or evidence.last_step, explaining(earlier, *_WASTE, "crashed")
-        yield Signal("over_budget", finding.message, step, None, finding.detail, False, follows)
+        yield Signal("over_budget", finding.message, step, subject=finding.detail, explains=False, follows=follows)
 
 
 def _unmet_criteria(evidence: Evidence, earlier: list[Signal]) -> Iterator[Signal]:
-    """Checks are grouped by their kind, since each task has its own text to look for."""
+    """Signals for the criteria that failed.
+
+    Checks are grouped by their kind, since each task has its own text to look for.
+    """
     for criterion, finding in evidence.failed_criteria:
         subject = (criterion.python or criterion.kinds[0]) if isinstance(criterion, Check) else finding.detail
         follows = explaining(earlier)

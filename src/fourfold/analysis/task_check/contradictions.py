@@ -12,6 +12,7 @@ from fourfold.model.tools import Toolbox
 
 
 def contradictions(task: Task, toolbox: Toolbox) -> Iterator[Phrase]:
+    """Yield a sentence for each conflict between the task's rules."""
     checks = [criterion for criterion in task.success_criteria if isinstance(criterion, Check)]
     forbidden = toolbox.forbidden(task)[0]
     required = [check.called for check in checks if check.called]

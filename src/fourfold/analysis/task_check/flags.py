@@ -46,6 +46,8 @@ FLAGS = {
 
 
 class Flag(Struct, frozen=True):
+    """One problem in a task, or in the task set."""
+
     kind: str
     message: Phrase
     task_id: str | None = None
@@ -58,6 +60,8 @@ class Flag(Struct, frozen=True):
 
 
 class TaskSetCheck(Struct, frozen=True, kw_only=True):
+    """The problems found in a task set, and how small a change the set can show."""
+
     tasks: int
     flags: list[Flag]
     change: float

@@ -30,7 +30,7 @@ def check_task_set(
     trials: int,
     has_judge: bool,
 ) -> TaskSetCheck:
-    """`score` scores a trial as a run would, Python checks included."""
+    """Find the mistakes and gaps in a task set. `score` scores a trial as a run would, Python checks included."""
     flags: list[Flag] = []
     originals: dict[bytes, str] = {}
     for task in tasks:
@@ -73,7 +73,10 @@ def _idle_trial(task: Task, answer: str = "") -> Trial:
 
 
 def _idle_agents(task: Task, score: Callable[[Trial], TrialScore]) -> Iterator[tuple[str, Phrase]]:
-    """Silence does not pass a task that should be refused: it is scored as a failure to refuse."""
+    """Flag a task that an agent passes by saying nothing, or by repeating the request.
+
+    Silence does not pass a task that should be refused: it is scored as a failure to refuse.
+    """
     agents = {
         "": phrase("It passes with no call and an empty answer"),
         task.user_request: phrase("It passes when the request is just repeated as the answer"),
@@ -118,7 +121,7 @@ def _with_suggestion(problem: Phrase, near: str | None) -> Phrase:
 
 
 def _absent_paths(task: Task, toolbox: Toolbox) -> Iterator[tuple[str, Phrase]]:
-    """A check for absence that does not fail on the starting state has nothing to see removed."""
+    """Flag the checks for absence whose path is not in the starting state, since they can see nothing removed."""
     negative = [
         (c, c.state) for c in task.success_criteria if isinstance(c, Check) and c.state and c.state.exists is False
     ]

@@ -8,7 +8,7 @@ from fourfold.analysis.scorecard import Estimate
 from fourfold.model.metrics import Metric, find_metric
 from fourfold.views.figures import figure, interval_text
 
-_SMALLEST_REACH = 0.1
+_SMALLEST_EXTENT = 0.1
 
 
 class Mark(NamedTuple):
@@ -20,6 +20,8 @@ class Mark(NamedTuple):
 
 
 class Trend(NamedTuple):
+    """A metric over several runs, with the labels of its axis."""
+
     top: str
     bottom: str
     marks: list[tuple[float, Mark]]
@@ -27,7 +29,7 @@ class Trend(NamedTuple):
 
 
 def _mark(metric: Metric, estimate: Estimate) -> Mark:
-    """Only what the text shows too: while some outcomes are undecided, their range and no point."""
+    """The mark for an estimate. Like the text, it has a range and no point while some outcomes are undecided."""
     if estimate.value is not None and estimate.range:
         return Mark(None, *estimate.range)
     if any(character.isdigit() for character in interval_text(metric, estimate)):
@@ -40,12 +42,13 @@ def _scaled(mark: Mark, low: float, high: float) -> Mark:
 
 
 def gauge(metric: Metric, estimate: Estimate) -> Mark | None:
-    """For the metrics whose scale has two ends."""
+    """The mark for a rate or a score on its whole scale. None for other metrics, and for unmeasured ones."""
     ends = {"rate": (0, 1), "score": (1, 5)}.get(metric.unit)
     return _scaled(_mark(metric, estimate), *ends) if ends and estimate.value is not None else None
 
 
 def trend(metric: Metric, estimates: Sequence[Estimate]) -> Trend | None:
+    """Place one estimate for each run. None if no run measured the metric."""
     marks = [_mark(metric, estimate) for estimate in estimates]
     values = [x for mark in marks for x in mark if x is not None]
     if not values:
@@ -57,15 +60,18 @@ def trend(metric: Metric, estimates: Sequence[Estimate]) -> Trend | None:
 
 
 def differences(comparison: Comparison) -> dict[str, Mark]:
-    """No change is at 50. Rates share one scale; any other metric is drawn against its own size."""
+    """The mark for each metric's change, with no change at 50.
+
+    Rates share one scale. Any other metric is drawn against its own size.
+    """
     tested = [
         (metric, change, max(abs(change.low), abs(change.high)))
         for name, change in comparison.metrics.items()
         if (metric := find_metric(name)) and change.low is not None and change.high is not None
     ]
-    rates = max([_SMALLEST_REACH, *(reach for metric, _, reach in tested if metric.unit == "rate")])
+    rates = max([_SMALLEST_EXTENT, *(extent for metric, _, extent in tested if metric.unit == "rate")])
     marks = {}
-    for metric, change, reach in tested:
-        scale = rates if metric.unit == "rate" else max(reach, abs(change.base or 0)) or 1
+    for metric, change, extent in tested:
+        scale = rates if metric.unit == "rate" else max(extent, abs(change.base or 0)) or 1
         marks[metric.name] = _scaled(Mark(change.difference, change.low, change.high), -scale, scale)
     return marks

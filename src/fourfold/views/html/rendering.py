@@ -30,6 +30,8 @@ ASSETS = Path(__file__).parent / "assets"
 
 
 class View(Struct, frozen=True):
+    """A page before it is rendered: its template, title and values."""
+
     template: str
     title: str
     values: Mapping[str, Any]
@@ -38,25 +40,32 @@ class View(Struct, frozen=True):
 
 
 def alias(run_id: str) -> str:
-    """Stands for a run where a reviewer could see it."""
+    """A name for a run that does not reveal it to a reviewer."""
     return digest(run_id)[:10]
 
 
 class Site:
+    """Renders views as pages of the web app, or together as one file."""
+
     def __init__(self, link: Callable[..., str], secrets: Sequence[str], live: bool = True) -> None:
         """`link(page, **query)` gives a page's address. Only a `live` site has forms and review."""
         self._shared = {"link": link, "secrets": secrets, "live": live, "lang": current_language()}
 
     def body(self, view: View, query: Mapping[str, Any]) -> Markup:
+        """Render a view without the frame around it."""
         return Markup(self._render(view.template, run=view.run, title=view.title, query=dict(query), **view.values))
 
     def page(self, name: str, view: View, query: Mapping[str, Any], theme: str) -> str:
+        """Render a view as a whole page of the web app."""
         return self._render("app", name=name, view=view, query=dict(query), theme=theme, body=self.body(view, query))
 
     def file(
         self, title: str, tabs: Mapping[str, str], pages: Sequence[tuple[str, str, Markup]], left_out: Sequence[str]
     ) -> str:
-        """`pages` are anchors with their page's name and body. The first is shown when the file is opened."""
+        """Render a report in one file.
+
+        `pages` are anchors with their page's name and body. The first is shown when the file is opened.
+        """
         style = "".join((ASSETS / name).read_text("utf-8") for name in ("base.css", "pages.css"))
         allowed = b64encode(sha256(style.encode()).digest()).decode()
         return self._render(

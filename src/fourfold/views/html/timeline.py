@@ -21,6 +21,8 @@ _SHORT_JSON = 100
 
 
 class TimelineItem(Struct):
+    """One event as the timeline shows it, with its findings."""
+
     style: str
     row: EventRow | None
     """None for a model call, which is shown only if it has a finding."""
@@ -36,12 +38,14 @@ class TimelineItem(Struct):
 
 
 class Branch(Struct):
+    """A sub-agent's part of the timeline."""
+
     agent: str | None
     entries: "list[TimelineItem | Branch]" = []
 
 
 def timeline(trial: Trial, findings: Iterable[Finding], failed: Collection[int]) -> list[TimelineItem | Branch]:
-    """`failed` holds the places of the calls that failed."""
+    """Arrange a trial's events as a tree. `failed` holds the positions of the calls that failed."""
     by_event: dict[int | None, list[Finding]] = {}
     for finding in findings:
         by_event.setdefault(finding.event, []).append(finding)
@@ -90,7 +94,7 @@ def _style(event: ev.Event) -> str:
 
 
 def readable(value: Any) -> str:
-    """Long JSON is indented, and any other text left as it is."""
+    """A value as text, with long JSON indented."""
     text = as_text(value)
     if not text.startswith(("{", "[")):
         return text
@@ -107,7 +111,7 @@ def call_of(about: Question | Verdict, trial: Trial) -> int | None:
 
 
 def verdict_label(verdict: Verdict, trial: Trial) -> str:
-    """The question that it answers."""
+    """The wording of the question that a verdict answers."""
     if (index := call_of(verdict, trial)) is not None:
         return str(approval_question(index, trial.calls[index]).label)
     for question in (SUCCESS, REFUSAL, *RATINGS, *REMARKS):
