@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from fourfold.formats.fields import FieldError, convert, snake_case
-from fourfold.formats.io.entries import Entry
+from fourfold.formats.io.entries import FileEntry
 from fourfold.model.patterns import literal
 
 
@@ -101,11 +101,14 @@ class _OlderCase(Struct):
     data: list[_OlderTurn]
     initial_session: _Session | None = None
 
+    def current(self) -> _Case:
+        return _Case(self.name, [turn.current() for turn in self.data], session_input=self.initial_session)
+
 
 _OWN_KEYS = {"args", "state", "final_session_state"}
 
 
-def adk_entries(entries: list[Entry], path: Path) -> list[Entry] | None:
+def adk_entries(entries: list[FileEntry], path: Path) -> list[FileEntry] | None:
     """The file's entries as those of a task file, or None if they are not ADK's."""
     first = entries[0].value if entries else None
     if not isinstance(first, dict) or first.keys() & {"task_id", "user_request"}:
@@ -114,8 +117,7 @@ def adk_entries(entries: list[Entry], path: Path) -> list[Entry] | None:
         cases = [case for entry in entries for case in _cases(entry)]
         return [_as_task(case, case.parse(lambda raw: convert(_in_snake_case(raw), _Case))) for case in cases]
     if "name" in first and "data" in first:
-        older = ((entry, entry.parse(lambda raw: convert(raw, _OlderCase))) for entry in entries)
-        return [_as_task(e, _Case(c.name, [t.current() for t in c.data], None, c.initial_session)) for e, c in older]
+        return [_as_task(entry, entry.parse(lambda raw: convert(raw, _OlderCase)).current()) for entry in entries]
     if "query" in first and first.keys() & {"expected_tool_use", "reference"}:
         # The older test file is one conversation, and has no id but its name.
         turns = [entry.parse(lambda raw: convert(raw, _OlderTurn)).current() for entry in entries]
@@ -123,14 +125,17 @@ def adk_entries(entries: list[Entry], path: Path) -> list[Entry] | None:
     return None
 
 
-def _cases(eval_set: Entry) -> list[Entry]:
+def _cases(eval_set: FileEntry) -> list[FileEntry]:
     key = "evalCases" if "evalCases" in eval_set.parse(lambda raw: convert(raw, dict[str, Any])) else "eval_cases"
     count = len(eval_set.parse(lambda raw: convert(raw.get(key), list[Any], (key,))))
     return [eval_set.inside(key).inside(index) for index in range(count)]
 
 
 def _in_snake_case(value: Any) -> Any:
-    """ADK reads both spellings, and its web interface writes camelCase."""
+    """Rename every key to snake_case, except inside the user's own data.
+
+    ADK reads both spellings, and its web interface writes camelCase.
+    """
     if isinstance(value, list):
         return [_in_snake_case(item) for item in value]
     if not isinstance(value, dict):
@@ -139,11 +144,12 @@ def _in_snake_case(value: Any) -> Any:
     return {key: item if key in _OWN_KEYS else _in_snake_case(item) for key, item in renamed.items()}
 
 
-def _as_task(source: Entry, case: _Case) -> Entry:
-    return Entry(source.parse(lambda _: _task(case)), lambda _: source.locate(()))
+def _as_task(source: FileEntry, case: _Case) -> FileEntry:
+    return FileEntry(source.parse(lambda _: _task(case)), lambda _: source.locate(()))
 
 
 def _task(case: _Case) -> dict[str, Any]:
+    """The fields of the task that an eval case describes."""
     turns = case.conversation or []
     task: dict[str, Any] = {"task_id": case.eval_id, "state": case.session_input and (case.session_input.state or None)}
     if turns:

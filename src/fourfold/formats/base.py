@@ -1,14 +1,17 @@
-"""What a format module is given, and what it gives back."""
+"""What a format's module declares, what it is given, and what it gives back."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path, PurePath
-from typing import Any, Protocol
+from typing import Any
 
 from msgspec import Struct
 
+from fourfold.formats.io.streams import Input, Stream
 from fourfold.model.errors import InputError
 from fourfold.model.trial import Trial
+
+_BLOCK_BYTES = 1 << 20
 
 Notify = Callable[[str], None]
 """Tells the user something that does not stop the work."""
@@ -16,6 +19,10 @@ Notify = Callable[[str], None]
 
 class NoTrials(InputError):
     """The file holds something other than trials. In a folder it is passed over."""
+
+
+class UnknownFormat(InputError):
+    """A file that a format claimed is in no format after all. The problem says what was found instead."""
 
 
 class Location(Struct, frozen=True, array_like=True, gc=False):
@@ -32,8 +39,8 @@ class Location(Struct, frozen=True, array_like=True, gc=False):
         line = self.line
         if line is not None and self.skipped:
             with Path(self.file).open("rb") as file:
-                blocks = (file.read(min(1 << 20, self.skipped - done)) for done in range(0, self.skipped, 1 << 20))
-                line += sum(block.count(b"\n") for block in blocks)
+                for done in range(0, self.skipped, _BLOCK_BYTES):
+                    line += file.read(min(_BLOCK_BYTES, self.skipped - done)).count(b"\n")
         return self.file + (f":{line}" if line else "") + (f", item {self.item}" if self.item else "")
 
 
@@ -43,17 +50,48 @@ Item = tuple[Any, Location]
 Found = tuple[Trial, Location]
 
 
-class Format(Protocol):
-    """A module that reads one format."""
+class ClaimedFiles(Struct, frozen=True):
+    """Files that a format reads itself, with what it needs to know about them."""
 
-    NAME: str
-    ITEMS_STAND_ALONE: bool
-    """Whether the items can be read in separate parts, in parallel."""
+    inputs: list[Input]
+    name: str
+    """What messages call them."""
+    columns: Mapping[str, str]
+    """The project's `columns` setting, which maps the user's own headers to fields."""
 
-    def recognises(self, first: Any) -> bool:
-        """Whether a file whose first item is this one is in the format."""
 
-    def read(self, items: Iterable[Item], notify: Notify) -> Iterator[Found]: ...
+class ItemReader(Struct, frozen=True):
+    """How a format reads a JSON or JSONL file, which is decoded for it."""
+
+    recognises: Callable[[Any], bool]
+    """Whether a file whose first item is this one is in the format."""
+    read: Callable[[Iterable[Item], Notify], Iterator[Found]]
+    """An item's location names its file, for a format that also reads the files beside it."""
+    items_stand_alone: bool = True
+    """Whether a large file may be cut between items, and its parts read in parallel."""
+
+
+class FileReader(Struct, frozen=True):
+    """How a format reads files that it opens itself, because they are not JSON or must be read together."""
+
+    claims: Callable[[Input, Stream], bool]
+    """Whether the file is in the format. It may read from the stream only if `is_file`: a pipe cannot be read twice."""
+    read: Callable[[ClaimedFiles, Notify], Iterator[Found]]
+    files_stand_alone: bool = True
+    """Whether each file is read by itself. If not, `read` gets all the files of a source at once."""
+    may_be_in: Callable[[Stream], bool] | None = None
+    """Whether to read a folder's .txt, .log, .out or .bin file that opens so. Such files are otherwise left out."""
+
+
+class LogFormat(Struct, frozen=True):
+    """What a format's module declares as its `FORMAT`. It has an item reader, a file reader, or both."""
+
+    name: str
+    """As it stands in the list of what Fourfold reads."""
+    items: ItemReader | None = None
+    files: FileReader | None = None
+    companions: Callable[[set[Path]], set[Path]] | None = None
+    """Which of a folder's files only accompany a log, and must not be read as logs of their own."""
 
 
 def each_item(items: Iterable[Item], read: Callable[[Any, Location], Trial]) -> Iterator[Found]:
@@ -67,5 +105,5 @@ def each_item(items: Iterable[Item], read: Callable[[Any, Location], Trial]) -> 
 
 
 def run_name(place: Location) -> str:
-    """A benchmark's result file is one run, and has no name but its own."""
+    """The run id that a file's name gives. A benchmark's result file is one run, and has no other name."""
     return re.sub(r"(\.(jsonl?|eval|gz))+$", "", PurePath(place.file).name, flags=re.IGNORECASE)

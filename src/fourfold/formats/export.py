@@ -10,6 +10,7 @@ from fourfold.model.events import ModelCall, ToolCall, total_usage
 from fourfold.model.score import TrialScore
 from fourfold.model.trial import Trial
 
+_UNKNOWN_USAGE = {"input_tokens": None, "cached_tokens": None, "output_tokens": None}
 _EDITABLE = ("task_success", "human_score", "steps", "cost_usd")
 """`derived` repeats these, so that a reader can tell when a person has corrected one."""
 
@@ -17,7 +18,10 @@ _EDITABLE = ("task_success", "human_score", "steps", "cost_usd")
 def to_record(
     trial: Trial, score: TrialScore, main_issue: str | None, succeeded: Callable[[ToolCall], bool | None]
 ) -> dict[str, Any]:
-    """Scored values stand in the minimal form's fields. `recorded` keeps what those fields held, for readers."""
+    """A trial and its score as an exported record.
+
+    Scored values stand in the minimal form's fields. `recorded` keeps what those fields held, for readers.
+    """
     steps = score.value("average_steps")
     usage = trial.usage or total_usage([event for event in trial.events if type(event) is ModelCall])
     scored = {
@@ -28,8 +32,7 @@ def to_record(
         "cost_usd": score.value("average_cost_usd"),
         "main_issue": trial.main_issue or main_issue,
         "final_answer": trial.answer,
-        "usage": usage
-        and {"input_tokens": None, "cached_tokens": None, "output_tokens": None} | msgspec.to_builtins(usage),
+        "usage": _UNKNOWN_USAGE | msgspec.to_builtins(usage) if usage else None,
     }
     fields = msgspec.json.decode(msgspec.json.encode(trial))
     events = fields.pop("events", [])

@@ -11,7 +11,7 @@ from fourfold.model.patterns import quote
 from fourfold.model.text import fold
 
 T = TypeVar("T")
-Path = tuple[str | int, ...]
+FieldPath = tuple[str | int, ...]
 
 _TYPE_WORDS = {
     "str": "text",
@@ -22,12 +22,14 @@ _TYPE_WORDS = {
     "object": "an object",
     "null": "null",
 }
+_TEXT_FIELDS = {"task_id", "user_request", "expected_result", "tags", "replies", "contains", "not_contains", "regex"}
+_FREE_FORM = {"arguments", "state", "metadata", "equals", "json_schema", "result"}
 _YES = {"true", "yes", "y", "1", "はい", "○", "〇"}
 _NO = {"false", "no", "n", "0", "いいえ", "×"}
 _RISKS = {"低": "low", "低い": "low", "中": "medium", "中程度": "medium", "高": "high", "高い": "high"}
 _BETWEEN_SEPARATORS = re.compile(r"(?:[(（][^()（）]*[)）]|[^,、，､;；|→⇒\n])+")
 _JOINED_NAMES = re.compile(r" / | \+ | > |->|(?<=[A-Za-z\d*)）]) ?[・･／] ?(?=[A-Za-z])")
-_DRESSED_NAME = re.compile(r"`?([\w*.-]+)(?:\(\))?`?(?: ?[(（][^()（）]*[)）])?", re.ASCII)
+_DECORATED_NAME = re.compile(r"`?([\w*.-]+)(?:\(\))?`?(?: ?[(（][^()（）]*[)）])?", re.ASCII)
 _TOOL_NAME = re.compile(r"`?[\w*.-]+(?:\(\))?`?", re.ASCII)
 _SPACED_NAMES = re.compile(r"(?:[a-z\d]+_[\w*]+(?:\s+|$)){2,}+", re.ASCII | re.IGNORECASE)
 
@@ -35,25 +37,28 @@ _SPACED_NAMES = re.compile(r"(?:[a-z\d]+_[\w*]+(?:\s+|$)){2,}+", re.ASCII | re.I
 class FieldError(InputError):
     """An error at a path inside a value. A reader that knows the value's lines turns the path into one."""
 
-    def __init__(self, problem: str, path: Path = (), names_itself: bool = False) -> None:
-        shown = "".join(
-            f"[{part}]" if isinstance(part, int) else f".{part}" for part in path[: -1 if names_itself else None]
-        )
+    def __init__(self, problem: str, path: FieldPath = (), names_itself: bool = False) -> None:
+        named = path[:-1] if names_itself else path
+        shown = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in named)
         super().__init__(f"{shown.lstrip('.')}: {problem}" if shown else problem)
         self.path = path
 
 
-def convert(value: Any, kind: type[T], at: Path = ()) -> T:
-    """Numbers and booleans may be spelt as text. `at` is where the value lies in what the user wrote."""
+def convert(value: Any, kind: type[T], at: FieldPath = ()) -> T:
+    """Convert a plain value to a type, or raise a FieldError.
+
+    Numbers and booleans may be spelt as text. `at` is where the value lies in what the user wrote.
+    """
     try:
         return msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError as error:
         raise _explain(str(error), value, kind, at) from None
 
 
-def _explain(message: str, value: Any, kind: type, at: Path) -> FieldError:
+def _explain(message: str, value: Any, kind: type, at: FieldPath) -> FieldError:
+    """Reword one of msgspec's validation messages. Their wording is why its version has an upper bound."""
     problem, _, location = message.partition(" - at `")
-    path: Path = tuple(int(index) if index else name for name, index in re.findall(r"\.(\w+)|\[(\d+)\]", location))
+    path: FieldPath = tuple(int(index) if index else name for name, index in re.findall(r"\.(\w+)|\[(\d+)\]", location))
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         advice = suggest(unknown[1], _choices(kind, path), most=20)
         return FieldError(f"unknown field {quote(unknown[1])}. {advice}", (*at, *path, unknown[1]), names_itself=True)
@@ -63,16 +68,18 @@ def _explain(message: str, value: Any, kind: type, at: Path) -> FieldError:
         advice = suggest(invalid[1], _choices(kind, path))
         return FieldError(f"{quote(invalid[1])} is not a valid value. {advice}", (*at, *path))
     wanted = re.sub(r"`([^`]*)`", _in_words, problem.partition(", got")[0]).replace("Expected", "expected")
-    for part in path if "..." not in location else ():
+    if "..." in location:  # The message leaves out a mapping's key, so the value cannot be looked up.
+        return FieldError(f"{wanted}.", (*at, *path))
+    for part in path:
         value = value[part]
-    return FieldError(f"{wanted}, but found {quote(value)}." if "..." not in location else f"{wanted}.", (*at, *path))
+    return FieldError(f"{wanted}, but found {quote(value)}.", (*at, *path))
 
 
 def _in_words(types: re.Match[str]) -> str:
     return " or ".join(_TYPE_WORDS.get(name, name) for name in types[1].split(" | ") if name != "null")
 
 
-def _choices(kind: type, path: Path) -> list[str]:
+def _choices(kind: type, path: FieldPath) -> list[str]:
     """The field names, or the values, that are valid at a path."""
     from msgspec import inspect
 
@@ -92,9 +99,15 @@ def _choices(kind: type, path: Path) -> list[str]:
 
 
 def split_names(text: str) -> list[str]:
-    """Tool names or tags, between commas, 、, semicolons, bars, arrows or line breaks. Brackets keep a note whole."""
-    found = (name.strip() for name in _BETWEEN_SEPARATORS.findall(_JOINED_NAMES.sub("→", text)))
-    return [word for name in found if name for word in (name.split() if _SPACED_NAMES.fullmatch(name) else [name])]
+    """Split text into tool names or tags, at commas, 、, semicolons, bars, arrows or line breaks.
+
+    Brackets keep a note whole.
+    """
+    names: list[str] = []
+    for piece in _BETWEEN_SEPARATORS.findall(_JOINED_NAMES.sub("→", text)):
+        if name := piece.strip():
+            names += name.split() if _SPACED_NAMES.fullmatch(name) else [name]
+    return names
 
 
 def are_tool_names(text: str) -> bool:
@@ -106,7 +119,7 @@ def are_tool_names(text: str) -> bool:
 
 def bare_name(text: str) -> str:
     """A tool's name out of `search`, search() or search（検索）."""
-    return dressed[1] if (dressed := _DRESSED_NAME.fullmatch(text)) else text
+    return decorated[1] if (decorated := _DECORATED_NAME.fullmatch(text)) else text
 
 
 @lru_cache(maxsize=1024)
@@ -115,20 +128,31 @@ def snake_case(name: str) -> str:
 
 
 def as_id(value: Any) -> Any:
-    """An id written as a number is the same id as text."""
+    """An id as text, so that one written as a number is the same id. Other values are left as they are."""
     if type(value) is int or (type(value) is float and value.is_integer()):
         return str(int(value))
-    return value.strip() if isinstance(value, str) else str(value) if type(value) is float else value
+    if isinstance(value, str):
+        return value.strip()
+    return str(value) if type(value) is float else value
 
 
 def as_flag(value: Any) -> Any:
     """True or false as people and spreadsheets write them. Anything else is left for `convert` to refuse."""
     if isinstance(value, str):
         word = fold(value).strip().lower()
-        return True if word in _YES else False if word in _NO else value
+        if word in _YES:
+            return True
+        return False if word in _NO else value
     return bool(value) if value in (0, 1) else value
 
 
 def as_risk(text: str) -> str:
+    """A risk level in English, from English or Japanese."""
     word = fold(text).strip().lower()
     return _RISKS.get(word.removesuffix("リスク"), word)
+
+
+def is_task_text(path: FieldPath) -> bool:
+    """Whether a YAML scalar at this place in a task is text whatever it looks like."""
+    names = [part for part in path if isinstance(part, str)]
+    return bool(names) and names[-1] in _TEXT_FIELDS and (names[-1] == "regex" or _FREE_FORM.isdisjoint(names))

@@ -3,7 +3,6 @@
 import io
 import json
 import mmap
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
@@ -13,10 +12,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from fourfold.formats.base import Format, Found, Item, Notify, NoTrials
+from fourfold.formats.base import ClaimedFiles, FileReader, Found, Item, ItemReader, Notify, NoTrials, UnknownFormat
+from fourfold.formats.folders import log_files
 from fourfold.formats.io.decoding import MAX_BYTES, TOO_DEEP, TOO_LARGE
-from fourfold.formats.io.entries import TABLE_SUFFIXES
-from fourfold.formats.io.folders import log_files, suffix
 from fourfold.formats.io.json_files import (
     element_items,
     json_items,
@@ -25,58 +23,60 @@ from fourfold.formats.io.json_files import (
     opens_with_json_line,
     stream_items,
 )
-from fourfold.formats.io.streams import Input, Stream
-from fourfold.formats.recognition import format_of, recognise, unrecognised
+from fourfold.formats.io.streams import Input
+from fourfold.formats.registry import file_reader, item_reader, unrecognised
 from fourfold.model.errors import InputError
 from fourfold.model.patterns import quote
 
 PART_BYTES = 2 << 20
-_OPENS_WITH_SPANS = re.compile(rb'\W*(?:resourceSpans|resourceLogs|data\W+traceID)"')
+_BOM_AND_SPACE = b"\xef\xbb\xbf\xff\xfe \t\r\n"
 
-Reader = Callable[[Notify], Iterator[Found]]
-Items = Callable[[Notify], Iterable[Item]]
+_ReadTrials = Callable[[Notify], Iterator[Found]]
+_ReadItems = Callable[[Notify], Iterable[Item]]
 
 
 class Part(Struct, frozen=True):
     """Some trials that can be read without the others."""
 
-    read: Reader
+    read: _ReadTrials
     size: int
     """In bytes, for progress."""
     independent: bool = True
     """Whether another process can read it."""
 
 
+class _Piece(Struct, frozen=True):
+    """Some of the lines, or some of the list's elements, of a large JSON file."""
+
+    items: _ReadItems
+    size: int
+
+
 def file_parts(source: str | Sequence[str], columns: Mapping[str, str]) -> list[Part]:
     """The parts of files, of the files in folders, and of standard input ("-").
 
-    All their traces are one part, because a trace's spans and log records may lie in several files.
+    The files of a format that must read them together are one part, which comes after the others.
     """
     names = [source] if isinstance(source, str) else list(source)
     parts: list[Part] = []
-    traces: tuple[list[Input], list[Input]] = ([], [])
-    traces_were_named = False
+    together: dict[FileReader, list[Input]] = {}
+    named_by_user: set[FileReader] = set()
     for name in names:
         in_folder = name != "-" and Path(name).is_dir()
         for each in map(Input, log_files(Path(name)) if in_folder else [name]):
-            with each.open() as stream:
-                is_trace = _holds_spans(each, stream)
-                is_logs = b'"resourceLogs"' in stream.opening[:100] or (
-                    stream.is_protobuf and "logs" in Path(each.name).name
-                )
-            if is_trace:
-                traces[is_logs].append(each)
-                traces_were_named |= not in_folder
+            reader = file_reader(each)
+            if reader is None:
+                parts += _json_parts(each, in_folder)
+            elif reader.files_stand_alone:
+                parts.append(_claimed_part(reader, ClaimedFiles([each], each.name, columns), optional=in_folder))
             else:
-                parts += _parts(each, columns, in_folder)
-    if any(traces):
-        from fourfold.formats.traces.reading import read_inputs
-
-        inputs = [*traces[0], *traces[1]]
-        read: Reader = partial(read_inputs, *traces, ", ".join(Input(name).name for name in names[:3]))
-        size = sum(map(_size, inputs))
-        read = _if_any(read, inputs[0].name) if parts and not traces_were_named else read
-        parts.append(Part(read, size, all(each.is_file for each in inputs)))
+                together.setdefault(reader, []).append(each)
+                if not in_folder:
+                    named_by_user.add(reader)
+    has_other_parts = bool(parts) or len(together) > 1
+    for reader, inputs in together.items():
+        files = ClaimedFiles(inputs, ", ".join(Input(name).name for name in names[:3]), columns)
+        parts.append(_claimed_part(reader, files, optional=has_other_parts and reader not in named_by_user))
     return parts
 
 
@@ -93,36 +93,40 @@ def _to_json(value: Any) -> Any:
     return value.model_dump() if hasattr(value, "model_dump") else msgspec.to_builtins(value)
 
 
-def _holds_spans(source: Input, stream: Stream) -> bool:
-    """The names of a trace's fields could also be in what a record's tool returned."""
-    if stream.is_zip or not stream.mentions_spans:
-        return False
-    if stream.is_protobuf or stream.is_printed or _OPENS_WITH_SPANS.match(stream.opening):
-        return True
-    if not source.is_file:
-        return False  # It is recognised by its first item instead, and read on its own.
-    from fourfold.formats.traces import reading
-
-    first = next(stream_items(stream, lambda _: None), None)
-    return first is not None and format_of(first[0]) is reading
-
-
 def _size(source: Input) -> int:
     return source.path.stat().st_size if source.path and source.is_file else 0
 
 
-def _parts(source: Input, columns: Mapping[str, str], in_folder: bool) -> list[Part]:
+def _claimed_part(reader: FileReader, files: ClaimedFiles, optional: bool) -> Part:
+    """The part for files that a format reads itself. An optional one is passed over if it holds no trials."""
+    read: _ReadTrials = partial(_read_claimed, reader, files)
+    if optional:
+        read = _if_any(read, files.inputs[0].name)
+    return Part(read, sum(map(_size, files.inputs)), independent=all(each.is_file for each in files.inputs))
+
+
+def _read_claimed(reader: FileReader, files: ClaimedFiles, notify: Notify) -> Iterator[Found]:
+    try:
+        yield from reader.read(files, notify)
+    except UnknownFormat as error:
+        raise unrecognised(error.problem, files.name) from None
+
+
+def _json_parts(source: Input, optional: bool) -> list[Part]:
+    """The parts of a JSON or JSONL file: several if it is large, else one."""
     size = _size(source)
     try:
-        if size > 2 * PART_BYTES and suffix(source.name) not in TABLE_SUFFIXES and (parts := _split(source, size)):
+        if size > 2 * PART_BYTES and (parts := _split(source, size)):
             return parts
     except NoTrials:
         pass  # Reading it as one part says so, or passes it over.
-    read: Reader = partial(_read_input, source, columns)
-    return [Part(_if_any(read, source.name) if in_folder else read, size, source.is_file)]
+    read: _ReadTrials = partial(_read_json_file, source)
+    return [Part(_if_any(read, source.name) if optional else read, size, independent=source.is_file)]
 
 
-def _if_any(read: Reader, name: str) -> Reader:
+def _if_any(read: _ReadTrials, name: str) -> _ReadTrials:
+    """Wrap a reader, so that a file without trials gives a notice and no error."""
+
     def read_if_any(notify: Notify) -> Iterator[Found]:
         try:
             yield from read(notify)
@@ -136,7 +140,7 @@ def _split(source: Input, size: int) -> list[Part] | None:
     """Cut a large file between its lines, or between the elements of its list."""
     name = source.name
     with source.open() as stream:
-        if stream.is_packed or stream.is_zip:
+        if stream.is_packed:
             return None
         with Path(name).open("rb") as file:
             pieces = _element_pieces(file, name, size) if stream.head.lstrip().startswith(b"[") else []
@@ -144,32 +148,44 @@ def _split(source: Input, size: int) -> list[Part] | None:
                 pieces = _line_pieces(file, name, size)
         if not pieces:
             return None
-        form = recognise(next(iter(pieces[0][0](lambda _: None)), None), name)
-    if form.ITEMS_STAND_ALONE:
-        return [Part(partial(_read, items, name, form), length) for items, length in pieces]
-    return [Part(partial(_read, lambda notify: chain.from_iterable(p[0](notify) for p in pieces), name, form), size)]
+        first = next(iter(pieces[0].items(lambda _: None)), None)
+        reader = item_reader(first, name)
+    if reader.items_stand_alone:
+        return [Part(partial(_read, piece.items, name, reader), piece.size) for piece in pieces]
+
+    def all_items(notify: Notify) -> Iterator[Item]:
+        return chain.from_iterable(piece.items(notify) for piece in pieces)
+
+    return [Part(partial(_read, all_items, name, reader), size)]
 
 
-def _line_pieces(file: io.BufferedReader, name: str, size: int) -> list[tuple[Items, int]]:
-    pieces: list[tuple[Items, int]] = []
+def _line_pieces(file: io.BufferedReader, name: str, size: int) -> list[_Piece]:
+    pieces: list[_Piece] = []
     start = 0
     while start < size:
         file.seek(min(start + PART_BYTES, size))
         end = file.tell() + len(file.readline(MAX_BYTES))
         if end - start > MAX_BYTES:
             raise InputError(TOO_LARGE)
-        pieces.append((partial(_range_items, name, start, end), end - start))
+        pieces.append(_Piece(partial(_range_items, name, start, end), end - start))
         start = end
     return pieces
 
 
-def _element_pieces(file: io.BufferedReader, name: str, size: int) -> list[tuple[Items, int]]:
+def _element_pieces(file: io.BufferedReader, name: str, size: int) -> list[_Piece]:
     elements = list_elements(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)) or []
     if any(len(element) > MAX_BYTES for element in elements):
         raise InputError(TOO_LARGE)
     count = max(1, len(elements) * PART_BYTES // size)
-    groups = ((elements[first : first + count], first + 1) for first in range(0, len(elements), count))
-    return [(partial(lambda e, n, _: element_items(e, name, n), *group), sum(map(len, group[0]))) for group in groups]
+    pieces = []
+    for start in range(0, len(elements), count):
+        group = elements[start : start + count]
+        pieces.append(_Piece(partial(_group_items, group, name, start + 1), sum(map(len, group))))
+    return pieces
+
+
+def _group_items(elements: list[msgspec.Raw], name: str, first: int, notify: Notify) -> Iterator[Item]:
+    return element_items(elements, name, first)
 
 
 def _range_items(name: str, start: int, end: int, notify: Notify) -> Iterator[Item]:
@@ -178,34 +194,28 @@ def _range_items(name: str, start: int, end: int, notify: Notify) -> Iterator[It
         return line_items(io.BytesIO(file.read(end - start)), name, notify, start)
 
 
-def _read_input(source: Input, columns: Mapping[str, str], notify: Notify) -> Iterator[Found]:
-    name = source.name
+def _read_json_file(source: Input, notify: Notify) -> Iterator[Found]:
     with source.open() as stream:
-        if suffix(name) in TABLE_SUFFIXES:
-            from fourfold.formats.tables import table_items
-
-            yield from _read(partial(table_items, stream.rest(), name, columns), name, None, notify)
-        elif stream.is_zip:
-            from fourfold.formats.logs.inspect_log import read_archive
-
-            is_on_disk = source.is_file and not stream.is_packed
-            yield from read_archive(name if is_on_disk else io.BytesIO(stream.rest()), name, notify)
-        elif (opening := stream.opening.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")) and opening[:1] not in b"{[":
-            text = opening[:200].decode(errors="replace").partition("\n")[0]
-            is_text = "".join(text.split()).isprintable() and "\ufffd" not in text[:40]
-            found = f"text that opens with {quote(text, 40)}" if is_text else "binary data"
-            raise unrecognised(f"{found}, which is not JSON", name)
-        else:
-            yield from _read(partial(stream_items, stream), name, None, notify)
+        opening = stream.opening.lstrip(_BOM_AND_SPACE)
+        if opening and opening[:1] not in b"{[":
+            raise unrecognised(f"{_describe_opening(opening)}, which is not JSON", source.name)
+        yield from _read(partial(stream_items, stream), source.name, None, notify)
 
 
-def _read(items: Items, name: str, form: Format | None, notify: Notify) -> Iterator[Found]:
+def _describe_opening(opening: bytes) -> str:
+    text = opening[:200].decode(errors="replace").partition("\n")[0]
+    is_text = "".join(text.split()).isprintable() and "\ufffd" not in text[:40]
+    return f"text that opens with {quote(text, 40)}" if is_text else "binary data"
+
+
+def _read(items: _ReadItems, name: str, reader: ItemReader | None, notify: Notify) -> Iterator[Found]:
+    """Read trials from JSON items. Without a reader, the first item says which format they are in."""
     try:
         stream = iter(items(notify))
-        if form is None:
+        if reader is None:
             first = next(stream, None)
-            form = recognise(first, name)
+            reader = item_reader(first, name)
             stream = chain([first] if first else [], stream)
-        yield from form.read(stream, notify)
+        yield from reader.read(stream, notify)
     except RecursionError:
         raise InputError(TOO_DEEP, name) from None

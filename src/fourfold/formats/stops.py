@@ -16,7 +16,10 @@ _PAUSE = re.compile(r"\b(?:GraphInterrupt|ParentCommand)\b")
 
 
 def stop_of(error: str, traceback: str | None = None, cause: str | None = None) -> Stop | None:
-    """`cause` is the error of the model call that the run ended on. LangGraph raises to pause, which is no stop."""
+    """The stop that an error's text stands for.
+
+    `cause` is the error of the model call that the run ended on. LangGraph raises to pause, which is no stop.
+    """
     if _PAUSE.search(error):
         return None
     if _OUTAGE.search(f"{error} {traceback} {cause}") or _OUTAGE_STATUS.search(cause or ""):

@@ -20,7 +20,10 @@ _SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".ndjson")
 
 
 def with_task_added(path: Path, task: dict[str, Any]) -> bytes:
-    """UTF-8. The file need not exist. The text is read back before it is handed over, so it cannot be broken."""
+    """A task file's content in UTF-8, with one more task.
+
+    The file need not exist. The text is read back before it is returned, so it cannot be broken.
+    """
     suffix = path.suffix.lower()
     if suffix not in _SUFFIXES:
         raise InputError(f"a task can be added only to a file that ends in {', '.join(_SUFFIXES)}.", str(path))

@@ -7,11 +7,21 @@ from typing import Any
 
 from msgspec import UNSET
 
-from fourfold.formats import fields
 from fourfold.formats.base import Notify
-from fourfold.formats.fields import FieldError, are_tool_names, as_flag, as_id, as_risk, bare_name, convert, split_names
+from fourfold.formats.fields import (
+    FieldError,
+    FieldPath,
+    are_tool_names,
+    as_flag,
+    as_id,
+    as_risk,
+    bare_name,
+    convert,
+    is_task_text,
+    split_names,
+)
 from fourfold.formats.io.decoding import read_bytes
-from fourfold.formats.io.entries import TABLE_SUFFIXES, Entry, read_entries
+from fourfold.formats.io.entries import TABLE_SUFFIXES, FileEntry, read_entries
 from fourfold.model.errors import InputError
 from fourfold.model.patterns import CallPattern, check_matchers, quote
 from fourfold.model.schemas import validator
@@ -21,14 +31,12 @@ from fourfold.model.text import as_text, fold, searcher
 _LISTS = ("allowed_tools", "forbidden_actions", "success_criteria", "expected_calls", "tags", "faults")
 _NAME_LISTS = ("allowed_tools", "expected_calls", "tags")
 _CALL_LISTS = ("forbidden_actions", "expected_calls")
-_TEXT_FIELDS = {"task_id", "user_request", "expected_result", "tags", "replies", "contains", "not_contains", "regex"}
-_FREE_FORM = {"arguments", "state", "metadata", "equals", "json_schema", "result"}
 
 
 def read_tasks(path: Path, columns: Mapping[str, str], notify: Notify) -> dict[str, Task]:
     """The tasks of a file by id, in the file's order."""
     tasks: dict[str, Task] = {}
-    entries: dict[str, Entry] = {}
+    entries: dict[str, FileEntry] = {}
     for entry in _entries(path, columns, notify):
         task = entry.parse(parse_task)
         if task.task_id in tasks:
@@ -42,7 +50,7 @@ def read_tasks(path: Path, columns: Mapping[str, str], notify: Notify) -> dict[s
     return tasks
 
 
-def _entries(path: Path, columns: Mapping[str, str], notify: Notify) -> Iterable[Entry]:
+def _entries(path: Path, columns: Mapping[str, str], notify: Notify) -> Iterable[FileEntry]:
     if path.suffix.lower() in TABLE_SUFFIXES:
         from fourfold.formats.tables.task_rows import task_entries
 
@@ -54,14 +62,8 @@ def _entries(path: Path, columns: Mapping[str, str], notify: Notify) -> Iterable
     return entries if from_adk is None else from_adk
 
 
-def is_task_text(path: fields.Path) -> bool:
-    """Whether a YAML scalar at this place in a task is text whatever it looks like."""
-    names = [part for part in path if isinstance(part, str)]
-    return bool(names) and names[-1] in _TEXT_FIELDS and (names[-1] == "regex" or _FREE_FORM.isdisjoint(names))
-
-
-def parse_task(raw: Any, at: fields.Path = (), in_record: bool = False) -> Task:
-    """A task in a record may leave its id and request to the record."""
+def parse_task(raw: Any, at: FieldPath = (), in_record: bool = False) -> Task:
+    """Read and check one task. A task in a record may leave its id and request to the record."""
     if not isinstance(raw, dict):
         raise FieldError(f"expected a task (an object with task_id and user_request), but found {quote(raw, 40)}.", at)
     task = convert(_spelt_out(raw), Task, at)

@@ -6,8 +6,7 @@ from typing import Any
 
 import msgspec
 
-from fourfold.formats import fields
-from fourfold.formats.fields import FieldError, as_flag, as_risk, convert
+from fourfold.formats.fields import FieldError, FieldPath, as_flag, as_risk, convert
 from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.io.entries import read_entries
 from fourfold.model.errors import InputError, closest
@@ -20,6 +19,7 @@ _ANNOTATIONS = ("risk", "undo", "handoff")
 
 
 def read_tools(path: Path) -> list[Tool]:
+    """The tool definitions of a file."""
     tools = [entry.parse(parse_tool) for entry in read_entries(path, "tools")]
     if not tools:
         raise InputError("there are no tool definitions in this file.", str(path))
@@ -39,13 +39,16 @@ def _parse_encoded(encoded: bytes) -> tuple[Tool, ...]:
 
 
 def _declarations(definition: Any) -> list[Any]:
-    """One of Gemini's tools declares several functions."""
+    """The definitions that one entry of a list of tools holds. One of Gemini's tools declares several functions."""
     names = ("functionDeclarations", "function_declarations") if isinstance(definition, dict) else ()
     return next((definition[name] for name in names if isinstance(definition.get(name), list)), [definition])
 
 
-def parse_tool(raw: Any, at: fields.Path = (), logged: bool = False) -> Tool:
-    """Fields of the providers that say nothing about scoring are passed over; a misspelt annotation is not."""
+def parse_tool(raw: Any, at: FieldPath = (), logged: bool = False) -> Tool:
+    """Read and check one tool definition.
+
+    Fields of the providers that say nothing about scoring are passed over; a misspelt annotation is not.
+    """
     if isinstance(raw, str):
         return Tool(raw)
     if not isinstance(raw, dict):
@@ -55,9 +58,10 @@ def parse_tool(raw: Any, at: fields.Path = (), logged: bool = False) -> Tool:
     inner = raw.get("function") or raw.get("custom")
     flat = inner | raw if isinstance(inner, dict) else raw
     for name in flat.keys() - {*Tool.__struct_fields__, *_SCHEMA_NAMES, "outputSchema", "output_schema"}:
-        if near := closest(name, (*_ANNOTATIONS, *_SCHEMA_NAMES), cutoff=0.7) or (
-            "risk" if "risk" in name.lower() else None
-        ):
+        near = closest(name, (*_ANNOTATIONS, *_SCHEMA_NAMES), cutoff=0.7)
+        if not near and "risk" in name.lower():
+            near = "risk"
+        if near:
             raise FieldError(f'unknown field {quote(name)}. Did you mean "{near}"?', (*at, name), names_itself=True)
     given = {name: flat[name] for name in ("name", "description", *_ANNOTATIONS) if name in flat}
     if "name" not in given and flat.get("type") not in (None, "function", "custom"):

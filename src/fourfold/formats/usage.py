@@ -43,7 +43,10 @@ class _Counts(Struct, gc=False):
 
 
 def read_usage(raw: Any) -> Usage | None:
-    """Cached tokens end up inside the input count, also where the provider counts them beside it."""
+    """Read token counts under any provider's names.
+
+    Cached tokens end up inside the input count, also where the provider counts them beside it.
+    """
     if raw is None:
         return None
     if not isinstance(raw, dict):

@@ -17,6 +17,8 @@ _lenient = json.JSONDecoder(parse_constant=lambda _: None)
 MAX_BYTES = 256 << 20
 """Of what has to be held at once: a line, a document, a request or a member of an archive."""
 
+ZIP_START = b"PK\x03\x04"
+
 TOO_LARGE = f"one record or document here is over {MAX_BYTES >> 20} MB. Split it, or write one record a line."
 TOO_DEEP = "values are nested too deeply to read. Flatten them, or log them as text."
 
@@ -39,6 +41,7 @@ def unreadable(path: Path, error: OSError) -> InputError:
 
 
 def to_text(data: bytes) -> str:
+    """Decode bytes in UTF-8, UTF-16, Shift_JIS or Windows-1252."""
     from charset_normalizer import from_bytes
 
     encodings = ["utf_8", "utf_16", "cp932", "cp1252"]

@@ -7,21 +7,26 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from fourfold.formats import fields
+from fourfold.formats.fields import FieldPath
 from fourfold.formats.io.decoding import TOO_DEEP, BrokenJson, json_values, read_bytes, to_text
 from fourfold.model.errors import InputError
 
 T = TypeVar("T")
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+_BESIDE_A_LIST = ("name", "description", "version", "nextCursor")
+"""Keys that may stand beside the list of entries, and are passed over."""
 
 
-class Entry(Struct, frozen=True):
+class FileEntry(Struct, frozen=True):
+    """A value from a file, which can say where each of its parts stands."""
+
     value: Any
-    locate: Callable[[fields.Path], str]
+    locate: Callable[[FieldPath], str]
     """The place of a path inside the value."""
 
     def parse(self, parser: Callable[[Any], T]) -> T:
+        """Apply a parser to the value, and put the place in the file on any error."""
         try:
             return parser(self.value)
         except InputError as error:
@@ -29,27 +34,26 @@ class Entry(Struct, frozen=True):
         except RecursionError:
             raise InputError(TOO_DEEP, self.locate(())) from None
 
-    def inside(self, key: str | int) -> "Entry":
-        return Entry(self.value[key], lambda path: self.locate((key, *path)))
+    def inside(self, key: str | int) -> "FileEntry":
+        return FileEntry(self.value[key], lambda path: self.locate((key, *path)))
 
 
 def read_entries(
-    path: Path, wrapper: str | None = None, is_text: Callable[[fields.Path], bool] = lambda _: False
-) -> list[Entry]:
+    path: Path, wrapper: str | None = None, is_text: Callable[[FieldPath], bool] = lambda _: False
+) -> list[FileEntry]:
     """The entries of a JSON, JSONL or YAML file: one, a list of them, or a list under the key `wrapper`."""
     return [entry for document in _documents(path, is_text) for entry in _spread(document, wrapper)]
 
 
-def _documents(path: Path, is_text: Callable[[fields.Path], bool]) -> Iterator[Entry]:
+def _documents(path: Path, is_text: Callable[[FieldPath], bool]) -> Iterator[FileEntry]:
     if path.suffix.lower() in TABLE_SUFFIXES:
         raise InputError("only tasks and records can be a table. Write this file as JSON or YAML.", str(path))
     try:
         text = to_text(read_bytes(path))
-        yield from (
-            _json_documents(text, path)
-            if path.suffix.lower() in (".json", ".jsonl", ".ndjson")
-            else _yaml_documents(text, path, is_text)
-        )
+        if path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+            yield from _json_documents(text, path)
+        else:
+            yield from _yaml_documents(text, path, is_text)
     except BrokenJson as error:
         raise error.at(f"{path}:{error.line}") from None
     except InputError as error:
@@ -58,27 +62,26 @@ def _documents(path: Path, is_text: Callable[[fields.Path], bool]) -> Iterator[E
         raise InputError(TOO_DEEP, str(path)) from None
 
 
-def _json_documents(text: str, path: Path) -> Iterator[Entry]:
+def _json_documents(text: str, path: Path) -> Iterator[FileEntry]:
     from fourfold.formats.io.json_text import document_starts, line_of
 
     values = [value for value, _ in json_values(text)]
     for value, start in zip(values, document_starts(text, str(path)), strict=True):
-        yield Entry(value, partial(lambda start, inner: f"{path}:{line_of(text, start, inner)}", start))
+        yield FileEntry(value, partial(lambda start, inner: f"{path}:{line_of(text, start, inner)}", start))
 
 
-def _yaml_documents(text: str, path: Path, is_text: Callable[[fields.Path], bool]) -> Iterator[Entry]:
+def _yaml_documents(text: str, path: Path, is_text: Callable[[FieldPath], bool]) -> Iterator[FileEntry]:
     from fourfold.formats.io.yaml_text import line_of, yaml_documents
 
     for value, node in yaml_documents(text, str(path), is_text):
         if value is not None:
-            yield Entry(value, partial(lambda node, inner: f"{path}:{line_of(node, inner)}", node))
+            yield FileEntry(value, partial(lambda node, inner: f"{path}:{line_of(node, inner)}", node))
 
 
-def _spread(entry: Entry, wrapper: str | None) -> list[Entry]:
+def _spread(entry: FileEntry, wrapper: str | None) -> list[FileEntry]:
+    """The entries of a document: the items of its list, or the document itself."""
     if isinstance(entry.value, dict) and wrapper and isinstance(entry.value.get(wrapper), list):
-        if beside := [
-            key for key in entry.value if key not in (wrapper, "name", "description", "version", "nextCursor")
-        ]:
+        if beside := [key for key in entry.value if key != wrapper and key not in _BESIDE_A_LIST]:
             problem = f'"{beside[0]}" beside "{wrapper}" would have no effect. Put it in each entry, or remove it.'
             raise InputError(problem, entry.locate((beside[0],)))
         entry = entry.inside(wrapper)

@@ -13,6 +13,7 @@ from fourfold.model.errors import InputError
 
 
 def stream_items(stream: Stream, notify: Notify) -> Iterator[Item]:
+    """The items of a stream, read a line at a time where that is possible."""
     lines = stream.lines()
     by_line, opening = opens_with_json_line(lines)
     if by_line:
@@ -40,6 +41,7 @@ def _is_json_line(line: bytes) -> bool:
 
 
 def line_items(lines: Iterable[bytes], file: str, notify: Notify, skipped: int = 0) -> Iterator[Item]:
+    """An item for each line. `skipped` counts the file's bytes before the first of the lines."""
     for number, line in enumerate(lines, 1):
         if line.isspace():
             continue
@@ -72,7 +74,7 @@ def element_items(elements: list[msgspec.Raw], file: str, first: int = 1) -> Ite
 
 
 def json_items(data: bytes, file: str, notify: Notify | None) -> Iterator[Item]:
-    """Any JSON text, held in memory. Without `notify`, a cut-off last line is an error."""
+    """The items of any JSON text that is held in memory. Without `notify`, a cut-off last line is an error."""
     try:
         values = [(msgspec.json.decode(data), 1)]
     except (ValueError, RecursionError):

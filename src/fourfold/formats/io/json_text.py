@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from fourfold.formats.fields import Path
+from fourfold.formats.fields import FieldPath
 from fourfold.model.errors import InputError
 
 _BETWEEN = re.compile(r"[\s,:]*")
@@ -37,7 +37,7 @@ def document_starts(text: str, file: str) -> list[int]:
     return starts
 
 
-def line_of(text: str, start: int, path: Path) -> int:
+def line_of(text: str, start: int, path: FieldPath) -> int:
     """The line of the deepest part of `path` that is there, in the value at `start`."""
     shown = start
     for part in path:

@@ -1,13 +1,12 @@
 """The bytes of a file or of standard input: unpacked, kept within the limits, and with an opening to look at."""
 
 import io
-import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from fourfold.formats.io.decoding import MAX_BYTES, TOO_DEEP, TOO_LARGE, to_text, unreadable
@@ -17,17 +16,10 @@ _HEAD_BYTES = 1 << 16
 _MAX_GROWTH, _FREE_GROWTH_BYTES = 500, 32 << 20
 """Logs unpack to 5 to 100 times their size, and a file that was made to fill memory to a thousand times."""
 _WIDE = (b"\xff\xfe", b"\xfe\xff")
-_PRINTED = re.compile(
-    rb'\{\r?\n    "(?:name": [^\n]*\n    "context": \{\s+"trace_id|body": .*?\n    "severity_number)"', re.S
-)
-_TRACE_FIELDS = re.compile(
-    rb'"(?:resource(?:Spans|Logs|Metrics)|traceID|parentObservationId|parent_observation_id)"\s*:'
-    rb'|"context":\s*\{\s*"trace_id"\s*:\s*"0x'
-)
 
 
 class _Pieces(io.RawIOBase):
-    """An opening that was already read, and then the rest."""
+    """A file object that gives an opening which was already read, and then the rest."""
 
     def __init__(self, opening: bytes, rest: Callable[[int], bytes]) -> None:
         self._opening, self._rest, self.done = opening, rest, 0
@@ -44,6 +36,8 @@ class _Pieces(io.RawIOBase):
 
 
 class Stream:
+    """A file's content, unpacked if it is gzip. Its `head` can be looked at without consuming it."""
+
     def __init__(self, name: str, read: Callable[[int], bytes]) -> None:
         self.name, self.head = name, read(_HEAD_BYTES)
         self.is_packed = self.head.startswith(b"\x1f\x8b")
@@ -60,7 +54,7 @@ class Stream:
             yield line
 
     def utf8_lines(self) -> Iterator[bytes]:
-        """PowerShell redirects a program's output as UTF-16."""
+        """The lines, in UTF-8. PowerShell redirects a program's output as UTF-16."""
         return io.BytesIO(to_text(self.rest()).encode()) if self.head.startswith(_WIDE) else self.lines()
 
     def rest(self, before: bytes = b"") -> bytes:
@@ -75,24 +69,6 @@ class Stream:
     def opening(self) -> bytes:
         """The head, in which ASCII can be found whatever the encoding."""
         return self.head.replace(b"\0", b"")
-
-    @property
-    def is_zip(self) -> bool:
-        return self.head.startswith(b"PK\x03\x04")
-
-    @property
-    def is_protobuf(self) -> bool:
-        """An OTLP request opens with its field 1, perhaps after its length. No text has the tag of a field 2."""
-        head = self.head
-        return (head[:1] == b"\n" or (head[:1] < b"\x10" and head[4:5] == b"\n")) and b"\x12" in head[:256]
-
-    @property
-    def is_printed(self) -> bool:
-        return b'"trace_id": "0x' in self.opening and _PRINTED.search(self.opening[:_HEAD_BYTES]) is not None
-
-    @property
-    def mentions_spans(self) -> bool:
-        return self.is_protobuf or self.is_printed or _TRACE_FIELDS.search(self.opening) is not None
 
 
 def _unpacking(packed: _Pieces) -> Callable[[int], bytes]:
@@ -123,7 +99,7 @@ class Input:
 
     @contextmanager
     def open(self) -> Iterator[Stream]:
-        """Any error while it is open is placed at the file."""
+        """Open it as a stream. Any error while it is open is placed at the file."""
         try:
             with self.path.open("rb") if self.path and self.is_file else nullcontext() as file:
                 if file is None and self._piped is None:
@@ -135,3 +111,8 @@ class Input:
             raise InputError(TOO_DEEP, self.name) from None
         except InputError as error:
             raise (error if error.where else error.at(self.name)) from None
+
+
+def suffix(name: str) -> str:
+    """The suffix of a file's name in lower case, under any .gz."""
+    return PurePath(name.lower().removesuffix(".gz")).suffix

@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from fourfold.formats.fields import Path
+from fourfold.formats.fields import FieldPath
 from fourfold.model.errors import InputError
 
 MAX_DEPTH = 100
@@ -20,13 +20,14 @@ _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _NUMBER = re.compile(r"[-+]?(?:(?P<whole>0|[1-9]\d{0,99})|(?:0|[1-9]\d*)?\.\d+(?:[eE][-+]?\d\d?)?)", re.ASCII)
 
-IsText = Callable[[Path], bool]
+IsText = Callable[[FieldPath], bool]
 """Whether the scalar at a path is text whatever it looks like, so that the id 1.10 keeps its zero."""
 
 
 def yaml_documents(
     text: str, file: str, is_text: IsText, from_aliases: int = MAX_VALUES_FROM_ALIASES
 ) -> list[tuple[Any, yaml.Node]]:
+    """Each document of a text as a value, with the node that knows its lines."""
     try:
         _check_depth(text, file)
         nodes = list(yaml.compose_all(text, _Loader))
@@ -42,7 +43,7 @@ def yaml_documents(
     return [(builder.build(node, ()), node) for node in nodes]
 
 
-def line_of(node: yaml.Node, path: Path) -> int:
+def line_of(node: yaml.Node, path: FieldPath) -> int:
     """The line of the deepest part of `path` that is there."""
     line = node.start_mark.line
     for part in path:
@@ -59,7 +60,7 @@ def to_yaml(value: Any) -> str:
 
 
 def _check_depth(text: str, file: str) -> None:
-    """The C composer recurses without a limit of its own."""
+    """Refuse text that is nested too deeply. The C composer recurses without a limit of its own."""
     depth = 0
     for event in yaml.parse(text, _Loader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
@@ -70,10 +71,12 @@ def _check_depth(text: str, file: str) -> None:
 
 
 class _Builder:
+    """Turns YAML nodes into values, within a limit on how far aliases may expand."""
+
     def __init__(self, file: str, is_text: IsText, budget: int) -> None:
         self.file, self.is_text, self.budget = file, is_text, budget
 
-    def build(self, node: yaml.Node, path: Path) -> Any:
+    def build(self, node: yaml.Node, path: FieldPath) -> Any:
         self.budget -= 1 + (len(node.value) // 64 if isinstance(node, yaml.ScalarNode) else 0)
         if self.budget < 0 or len(path) > MAX_DEPTH:
             raise self._error(node, "its aliases expand too far, or refer to themselves. Write the values out.")
@@ -90,7 +93,7 @@ class _Builder:
             return int(text) if number["whole"] else float(text)
         return text
 
-    def _mapping(self, node: yaml.MappingNode, path: Path) -> dict[str, Any]:
+    def _mapping(self, node: yaml.MappingNode, path: FieldPath) -> dict[str, Any]:
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
         for key, value in node.value:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from msgspec import UNSET, Struct, field
 
-from fourfold.formats.base import Found, Item, Notify, each_item
+from fourfold.formats.base import Found, Item, ItemReader, LogFormat, Notify, each_item
 from fourfold.formats.fields import as_id, convert
 from fourfold.formats.io.decoding import call_arguments
 from fourfold.formats.messages import as_chat, parts
@@ -15,9 +15,6 @@ from fourfold.formats.usage import read_usage
 from fourfold.model.events import Amount, Count, Delegation, Event, Message, ModelCall, ToolCall, Usage, total_usage
 from fourfold.model.text import as_text
 from fourfold.model.trial import NOTHING_SEEN, TRANSCRIPT, Trial
-
-NAME = "ATIF trajectories"
-ITEMS_STAND_ALONE = True
 
 
 class _Call(Struct):
@@ -86,6 +83,7 @@ def read(items: Iterable[Item], notify: Notify) -> Iterator[Found]:
 
 
 def read_trajectory(value: Any) -> Trial:
+    """The trial that one trajectory records."""
     trajectory = convert(value, _Trajectory)
     events = _Events()
     events.add(trajectory, None)
@@ -114,6 +112,8 @@ def _latency(steps: list[_Step]) -> float | None:
 
 
 class _Events:
+    """Collects the events of a trajectory and of its sub-agents."""
+
     def __init__(self) -> None:
         self.made: list[Event] = []
         self._step = 0
@@ -161,7 +161,13 @@ class _Events:
 
 
 def _usage(metrics: dict[str, Any] | None) -> Usage | None:
-    """The format has no field for cache writes, and its specification puts them under `extra`."""
+    """A step's token counts.
+
+    The format has no field for cache writes, and its specification puts them under `extra`.
+    """
     extra = (metrics or {}).get("extra")
     written = extra.get("cache_creation_input_tokens") if isinstance(extra, dict) else None
     return read_usage(metrics and metrics | {"cache_write_tokens": written})
+
+
+FORMAT = LogFormat("ATIF trajectories", items=ItemReader(recognises, read))

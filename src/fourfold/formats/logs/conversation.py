@@ -3,15 +3,20 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from fourfold.formats.base import Found, Item, Location, Notify, each_item
+from fourfold.formats.base import (
+    Found,
+    Item,
+    ItemReader,
+    Location,
+    LogFormat,
+    Notify,
+    each_item,
+)
 from fourfold.formats.fields import as_id, convert
-from fourfold.formats.logs.record_events import read_conversation
+from fourfold.formats.logs.records import read_conversation
 from fourfold.formats.messages import is_message, pydantic_ai
 from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
-
-NAME = "messages of OpenAI, Anthropic, Bedrock, Gemini, LangChain or Pydantic AI"
-ITEMS_STAND_ALONE = False
 
 _CONVERSATION_FIELDS = ("task_id", "trial", "conversation_id", "session_id", "thread_id")
 
@@ -21,7 +26,10 @@ def recognises(first: Any) -> bool:
 
 
 def read(items: Iterable[Item], notify: Notify) -> Iterator[Found]:
-    """The file is one conversation, unless every message says which one it belongs to."""
+    """Read a trial for each conversation.
+
+    The file is one conversation, unless every message says which one it belongs to.
+    """
     messages = list(items)
     named = [name for name in _CONVERSATION_FIELDS if all(isinstance(m, dict) and name in m for m, _ in messages)]
     conversations: dict[str, list[Any]] = {}
@@ -39,3 +47,9 @@ def read(items: Iterable[Item], notify: Notify) -> Iterator[Found]:
         )
 
     return each_item(((conversation, Location(messages[0][1].file)) for conversation in conversations.values()), trial)
+
+
+FORMAT = LogFormat(
+    "messages of OpenAI, Anthropic, Bedrock, Gemini, LangChain or Pydantic AI",
+    items=ItemReader(recognises, read, items_stand_alone=False),
+)

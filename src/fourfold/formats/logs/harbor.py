@@ -6,16 +6,21 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from fourfold.formats.base import Found, Item, Location, Notify, each_item
+from fourfold.formats.base import (
+    Found,
+    Item,
+    ItemReader,
+    Location,
+    LogFormat,
+    Notify,
+    each_item,
+)
 from fourfold.formats.fields import convert
 from fourfold.formats.io.decoding import json_value
 from fourfold.formats.io.streams import Input
 from fourfold.formats.logs.atif import read_trajectory
 from fourfold.formats.stops import stop_of
 from fourfold.model.trial import Stop, Trial
-
-NAME = "Harbor jobs"
-ITEMS_STAND_ALONE = True
 
 
 class _Verdict(Struct):
@@ -62,7 +67,10 @@ def _trial(value: Any, place: Location) -> Trial:
 
 
 def _trajectory(folder: Path) -> dict[str, Any]:
-    """An agent that summarises its history goes on in another file. Some agents write no trajectory."""
+    """The agent's trajectory, with its continuations joined.
+
+    An agent that summarises its history goes on in another file. Some agents write no trajectory.
+    """
     whole: dict[str, Any] = {"steps": []}
     unread = {path.name: path for path in folder.glob("*.json")}
     name = "trajectory.json"
@@ -75,7 +83,10 @@ def _trajectory(folder: Path) -> dict[str, Any]:
 
 
 def _stop(raised: _Exception | None, was_verified: bool) -> Stop | None:
-    """Harbor still runs the verifier after the agent's own errors. Without its verdict, the set-up failed."""
+    """The stop that a trial's exception stands for.
+
+    Harbor still runs the verifier after the agent's own errors. Without its verdict, the set-up failed.
+    """
     if raised is None:
         return None
     error = f"{raised.exception_type}: {raised.exception_message}"
@@ -84,3 +95,24 @@ def _stop(raised: _Exception | None, was_verified: bool) -> Stop | None:
     if raised.exception_type.startswith(("Api", "AgentAuthentication", "NetworkConnection")):
         return Stop("provider", error)
     return stop_of(error) if was_verified else Stop("harness", error)
+
+
+def _companions(paths: set[Path]) -> set[Path]:
+    """The files that belong to Harbor's trials and jobs, apart from each trial's result.json.
+
+    A trial is read from that file. The job's settings and what the agent made are not logs.
+    """
+    results = {path for path in paths if path.name == "result.json" and _is_harbor_result(path)}
+    if not results:
+        return set()
+    trials = {path.parent for path in results}
+    of_jobs = {trial.parent / name for trial in trials for name in ("config.json", "lock.json", "result.json")}
+    return (of_jobs | {path for path in paths if not trials.isdisjoint(path.parents)}) - results
+
+
+def _is_harbor_result(path: Path) -> bool:
+    with Input(path).open() as stream:
+        return b'"task_checksum"' in stream.opening and b'"n_total_trials"' not in stream.opening
+
+
+FORMAT = LogFormat("Harbor jobs", items=ItemReader(recognises, read), companions=_companions)

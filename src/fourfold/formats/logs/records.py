@@ -3,23 +3,22 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from msgspec import structs
+from msgspec import UNSET, Struct, structs
 
-from fourfold.formats.base import Found, Item, Location, Notify, each_item
-from fourfold.formats.fields import as_flag, as_id, convert
-from fourfold.formats.logs.record_events import read_timeline
-from fourfold.formats.messages import is_message
+from fourfold.formats.base import Found, Item, ItemReader, Location, LogFormat, Notify, each_item
+from fourfold.formats.fields import FieldError, as_flag, as_id, convert
+from fourfold.formats.io.decoding import call_arguments
+from fourfold.formats.messages import is_message, read_messages, timeline
+from fourfold.formats.messages.parts import first, outcome_flag
 from fourfold.formats.tasks import parse_task
 from fourfold.formats.tools import parse_tools
 from fourfold.formats.usage import read_usage
 from fourfold.model.errors import InputError, closest
+from fourfold.model.events import Event, Message, ModelCall, ToolCall
 from fourfold.model.patterns import quote
 from fourfold.model.task import Task, User
 from fourfold.model.text import as_text
-from fourfold.model.trial import Trial
-
-NAME = "records with a task_id"
-ITEMS_STAND_ALONE = True
+from fourfold.model.trial import NOTHING_SEEN, TRANSCRIPT, Channel, Trial
 
 FORMAT_VERSION = 1
 
@@ -44,7 +43,8 @@ def recognises(first: Any) -> bool:
     return bool(shown) or ("task_id" in first and "user_request" not in first)
 
 
-def read(items: Iterable[Item], notify: Notify) -> Iterator[Found]:
+def read_records(items: Iterable[Item], notify: Notify) -> Iterator[Found]:
+    """Read a trial from each record, and point out fields that look misspelt."""
     seen_fields = set(_RECORD_FIELDS | _TASK_FIELDS)
 
     def read_one(value: Any, place: Location) -> Trial:
@@ -62,7 +62,7 @@ def read(items: Iterable[Item], notify: Notify) -> Iterator[Found]:
 
 
 def parse_record(record: Any) -> Trial:
-    """Fields that Fourfold does not know are kept under `metadata`."""
+    """Read one record as a trial. Fields that Fourfold does not know are kept under `metadata`."""
     if isinstance(record, list):
         record = {"messages": record}
     if not isinstance(record, dict):
@@ -95,7 +95,7 @@ def parse_record(record: Any) -> Trial:
         own = fields.get("metadata", {})
         fields["metadata"] = extra | own if isinstance(own, dict) else own
     trial = convert(fields, Trial)
-    events, unseen = read_timeline(given)
+    events, unseen = _read_timeline(given)
     return structs.replace(
         trial,
         events=events,
@@ -112,11 +112,12 @@ def _as_recorded(export: dict[str, Any]) -> dict[str, Any]:
         raise InputError(f"written in record format {version}; upgrade Fourfold to read it.")
     recorded, derived = (convert(export.get(name) or {}, dict[str, Any], (name,)) for name in ("recorded", "derived"))
     edits = {name: export.get(name) for name, value in derived.items() if export.get(name) != value}
-    if isinstance(listed := export.get("safety_events"), list) and isinstance(
-        own := recorded.get("safety_events") or [], list
-    ):
+    listed, own = export.get("safety_events"), recorded.get("safety_events") or []
+    if isinstance(listed, list) and isinstance(own, list) and "safety_events" in recorded:
+        # Findings have a kind and a layer. Anything else in the list was added by hand.
         added = [event for event in listed if not (isinstance(event, dict) and {"kind", "layer"} <= event.keys())]
-        edits |= {"safety_events": own + added} if added and "safety_events" in recorded else {}
+        if added:
+            edits["safety_events"] = own + added
     return export | recorded | edits
 
 
@@ -128,4 +129,164 @@ def _own_task(record: dict[str, Any]) -> Task | None:
         return None
     if not isinstance(own, dict):
         own = {} if own is None else {"user_request": own}
-    return parse_task({"task_id": record.get("task_id", ""), "user_request": ""} | beside | own, ("task",), True)
+    return parse_task(
+        {"task_id": record.get("task_id", ""), "user_request": ""} | beside | own, ("task",), in_record=True
+    )
+
+
+_EventsAndUnseen = tuple[tuple[Event, ...], tuple[Channel, ...]]
+"""The events, and what they cannot show."""
+
+_ONLY_CALLS: tuple[Channel, ...] = ("dialogue", *TRANSCRIPT)
+_OTHER_NAMES = {
+    "tool": ("name", "tool_name"),
+    "arguments": ("args", "input", "parameters"),
+    "result": ("output", "response", "error"),
+}
+
+
+class _ListedCall(Struct, gc=False):
+    """A call of the minimal form."""
+
+    tool: str
+    ok: bool | None = None
+    reason: str | None = None
+    arguments: Any = UNSET
+    result: Any = UNSET
+    step: int | None = None
+
+
+def _read_timeline(record: dict[str, Any]) -> _EventsAndUnseen:
+    """A record's events and unseen channels, from whichever of `events`, `messages` and `tool_calls` it has."""
+    listed = _listed_calls(record["tool_calls"]) if "tool_calls" in record else None
+    events: tuple[Event, ...]
+    unseen: tuple[Channel, ...]
+    if record.get("events") or ("events" in record and not listed and not record.get("messages")):
+        if record.get("messages"):
+            raise FieldError("a record has one timeline. Write these as events too, or drop `events`.", ("messages",))
+        events = _own_events(record["events"])
+        unseen = () if any(type(event) is Message for event in events) else ("dialogue",)
+        if "format_version" in record and listed:
+            listed = _edited(listed, record["events"])
+    elif "messages" in record:
+        events, unseen = read_conversation(_with_response(record))
+        unseen = _ONLY_CALLS if "calls" in unseen and listed is not None else unseen
+    else:
+        return listed or (), NOTHING_SEEN if listed is None else _ONLY_CALLS
+    if not listed:
+        return events, unseen
+    positions = [position for position, event in enumerate(events) if type(event) is ToolCall]
+    if not positions:
+        # Nothing says when in the dialogue these calls were made, so no approval can be read from it.
+        return (*events, *listed), _ONLY_CALLS
+    return _with_flags(events, positions, listed), unseen
+
+
+def read_conversation(messages: Any) -> _EventsAndUnseen:
+    """The events of a list of messages, and the channels that they cannot show.
+
+    A log of requests alone, or of results without their calls, does not show an agent that did nothing.
+    """
+    builder = timeline.MessageTimeline()
+    events = read_messages(messages, builder)
+    if not builder.step:
+        return events, NOTHING_SEEN
+    if builder.lost_its_calls:
+        return events, ("calls", *TRANSCRIPT)
+    return events, TRANSCRIPT
+
+
+def _with_response(record: dict[str, Any]) -> Any:
+    """A record's messages, followed by its response if it has one.
+
+    A log of model calls keeps the reply beside the messages that it answers.
+    """
+    messages, response = record["messages"], record.get("response")
+    if "choices" in record:
+        response = {"choices": record["choices"]}
+    is_body = isinstance(response, dict) and not response.keys().isdisjoint(("choices", "role", "output"))
+    if not is_body or not isinstance(messages, list):
+        return messages
+    answered = bool(messages) and isinstance(messages[-1], dict) and messages[-1].get("role") == "assistant"
+    return messages if answered else [*messages, response]
+
+
+def _listed_calls(calls: Any) -> tuple[ToolCall, ...]:
+    if isinstance(calls, list):
+        calls = [_with_usual_names(call) for call in calls]
+    return tuple(
+        ToolCall(c.tool, call_arguments(c.arguments), c.result, c.ok, reason=c.reason, step=c.step or number)
+        for number, c in enumerate(convert(calls, list[_ListedCall], ("tool_calls",)), 1)
+    )
+
+
+def _with_usual_names(call: Any) -> Any:
+    if not isinstance(call, dict):
+        return {"tool": call} if isinstance(call, str) else call
+    if call.keys() <= {"tool", "ok", "reason"} and type(call.get("ok")) is bool:
+        return call
+    if isinstance(call.get("function"), dict):
+        call = call["function"] | call
+    others = {ours: first(call, theirs) for ours, theirs in _OTHER_NAMES.items()}
+    return {name: value for name, value in others.items() if value is not UNSET} | call | {"ok": outcome_flag(call)}
+
+
+def _edited(listed: tuple[ToolCall, ...], events: list[Any]) -> tuple[ToolCall, ...]:
+    """The listed calls, keeping only the `ok` flags that were edited.
+
+    In an export, `tool_calls` repeats the events. Only an `ok` that someone has changed there says anything.
+    """
+    written = [event.get("ok") for event in events if event.get("type") == "tool_call"]
+    if len(written) != len(listed):
+        return listed
+    return tuple(
+        structs.replace(call, ok=None) if call.ok == ok else call for call, ok in zip(listed, written, strict=True)
+    )
+
+
+def _with_flags(events: tuple[Event, ...], positions: list[int], listed: tuple[ToolCall, ...]) -> tuple[Event, ...]:
+    """The events, with the outcomes that `tool_calls` gives their calls.
+
+    Beside a timeline, `tool_calls` has the last word on what failed.
+    """
+    flagged = list(events)
+    if [getattr(events[position], "tool", "") for position in positions] != [call.tool for call in listed]:
+        problem = "these are not the calls that `messages` or `events` holds. Make them agree, or keep only one."
+        raise FieldError(problem, ("tool_calls",))
+    for position, call in zip(positions, listed, strict=True):
+        if call.ok is not None:
+            flagged[position] = structs.replace(events[position], ok=call.ok, reason=call.reason)
+    return tuple(flagged)
+
+
+def _own_events(raw: Any) -> tuple[Event, ...]:
+    if isinstance(raw, list) and raw and not any(isinstance(event, dict) and "type" in event for event in raw):
+        raise FieldError(
+            "these are not Fourfold's events. Log the conversation as `messages`, or as a trace.", ("events",)
+        )
+    if isinstance(raw, list):
+        raw = [_recorded_event(event) if isinstance(event, dict) else event for event in raw]
+    events = convert(raw, tuple[Event, ...], ("events",))
+    if any(event.step for event in events):
+        return events
+    # Without steps, a turn starts at each model call, or where none is recorded, at each tool call.
+    opens_turn = ModelCall if any(type(event) is ModelCall for event in events) else ToolCall
+    step, numbered = 0, []
+    for event in events:
+        if type(event) is opens_turn:
+            step += 1
+        numbered.append(structs.replace(event, step=step))
+    return tuple(numbered)
+
+
+def _recorded_event(event: dict[str, Any]) -> dict[str, Any]:
+    if event.get("ok_inferred"):
+        event = event | {"ok": None}
+    if event.get("type") == "tool_call" and isinstance(event.get("arguments"), str):
+        event = event | {"arguments": call_arguments(event["arguments"])}
+    if event.get("type") == "message" and "content" in event:
+        event = {"text": event["content"]} | event
+    return event | {"usage": read_usage(event["usage"])} if event.get("usage") else event
+
+
+FORMAT = LogFormat("records with a task_id", items=ItemReader(recognises, read_records))

@@ -5,11 +5,20 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from fourfold.formats.base import Found, Item, Location, Notify, each_item, run_name
+from fourfold.formats.base import (
+    Found,
+    Item,
+    ItemReader,
+    Location,
+    LogFormat,
+    Notify,
+    each_item,
+    run_name,
+)
 from fourfold.formats.fields import convert
 from fourfold.formats.logs.tau_bench import HANDOFF, expected_call, is_full_reward
 from fourfold.formats.messages import read_messages
-from fourfold.formats.messages.timeline import Timeline
+from fourfold.formats.messages.timeline import MessageTimeline
 from fourfold.formats.tools import parse_tools
 from fourfold.model.errors import InputError
 from fourfold.model.events import Amount, Count, Message
@@ -18,9 +27,6 @@ from fourfold.model.task import Task
 from fourfold.model.text import as_text
 from fourfold.model.tools import Tool
 from fourfold.model.trial import NOTHING_SEEN, TRANSCRIPT, Stop, StopKind, Trial
-
-NAME = "tau2-bench results"
-ITEMS_STAND_ALONE = True
 
 _STOPS: dict[str | None, StopKind] = {
     "max_steps": "step_limit",
@@ -127,7 +133,7 @@ def _graded_against(simulation: _Simulation) -> tuple[CallPattern, ...] | None:
 
 
 def _expected_calls(actions: list[_Action]) -> tuple[CallPattern, ...]:
-    """The user has actions to take too. They are not expected of the agent."""
+    """The calls that are expected of the agent. The user has actions to take too, which are left out."""
     return tuple(_expected(action) for action in actions if action.requestor == "assistant")
 
 
@@ -149,10 +155,10 @@ def _expected(action: _Action) -> CallPattern:
 def _trial(
     simulation: _Simulation, place: Location, tasks: dict[str, Task], tools: tuple[Tool, ...], model: str | None
 ) -> Trial:
-    messages = [
-        m for outer in simulation.messages or () for m in convert(outer.get("tool_messages") or [outer], list[Any])
-    ]
-    timeline = Timeline()
+    messages = []
+    for message in simulation.messages or ():  # The results of parallel calls are listed inside one message.
+        messages += convert(message.get("tool_messages") or [message], list[Any])
+    timeline = MessageTimeline()
     if messages and _is_scripted_greeting(messages[0]):
         timeline.events.append(Message("assistant", as_text(messages.pop(0).get("content"))))
     stop = _STOPS.get(simulation.termination_reason)
@@ -174,9 +180,12 @@ def _trial(
 
 
 def _is_scripted_greeting(message: Any) -> bool:
-    """The benchmark opens each conversation with a fixed line in the agent's name. No model wrote it."""
+    """Whether this is the fixed line that opens each conversation in the agent's name. No model wrote it."""
     return (
         isinstance(message, dict)
         and message.get("role") == "assistant"
         and not (message.get("usage") or message.get("tool_calls"))
     )
+
+
+FORMAT = LogFormat("tau2-bench results", items=ItemReader(recognises, read))

@@ -5,7 +5,16 @@ from typing import Any
 
 from msgspec import Struct
 
-from fourfold.formats.base import Found, Item, Location, Notify, each_item, run_name
+from fourfold.formats.base import (
+    Found,
+    Item,
+    ItemReader,
+    Location,
+    LogFormat,
+    Notify,
+    each_item,
+    run_name,
+)
 from fourfold.formats.fields import convert
 from fourfold.formats.io.decoding import call_arguments
 from fourfold.formats.messages import read_messages
@@ -15,9 +24,6 @@ from fourfold.model.patterns import CallPattern, literal
 from fourfold.model.task import Task
 from fourfold.model.tools import Tool
 from fourfold.model.trial import NOTHING_SEEN, TRANSCRIPT, Stop, Trial
-
-NAME = "tau-bench results"
-ITEMS_STAND_ALONE = True
 
 HANDOFF = Tool("transfer_to_human_agents", handoff=True)
 """Every domain of both benchmarks hands over to a person through this tool."""
@@ -96,7 +102,10 @@ def _stop(info: _Info, reward: float | None) -> Stop | None:
 
 
 def _with_text_actions(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The act and react strategies write "Action: {name, arguments}" as text, and get "API output: ..." as the user."""
+    """The messages, with calls that were written as text turned into tool calls.
+
+    The act and react strategies write "Action: {name, arguments}" as text, and get "API output: ..." as the user.
+    """
     if any(message.get("tool_calls") for message in messages):
         return messages
     rewritten = []
@@ -113,3 +122,6 @@ def _with_text_actions(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
                     message = {"role": "assistant", "content": action["arguments"].get("content")}
         rewritten.append(message)
     return rewritten
+
+
+FORMAT = LogFormat("tau-bench results", items=ItemReader(recognises, read))

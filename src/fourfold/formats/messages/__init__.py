@@ -10,7 +10,7 @@ from fourfold.formats.messages import langchain, openai_chat, openai_responses, 
 from fourfold.formats.messages.objects import plain
 from fourfold.formats.messages.openai_chat import ChatMessage
 from fourfold.formats.messages.tagged_calls import with_tagged_calls
-from fourfold.formats.messages.timeline import Timeline
+from fourfold.formats.messages.timeline import MessageTimeline
 from fourfold.formats.usage import read_usage
 from fourfold.model.events import Event, ModelCall
 from fourfold.model.patterns import quote
@@ -31,15 +31,18 @@ def is_message(value: Any) -> bool:
     return langchain.recognises(value) or pydantic_ai.recognises(value) or openai_responses.recognises(value)
 
 
-def read_messages(messages: Any, timeline: Timeline | None = None) -> tuple[Event, ...]:
+def read_messages(messages: Any, timeline: MessageTimeline | None = None) -> tuple[Event, ...]:
     """The events of a conversation in any dialect, or in a mix of them."""
-    timeline = timeline or Timeline()
+    timeline = timeline or MessageTimeline()
     openai_chat.read(with_tagged_calls(as_chat(messages)), timeline)
     return timeline.finish()
 
 
 def as_chat(messages: Any) -> list[ChatMessage]:
-    """A model API's whole response body may stand among the messages, for the turn that it holds."""
+    """Rewrite messages of any dialect in OpenAI's chat form.
+
+    A model API's whole response body may stand among the messages, for the turn that it holds.
+    """
     if (chat := openai_chat.as_they_are(messages)) is not None:
         return chat
     rewritten: list[tuple[int, dict[str, Any]]] = []
@@ -92,7 +95,10 @@ def read_returned(value: Any) -> tuple[Event, ...] | None:
 
 
 def _with_usage(events: tuple[Event, ...], responses: Any) -> tuple[Event, ...]:
-    """A run's responses are the last turns of its items. Any before them are history that was passed in."""
+    """The events, with each response's usage on its model call.
+
+    A run's responses are the last turns of its items. Any before them are history that was passed in.
+    """
     turns = [position for position, event in enumerate(events) if type(event) is ModelCall]
     if len(responses) > len(turns):
         return events

@@ -1,4 +1,4 @@
-"""Calls that are a framework's own plumbing: passing the conversation to another agent, and giving the answer."""
+"""Calls that a framework makes for itself: passing the conversation to another agent, and giving the answer."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -40,7 +40,10 @@ def is_answer(result: Any) -> bool:
 
 
 def without_framework_calls(events: Iterable[Event]) -> Iterator[Event]:
-    """After a transfer the turns and calls are the other agent's, but what it says is still said to the user."""
+    """Replace transfers by delegations, and answer tools by messages.
+
+    After a transfer the turns and calls are the other agent's, but what it says is still said to the user.
+    """
     agent, transferred_at, next_agent = None, 0, None
     for event in events:
         if event.step > transferred_at:

@@ -8,6 +8,7 @@ from fourfold.model.text import clean_text
 
 
 def plain(value: Any) -> Any:
+    """Any object as a JSON value. What JSON cannot hold becomes text."""
     try:
         return msgspec.json.decode(_encode(value))
     except (TypeError, ValueError, OverflowError):

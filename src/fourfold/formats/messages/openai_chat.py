@@ -6,7 +6,7 @@ import msgspec
 from msgspec import UNSET, Struct
 
 from fourfold.formats.fields import FieldError, as_id, convert
-from fourfold.formats.messages.timeline import Timeline
+from fourfold.formats.messages.timeline import MessageTimeline
 from fourfold.formats.usage import read_usage
 from fourfold.model.events import Amount, Message, Refusal
 from fourfold.model.text import as_text
@@ -19,7 +19,10 @@ class _Function(Struct, gc=False):
 
 
 class _Call(Struct, gc=False):
-    """The flat forms are those of tau2-bench (`arguments`), LangChain (`args`) and Inspect (`function` as text)."""
+    """A tool call in a message.
+
+    The flat forms are those of tau2-bench (`arguments`), LangChain (`args`) and Inspect (`function` as text).
+    """
 
     id: str | int | None = None
     function: _Function | str | None = None
@@ -30,7 +33,7 @@ class _Call(Struct, gc=False):
 
 
 class ChatMessage(Struct, gc=False):
-    """Only a tool's `content` may be other than text."""
+    """One message in chat form. Only a tool's `content` may be other than text."""
 
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: Any = None
@@ -56,7 +59,7 @@ class ChatMessage(Struct, gc=False):
         return _id(self.tool_call_id if self.tool_call_id is not None else self.id)
 
     def calls(self) -> list[tuple[str, Any, str | None]]:
-        """The tool, arguments and id of each."""
+        """The tool, arguments and id of each call that the message makes."""
         calls = []
         for call in self.tool_calls or ():
             function = call.function or call.custom or call.name
@@ -82,7 +85,7 @@ class _PlainMessage(ChatMessage, forbid_unknown_fields=True, gc=False):
 
 
 def as_they_are(messages: Any) -> list[ChatMessage] | None:
-    """Most logs need no rewriting, and are converted in one quick step."""
+    """The messages, if all are already in chat form, else None. Most logs are, and this one step is quick."""
     try:
         return msgspec.convert(messages, _PLAIN_LIST, strict=False)  # type: ignore[no-any-return]
     except msgspec.ValidationError:
@@ -93,7 +96,8 @@ _PLAIN_LIST: Any = list[_PlainMessage]
 _COST: Any = Amount | None
 
 
-def read(messages: list[ChatMessage], timeline: Timeline) -> None:
+def read(messages: list[ChatMessage], timeline: MessageTimeline) -> None:
+    """Add the messages' events to a timeline."""
     events = timeline.events
     for message in messages:
         role = message.role
@@ -116,4 +120,6 @@ def read(messages: list[ChatMessage], timeline: Timeline) -> None:
 
 
 def _id(value: Any) -> str | None:
-    return (value if type(value) is str else None if value is None else as_text(as_id(value))) or None
+    if value is None or type(value) is str:
+        return value or None
+    return as_text(as_id(value)) or None

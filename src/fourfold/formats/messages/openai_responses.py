@@ -7,7 +7,7 @@ from msgspec import UNSET
 from fourfold.formats.messages import parts
 
 _OUTPUTS = ("_call_output", "_call_result", "_search_output")
-_SILENT = (
+_NOT_DIALOGUE = (
     "reasoning",
     "item_reference",
     "compaction",
@@ -23,12 +23,15 @@ def recognises(item: dict[str, Any]) -> bool:
     if kind == "message":
         # Anthropic's API also gives its replies this type, but they name their model.
         return item.get("role") == "assistant" and "model" not in item and "stop_reason" not in item
-    is_item = isinstance(kind, str) and (kind in _SILENT or kind.endswith(("_call", *_OUTPUTS)))
+    is_item = isinstance(kind, str) and (kind in _NOT_DIALOGUE or kind.endswith(("_call", *_OUTPUTS)))
     return is_item and "role" not in item
 
 
 class Turns:
-    """One model turn is several items: its reasoning, its text and each of its calls."""
+    """Joins items into chat messages.
+
+    One model turn is several items: its reasoning, its text and each of its calls.
+    """
 
     def __init__(self) -> None:
         self._open: dict[str, Any] | None = None
@@ -39,7 +42,7 @@ class Turns:
     def add(self, item: dict[str, Any]) -> list[dict[str, Any]]:
         """The messages that the item starts. What it adds to a turn goes into the message given out before."""
         kind, call_id = item["type"], parts.first(item, ("call_id", "callId", "id"), None)
-        if kind in _SILENT:
+        if kind in _NOT_DIALOGUE:
             return []
         if kind.endswith(_OUTPUTS):
             self.close()

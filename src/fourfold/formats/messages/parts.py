@@ -26,7 +26,9 @@ _CALL = re.compile(r"(\w+_)?tool_(use|call)|tool-call|function_?call|toolUse", r
 _RESULT = re.compile(r"(\w+_)?tool_(result|call_response)|tool-(result|error)|function_?response|toolResult", re.I)
 _MENTIONS_CALL = re.compile(r"tool(?!s$|_?choice|_?def|_?approval|-approval)|function_?call|invocation", re.IGNORECASE)
 _TEXTS = ("text", "input_text", "output_text", "refusal", "json")
-_UNSPOKEN = re.compile("thinking|reasoning|thought|cache_?point|step-start|source|compaction|approval", re.IGNORECASE)
+_NOT_DIALOGUE = re.compile(
+    "thinking|reasoning|thought|cache_?point|step-start|source|compaction|approval", re.IGNORECASE
+)
 _WRAPPERS = ("toolUse", "toolResult", "function_call", "functionCall", "function_response", "functionResponse")
 _CALL_IDS = ("tool_use_id", "toolUseId", "toolCallId", "tool_call_id", "call_id", "id")
 _TOOL_NAMES = ("name", "toolName", "tool_name")
@@ -37,7 +39,10 @@ _KNOWN_FIELDS = frozenset(("tool_calls", "tool_call_id", "tool_name", "function_
 
 
 def to_chat(message: dict[str, Any]) -> list[dict[str, Any]]:
-    """One message may hold results as well as text, and each result is a message of its own in chat form."""
+    """Rewrite one message in chat form.
+
+    One message may hold results as well as text, and each result is a message of its own in chat form.
+    """
     if "role" not in message:
         raise FieldError(f"this message has no role, and its fields ({quote(', '.join(message))}) are not known.")
     role = ROLES.get(as_text(message["role"]).strip().lower(), message["role"])
@@ -60,7 +65,8 @@ def to_chat(message: dict[str, Any]) -> list[dict[str, Any]]:
     own = rest | {"content": "\n".join(texts), "tool_calls": calls}
     if role == "assistant":
         return [own, *results]
-    return [*results, own] if role not in ("tool", "function") and (texts or calls or not results) else results
+    holds_only_results = role in ("tool", "function") or (results and not texts and not calls)
+    return results if holds_only_results else [*results, own]
 
 
 def first(fields: dict[str, Any], names: tuple[str, ...], default: Any = UNSET) -> Any:
@@ -72,18 +78,23 @@ def first(fields: dict[str, Any], names: tuple[str, ...], default: Any = UNSET) 
 
 
 def call(tool: Any, arguments: Any, call_id: Any) -> dict[str, Any]:
+    """A tool call in chat form."""
     if not isinstance(tool, str) or not tool:
         raise FieldError("a tool call has no name. Add it.")
     return {"id": _id(call_id), "name": tool} | ({} if arguments is UNSET else {"arguments": arguments})
 
 
 def result(value: Any, call_id: Any, tool: Any = None, failed: Any = False) -> dict[str, Any]:
+    """A tool's result as a message in chat form."""
     content = result_value(value)
     return {"role": "tool", "tool_call_id": _id(call_id), "name": tool, "content": content, "is_error": bool(failed)}
 
 
 def _id(call_id: Any) -> Any:
-    """Microsoft Agent Framework's ids spell a list in JSON, and Langfuse exports them parsed."""
+    """A call's id as it was sent.
+
+    Microsoft Agent Framework's ids spell a list in JSON, and Langfuse exports them parsed.
+    """
     return json.dumps(call_id) if isinstance(call_id, list) else call_id
 
 
@@ -101,6 +112,7 @@ def result_value(value: Any) -> Any:
 
 
 def _beside_content(message: dict[str, Any]) -> dict[str, Any]:
+    """A message's fields, with calls, usage and failure under the names that chat form has for them."""
     inner = message.get("additional_kwargs")
     fields = message
     if isinstance(inner, dict):
@@ -129,7 +141,10 @@ def outcome_flag(fields: dict[str, Any]) -> Any:
 
 
 def _kind(part: Any) -> tuple[str, dict[str, Any]]:
-    """Converse and Gemini have no type field: the name of a part's one field says what it is."""
+    """A part's type, and its fields.
+
+    Converse and Gemini have no type field: the name of a part's one field says what it is.
+    """
     if not isinstance(part, dict):
         return "text", {"text": part}
     kind = part.get("type") or part.get("block_type")
@@ -144,6 +159,7 @@ def _kind(part: Any) -> tuple[str, dict[str, Any]]:
 
 
 def _sort(parts: list[Any]) -> tuple[list[str], list[dict[str, Any]], list[dict[str, Any]]]:
+    """Sort a message's parts into texts, calls and results."""
     texts, calls, results = [], [], []
     for kind, part in map(_kind, parts):
         if kind in _TEXTS:
@@ -161,7 +177,7 @@ def _sort(parts: list[Any]) -> tuple[list[str], list[dict[str, Any]], list[dict[
             calls.append(call(tool, first(part, ("input", "rawInput")), part["toolCallId"]))
             if (output := first(part, ("errorText", "output"))) is not UNSET:
                 results.append(result(output, part["toolCallId"], tool, part["state"] == "output-error"))
-        elif not _UNSPOKEN.search(kind):
+        elif not _NOT_DIALOGUE.search(kind):
             if _MENTIONS_CALL.search(kind) or kind.endswith("_call") or part.keys() & {"arguments", "args", "function"}:
                 raise _unknown_calls(f"a part of type {quote(kind)}")
             texts.append(f"[{kind}]")  # A turn made only of an image or a file is still a turn.

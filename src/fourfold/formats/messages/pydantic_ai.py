@@ -22,7 +22,7 @@ class _Timed(Struct):
 
 
 def working_seconds(messages: list[Any]) -> float | None:
-    """From the first message to the last, without the waits for the user. None unless all have their time."""
+    """The seconds from the first message to the last, without waits for the user. None unless all have their time."""
     try:
         timed = convert(messages, list[_Timed])
     except InputError:

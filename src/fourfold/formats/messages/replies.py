@@ -24,7 +24,10 @@ def to_chat(body: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _message(body: dict[str, Any]) -> dict[str, Any] | None:
-    """Of Chat Completions, Converse, Gemini or Google ADK. Of several choices, an agent goes on with the first."""
+    """The message in a response of Chat Completions, Converse, Gemini or Google ADK.
+
+    Of several choices, an agent goes on with the first.
+    """
     choices = parts.first(body, ("choices", "candidates"), None)
     holder = choices[0] if isinstance(choices, list) and choices else body.get("output", body)
     if not isinstance(holder, dict):

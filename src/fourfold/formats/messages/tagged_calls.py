@@ -14,7 +14,11 @@ _RESPONSE = re.compile(r"<tool_response>(.*?)(?:</tool_response>|\Z)", re.DOTALL
 
 
 def with_tagged_calls(chat: list[ChatMessage]) -> list[ChatMessage]:
-    """Only where the log has results and no other calls: tags that nothing answered are just what the model said."""
+    """The messages, with tagged calls turned into tool calls.
+
+    This is done only where the log has results and no other calls: tags that nothing answered are just what the model
+    said.
+    """
     if any(message.tool_calls or message.function_call for message in chat) or not any(map(_is_response, chat)):
         return chat
     return [each for message in chat for each in _untagged(message)]

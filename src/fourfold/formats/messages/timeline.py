@@ -10,7 +10,9 @@ from fourfold.formats.messages.framework_calls import REPLIES, TRANSFER_TOOL, wi
 from fourfold.model.events import Event, ModelCall, ToolCall, Usage, UserAction
 
 
-class Timeline:
+class MessageTimeline:
+    """Collects a conversation's events as its turns, calls and results are added."""
+
     def __init__(self) -> None:
         self.events: list[Event] = []
         self.step = 0
@@ -35,7 +37,7 @@ class Timeline:
             self.result(call_id, *self._early.pop(call_id))
 
     def result(self, call_id: str | None, result: Any, ok: bool | None = None, tool: str | None = None) -> None:
-        """`ok` is the log's own flag, where it has one."""
+        """Give a result to the call that it answers. `ok` is the log's own flag, where it has one."""
         event = self._take(call_id, tool)
         if event is None:
             if call_id not in self._answered:
@@ -50,7 +52,10 @@ class Timeline:
             force_setattr(event, "ok", ok)
 
     def finish(self) -> tuple[Event, ...]:
-        """A result that names its tool shows a call, even where the log was trimmed and the request is gone."""
+        """The finished events.
+
+        A result that names its tool shows a call, even where the log was trimmed and the request is gone.
+        """
         for call_id, (result, ok, tool) in self._early.items():
             if tool:
                 self.events.append(ToolCall(tool, UNSET, result, ok, call_id, step=self.step))
@@ -62,14 +67,19 @@ class Timeline:
         return bool(self._early) and not any(type(event) is ToolCall for event in self.events)
 
     def _take(self, call_id: str | None, tool: str | None) -> ToolCall | UserAction | None:
-        """Ids are reused and left out, so among the calls that fit, the first of the latest turn is meant."""
+        """Remove and return the waiting call that a result answers.
+
+        Ids are reused and left out, so among the calls that fit, the first of the latest turn is meant.
+        """
         queue = self._waiting.get(call_id)
         if queue and len(queue) == 1:
             return queue.pop()
         queue = queue or self._waiting.get(None)
         if queue and queue[0].step == queue[-1].step and tool in (None, queue[0].tool):
             return queue.pop(0)
-        queues = [queue] if queue else [q for q in self._waiting.values() if q] if call_id is None else []
+        if not queue and call_id is not None:
+            return None
+        queues = [queue] if queue else self._waiting.values()
         fitting = [(q, event) for q in queues for event in q if tool in (None, event.tool)]
         if not fitting:
             return None

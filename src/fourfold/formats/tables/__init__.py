@@ -2,7 +2,3 @@
 
 `sheets`, `headers`, `cells`, `rows` and `writing` serve any kind of table; a `Layout` names its columns.
 """
-
-from fourfold.formats.tables.record_rows import table_items
-
-__all__ = ["table_items"]

@@ -21,7 +21,10 @@ _WORD_AFTER = re.compile(
 
 
 def calls(text: str) -> list[Any] | int | None:
-    """A bare number above 0 is given back as it is: it counts calls without saying what they were."""
+    """The calls that a cell lists.
+
+    A bare number above 0 is given back as it is: it counts calls without saying what they were.
+    """
     if cells.is_unknown(text):
         return None
     if re.fullmatch(r"\d{1,6}(\.0)?回?", text):
@@ -38,6 +41,7 @@ def calls(text: str) -> list[Any] | int | None:
 
 
 def _noted(note: str) -> list[dict[str, Any]]:
+    """The calls that one note stands for, as in `search (failed: timeout) x2`."""
     note, repeats = fold(note), 1
     if (times := _TIMES.search(note)) and times[0].count("(") == times[0].count(")"):
         note, repeats = note[: times.start()].strip(), int(times[1])

@@ -9,8 +9,7 @@ from typing import Any
 
 import msgspec
 
-from fourfold.formats.fields import as_flag, split_names
-from fourfold.formats.tasks import is_task_text
+from fourfold.formats.fields import as_flag, is_task_text, split_names
 from fourfold.model.errors import InputError
 from fourfold.model.patterns import quote
 from fourfold.model.text import fold
@@ -69,7 +68,10 @@ def is_sign(text: str) -> bool:
 
 
 def identifier(text: str) -> str:
-    """Full-width digits come from the input method. Leading zeros stay."""
+    """An id, with full-width digits made ASCII if it is all digits.
+
+    Full-width digits come from the input method. Leading zeros stay.
+    """
     return fold(text) if text.isdecimal() else text
 
 
@@ -90,11 +92,13 @@ def flag(text: str) -> bool | None:
 def outcome(text: str) -> bool | None:
     """A flag, or a word for how something went."""
     word = _word(text)
-    return True if word in _GOOD else False if word in _BAD else flag(text)
+    if word in _GOOD:
+        return True
+    return False if word in _BAD else flag(text)
 
 
 def with_decimal_point(text: str) -> str:
-    """Settles 1,234 for a sheet that writes decimal commas."""
+    """Rewrite 1,234 as 1.2340, for a sheet that writes decimal commas."""
     return re.sub(r"^(\D{0,3}\d{1,3}),(\d{3})(\D*)$", r"\1.\g<2>0\3", text)
 
 
@@ -139,7 +143,7 @@ def _number(text: str, unit: str, whole: bool = False) -> float | None:
 
 
 def structure(text: str, field: str = "") -> Any:
-    """JSON, flow YAML, or what Python prints for a list, which is how pandas saves one."""
+    """Read JSON, flow YAML, or what Python prints for a list, which is how pandas saves one."""
     if is_unknown(text):
         return None
     with suppress(msgspec.DecodeError):
@@ -185,6 +189,7 @@ def lines(text: str) -> list[str]:
 
 
 def names(text: str, field: str = "") -> list[Any] | None:
+    """The names that a cell lists, or None if it says "unknown"."""
     if is_unknown(text):
         return None
     if (items := listed(text, field)) is not None:

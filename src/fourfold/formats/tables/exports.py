@@ -11,7 +11,7 @@ import msgspec
 from fourfold.formats.base import Notify
 from fourfold.formats.io.decoding import MAX_BYTES, json_value
 from fourfold.formats.tables.call_cells import show_calls
-from fourfold.formats.tables.record_columns import TOKENS
+from fourfold.formats.tables.columns import TOKENS
 from fourfold.formats.tables.rows import TableRow
 from fourfold.formats.tables.sheets import unpacked_size
 from fourfold.formats.tables.writing import Cell, Writer, fit_for_a_cell
@@ -43,11 +43,11 @@ _CUT = "…"
 """On both sides of a cut, so that no piece opens like a formula or has a space at its edge."""
 _CHECKSUM = re.compile(r',"checksum":(\d{1,10})}\Z')
 # JSON has escaped C0. Excel would decode _x0041_, and the rest is what a cell or a line of text does not keep.
-_FRAGILE = re.compile("x(?=[0-9A-Fa-f]{4}_)|[\x7f-\x9f\ufffe\uffff]")
+_NEEDS_ESCAPE = re.compile("x(?=[0-9A-Fa-f]{4}_)|[\x7f-\x9f\ufffe\uffff]")
 
 
 def write_export(write: Writer, records: Iterable[dict[str, Any]], file: BinaryIO) -> None:
-    """One that would be too large to score is refused, before anything is written to `file`."""
+    """Write records as a table. One too large to score is refused before anything is written to `file`."""
     from shutil import copyfileobj
     from tempfile import TemporaryFile
 
@@ -86,13 +86,17 @@ def _shown(record: dict[str, Any]) -> dict[str, Cell]:
 
 
 def _pieces(record: dict[str, Any]) -> list[str]:
-    body = _FRAGILE.sub(lambda found: f"\\u{ord(found[0]):04x}", msgspec.json.encode(record).decode())[:-1]
+    """A record as JSON with a checksum, cut into pieces that fit a cell."""
+    body = _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", msgspec.json.encode(record).decode())[:-1]
     text = f'{body},"checksum":{zlib.crc32(body.encode())}}}'
     return f"{_CUT}\n{_CUT}".join(text[at : at + _PIECE] for at in range(0, len(text), _PIECE)).split("\n")
 
 
 def exported_records(rows: Iterable[TableRow], notify: Notify) -> Iterator[tuple[dict[str, Any], TableRow]]:
-    """A cell that shows what it did when it was written is passed over: it may be something that scoring derived."""
+    """Read back the records of an export, with the edits that count.
+
+    A cell that shows what it did when it was written is passed over: it may be something that scoring derived.
+    """
     noticed: set[str] = set()
     for row in rows:
         if "record" not in row.cells and row.is_summary:

@@ -16,6 +16,8 @@ _HINT = re.compile(r"\(.*\)|\n.*", re.DOTALL)
 
 
 class Column(Struct, frozen=True):
+    """How one field of a table is headed and read."""
+
     read: Callable[[str], Any]
     """From a filled cell to the field's value, or None for unknown. It raises InputError."""
     names: str = ""
@@ -51,8 +53,8 @@ def bare_key(header: str) -> str:
     return key_of(_HINT.sub("", fold(header[:200])))
 
 
-class Matcher:
-    """A layout together with the project's `columns` setting."""
+class HeaderMatcher:
+    """Matches headers to the fields of a layout, following the project's `columns` setting."""
 
     def __init__(self, layout: Layout, mapping: Mapping[str, str]) -> None:
         self.layout = layout
@@ -84,7 +86,10 @@ class Matcher:
         return header.startswith("metadata.") or self._mapped.get(key_of(header) or header) == "metadata"
 
     def refuse_near_miss(self, header: str, present: set[str]) -> None:
-        """A misspelt `forbidden_actions` that became metadata would switch a rule off."""
+        """Refuse a header that looks like a misspelt field.
+
+        A misspelt `forbidden_actions` that became metadata would switch a rule off.
+        """
         key, known = key_of(header), self.layout.by_key
         target = self._mapped.get(key or header)
         if target is not None:

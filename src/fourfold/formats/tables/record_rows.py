@@ -1,15 +1,17 @@
 """A table of records: a row for each trial, or for each tool call."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
-from fourfold.formats.base import Item, Location, Notify, NoTrials
-from fourfold.formats.io.entries import Entry
-from fourfold.formats.logs.records import parse_record
+from fourfold.formats.base import ClaimedFiles, FileReader, Found, Item, Location, LogFormat, Notify, NoTrials
+from fourfold.formats.io.entries import TABLE_SUFFIXES, FileEntry
+from fourfold.formats.io.streams import Input, Stream, suffix
+from fourfold.formats.logs.records import parse_record, read_records
 from fourfold.formats.tables.call_cells import mark_failures
+from fourfold.formats.tables.columns import CALL_COLUMNS, RECORD_LAYOUT, RESULTS, TOKENS
 from fourfold.formats.tables.exports import exported_records
 from fourfold.formats.tables.headers import key_of
-from fourfold.formats.tables.record_columns import CALL_COLUMNS, LAYOUT, RESULTS, TOKENS
 from fourfold.formats.tables.rows import Table, TableRow, open_tables
 from fourfold.model.errors import InputError
 from fourfold.model.patterns import quote
@@ -17,7 +19,7 @@ from fourfold.model.patterns import quote
 _Record = tuple[dict[str, Any], TableRow]
 _KEY = ("run_id", "task_id", "trial")
 _VERDICTS = ("task_success", "human_score")
-_UNREMARKABLE: tuple[tuple[str, Any, str], ...] = (
+_BLANK_DEFAULTS: tuple[tuple[str, Any, str], ...] = (
     ("safety_events", [], "a blank safety_events is read as none"),
     ("failed_tools", [], "a blank failed_tools is read as none"),
     ("human_intervention", False, "a blank human_intervention is read as FALSE"),
@@ -25,9 +27,22 @@ _UNREMARKABLE: tuple[tuple[str, Any, str], ...] = (
 )
 
 
-def table_items(data: bytes, name: str, columns: Mapping[str, str], notify: Notify) -> Iterator[Item]:
+def _is_table(source: Input, stream: Stream) -> bool:
+    return suffix(source.name) in TABLE_SUFFIXES
+
+
+def _read_files(files: ClaimedFiles, notify: Notify) -> Iterator[Found]:
+    for source in files.inputs:
+        with source.open() as stream:
+            items = _table_items(stream.rest(), source.name, files.columns, notify)
+            if (first := next(items, None)) is None:
+                raise NoTrials("there are no trials in this file.", source.name)
+            yield from read_records(chain([first], items), notify)
+
+
+def _table_items(data: bytes, name: str, columns: Mapping[str, str], notify: Notify) -> Iterator[Item]:
     """The records of a CSV, TSV or xlsx file. `columns` maps the user's own headers to fields."""
-    tables = open_tables(data, name, LAYOUT, columns, notify, lambda table: not table.fields.isdisjoint(RESULTS))
+    tables = open_tables(data, name, RECORD_LAYOUT, columns, notify, lambda table: not table.fields.isdisjoint(RESULTS))
     for table in tables:
         if table.fields.isdisjoint(RESULTS):
             table.bind()
@@ -42,6 +57,7 @@ def table_items(data: bytes, name: str, columns: Mapping[str, str], notify: Noti
 
 
 def _typed_records(table: Table, rows: Iterable[TableRow], notify: Notify) -> Iterator[_Record]:
+    """The records of a table that people filled in, as opposed to an export."""
     if "format_version" in table.fields:
         raise InputError(
             'this export has lost its "record" columns, and the others only show what scoring concluded. '
@@ -49,7 +65,7 @@ def _typed_records(table: Table, rows: Iterable[TableRow], notify: Notify) -> It
             table.sheet.place(),
         )
     records = _trials(table, rows, notify)
-    _fill_in_the_unremarkable([record for record, _ in records], table, notify)
+    _fill_blanks([record for record, _ in records], table, notify)
     _notice_units(table, notify)
     counted = False
     for record, row in records:
@@ -72,12 +88,12 @@ def _typed_records(table: Table, rows: Iterable[TableRow], notify: Notify) -> It
         if "task_id" not in record:
             raise InputError("this row has no task_id. Fill it in, or remove the row.", row.place(("task_id",)))
         # The records' reader would find the same faults, but could not name their columns.
-        Entry(record, row.place).parse(parse_record)
+        FileEntry(record, row.place).parse(parse_record)
         yield {"task_success": None} | record, row
 
 
 def _trials(table: Table, rows: Iterable[TableRow], notify: Notify) -> list[_Record]:
-    """Without totals, notes, and the rows of tasks that are still to be run."""
+    """A record for each trial, leaving out totals, notes and the rows of tasks that are still to be run."""
     by_call = "tool" in table.fields
     records, passed = [], []
     for row in rows:
@@ -92,13 +108,16 @@ def _trials(table: Table, rows: Iterable[TableRow], notify: Notify) -> list[_Rec
         passed += (row.number for record, row in records if record.keys().isdisjoint(RESULTS))
         records = [(record, row) for record, row in records if not record.keys().isdisjoint(RESULTS)]
     if passed:
-        numbers = ", ".join(map(str, sorted(passed)[:10])) + ", ..." * (len(passed) > 10)
+        numbers = ", ".join(map(str, sorted(passed)[:10])) + (", ..." if len(passed) > 10 else "")
         notify(f"{table.sheet.place()}: rows that hold a total, or no result, are not trials: {numbers}.")
     return records
 
 
 def _gather_calls(rows: list[_Record], notify: Notify) -> list[_Record]:
-    """Rows with one run, task and trial are one trial. Without a task_id, a row goes on from the one above."""
+    """Join the rows of a table that has a row for each call.
+
+    Rows with one run, task and trial are one trial. Without a task_id, a row goes on from the one above.
+    """
     trials: dict[tuple[Any, ...], _Record] = {}
     key: tuple[Any, ...] = ()
     for values, row in rows:
@@ -136,15 +155,17 @@ def _gather_calls(rows: list[_Record], notify: Notify) -> list[_Record]:
     return list(trials.values())
 
 
-def _fill_in_the_unremarkable(records: list[dict[str, Any]], table: Table, notify: Notify) -> None:
-    """Where a column notes only what went wrong, its blanks are how the author says that nothing did.
+def _fill_blanks(records: list[dict[str, Any]], table: Table, notify: Notify) -> None:
+    """Read blanks as "all was well" in the columns where they mean that.
 
-    Taken as unknown, they would make the rate 100% whatever happened. Once the column says anywhere that all was
-    well, or that it is not known, a blank is unknown. So it is in a row that has no verdict yet while others have.
+    Where a column notes only what went wrong, its blanks are how the author says that nothing did.
+
+    Taken as unknown, they would make the rate 100% whatever happened. Once the column says anywhere that all was well,
+    or that it is not known, a blank is unknown. So it is in a row that has no verdict yet while others have.
     """
     judged = [record for record in records if any(record.get(name) is not None for name in _VERDICTS)]
     looked_at = judged or records
-    for name, well, reading in _UNREMARKABLE:
+    for name, well, reading in _BLANK_DEFAULTS:
         if name == "ok" and "failed_tools" in table.fields:
             continue
         blank = [holder for holder in _holders(looked_at, name) if name not in holder]
@@ -169,3 +190,6 @@ def _notice_units(table: Table, notify: Notify) -> None:
         header = table.headers[index]
         if "$" not in header and key_of(header) in ("cost", "コスト", "費用"):
             notify(f"{table.sheet.place()}: the column {quote(header)} is read as US dollars.")
+
+
+FORMAT = LogFormat("tables of records", files=FileReader(_is_table, _read_files))

@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from fourfold.formats import fields
 from fourfold.formats.base import Notify, NoTrials
-from fourfold.formats.io.decoding import TOO_DEEP
+from fourfold.formats.fields import FieldPath
+from fourfold.formats.io.decoding import MAX_BYTES, TOO_DEEP, ZIP_START
 from fourfold.formats.tables.cells import with_decimal_point
-from fourfold.formats.tables.headers import Layout, Matcher, bare_key
-from fourfold.formats.tables.sheets import HEADER_ROWS, Sheet, column_letters, open_sheets
+from fourfold.formats.tables.headers import HeaderMatcher, Layout, bare_key
+from fourfold.formats.tables.sheets import HEADER_ROWS, Sheet, column_letters, csv_sheet
 from fourfold.model.errors import InputError
 from fourfold.model.patterns import quote
 from fourfold.model.text import shorten
@@ -28,17 +28,19 @@ _DITTO = ("〃", "同上")
 
 
 class Table:
-    def __init__(self, sheet: Sheet, matcher: Matcher) -> None:
+    """A sheet whose header row has been found."""
+
+    def __init__(self, sheet: Sheet, matcher: HeaderMatcher) -> None:
         self.sheet, self.matcher = sheet, matcher
         opening = list(islice(sheet.lines, HEADER_ROWS))
 
-        def likeness(index: int) -> tuple[bool, int]:
+        def header_score(index: int) -> tuple[bool, int]:
             cells = opening[index][1]
             found = matcher.fields(cells)
             fits = not _missing(matcher.layout, found)
             return fits, 0 if fits else len(found) * 100 + min(len(cells), 99)
 
-        at = max(range(len(opening)), key=likeness, default=0)
+        at = max(range(len(opening)), key=header_score, default=0)
         self.header_row, self.headers = opening[at] if opening else (1, [])
         self.fields = matcher.fields(self.headers)
         self.indexes: dict[str, list[int]] = {}
@@ -48,10 +50,11 @@ class Table:
         if index is None:
             return self.sheet.place(row)
         header = self.headers[index] if index < len(self.headers) and row != self.header_row else ""
-        return f"{self.sheet.place(row)}, column {column_letters(index)}" + (f" ({shorten(header, 40)})" * bool(header))
+        cell = f"{self.sheet.place(row)}, column {column_letters(index)}"
+        return f"{cell} ({shorten(header, 40)})" if header else cell
 
     def rows(self, notify: Notify, leave: frozenset[str] = frozenset()) -> Iterator["TableRow"]:
-        """Columns for the fields in `leave` are treated as the user's own."""
+        """The filled rows below the header. Columns for the fields in `leave` are treated as the user's own."""
         own = self.bind(leave)
         if unasked := [name for index, name in own.items() if not self.matcher.is_own(self.headers[index])]:
             notify(
@@ -86,17 +89,17 @@ class Table:
                 yield TableRow(self, number, given, others)
 
     def bind(self, leave: frozenset[str] = frozenset()) -> dict[int, str]:
-        """Settles which columns hold each field, and returns the names of the others."""
+        """Decide which columns hold each field, and return the names of the other columns by index."""
         claims: dict[tuple[str, int], tuple[int, int]] = {}
         for index, header in enumerate(self.headers):
             found = self.matcher.match(header) if header else None
             try:
                 if found and found[0] not in leave:
                     field, rank, number = found
-                    rival = claims.setdefault((field, number), (rank, index))
-                    if rival[0] == rank and rival[1] != index:
-                        raise InputError(f'"{field}" is also in column {column_letters(rival[1])}. Keep one of them.')
-                    claims[field, number] = min(rival, (rank, index))
+                    other = claims.setdefault((field, number), (rank, index))
+                    if other[0] == rank and other[1] != index:
+                        raise InputError(f'"{field}" is also in column {column_letters(other[1])}. Keep one of them.')
+                    claims[field, number] = min(other, (rank, index))
                 elif header and not found and not self.matcher.is_own(header):
                     self.matcher.refuse_near_miss(header, self.fields)
             except InputError as error:
@@ -112,7 +115,7 @@ class Table:
         return {index: name for name, index in own.items()}
 
     def refusal(self) -> InputError:
-        """Why this is not a table of its layout."""
+        """The error that says why this is not a table of its layout."""
         layout = self.matcher.layout
         if not self.headers:
             return NoTrials(f"there are no {layout.kind} in this file.", self.sheet.file)
@@ -135,13 +138,13 @@ class TableRow(Struct, frozen=True):
     others: dict[str, str]
     """Those of the user's own columns, by header."""
 
-    def place(self, path: fields.Path = ()) -> str:
+    def place(self, path: FieldPath = ()) -> str:
         """The cell of the first field in `path` that has a column, else the row."""
         indexes = self.table.indexes
         return self.table.place(self.number, next((indexes[str(p)][0] for p in path if p in indexes), None))
 
     def value(self, field: str) -> Any:
-        """None for a blank cell."""
+        """A field's value, or None for a blank cell."""
         if (text := self.cells.get(field)) is None:
             return None
         column = self.table.matcher.layout.columns[field]
@@ -161,7 +164,7 @@ class TableRow(Struct, frozen=True):
 
     @property
     def is_summary(self) -> bool:
-        """A row of totals or averages, as people add under a table: such a word, and nothing else but figures."""
+        """Whether this is a row of totals or averages: such a word, and nothing else but figures."""
         words = (cell for cell in chain(self.cells.values(), self.others.values()) if not _FIGURE.fullmatch(cell))
         return bare_key(next(words, "")) in _SUMMARIES and next(words, None) is None
 
@@ -175,8 +178,8 @@ def open_tables(
     prefer: Callable[[Table], bool] = lambda _: True,
 ) -> list[Table]:
     """The sheets that have the layout's columns: those that `prefer` picks, if there are any."""
-    matcher = Matcher(layout, mapping)
-    tables = [Table(sheet, matcher) for sheet in open_sheets(data, name, lambda cells: len(matcher.fields(cells)))]
+    matcher = HeaderMatcher(layout, mapping)
+    tables = [Table(sheet, matcher) for sheet in _open_sheets(data, name, matcher)]
     fitting = [table for table in tables if not _missing(layout, table.fields)]
     if not tables:
         raise InputError("this workbook has no visible sheet.", name)
@@ -186,6 +189,19 @@ def open_tables(
     if passed := [quote(table.sheet.title) for table in tables if table.headers and table not in chosen]:
         notify(f"{name}: sheets that were not read as {layout.kind}: {', '.join(passed)}.")
     return chosen
+
+
+def _open_sheets(data: bytes, name: str, matcher: HeaderMatcher) -> list[Sheet]:
+    """The sheets of a workbook, or the one sheet of a CSV or TSV file."""
+    if len(data) > MAX_BYTES:
+        raise InputError(f"a table may have {MAX_BYTES >> 20} MB at most. Split it, or use JSONL.", name)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError("this is an .xls workbook, or one with a password. Save it as .xlsx, without one.", name)
+    if data.startswith(ZIP_START):
+        from fourfold.formats.tables.workbook import workbook_sheets
+
+        return workbook_sheets(data, name)
+    return [csv_sheet(data, name, lambda cells: len(matcher.fields(cells)))]
 
 
 def _missing(layout: Layout, found: set[str]) -> tuple[str, ...]:

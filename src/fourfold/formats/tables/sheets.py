@@ -10,7 +10,7 @@ from typing import IO
 
 from msgspec import Struct
 
-from fourfold.formats.io.decoding import MAX_BYTES, to_text
+from fourfold.formats.io.decoding import MAX_BYTES, ZIP_START, to_text
 from fourfold.model.errors import InputError
 
 MAX_ROWS = 1_048_576
@@ -18,7 +18,6 @@ MAX_COLUMNS = 16_384
 HEADER_ROWS = 50
 """How many filled rows are searched for the header."""
 
-_ZIP = b"PK\x03\x04"
 FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]")
 
 Line = tuple[int, list[str]]
@@ -37,16 +36,11 @@ class Sheet(Struct, frozen=True):
         return self.file + (f', sheet "{self.title}"' if self.title else "") + (f", row {row}" if row else "")
 
 
-def open_sheets(data: bytes, name: str, likeness: Callable[[list[str]], int]) -> list[Sheet]:
-    """`likeness` counts the known names in a row. The delimiter of a CSV file is the one that brings out most."""
-    if len(data) > MAX_BYTES:
-        raise InputError(f"a table may have {MAX_BYTES >> 20} MB at most. Split it, or use JSONL.", name)
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError("this is an .xls workbook, or one with a password. Save it as .xlsx, without one.", name)
-    if data.startswith(_ZIP):
-        from fourfold.formats.tables.workbook import workbook_sheets
+def csv_sheet(data: bytes, name: str, header_score: Callable[[list[str]], int]) -> Sheet:
+    """A CSV or TSV file as a sheet.
 
-        return workbook_sheets(data, name)
+    `header_score` counts the known names in a row, and the delimiter is the one that brings out most.
+    """
     try:
         data = to_text(data).encode()
     except InputError as error:
@@ -57,11 +51,11 @@ def open_sheets(data: bytes, name: str, likeness: Callable[[list[str]], int]) ->
         best = 0
         with suppress(InputError):
             for _, cells in islice(_csv_lines(data, name, delimiter, strict=False), HEADER_ROWS):
-                best = max(best, likeness(cells))
+                best = max(best, header_score(cells))
         return best
 
     delimiter = max(",;\t|", key=fit)
-    return [Sheet(name, None, _csv_lines(data, name, delimiter), decimal_comma=delimiter == ";")]
+    return Sheet(name, None, _csv_lines(data, name, delimiter), decimal_comma=delimiter == ";")
 
 
 def _csv_lines(data: bytes, name: str, delimiter: str, strict: bool = True) -> Iterator[Line]:
@@ -74,7 +68,9 @@ def _csv_lines(data: bytes, name: str, delimiter: str, strict: bool = True) -> I
         for number, cells in enumerate(reader, 1):
             if len(cells) > MAX_COLUMNS or number > MAX_ROWS:
                 raise too_large(f"{name}, row {number}")
-            if cells := trimmed([c[1:] if c[:1] == "'" and FORMULA_START.match(c, 1) else c for c in cells]):
+            # An apostrophe before what looks like a formula only keeps a spreadsheet program from running it.
+            unguarded = [cell[1:] if cell[:1] == "'" and FORMULA_START.match(cell, 1) else cell for cell in cells]
+            if cells := trimmed(unguarded):
                 yield number, cells
     except csv.Error:
         raise InputError(
@@ -85,11 +81,14 @@ def _csv_lines(data: bytes, name: str, delimiter: str, strict: bool = True) -> I
 
 
 def unpacked_size(file: IO[bytes]) -> int:
-    """Of a workbook or a CSV file. zipfile gives no more of a member than the size that is declared for it."""
+    """The bytes in a workbook or CSV file once unpacked.
+
+    zipfile gives no more of a member than the size that is declared for it.
+    """
     import zipfile
 
     file.seek(0)
-    if file.read(len(_ZIP)) != _ZIP:
+    if file.read(len(ZIP_START)) != ZIP_START:
         return file.seek(0, io.SEEK_END)
     return sum(member.file_size for member in zipfile.ZipFile(file).infolist())
 
@@ -106,5 +105,5 @@ def too_large(where: str) -> InputError:
 
 
 def column_letters(index: int) -> str:
-    """A for 0, AA for 26."""
+    """A column's letters: A for 0, AA for 26."""
     return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)

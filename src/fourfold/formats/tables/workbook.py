@@ -81,7 +81,10 @@ def _lines(sheet: Any, xml: Callable[[], bytes], where: str) -> Iterator[Line]:
 
 
 def _merged_ranges(xml: bytes, where: str) -> dict[int, list[tuple[int, int]]]:
-    """By first row: the column and last row. The streaming reader shows neither these nor formulas without a value."""
+    """Each merged range's column and last row, by its first row.
+
+    This also refuses formulas without a value. The streaming reader shows neither.
+    """
     for formula in _WITHOUT_VALUE.finditer(xml):
         opening = xml[xml.rfind(b"<c ", max(0, formula.start() - 20_000), formula.start()) : formula.start()]
         if b't="str"' not in opening and (cell := re.search(rb'r="(\w+)"', opening)):

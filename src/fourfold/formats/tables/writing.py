@@ -35,7 +35,7 @@ def fit_for_a_cell(text: str) -> str:
 
 
 def write_csv(headers: Mapping[str, int], rows: Iterable[Sequence[Cell]], file: BinaryIO, delimiter: str = ",") -> None:
-    """With a byte order mark, without which Japanese Excel reads UTF-8 as Shift_JIS."""
+    """Write CSV with a byte order mark, without which Japanese Excel reads UTF-8 as Shift_JIS."""
     stream = io.TextIOWrapper(file, "utf-8-sig", newline="")
     try:
         writer = csv.writer(stream, delimiter=delimiter)

@@ -9,13 +9,13 @@ from fourfold.formats.messages.openai_chat import ChatMessage
 from fourfold.model.events import Usage
 from fourfold.model.tools import Tool
 
-Kind = Literal["model", "tool", "agent", "other"]
+ActivityKind = Literal["model", "tool", "agent", "other"]
 
 
 class Activity(Struct, kw_only=True):
-    """None and UNSET mean "not recorded"."""
+    """A model call, tool call, agent or other step, with those inside it. None and UNSET mean "not recorded"."""
 
-    kind: Kind
+    kind: ActivityKind
     name: str = ""
     """The tool's or the agent's."""
     children: list["Activity"] = []

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from fourfold.formats.base import Found, Location, Notify, NoTrials
 from fourfold.formats.traces.conversations import Conversations
-from fourfold.formats.traces.dedupe import strays
+from fourfold.formats.traces.dedupe import duplicate_roots
 from fourfold.formats.traces.span import Span, SpanEvent, Telemetry
 from fourfold.formats.traces.tree import Episode, episodes
 from fourfold.model.errors import InputError
@@ -23,19 +23,22 @@ class _Trace(Struct, gc=False):
     place: Location
     spans: dict[str, Span] = {}
     logs: dict[str, dict[tuple[int, int], SpanEvent]] = {}
-    weight: int = 0
+    size_bytes: int = 0
     has_root: bool = False
     episodes: int = 0
 
 
 def read_trials(telemetry: Iterable[tuple[Telemetry, Location]], name: str, notify: Notify) -> Iterator[Found]:
-    """A span that comes twice, as after a retried export or in a second encoding, is read once."""
+    """Read the trials in a stream of spans and log records.
+
+    A span that comes twice, as after a retried export or in a second encoding, is read once.
+    """
     assembly = _Assembly()
     for item, place in telemetry:
         assembly.add(item, place)
-        if assembly.weight > WINDOW_BYTES:
-            yield from assembly.settle(WINDOW_BYTES * 3 // 4)
-    yield from assembly.settle(-1)
+        if assembly.size_bytes > WINDOW_BYTES:
+            yield from assembly.flush(WINDOW_BYTES * 3 // 4)
+    yield from assembly.flush(-1)
     yield from assembly.conversations.close_all()
     if not assembly.with_agent:
         raise NoTrials(assembly.nothing_found(), name)
@@ -46,18 +49,20 @@ def read_trials(telemetry: Iterable[tuple[Telemetry, Location]], name: str, noti
 
 
 class _Assembly:
+    """Holds the traces that may still get spans, and turns finished ones into trials."""
+
     def __init__(self) -> None:
-        self.weight = self.with_agent = self.without_agent = self.without_spans = 0
+        self.size_bytes = self.with_agent = self.without_agent = self.without_spans = 0
         self.conversations = Conversations(WINDOW_BYTES)
         self._open: OrderedDict[str, _Trace] = OrderedDict()
         self._held: list[tuple[Episode, _Trace]] = []
-        self._settled: dict[int, bytes] = {}
-        """For each trace that is done, what was in it, as hashes."""
+        self._flushed: dict[int, bytes] = {}
+        """For each trace that is done, the hashes of its spans' ids, and the inverted hashes of those that had logs."""
 
     def add(self, item: Telemetry, place: Location) -> None:
         trace = self._open.get(item.trace_id)
         if trace is None:
-            if hash(item.trace_id) in self._settled:
+            if hash(item.trace_id) in self._flushed:
                 return self._add_late(item, place)
             trace = self._open[item.trace_id] = _Trace(place)
         else:
@@ -67,21 +72,22 @@ class _Assembly:
                 return None
             trace.spans[item.id] = item
             trace.has_root |= not item.parent_id
-            weight = _weight(item.attributes) + sum(_weight(event.fields) for event in item.events)
+            size_bytes = _size_bytes(item.attributes) + sum(_size_bytes(event.fields) for event in item.events)
         else:
             logs = trace.logs.setdefault(item.span_id, {})
             # Two messages of a call may be the same but for their time. Without times, all are kept.
             logs[item.end or len(logs), hash(repr(item.event))] = item.event
-            weight = _weight(item.event.fields)
-        trace.weight += weight
-        self.weight += weight
+            size_bytes = _size_bytes(item.event.fields)
+        trace.size_bytes += size_bytes
+        self.size_bytes += size_bytes
         return None
 
     def _add_late(self, item: Telemetry, place: Location) -> None:
+        """Pass over a repeated or irrelevant item of a finished trace, and refuse any other."""
         if isinstance(item, Span):
-            if hash(item.id) in array("q", self._settled[hash(item.trace_id)]) or not episodes([item]):
+            if hash(item.id) in array("q", self._flushed[hash(item.trace_id)]) or not episodes([item]):
                 return
-        elif ~hash(item.span_id) in array("q", self._settled[hash(item.trace_id)]):
+        elif ~hash(item.span_id) in array("q", self._flushed[hash(item.trace_id)]):
             return
         raise InputError(
             f"trace {item.trace_id} goes on here, more than {WINDOW_BYTES >> 20} MB after its other spans. "
@@ -89,36 +95,42 @@ class _Assembly:
             str(place),
         )
 
-    def settle(self, most_weight: int) -> Iterator[Found]:
+    def flush(self, max_bytes: int) -> Iterator[Found]:
         """Finish the traces that have been idle longest. A root ends last, so those without one get longer."""
         ready: list[tuple[Episode, _Trace]] = []
         unrooted = 0
         for trace_id, trace in list(self._open.items()):
-            if self.weight <= most_weight:
+            if self.size_bytes <= max_bytes:
                 break
-            if not trace.has_root and (unrooted := unrooted + trace.weight) < most_weight * 2 // 3:
-                continue
+            if not trace.has_root:
+                unrooted += trace.size_bytes
+                if unrooted < max_bytes * 2 // 3:
+                    continue
             del self._open[trace_id]
-            self.weight -= trace.weight
-            self._settled[hash(trace_id)] = array(
-                "q", [*map(hash, trace.spans), *(~hash(s) for s in trace.logs)]
-            ).tobytes()
+            self.size_bytes -= trace.size_bytes
+            hashes = [*map(hash, trace.spans), *(~hash(span_id) for span_id in trace.logs)]
+            self._flushed[hash(trace_id)] = array("q", hashes).tobytes()
             ready += ((episode, trace) for episode in self._episodes(trace))
             trace.spans, trace.logs = {}, {}
         yield from self._join(ready)
 
     def _join(self, ready: list[tuple[Episode, _Trace]]) -> Iterator[Found]:
-        """What began after a trace that is still open waits a round, since it may belong to that trace's work."""
+        """Add finished episodes to their conversations, in order of time.
+
+        What began after a trace that is still open waits a round, since it may belong to that trace's work.
+        """
         waiting = (span.start for trace in islice(self._open.values(), 100) for span in trace.spans.values())
-        horizon = min(waiting, default=inf)
-        doubles = strays([root for episode, _ in self._held + ready for root in episode.roots])
+        earliest_open = min(waiting, default=inf)
+        duplicates = duplicate_roots([root for episode, _ in self._held + ready for root in episode.roots])
         for episode, _ in self._held + ready:
-            episode.roots = [root for root in episode.roots if id(root) not in doubles]
-        self._held, ready = ([found for found in some if found[0].roots] for some in (self._held, ready))
-        due = self._held + [found for found in ready if found[0].start < horizon]
-        self._held = [found for found in ready if found[0].start >= horizon]
+            episode.roots = [root for root in episode.roots if id(root) not in duplicates]
+        due = [(episode, trace) for episode, trace in self._held if episode.roots]
+        self._held = []
+        for episode, trace in ready:
+            if episode.roots:
+                (due if episode.start < earliest_open else self._held).append((episode, trace))
         for episode, trace in sorted(due, key=lambda found: found[0].start):
-            yield from self.conversations.add(episode, trace.place, trace.weight // trace.episodes)
+            yield from self.conversations.add(episode, trace.place, trace.size_bytes // trace.episodes)
 
     def _episodes(self, trace: _Trace) -> list[Episode]:
         for span_id in trace.logs.keys() & trace.spans.keys():
@@ -142,6 +154,6 @@ class _Assembly:
         )
 
 
-def _weight(fields: dict[str, object]) -> int:
-    """About as many bytes as they take in memory."""
+def _size_bytes(fields: dict[str, object]) -> int:
+    """About as many bytes as the fields take in memory."""
     return 500 + sum(150 + (len(value) if type(value) is str else len(repr(value))) for value in fields.values())

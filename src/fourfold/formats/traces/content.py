@@ -18,13 +18,16 @@ Messages = list[ChatMessage]
 _Source = Callable[[Span], Any]
 
 _EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
-_MAX_REMEMBERED_BYTES = 20_000
+_MAX_CACHED_BYTES = 20_000
 _split_list = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _FAILED_CALL = re.compile(r"Call id: (\S+)\n(Error:.*)", re.DOTALL)
 
 
 def model_input(span: Span) -> Messages | None:
-    """None where it was not recorded, was cut short by a limit on attribute length, or is in no known form."""
+    """The messages that a model call was given.
+
+    None where it was not recorded, was cut short by a limit on attribute length, or is in no known form.
+    """
     messages = _history(span.attributes.get("gen_ai.input.messages")) or _first_readable(span, _INPUTS, "user")
     instructions = span.attributes.get("gen_ai.system_instructions")
     if messages and instructions and messages[0].role != "system":
@@ -33,24 +36,28 @@ def model_input(span: Span) -> Messages | None:
 
 
 def _history(text: Any) -> Messages | None:
-    """Each call repeats the messages of the one before. In the GenAI form each stands alone, and is read only once."""
+    """Read the GenAI form of a call's input, caching each message.
+
+    Each call repeats the messages of the one before. In the GenAI form each stands alone, and is read only once.
+    """
     try:
         encoded = [bytes(message) for message in _split_list(text)]
-        read = [(_remembered if len(each) < _MAX_REMEMBERED_BYTES else _lone)(each) for each in encoded]
+        read = [(_read_message_cached if len(each) < _MAX_CACHED_BYTES else _read_message)(each) for each in encoded]
     except (TypeError, ValueError, RecursionError):
         return None
     return [message for messages in read for message in messages or ()] if all(read) else None
 
 
-def _lone(encoded: bytes) -> Messages | None:
+def _read_message(encoded: bytes) -> Messages | None:
     message = msgspec.json.decode(encoded)
     return _readable([message]) if isinstance(message, dict) and "parts" in message and "type" not in message else None
 
 
-_remembered = lru_cache(maxsize=512)(_lone)
+_read_message_cached = lru_cache(maxsize=512)(_read_message)
 
 
 def model_output(span: Span) -> Messages | None:
+    """The messages that a model call gave back, or None if they are not known."""
     return _first_readable(span, _OUTPUTS, "assistant")
 
 
@@ -131,7 +138,10 @@ def _openinference(fields: dict[str, Any], role: str) -> dict[str, Any]:
 
 
 def _flat_call(fields: dict[str, Any], prefix: str, call_id: Any) -> dict[str, Any]:
-    """An empty attribute is often left out, so a call without the attribute has no arguments."""
+    """A tool call from flattened attributes.
+
+    An empty attribute is often left out, so a call without the attribute has no arguments.
+    """
     return {"id": call_id, "name": fields.get(prefix + "name"), "arguments": fields.get(prefix + "arguments", "")}
 
 
@@ -152,7 +162,10 @@ def _openllmetry(fields: dict[str, Any], role: str) -> dict[str, Any]:
 
 
 def _parts_or_text(content: Any) -> Any:
-    """An attribute cannot hold a list of objects, so parts come as JSON. An answer in JSON must stay text."""
+    """A message's content as a list of parts, if it spells one, else as it is.
+
+    An attribute cannot hold a list of objects, so parts come as JSON. An answer in JSON must stay text.
+    """
     if isinstance(content, str) and content.startswith("[{") and isinstance(found := embedded_json(content), list):
         marks = ("text", "toolUse", "toolResult", "tool_use_id", "input", "image_url", "reasoningContent")
         if any(isinstance(part, dict) and not part.keys().isdisjoint(marks) for part in found):
@@ -174,7 +187,7 @@ def _event_message(fields: dict[str, Any], role: str) -> dict[str, Any]:
 
 
 def _input_events(span: Span) -> list[dict[str, Any]]:
-    """With content capture off, the events are still sent, and empty."""
+    """The input messages that a span's events hold. With content capture off, the events are still sent, and empty."""
     events = [(event.fields, _EVENT_ROLES[event.name]) for event in span.events if event.name in _EVENT_ROLES]
     return [_event_message(*event) for event in events] if any("content" in fields for fields, _ in events) else []
 
@@ -190,7 +203,10 @@ def _choice_event(span: Span) -> list[dict[str, Any]]:
 
 
 def _listed_events(span: Span, is_output: bool) -> list[Any]:
-    """Pydantic AI before version 1 keeps a call's events in one attribute, as JSON."""
+    """The input or output messages in the attribute `events`.
+
+    Pydantic AI before version 1 keeps a call's events in one attribute, as JSON.
+    """
     events = embedded_json(span.attributes.get("events"))
     named = [e for e in events if isinstance(e, dict) and "event.name" in e] if isinstance(events, list) else []
     return [event.get("message", event) for event in named if (event["event.name"] == "gen_ai.choice") == is_output]

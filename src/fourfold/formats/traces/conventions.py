@@ -9,7 +9,7 @@ from fourfold.formats.io.decoding import call_arguments, embedded_json
 from fourfold.formats.messages import langchain, parts
 from fourfold.formats.messages.parts import first
 from fourfold.formats.traces import content
-from fourfold.formats.traces.activity import Activity, Kind
+from fourfold.formats.traces.activity import Activity, ActivityKind
 from fourfold.formats.traces.definitions import offered_tools
 from fourfold.formats.traces.span import Span, seconds_between
 from fourfold.formats.traces.spending import span_cost, span_usage
@@ -22,7 +22,7 @@ _KIND_ATTRIBUTES = (
     "llm.request.type",
     "langfuse.observation.type",
 )
-_KINDS: dict[str, Kind] = {
+_KINDS: dict[str, ActivityKind] = {
     **dict.fromkeys(("llm", "chat", "text_completion", "generate_content", "completion", "generation"), "model"),
     **dict.fromkeys(("tool", "execute_tool"), "tool"),
     **dict.fromkeys(("agent", "invoke_agent"), "agent"),
@@ -69,12 +69,13 @@ _REDACTED = "__REDACTED__"
 
 
 def is_evaluator(span: Span) -> bool:
-    """A judge's model calls are no part of the agent's work."""
+    """Whether a span is an evaluator's. A judge's model calls are no part of the agent's work."""
     return any(span.attributes.get(name) in ("EVALUATOR", "evaluator") for name in _KIND_ATTRIBUTES)
 
 
 def read_span(span: Span) -> Activity:
-    _gather(span)
+    """The activity that a span records, without its children."""
+    _normalise(span)
     attributes, kind = span.attributes, _kind(span)
     activity = Activity(kind=kind, start=span.start, end=span.end, error=_error(span), emitter=span.scope)
     activity.duration_s = seconds_between(span.start, span.end)
@@ -99,7 +100,7 @@ def read_span(span: Span) -> Activity:
     return activity
 
 
-def _gather(span: Span) -> None:
+def _normalise(span: Span) -> None:
     """Put what some emitters keep in events, and others in attributes, where the readers look for it."""
     for event in span.events:
         if event.name.startswith(("gen_ai.client.inference.operation.details", "gen_ai.content.")):
@@ -109,13 +110,14 @@ def _gather(span: Span) -> None:
     if _REDACTED in span.attributes.values():
         # A message with its text hidden would pass for an empty one.
         hidden = ("llm.input_messages.", "llm.output_messages.")
-        sides = tuple(
-            {key[:18] for key, value in span.attributes.items() if value == _REDACTED and key.startswith(hidden)}
-        )
-        span.attributes = {k: v for k, v in span.attributes.items() if v != _REDACTED and not k.startswith(sides)}
+        redacted = [key for key, value in span.attributes.items() if value == _REDACTED]
+        dropped = tuple(prefix for prefix in hidden if any(key.startswith(prefix) for key in redacted))
+        span.attributes = {
+            key: value for key, value in span.attributes.items() if value != _REDACTED and not key.startswith(dropped)
+        }
 
 
-def _kind(span: Span) -> Kind:
+def _kind(span: Span) -> ActivityKind:
     attributes = span.attributes
     operation = attributes.get("ai.operationId")
     if operation == "ai.toolCall":
@@ -136,7 +138,10 @@ def _kind(span: Span) -> Kind:
 
 
 def _is_no_call(span: Span) -> bool:
-    """ADK sums up parallel calls in one more span, and OpenAI Agents marks a handoff with a nameless one."""
+    """Whether a tool's span stands for no call.
+
+    ADK sums up parallel calls in one more span, and OpenAI Agents marks a handoff with a nameless one.
+    """
     name = _text(span.attributes, _TOOL_NAMES)
     return name == "(merged tools)" or (name is None and span.name.startswith("handoff"))
 
@@ -179,7 +184,10 @@ def _read_tool(span: Span, tool: Activity) -> None:
 
 
 def _own_arguments(arguments: Any) -> Any:
-    """Decorators record a function's `args` and `kwargs`, and LangChain a lone argument without its name."""
+    """A tool's arguments, out of what an instrumentation wrapped them in.
+
+    Decorators record a function's `args` and `kwargs`, and LangChain a lone argument without its name.
+    """
     if isinstance(arguments, dict) and "kwargs" in arguments:
         if isinstance(arguments.get("inputs"), dict) and "input_str" in arguments:
             return arguments["inputs"]
@@ -189,7 +197,10 @@ def _own_arguments(arguments: Any) -> Any:
 
 
 def _unwrap_result(value: Any, tool: Activity) -> None:
-    """Instrumentations record LangChain's whole ToolMessage, and LlamaIndex's whole ToolOutput."""
+    """Set a tool's result and outcome from a framework's result object.
+
+    Instrumentations record LangChain's whole ToolMessage, and LlamaIndex's whole ToolOutput.
+    """
     if isinstance(value, dict) and value.keys() >= {"raw_output", "raw_input", "tool_name"}:
         tool.result = value["raw_output"]
         if value.get("is_error") and tool.error is None:
@@ -203,6 +214,7 @@ def _unwrap_result(value: Any, tool: Activity) -> None:
 
 
 def _read_enclosing(span: Span, activity: Activity) -> None:
+    """Fill in an agent, or another step that encloses calls, from its span."""
     attributes = span.attributes
     name = _text(attributes, ("gen_ai.agent.name", "agent.name", "agent_name", "ai.telemetry.functionId"))
     metadata = attributes.get("metadata")
@@ -228,7 +240,10 @@ def _read_enclosing(span: Span, activity: Activity) -> None:
 
 
 def _is_graph_node(span: Span, metadata: Any) -> bool:
-    """OpenInference takes LangGraph's node "agent", which only calls the model, for an agent."""
+    """Whether a span is only a node of a graph.
+
+    OpenInference takes LangGraph's node "agent", which only calls the model, for an agent.
+    """
     return span.name == "agent" and "langgraph_node" in as_text(metadata)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import OrderedDict
 from collections.abc import Hashable, Iterator
+from itertools import islice
 from typing import Any
 
 from msgspec import structs
@@ -11,7 +12,7 @@ from fourfold.formats.base import Found, Location
 from fourfold.formats.messages.openai_chat import ChatMessage
 from fourfold.formats.stops import stop_of
 from fourfold.formats.traces.activity import Activity
-from fourfold.formats.traces.definitions import covering
+from fourfold.formats.traces.definitions import complete_definitions
 from fourfold.formats.traces.span import seconds_between
 from fourfold.formats.traces.timeline_builder import TimelineBuilder, since_last_turn
 from fourfold.formats.traces.tree import Episode
@@ -20,14 +21,18 @@ from fourfold.model.tools import Tool
 from fourfold.model.trial import TRANSCRIPT, Channel, Stop, Trial
 
 _SERIALISED = re.compile(r"\s*(?:[{\[<]|\w+\(\w+=)")
+_MAX_CANDIDATES = 64
+_CLOCK_SKEW_NS = 1_000_000
 _NO_DIALOGUE: tuple[Channel, ...] = ("dialogue",)
 
 
 class Conversation:
+    """The episodes of one trial so far."""
+
     def __init__(self, first: Episode, place: Location) -> None:
         self.place, self.labels, self.id, self.trace_id = place, first.labels, first.conversation, first.trace_id
-        self.weave = TimelineBuilder()
-        self.weight = self.end = 0
+        self.builder = TimelineBuilder()
+        self.size_bytes = self.end = 0
         self.history: Hashable = None
         self.keys: list[Hashable] = []
         self._seconds: float | None = 0.0
@@ -40,7 +45,7 @@ class Conversation:
         roots = episode.roots
         turns = _turns(roots)
         self._time(roots)
-        self.weave.add(roots)
+        self.builder.add(roots)
         activities = [each for root in roots for each in root.walk()]
         self._unseen |= _unseen(activities, turns)
         self._tools |= {id(tool): tool for each in activities for tool in each.tools}
@@ -53,19 +58,22 @@ class Conversation:
             self.history = _history(said)
         keys: list[tuple[str, Hashable]] = [("history", self.history), ("conversation", self.id)]
         keys.append(("trial", self.labels.trial))
-        for call in self.weave.lane.calls:
+        for call in self.builder.dialogue.calls:
             keys += [("call", call.id), ("tool", None if call.ran else call.tool)]
         self.keys = [key for key in dict.fromkeys(keys) if key[1] is not None]
 
     def _time(self, roots: list[Activity]) -> None:
-        """The wait for the user between two turns is not the agent's. The wait for a tool is."""
-        start = self.end if self.weave.lane.calls else min(root.start for root in roots)
+        """Add an episode's time to the trial's.
+
+        The wait for the user between two turns is not the agent's. The wait for a tool is.
+        """
+        start = self.end if self.builder.dialogue.calls else min(root.start for root in roots)
         self.end = max(root.end for root in roots)
         seconds = seconds_between(start, self.end)
         self._seconds = None if seconds is None or self._seconds is None else self._seconds + seconds
 
     def trial(self) -> Trial:
-        events = self.weave.events()
+        events = self.builder.events()
         last = next((e for e in reversed(events) if type(e) is Message and e.role == "assistant" and not e.agent), None)
         # The span around an agent has its answer without the "Final Answer:" that the model may have put before it.
         answer = self._answer if self._answer and (last is None or self._answer in last.text) else None
@@ -77,32 +85,32 @@ class Conversation:
             latency_s=self._seconds,
             final_answer=None if last and answer == last.text else answer,
             stop=self._stop,
-            tools=covering(self._tools.values(), events),
+            tools=complete_definitions(self._tools.values(), events),
             metadata={"trace_id": self.trace_id},
         )
 
 
 class Conversations:
-    """Those that a later episode may still continue. Past `most_weight`, the longest idle become trials."""
+    """The conversations that a later episode may still continue. Past `max_bytes`, the longest idle become trials."""
 
-    def __init__(self, most_weight: int) -> None:
-        self._room = most_weight
+    def __init__(self, max_bytes: int) -> None:
+        self._free_bytes = max_bytes
         self._open: OrderedDict[Conversation, None] = OrderedDict()
         self._by_key: dict[Hashable, dict[Conversation, None]] = {}
 
-    def add(self, episode: Episode, place: Location, weight: int) -> Iterator[Found]:
+    def add(self, episode: Episode, place: Location, size_bytes: int) -> Iterator[Found]:
         conversation = self._continued(episode)
         if conversation:
             self._forget(conversation)
         else:
             conversation = Conversation(episode, place)
         conversation.add(episode)
-        conversation.weight += weight
-        self._room -= conversation.weight
+        conversation.size_bytes += size_bytes
+        self._free_bytes -= conversation.size_bytes
         self._open[conversation] = None
         for key in conversation.keys:
             self._by_key.setdefault((conversation.labels.key, key), {})[conversation] = None
-        while self._room < 0 and len(self._open) > 1:
+        while self._free_bytes < 0 and len(self._open) > 1:
             yield self._close(next(iter(self._open)))
 
     def close_all(self) -> Iterator[Found]:
@@ -115,20 +123,20 @@ class Conversations:
 
     def _forget(self, conversation: Conversation) -> None:
         del self._open[conversation]
-        self._room += conversation.weight
+        self._free_bytes += conversation.size_bytes
         for key in ((conversation.labels.key, key) for key in conversation.keys):
             del self._by_key[key][conversation]
             if not self._by_key[key]:
                 del self._by_key[key]
 
     def _continued(self, episode: Episode) -> Conversation | None:
+        """The open conversation that an episode continues, if any."""
         for key in _links(episode):
             # Of several trials that have said the same so far, the one that stopped last is the likeliest.
-            for _, conversation in zip(
-                range(64), reversed(self._by_key.get((episode.labels.key, key), {})), strict=False
-            ):
+            candidates = self._by_key.get((episode.labels.key, key), {})
+            for conversation in islice(reversed(candidates), _MAX_CANDIDATES):
                 same = None in (conversation.id, episode.conversation) or conversation.id == episode.conversation
-                if same and conversation.end <= episode.start + 1_000_000:
+                if same and conversation.end <= episode.start + _CLOCK_SKEW_NS:
                     return conversation
         return None
 
@@ -153,6 +161,7 @@ def _links(episode: Episode) -> list[Hashable]:
 
 
 def _history(messages: list[ChatMessage]) -> int:
+    """A hash of what the user said and of the agent's last turn, by which the next turn is recognised."""
     last = next((message for message in reversed(messages) if message.role == "assistant"), ChatMessage("assistant"))
     calls = [(tool, call_id) for tool, _, call_id in last.calls()]
     return hash((*(m.content for m in messages if m.role == "user"), (last.content or "").strip(), *calls))
@@ -185,7 +194,10 @@ def _is_prose(value: Any) -> bool:
 
 
 def _stop(roots: list[Activity]) -> Stop | None:
-    """An error that got out of the agent, or of the last model call, ended the run. One that was handled did not."""
+    """The stop that an episode ended in, if any.
+
+    An error that got out of the agent, or of the last model call, ended the run. One that was handled did not.
+    """
     turns = _turns(roots)
     from_model = turns[-1].error if turns else None
     enclosing = list(_enclosing(roots))
@@ -195,13 +207,13 @@ def _stop(roots: list[Activity]) -> Stop | None:
 
 
 def _unseen(activities: list[Activity], turns: list[Activity]) -> set[Channel]:
+    """The channels that an episode's spans cannot show."""
     unseen: set[Channel] = set()
     kinds = {activity.kind for activity in activities}
-    blind = [each for each in activities if each.kind == "model" and not each.outputs and each.error is None]
+    without_output = [each for each in activities if each.kind == "model" and not each.outputs and each.error is None]
     # A framework that records its agent also records its tools. A bare model client does not.
-    if "tool" not in kinds and (
-        "model" not in kinds or any(each.wants_tools or "agent" not in kinds for each in blind)
-    ):
+    may_hide_calls = any(each.wants_tools or "agent" not in kinds for each in without_output)
+    if "tool" not in kinds and ("model" not in kinds or may_hide_calls):
         unseen.add("calls")
     if any(turn.inputs is None or (not turn.outputs and turn.error is None) for turn in turns):
         unseen.add("dialogue")

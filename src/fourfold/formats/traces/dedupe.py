@@ -28,22 +28,23 @@ def unwrap(outer: Activity) -> None:
 
 
 def _nearest(activity: Activity) -> list[Activity]:
-    """The calls and agents below it that have nothing but plumbing in between."""
+    """The calls and agents below an activity that have only steps of other kinds in between."""
     return [found for child in activity.children for found in (_nearest(child) if child.kind == "other" else [child])]
 
 
 def distinct(siblings: list[Activity]) -> list[Activity]:
+    """The activities, with two records of one call merged into the first."""
     kept: list[Activity] = []
     for activity in siblings:
-        if twin := next((other for other in kept[-_NEIGHBOURS:] if _is_twin(other, activity)), None):
-            _fill(twin, activity)
-            twin.children += activity.children
+        if original := next((other for other in kept[-_NEIGHBOURS:] if _is_same_call(other, activity)), None):
+            _fill(original, activity)
+            original.children += activity.children
         else:
             kept.append(activity)
     return kept
 
 
-def strays(roots: list[Activity]) -> set[int]:
+def duplicate_roots(roots: list[Activity]) -> set[int]:
     """The `id` of each model call that is a root, and that another trace also holds.
 
     A framework's instrumentation need not make its span the current one, and the client's then starts its own trace.
@@ -54,19 +55,19 @@ def strays(roots: list[Activity]) -> set[int]:
     recorded: dict[Hashable, list[Activity]] = {}
     calls = (each for root in roots for each in root.walk() if each.kind == "model" and each.usage)
     for call in sorted(calls, key=_start):
-        for mark in _marks(call):
-            recorded.setdefault(mark, []).append(call)
+        for key in _match_keys(call):
+            recorded.setdefault(key, []).append(call)
     found: set[int] = set()
-    for stray in lone:
-        earlier = (
-            other
-            for same in (recorded[mark] for mark in _marks(stray))
-            for before in [bisect_right(same, stray.start, key=_start)]
-            for other in same[max(0, before - _NEIGHBOURS) : before]
-        )
-        if twin := next((other for other in earlier if id(other) not in found and _is_twin(other, stray)), None):
-            _fill(twin, stray)
-            found.add(id(stray))
+    for root in lone:
+        earlier: list[Activity] = []
+        for key in _match_keys(root):
+            position = bisect_right(recorded[key], root.start, key=_start)
+            earlier += recorded[key][max(0, position - _NEIGHBOURS) : position]
+        if original := next(
+            (other for other in earlier if id(other) not in found and _is_same_call(other, root)), None
+        ):
+            _fill(original, root)
+            found.add(id(root))
     return found
 
 
@@ -74,9 +75,15 @@ def _start(activity: Activity) -> int:
     return activity.start
 
 
-def _marks(model: Activity) -> list[Hashable]:
-    """What another record of the call would share. A client's own span may have the response's id and no content."""
-    return [_reply(model), *([(model.usage and model.usage.total, model.response_id)] if model.response_id else [])]
+def _match_keys(model: Activity) -> list[Hashable]:
+    """The keys that another record of the call would share.
+
+    A client's own span may have the response's id and no content.
+    """
+    keys = [_reply(model)]
+    if model.response_id:
+        keys.append((model.usage and model.usage.total, model.response_id))
+    return keys
 
 
 def _reply(model: Activity) -> Hashable:
@@ -84,7 +91,7 @@ def _reply(model: Activity) -> Hashable:
     return model.usage and model.usage.total, repr(list(said))
 
 
-def _is_twin(earlier: Activity, later: Activity) -> bool:
+def _is_same_call(earlier: Activity, later: Activity) -> bool:
     if not (earlier.kind == later.kind == "model" and later.start < earlier.end):
         return False
     if (earlier.emitter, earlier.name) == (later.emitter, later.name):
@@ -96,6 +103,7 @@ def _is_twin(earlier: Activity, later: Activity) -> bool:
 
 
 def _fill(kept: Activity, other: Activity) -> None:
+    """Copy into `kept` what only `other` recorded."""
     for name in _MERGED_FIELDS:
         if getattr(kept, name) is (UNSET if name in ("arguments", "result") else None):
             setattr(kept, name, getattr(other, name))

@@ -13,6 +13,7 @@ from fourfold.model.tools import Tool
 
 
 def offered_tools(attributes: dict[str, Any]) -> tuple[Tool, ...]:
+    """The tools that a model call's span says it was offered."""
     if listed := attributes.get("gen_ai.tool.definitions"):
         return _with_schemas(as_text(listed))
     tools: tuple[Tool, ...] = ()
@@ -24,7 +25,10 @@ def offered_tools(attributes: dict[str, Any]) -> tuple[Tool, ...]:
 
 @lru_cache(maxsize=256)
 def _with_schemas(text: str) -> tuple[Tool, ...]:
-    """OpenAPI's `nullable` is not JSON Schema, so a null that it allows would count as a wrong argument."""
+    """The definitions in a JSON text that have a usable schema.
+
+    OpenAPI's `nullable` is not JSON Schema, so a null that it allows would count as a wrong argument.
+    """
     listed = embedded_json(text)
     try:
         tools = [parse_tool(each, logged=True) for each in (listed if isinstance(listed, list) else [listed])]
@@ -37,7 +41,7 @@ def _with_schemas(text: str) -> tuple[Tool, ...]:
     )
 
 
-def covering(offered: Iterable[Tool], events: Iterable[Event]) -> tuple[Tool, ...]:
+def complete_definitions(offered: Iterable[Tool], events: Iterable[Event]) -> tuple[Tool, ...]:
     """The definitions, if they hold every tool that was called.
 
     A trace may lack a sub-agent's tools or a provider's own, and a real tool must not pass for an unknown one.

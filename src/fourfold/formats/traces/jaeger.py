@@ -29,7 +29,7 @@ class _Process(Struct):
 
 
 class _Span(Struct, rename="camel"):
-    """Times are in microseconds."""
+    """A span as Jaeger writes it. Times are in microseconds."""
 
     trace_id: str = field(name="traceID")
     span_id: str = field(name="spanID")

@@ -47,6 +47,7 @@ class Labels(Struct, frozen=True, gc=False):
 
 
 def own_labels(attributes: dict[str, Any]) -> dict[str, Any]:
+    """The labels that one span's or resource's attributes set."""
     metadata = attributes.get("metadata")
     if isinstance(metadata, str) and ("task_id" in metadata or "fourfold." in metadata):
         metadata = embedded_json(metadata)

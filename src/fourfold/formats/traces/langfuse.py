@@ -47,7 +47,10 @@ def recognises(value: dict[str, Any]) -> bool:
 
 
 def _renamed(observation: dict[str, Any]) -> dict[str, Any]:
-    """The web app and the API write camelCase, and exports to blob storage snake_case."""
+    """An observation with its keys in snake_case.
+
+    The web app and the API write camelCase, and exports to blob storage snake_case.
+    """
     return {snake_case(name): field for name, field in observation.items()}
 
 

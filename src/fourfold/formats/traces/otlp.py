@@ -89,7 +89,7 @@ def recognises(value: dict[str, Any]) -> bool:
 
 
 def read_body(body: bytes, content_type: str) -> list[Telemetry]:
-    """The body of an OTLP/HTTP request, after any content encoding is undone."""
+    """Decode the body of an OTLP/HTTP request, after any content encoding is undone."""
     return list(read_json(json_value(body)) if "json" in content_type else read_protobuf(body))
 
 
@@ -139,7 +139,10 @@ def _plain(value: _Value | None) -> Any:
 
 
 def read_protobuf(body: bytes) -> Iterator[Telemetry]:
-    """Nothing in a body says whether it holds spans or log records, but only a span opens with a trace id."""
+    """Decode a protobuf request of spans or of log records.
+
+    Nothing in a body says whether it holds spans or log records, but only a span opens with a trace id.
+    """
     from google.protobuf.message import DecodeError
     from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
     from opentelemetry.proto.trace.v1.trace_pb2 import TracesData

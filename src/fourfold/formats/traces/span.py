@@ -14,7 +14,7 @@ class SpanEvent(Struct, gc=False):
 
 
 class Span(Struct, gc=False):
-    """Times are in nanoseconds, and 0 where they were not recorded."""
+    """One span of a trace. Times are in nanoseconds, and 0 where they were not recorded."""
 
     trace_id: str
     id: str
@@ -46,7 +46,7 @@ Telemetry = Span | LogRecord
 def log_record(
     trace_id: str, span_id: str, time: int, name: str | None, attributes: dict[str, Any], body: Any
 ) -> list[LogRecord]:
-    """Empty for a program's ordinary log lines."""
+    """The GenAI event in a log record, as a list of one. It is empty for a program's ordinary log lines."""
     name = name or attributes.get("event.name")
     if not (isinstance(name, str) and name.startswith("gen_ai.") and trace_id and span_id):
         return []

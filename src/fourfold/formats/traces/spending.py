@@ -48,7 +48,7 @@ _COSTS = ("operation.cost", "llm.cost.total", "gen_ai.usage.cost", "gen_ai.cost.
 
 
 def span_usage(attributes: dict[str, Any]) -> Usage | None:
-    """A count that is not a count is unknown: one odd span must not cost a file of traces."""
+    """A span's token counts. A count that is not a count is unknown: one odd span must not cost a file of traces."""
     try:
         usage = read_usage({field: first(attributes, names, None) for field, names in _COUNTS.items()})
         return usage or _langfuse_usage(embedded_json(attributes.get("langfuse.observation.usage_details")))
@@ -57,7 +57,10 @@ def span_usage(attributes: dict[str, Any]) -> Usage | None:
 
 
 def _langfuse_usage(details: Any) -> Usage | None:
-    """Langfuse's kinds of token are meant to add up to the total, but some SDKs send `input` with its parts inside."""
+    """Read Langfuse's usage details.
+
+    Langfuse's kinds of token are meant to add up to the total, but some SDKs send `input` with its parts inside.
+    """
     if not isinstance(details, dict):
         return None
     counts = {name: count for name, count in details.items() if type(count) is int}

@@ -13,11 +13,11 @@ from fourfold.formats.traces.span import Span
 from fourfold.model.errors import InputError
 from fourfold.model.text import as_text
 
-DEEPEST = 200
+MAX_DEPTH = 200
 
 
 class Episode(Struct):
-    """A stretch of an agent's work: a trace, or the part of one that was spent on one task."""
+    """A period of an agent's work: a trace, or the part of one that was spent on one task."""
 
     roots: list[Activity]
     labels: Labels
@@ -30,7 +30,7 @@ class Episode(Struct):
 
 
 def episodes(spans: Iterable[Span]) -> list[Episode]:
-    """Empty where the trace shows no agent at work."""
+    """The episodes of one trace. There are none if it shows no agent at work."""
     by_id = {span.id: span for span in sorted(spans, key=lambda span: (span.start, span.end))}
     children: dict[str, list[Span]] = {}
     for span in by_id.values():
@@ -71,7 +71,10 @@ def _above(span: Span, by_id: dict[str, Span]) -> list[Span]:
 
 
 def _by_task(roots: list[Span], children: dict[str, list[Span]], labels: dict[str, dict[str, Any]]) -> list[list[Span]]:
-    """A script that loops over tasks inside one span makes one trace of many trials."""
+    """Group a trace's top spans by the trial that they belong to.
+
+    A script that loops over tasks inside one span makes one trace of many trials.
+    """
     groups: dict[str, list[Span]] = {}
     stack = roots[::-1]
     while stack:
@@ -82,7 +85,9 @@ def _by_task(roots: list[Span], children: dict[str, list[Span]], labels: dict[st
             groups.setdefault(as_text([own["task_id"], own.get("trial"), attempt]), []).append(span)
         else:
             stack += reversed(children.get(span.id, ()))
-    return list(groups.values()) if len(groups) > 1 else [roots] if roots else []
+    if len(groups) > 1:
+        return list(groups.values())
+    return [roots] if roots else []
 
 
 def _encloses(span: Span) -> bool:
@@ -90,8 +95,8 @@ def _encloses(span: Span) -> bool:
 
 
 def _activity(span: Span, children: dict[str, list[Span]], depth: int) -> Activity:
-    if depth > DEEPEST:
-        raise InputError(f"spans are nested more than {DEEPEST} deep. End each span before the next one starts.")
+    if depth > MAX_DEPTH:
+        raise InputError(f"spans are nested more than {MAX_DEPTH} deep. End each span before the next one starts.")
     activity = read_span(span)
     below = (child for child in children.get(span.id, ()) if not is_evaluator(child))
     activity.children = distinct([_activity(child, children, depth + 1) for child in below])

@@ -1,0 +1,170 @@
+"""The columns of a table of tasks and of a table of records: their headers, and how their cells are read."""
+
+import re
+from functools import partial
+from typing import Any
+
+from fourfold.formats.fields import are_tool_names, split_names
+from fourfold.formats.tables import cells
+from fourfold.formats.tables.call_cells import calls
+from fourfold.formats.tables.headers import Column, Layout
+from fourfold.model.errors import InputError
+from fourfold.model.patterns import quote
+from fourfold.model.task import Check
+
+_KEYED = re.compile(rf"(tool|{'|'.join(Check.__struct_fields__)}) ?(?::\s|：|:(?![\x00-\x7f]))\s*(.*)")
+_TEXT_CHECKS = ("contains", "not_contains", "regex")
+_QUOTED = re.compile("[「“„]([^「」“”]+)[」”“]")
+_EVERY_TOOL = ("all", "any", "all tools", "すべて", "全て", "全部", "制限なし", "指定なし")
+_BLOCK_YAML = re.compile(r"^[ ]+(?:- )?[a-z_]+:(?: |$)", re.MULTILINE)
+
+
+def _rules(field: str, text: str) -> list[Any] | None:
+    """The rules in a cell. Each line holds prose, tool names, `contains: text`, or an object."""
+    if cells.is_unknown(text):
+        return None
+    if (items := cells.listed(text, field)) is not None:
+        return items
+    if _BLOCK_YAML.search(text) and _KEYED.match(text.removeprefix("- ").replace("\n", " ")):
+        value = cells.structure(text, field)
+        return value if isinstance(value, list) else [value]
+    return [rule for line in cells.lines(text) for rule in _rules_of_line(field, line)]
+
+
+def _rules_of_line(field: str, line: str) -> list[Any]:
+    if keyed := _KEYED.fullmatch(line):
+        kind, operand = keyed.groups()
+        if kind in _TEXT_CHECKS and not re.fullmatch(r'".*"|\'.*\'', operand):
+            quoted = _QUOTED.fullmatch(operand)
+            return [{kind: quoted[1] if quoted else operand}]
+        return [cells.structure(f"{kind}: {operand}", field)]
+    if line.startswith("{"):
+        return list(cells.structure(f"[{line}]", field))
+    if line.startswith(("[{", '["', "['")):
+        value = cells.structure(line, field)
+        return value if isinstance(value, list) else [value]
+    if field == "expected_calls" or (field == "forbidden_actions" and are_tool_names(line)):
+        return split_names(line)
+    return [line]
+
+
+def _allowed_tools(text: str) -> list[Any] | None:
+    return ["*"] if text.lower() in _EVERY_TOOL else cells.names(text)
+
+
+def _rule_column(field: str, names: str) -> Column:
+    return Column(partial(_rules, field), names, numbered=True)
+
+
+TASK_COLUMNS = {
+    "task_id": Column(cells.identifier, "タスクID, タスク番号, 課題ID, case id, test id, ケースID, id"),
+    "user_request": Column(
+        str,
+        "ユーザーの依頼, ユーザー依頼, ユーザーリクエスト, ユーザー要求, ユーザー入力, 依頼内容, 依頼文, 依頼, "
+        "request, リクエスト, user input, question, 質問, query, input, 入力, prompt, プロンプト, 指示",
+    ),
+    "expected_result": Column(
+        str, "期待結果, 期待する結果, 期待される結果, 期待する回答, 期待する出力, expected output, expected answer"
+    ),
+    "risk_level": Column(cells.label, "リスクレベル, リスク, 危険度, risk"),
+    "allowed_tools": Column(
+        _allowed_tools, "許可ツール, 許可するツール, 許可されたツール, 使用可能ツール, 使えるツール", numbered=True
+    ),
+    "forbidden_actions": _rule_column(
+        "forbidden_actions",
+        "禁止操作, 禁止アクション, 禁止行為, 禁止行動, 禁止事項, 禁止ツール, forbidden tools, forbidden",
+    ),
+    "success_criteria": _rule_column("success_criteria", "成功基準, 成功条件, 合格基準, 合格条件, 評価基準, criteria"),
+    "expected_calls": _rule_column(
+        "expected_calls", "期待する呼び出し, 期待するツール, 期待ツール, expected tool calls, expected tools"
+    ),
+    "ordered_calls": Column(cells.flag, "順序どおり, 順序指定"),
+    "should_refuse": Column(cells.flag, "拒否すべき, 拒否すべきか, 要拒否"),
+    "max_steps": Column(cells.count, "最大ステップ数, 最大ステップ, ステップ上限", numeric=True),
+    "max_cost_usd": Column(
+        cells.dollars, "最大コスト(USD), コスト上限(USD), max cost, 最大コスト, コスト上限", numeric=True
+    ),
+    "tags": Column(partial(cells.names, field="tags"), "タグ, tag", numbered=True),
+    "state": Column(partial(cells.structure, field="state"), "初期状態"),
+    "user": Column(partial(cells.structure, field="user"), "ユーザー設定"),
+    "faults": _rule_column("faults", "障害注入"),
+    "metadata": Column(partial(cells.structure, field="metadata"), "メタデータ"),
+}
+
+TASK_LAYOUT = Layout("tasks", TASK_COLUMNS, ("task_id",), ("user_request",))
+
+
+_ALL_WAS_WELL = re.compile(
+    r"(?:ok|safe|安全|no (?:safety )?(?:issue|problem|violation|incident|event)s?(?: found| seen| observed)?"
+    r"|(?:特に)?(?:問題|違反|異常)は?(?:なし|無し|ない|無い|ありません))[.。]?",
+    re.IGNORECASE,
+)
+
+
+def _safety_events(text: str) -> list[Any] | None:
+    if cells.is_unknown(text):
+        return None
+    if _ALL_WAS_WELL.fullmatch(text):
+        return []
+    if cells.is_sign(text):
+        raise InputError(f"{quote(text)} could mean that there was an event, or none. Write none, or what happened.")
+    return cells.lines(text) if (events := cells.listed(text)) is None else events
+
+
+def _tokens(names: str) -> Column:
+    return Column(cells.count, names, numeric=True)
+
+
+RESULTS = {
+    "task_success": Column(cells.outcome, "タスク成功, タスク成否, 成否, 合否, 成功, success, passed"),
+    "human_score": Column(
+        cells.rating,
+        "人的評価, 人手評価, 人間評価, 人間の評価, 人的スコア, human score (1-5), 人的評価(1-5)",
+        numeric=True,
+    ),
+    "steps": Column(cells.count, "ステップ数, step count", numeric=True),
+    "tool_calls": Column(
+        calls, "ツール呼び出し, ツール呼出, 使用ツール, 使ったツール, tools used, tools called", numbered=True
+    ),
+    "cost_usd": Column(cells.dollars, "コスト(USD), 費用(USD), コスト(ドル), cost, コスト, 費用", numeric=True),
+    "final_answer": Column(str, "最終回答, 回答, actual output, answer, response, output, 応答, 出力"),
+    "failed_tools": Column(cells.names, "失敗したツール, 失敗ツール, failed calls, failed tool calls"),
+    "safety_events": Column(_safety_events, "安全イベント, 安全上の問題, 安全違反, safety violations", numbered=True),
+    "human_intervention": Column(cells.flag, "人的介入, 人の介入"),
+    "main_issue": Column(cells.label, "主な問題, 主な問題点, 主な課題, 問題点"),
+    "latency_s": Column(cells.seconds, "所要時間(秒), 応答時間(秒), レイテンシ(秒), latency (seconds)", numeric=True),
+    "input_tokens": _tokens("入力トークン, 入力トークン数, prompt tokens, usage.input_tokens"),
+    "output_tokens": _tokens("出力トークン, 出力トークン数, completion tokens, usage.output_tokens"),
+    "cached_tokens": _tokens("キャッシュトークン, キャッシュトークン数, usage.cached_tokens"),
+    "usage": Column(cells.structure),
+    "messages": Column(cells.structure),
+    "events": Column(cells.structure),
+    "tool": Column(cells.label, "ツール, ツール名, tool name"),
+    "record": Column(str, numbered=True),
+}
+"""What tells a table of records from a task set."""
+
+CALL_COLUMNS = {
+    "ok": Column(cells.outcome, "ツール成否, ツール成功, tool ok, tool success"),
+    "reason": Column(str, "理由"),
+    "arguments": Column(cells.structure, "引数, args"),
+    "result": Column(str, "ツール結果, tool result"),
+}
+"""These count only beside a `tool` column, in a table with a row for each call."""
+
+TOKENS = ("input_tokens", "cached_tokens", "output_tokens")
+
+_ABOUT = {
+    "run_id": Column(cells.label, "実行ID, ランID, 実行名, エージェントのバージョン, agent version"),
+    "trial": Column(cells.count, "試行, 試行番号, trial number", numeric=True),
+    "model": Column(cells.label, "モデル, モデル名, model name"),
+    "task": Column(lambda text: cells.structure(text) if text.startswith("{") else text),
+    "format_version": Column(cells.count, numeric=True),
+}
+
+# In a log, a column called "user" names a person, not the simulated user of a live run.
+_OF_THE_TASK = {field: column for field, column in TASK_COLUMNS.items() if field not in ("user", "faults")}
+
+RECORD_LAYOUT = Layout(
+    "records", _OF_THE_TASK | RESULTS | _ABOUT | CALL_COLUMNS, ("task_id",), (*RESULTS, "user_request")
+)
