@@ -4,9 +4,8 @@ from collections.abc import Collection, Mapping
 from typing import Any, Protocol
 
 from fourfold.llm.wire import chat, messages, responses
+from fourfold.llm.wire.sse import Json as Json
 from fourfold.model.events import ApiName
-
-Json = dict[str, Any]
 
 
 class Api(Protocol):

@@ -3,9 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from fourfold.llm.wire.sse import DONE
+from fourfold.llm.wire.sse import DONE, Json
 
-Json = dict[str, Any]
 _GIVEN_WHOLE = ("role", "id", "type", "name", "format")
 """Some servers repeat these in every chunk. Any other text comes in pieces."""
 

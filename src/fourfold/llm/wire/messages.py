@@ -6,7 +6,8 @@ from typing import Any
 
 import msgspec
 
-Json = dict[str, Any]
+from fourfold.llm.wire.sse import Json
+
 _TEXTS = ("text", "thinking", "signature")
 _ENDING = ("stop_reason", "stop_sequence")
 

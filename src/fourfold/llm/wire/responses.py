@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import dropwhile
 from typing import Any
 
-Json = dict[str, Any]
+from fourfold.llm.wire.sse import Json
+
 ECHOED = ("instructions", "tools")
 """A reply repeats these from its request."""
 _LAST = ("response.completed", "response.incomplete", "response.failed")

@@ -5,7 +5,10 @@ from typing import Any
 
 import msgspec
 
-DONE: dict[str, Any] = {"data": "[DONE]"}
+Json = dict[str, Any]
+"""A JSON object: the body of a request or a reply, or the data of an event."""
+
+DONE: Json = {"data": "[DONE]"}
 """What Chat Completions ends a stream with. It is the one event that is not JSON."""
 _BLANK_LINE = re.compile(rb"\r\n\r\n|\n\n|\r\r")
 
