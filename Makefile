@@ -14,6 +14,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/pytest -q tests/test_structure.py
 
 schemas: .venv/installed
 	for kind in tasks tools records settings; do $(BIN)/fourfold schema $$kind > src/fourfold/schemas/$$kind.json; done
