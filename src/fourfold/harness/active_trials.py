@@ -11,6 +11,8 @@ _runs: list[Callable[[], list[Session]]] = []
 """For each run that is on, a function that lists its trials in progress."""
 _left_running: WeakSet[Session] = WeakSet()
 """Trials whose agent could not be stopped. Its thread or task keeps the trial alive for as long as it goes on."""
+_thread_work: dict[object, Session] = {}
+"""The trial of each thread and thread pool job that has not finished."""
 
 
 @contextmanager
@@ -28,6 +30,23 @@ def registered_run(in_progress: Callable[[], list[Session]]) -> Iterator[None]:
 def leave_running(session: Session) -> None:
     """Note that some of a trial's code could not be stopped, and may outlive its run."""
     _left_running.add(session)
+
+
+def work_started() -> object:
+    """Note that the current trial has started a thread or a pool's job. Returns the key to give `work_ended`."""
+    key = object()
+    if session := session_of(current_session.get()):
+        _thread_work[key] = session
+    return key
+
+
+def work_ended(key: object) -> None:
+    _thread_work.pop(key, None)
+
+
+def sessions_with_threads() -> set[Session]:
+    """The trials that have a thread or a pool's job that has not finished."""
+    return set(_thread_work.copy().values())
 
 
 def session_of(marker: TrialInProgress | Unguarded | None) -> Session | None:

@@ -32,27 +32,35 @@ class AgentLoop:
         self.loop.set_default_executor(ThreadPoolExecutor(_MAX_POOL_THREADS))
         self.loop.set_task_factory(self._make_task)
         self.loop.set_exception_handler(_report_unless_over)
-        self._owners: WeakKeyDictionary[asyncio.Task[Any], TrialInProgress | Unguarded | None] = WeakKeyDictionary()
+        self._task_sessions: WeakKeyDictionary[asyncio.Task[Any], TrialInProgress | Unguarded | None] = (
+            WeakKeyDictionary()
+        )
         self._process = os.getpid()
         self.abandoned = False
         Context().run(threading.Thread(target=self._serve, name="fourfold-agents", daemon=True).start)
 
     @classmethod
     def shared(cls) -> "AgentLoop":
+        """The process's loop. A new one is made after a fork, and once the last was abandoned as blocked."""
         if cls._shared is None or cls._shared.abandoned or cls._shared._process != os.getpid():
             cls._shared = cls()
         return cls._shared
 
-    def holder(self) -> Session | None:
+    def running_session(self) -> Session | None:
         """The trial whose code the loop is running at this moment."""
         task = asyncio.current_task(self.loop)
-        found = self._owners.get(task) if task else None
+        found = self._task_sessions.get(task) if task else None
         return session_of(found)
+
+    def sessions_with_tasks(self) -> set[Session]:
+        """The trials that have a task on this loop that has not finished."""
+        sessions = (session_of(self._task_sessions.get(task)) for task in asyncio.all_tasks(self.loop))
+        return {session for session in sessions if session}
 
     def _make_task(self, loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> "asyncio.Task[Any]":
         task = asyncio.Task(coroutine, loop=loop, **options)
         context = options.get("context")
-        self._owners[task] = context.get(current_session) if context else current_session.get()
+        self._task_sessions[task] = context.get(current_session) if context else current_session.get()
         return task
 
     def _serve(self) -> None:
@@ -63,6 +71,7 @@ class AgentLoop:
 
 
 def _report_unless_over(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """Report an exception that no task took, unless it only stopped the code of a trial that is over."""
     if not isinstance(context.get("exception"), TrialOver):
         loop.default_exception_handler(context)
 
@@ -74,12 +83,16 @@ async def call_user_code(function: Callable[..., Any], *arguments: Any) -> Any:
     loop = asyncio.get_running_loop()
     done: asyncio.Future[tuple[Any, BaseException | None]] = loop.create_future()
 
+    def deliver(outcome: tuple[Any, BaseException | None]) -> None:
+        if not done.done():
+            done.set_result(outcome)
+
     def work() -> None:
         try:
             outcome = (function(*arguments), None)
         except BaseException as error:
             outcome = (None, error)  # type: ignore[assignment]
-        loop.call_soon_threadsafe(lambda: None if done.done() else done.set_result(outcome))
+        loop.call_soon_threadsafe(deliver, outcome)
 
     threading.Thread(target=copy_context().run, args=(work,), name="fourfold-trial", daemon=True).start()
     result, error = await done

@@ -1,165 +1,113 @@
-"""Every change that a run makes to Python and to libraries."""
+"""Every change that a run makes to Python and to libraries, so that an agent can run unchanged.
+
+`PATCHES` lists those that are undone. Two hooks cannot be removed once added, so each is added when it is first needed
+and does nothing outside a trial: `_mark_forked` at the first run, and `_block_network` at the first replay.
+"""
 
 import os
 import socket
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import partial
-from importlib.machinery import ModuleSpec, PathFinder
-from typing import Any, TextIO, cast
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import Context, ContextVar
+from functools import cache, partial
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any, TextIO
 
-from fourfold.harness.active_trials import _left_running, _runs, registered_run, session_of
+from msgspec import Struct
+
+from fourfold.harness.active_trials import session_of, work_ended, work_started
 from fourfold.harness.context import current_session, in_tool, replay_cursor
 from fourfold.harness.session import Session
+from fourfold.harness.tools import framework_errors
 
-_HTTP_LIBRARIES = ("httpx2", "httpx")
-_lock = threading.Lock()
-_undo: list[Callable[[], None]] = []
+Function = Callable[..., Any]
 
-
-def _mark_forked() -> None:
-    session = current_session.get()
-    if isinstance(session, Session) and not in_tool.get():
-        session.forked = True
+_NETWORK_EVENTS = frozenset({"socket.connect", "socket.sendto", "socket.sendmsg"})
+"""Audit events whose arguments are a socket and an address. `connect_ex` raises the first."""
+_LEFTOVER_POLL_S = 0.05
+_starting_pool_worker = ContextVar("fourfold_starting_pool_worker", default=False)
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_mark_forked)
-
-
-@contextmanager
-def guarding(in_progress: Callable[[], list["Session"]], replaying: bool = False) -> Iterator[None]:
-    with _lock:
-        _install()
-        if replaying:
-            _replace(socket.socket, "connect", _offline_connect)
-    try:
-        with registered_run(in_progress):
-            yield
-    finally:
-        with _lock:
-            while _undo and not _runs and not _left_running:
-                _undo.pop()()
-
-
-def _replace(holder: object, name: str, make: Callable[[Any], Any]) -> None:
-    original = getattr(holder, name)
-    if getattr(original, "carries_trial", False) is True:
-        return
-    replacement = make(original)
-    replacement.carries_trial = True
-    setattr(holder, name, replacement)
-    # Whoever has replaced it again since then keeps their own.
-    _undo.append(lambda: setattr(holder, name, original) if getattr(holder, name) is replacement else None)
-
-
-def _install() -> None:
-    _replace(threading.Thread, "start", _carrying_start)
-    _replace(ThreadPoolExecutor, "submit", _carrying_submit)
-    _replace(sys, "stdout", _RoutedStream)
-    _replace(sys, "stderr", _RoutedStream)
-    for name in sys.modules.keys() & _HTTP_LIBRARIES:
-        _record_model_calls(sys.modules[name])
-    if _ImportWatcher not in sys.meta_path:
-        sys.meta_path.insert(0, _ImportWatcher)
-        _undo.append(lambda: sys.meta_path.remove(_ImportWatcher))
-
-
-def _record_model_calls(http: Any) -> None:
-    from fourfold.harness.recording.in_process import recording_async_send, recording_send
-
-    _replace(http.Client, "send", partial(recording_send, http))
-    _replace(http.AsyncClient, "send", partial(recording_async_send, http))
-
-
-class _ImportWatcher:
-    """An agent may import its SDK only once it runs, and one that has none must not pay for the import."""
-
-    @staticmethod
-    def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name) if name in _HTTP_LIBRARIES else None
-        if spec and spec.loader:
-            load = spec.loader.exec_module
-
-            def load_and_record(module: Any) -> None:
-                load(module)
-                _record_model_calls(module)
-
-            spec.loader.exec_module = load_and_record  # type: ignore[method-assign]
-        return spec
-
-
-def _offline_connect(connect: Callable[..., None]) -> Callable[..., None]:
-    def offline_connect(connection: socket.socket, address: Any) -> None:
-        session = current_session.get()
-        if (
-            isinstance(session, Session)
-            and session.tape
-            and session.config.agent.in_process
-            and isinstance(address, tuple)
-        ):
-            session.tape.check_network_access(*address[:2])
-        connect(connection, address)
-
-    return offline_connect
-
-
-def carried(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The function, to be run in another thread for whoever owns this one."""
-    starter, inside = current_session.get(), in_tool.get()
+def _for_this_trial(function: Function) -> Function:
+    """Wrap a function so that, in another thread, it belongs to the trial that the current code does."""
+    session, inside_tool = current_session.get(), in_tool.get()
 
     def run(*arguments: Any, **keywords: Any) -> Any:
-        token, tool_token = current_session.set(starter), in_tool.set(inside)
+        session_token, tool_token = current_session.set(session), in_tool.set(inside_tool)
         replay_cursor.set(None)
         try:
             return function(*arguments, **keywords)
         finally:
-            current_session.reset(token)
+            current_session.reset(session_token)
             in_tool.reset(tool_token)
 
     return run
 
 
-def _quiet_once_over(run: Callable[[], None]) -> None:
-    """A thread that outlives its trial is stopped by an exception, which is nothing to tell the user of."""
+def _start_in_trial(start: Function) -> Function:
+    """Wrap `Thread.start`, so that a new thread belongs to the trial that starts it."""
+
+    def start_in_trial(thread: threading.Thread) -> None:
+        if current_session.get() is None:
+            start(thread)
+            return
+        # A pool's worker outlives the trial that started it. The jobs are the trial's work, and the worker is not.
+        work = None if _starting_pool_worker.get() else work_started()
+        thread.run = _for_this_trial(partial(_run_thread, thread.run, work))  # type: ignore[method-assign]
+        try:
+            start(thread)
+        except RuntimeError:
+            work_ended(work)
+            raise
+
+    return start_in_trial
+
+
+def _run_thread(run: Function, work: object) -> None:
+    """Run a thread's code. One that outlives its trial is stopped by an exception, which is not worth printing."""
     try:
         run()
     except BaseException:
         if not getattr(current_session.get(), "over", False):
             raise
+    finally:
+        work_ended(work)
 
 
-def _carrying_start(start: Callable[[threading.Thread], None]) -> Callable[[threading.Thread], None]:
-    def carrying_start(thread: threading.Thread) -> None:
-        if current_session.get() is not None:
-            thread.run = carried(partial(_quiet_once_over, thread.run))  # type: ignore[method-assign]
-        start(thread)
+def _submit_in_trial(submit: Function) -> Function:
+    """Wrap `ThreadPoolExecutor.submit`, so that a job belongs to the trial that submits it."""
 
-    return carrying_start
+    def submit_in_trial(pool: ThreadPoolExecutor, function: Function, /, *arguments: Any, **keywords: Any) -> Any:
+        token = _starting_pool_worker.set(True)
+        try:
+            job: Future[Any] = submit(pool, _for_this_trial(function), *arguments, **keywords)
+        finally:
+            _starting_pool_worker.reset(token)
+        work = work_started()
+        job.add_done_callback(lambda _: work_ended(work))
+        return job
 
-
-def _carrying_submit(submit: Callable[..., Any]) -> Callable[..., Any]:
-    def carrying_submit(
-        pool: ThreadPoolExecutor, function: Callable[..., Any], /, *arguments: Any, **keywords: Any
-    ) -> Any:
-        return submit(pool, carried(function), *arguments, **keywords)
-
-    return carrying_submit
+    return submit_in_trial
 
 
 class _RoutedStream:
+    """Stands in for stdout or stderr, and sends what a trial prints to that trial's record."""
+
     def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
+        self.original = stream
 
     def write(self, text: str) -> int:
         session = session_of(current_session.get())
         if session is None:
-            return self._stream.write(text)
+            return self.original.write(text)
         if session.config.show_output:
-            return cast("TextIO", getattr(sys.stderr, "_stream", sys.stderr)).write(text)
+            stderr = sys.stderr.original if isinstance(sys.stderr, _RoutedStream) else sys.stderr
+            return stderr.write(text)
         session.printed(text)
         return len(text)
 
@@ -167,4 +115,190 @@ class _RoutedStream:
         self.write("".join(lines))
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
+        return getattr(self.original, name)
+
+
+def _recording_send(library: str, send: Function) -> Function:
+    """Wrap an HTTP library's `Client.send`. The recorder is imported only for an agent that has such a library."""
+    from fourfold.harness.recording.in_process import recording_send
+
+    return recording_send(sys.modules[library], send)
+
+
+def _recording_async_send(library: str, send: Function) -> Function:
+    from fourfold.harness.recording.in_process import recording_async_send
+
+    return recording_async_send(sys.modules[library], send)
+
+
+class Patch(Struct, frozen=True):
+    """One attribute that is replaced during a run, as soon as its module has been imported."""
+
+    module: str
+    attribute: str
+    """Its path inside the module."""
+    wrap: Callable[[Any], Any]
+    """Makes the replacement from the original."""
+    confines: bool = False
+    """It keeps a trial's code from running tools, calling models or printing once the trial is over.
+
+    Python cannot stop a thread, so such a patch stays after the run for as long as a timed-out trial's code goes on.
+    """
+
+
+PATCHES = (
+    # Tasks inherit context variables, but threads do not.
+    Patch("threading", "Thread.start", _start_in_trial, confines=True),
+    Patch("concurrent.futures.thread", "ThreadPoolExecutor.submit", _submit_in_trial, confines=True),
+    # What a trial prints goes into its record.
+    Patch("sys", "stdout", _RoutedStream, confines=True),
+    Patch("sys", "stderr", _RoutedStream, confines=True),
+    # The model SDKs send their requests through these.
+    Patch("httpx2", "Client.send", partial(_recording_send, "httpx2"), confines=True),
+    Patch("httpx2", "AsyncClient.send", partial(_recording_async_send, "httpx2"), confines=True),
+    Patch("httpx", "Client.send", partial(_recording_send, "httpx"), confines=True),
+    Patch("httpx", "AsyncClient.send", partial(_recording_async_send, "httpx"), confines=True),
+    # A framework's model is told of a block or a fault.
+    Patch("agents.tool", "maybe_invoke_function_tool_failure_error_function", framework_errors.openai_agents_failure),
+    Patch("pydantic_ai._function_schema", "FunctionSchema.call", framework_errors.pydantic_ai_call),
+    Patch("langchain_core.tools.base", "BaseTool.run", framework_errors.langchain_run),
+    Patch("langchain_core.tools.base", "BaseTool.arun", framework_errors.langchain_arun),
+)
+
+
+@contextmanager
+def patched(replaying: bool, has_leftover_code: Callable[[], bool]) -> Iterator[None]:
+    """Apply the patches for the length of a run. Runs that overlap share them.
+
+    `has_leftover_code` says whether code of the run's trials is still going although it was told to stop.
+    """
+    _add_fork_hook()
+    if replaying:
+        _add_network_hook()
+    _CONFINING.acquire()
+    _OTHERS.acquire()
+    try:
+        yield
+    finally:
+        _OTHERS.release()
+        if has_leftover_code():
+            waiter = threading.Thread(
+                target=_release_when_ended, args=(has_leftover_code,), name="fourfold-leftovers", daemon=True
+            )
+            Context().run(waiter.start)
+        else:
+            _CONFINING.release()
+
+
+def _release_when_ended(has_leftover_code: Callable[[], bool]) -> None:
+    while has_leftover_code():
+        time.sleep(_LEFTOVER_POLL_S)
+    _CONFINING.release()
+
+
+class _PatchSet:
+    """Patches that are in place for as long as anyone has acquired them.
+
+    Meanwhile it is also a finder in `sys.meta_path`, because an agent may import its SDK only once it runs, and an
+    agent that has none must not pay for the import.
+    """
+
+    def __init__(self, patches: Sequence[Patch]) -> None:
+        self._patches = patches
+        self._modules = {patch.module for patch in patches}
+        self._lock = threading.RLock()
+        self._users = 0
+        self._replaced: list[tuple[object, str, Any, Any]] = []
+        """The holder, the attribute's name, the original and the replacement."""
+
+    def acquire(self) -> None:
+        with self._lock:
+            self._users += 1
+            if self._users == 1:
+                sys.meta_path.insert(0, self)
+        for name in self._modules:
+            if module := sys.modules.get(name):
+                self._apply(name, module)
+
+    def release(self) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users:
+                return
+            with suppress(ValueError):
+                sys.meta_path.remove(self)
+            while self._replaced:
+                holder, name, original, replacement = self._replaced.pop()
+                # Whoever has replaced it again since then keeps their own.
+                if getattr(holder, name) is replacement:
+                    setattr(holder, name, original)
+
+    def _apply(self, module_name: str, module: ModuleType) -> None:
+        for patch in self._patches:
+            if patch.module == module_name:
+                class_name, _, name = patch.attribute.rpartition(".")
+                self._replace(getattr(module, class_name, None) if class_name else module, name, patch.wrap)
+
+    def _replace(self, holder: object, name: str, wrap: Callable[[Any], Any]) -> None:
+        original = getattr(holder, name, None)
+        # A module of the user's own may have a library's name, and then has none of its contents.
+        if original is None or getattr(original, "patched_by_fourfold", False) is True:
+            return
+        replacement = wrap(original)  # Outside the lock, because it may import.
+        replacement.patched_by_fourfold = True
+        with self._lock:
+            if self._users and getattr(holder, name) is original:
+                setattr(holder, name, replacement)
+                self._replaced.append((holder, name, original, replacement))
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        """Find a module as Python would, and have it patched once it has loaded."""
+        if name not in self._modules:
+            return None
+        finders = [finder for finder in sys.meta_path if finder is not self]
+        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
+        if spec and spec.loader:
+            loader, load = spec.loader, spec.loader.exec_module
+
+            def load_and_patch(module: ModuleType) -> None:
+                loader.exec_module = load  # type: ignore[method-assign]
+                load(module)
+                self._apply(module.__name__, module)
+
+            loader.exec_module = load_and_patch  # type: ignore[method-assign]
+        return spec
+
+
+_CONFINING = _PatchSet([patch for patch in PATCHES if patch.confines])
+_OTHERS = _PatchSet([patch for patch in PATCHES if not patch.confines])
+
+
+@cache
+def _add_fork_hook() -> None:
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=_mark_forked)
+
+
+def _mark_forked() -> None:
+    """Tell a child process's copy of a trial that whatever it records is lost."""
+    session = current_session.get()
+    if isinstance(session, Session) and not in_tool.get():
+        session.forked = True
+
+
+@cache
+def _add_network_hook() -> None:
+    sys.addaudithook(_block_network)
+
+
+def _block_network(event: str, arguments: tuple[Any, ...]) -> None:
+    """Stop an agent that is being replayed from connecting or sending to a network address."""
+    if event not in _NETWORK_EVENTS:
+        return
+    session = current_session.get()
+    if not (isinstance(session, Session) and session.tape and session.config.agent.in_process):
+        return
+    connection, address = arguments
+    if address is not None and connection.family in (socket.AF_INET, socket.AF_INET6):
+        host, port = address[:2]
+        session.tape.check_network_access(host, port)

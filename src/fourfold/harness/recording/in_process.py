@@ -8,27 +8,27 @@ from typing import Any, TypeVar
 from fourfold.harness.active_trials import calling_session
 from fourfold.harness.context import current_session
 from fourfold.harness.recording.relay import Answer, Relay, model_request
-from fourfold.harness.session import Session
+from fourfold.harness.session import Session, TrialOver
 from fourfold.llm.client import own_request
 from fourfold.llm.wire import api_at
 
 T = TypeVar("T")
 Send = Callable[..., Any]
-_OF_THE_ENCODED_BODY = (b"content-length", b"content-encoding", b"transfer-encoding")
+_ENCODING_HEADERS = (b"content-length", b"content-encoding", b"transfer-encoding")
 
 
 def recording_send(http: Any, send: Send) -> Send:
-    """`Client.send`, for the library `http`."""
+    """Wrap `Client.send` of the library `http`, so that a trial's model calls go through its relay."""
 
     def recorded(client: Any, request: Any, *, stream: bool = False, **options: Any) -> Any:
         async def upstream(body: bytes) -> Answer:
             response = send(client, _with_body(http, request, body), stream=True, **options)
-            return await answer_of(response, _Unblocked(response))
+            return await answer_of(response, _BlockingReader(response))
 
         relay = _relay(http, request, upstream)
         if relay is None:
             return send(client, request, stream=stream, **options)
-        response = _response(http, request, _finish(relay.answer()))
+        response = _response(http, request, _run_without_loop(relay.answer()))
         if not stream:
             response.read()
         return response
@@ -37,6 +37,8 @@ def recording_send(http: Any, send: Send) -> Send:
 
 
 def recording_async_send(http: Any, send: Send) -> Send:
+    """Wrap `AsyncClient.send` of the library `http`, so that a trial's model calls go through its relay."""
+
     async def recorded(client: Any, request: Any, *, stream: bool = False, **options: Any) -> Any:
         async def upstream(body: bytes) -> Answer:
             response = await send(client, _with_body(http, request, body), stream=True, **options)
@@ -54,9 +56,11 @@ def recording_async_send(http: Any, send: Send) -> Send:
 
 
 def _relay(http: Any, request: Any, upstream: Callable[[bytes], Awaitable[Answer]]) -> Relay | None:
+    """The relay for a trial's model call, and None for any other request. An offline replay stops at those."""
     if own_request.get():
         return None
-    api = api_at(request.url.path) if request.method == "POST" and isinstance(request.stream, http.ByteStream) else None
+    posts_bytes = request.method == "POST" and isinstance(request.stream, http.ByteStream)
+    api = api_at(request.url.path) if posts_bytes else None
     parsed = model_request(api, request.read()) if api else None
     session = calling_session() if parsed else current_session.get()
     if not isinstance(session, Session):
@@ -76,8 +80,8 @@ def _with_body(http: Any, request: Any, body: bytes) -> Any:
 
 
 async def answer_of(response: Any, reader: Any) -> Answer:
-    """An event stream is left to be read as it comes. Any other body is read now."""
-    headers = [(name, value) for name, value in response.headers.raw if name.lower() not in _OF_THE_ENCODED_BODY]
+    """A provider's response as the relay takes it. An event stream is read as it comes, and any other body now."""
+    headers = [(name, value) for name, value in response.headers.raw if name.lower() not in _ENCODING_HEADERS]
 
     async def chunks() -> AsyncGenerator[bytes, None]:
         try:
@@ -91,7 +95,7 @@ async def answer_of(response: Any, reader: Any) -> Answer:
     return Answer(response.status_code, headers, b"".join([chunk async for chunk in chunks()]))
 
 
-class _Unblocked:
+class _BlockingReader:
     """A sync response in the shape of an async one, so that one relay serves both. It blocks, and never suspends."""
 
     def __init__(self, response: Any) -> None:
@@ -105,15 +109,26 @@ class _Unblocked:
         self._response.close()
 
 
-def _finish(coroutine: Coroutine[Any, Any, T]) -> T:
+def _run_without_loop(coroutine: Coroutine[Any, Any, T]) -> T:
+    """Run the relay's coroutine for a sync client, which may have no event loop or may be blocking one.
+
+    That works only while the relay awaits nothing but its upstream. If it does, the trial ends as the harness's
+    failure: an ordinary exception would be retried by the SDK, and then blamed on the provider or the agent.
+    """
     try:
         coroutine.send(None)
     except StopIteration as done:
         return done.value  # type: ignore[no-any-return]
-    raise AssertionError("a relay suspended on a sync client")
+    problem = "Fourfold's relay waited for an event loop while serving a sync HTTP client. Please report this."
+    if session := calling_session():
+        session.abort("harness", problem)
+    coroutine.close()
+    raise TrialOver(problem)
 
 
-class _Chunks:
+class _RelayedBody:
+    """A streamed body from the relay, which a sync or an async client can read."""
+
     def __init__(self, chunks: AsyncGenerator[bytes, None], close: Callable[[], Awaitable[None]] | None) -> None:
         self._chunks, self._close = chunks, close
 
@@ -122,10 +137,10 @@ class _Chunks:
             yield chunk
 
     def __iter__(self) -> Iterator[bytes]:
-        async def following() -> bytes | None:
+        async def next_chunk() -> bytes | None:
             return await anext(self._chunks, None)
 
-        while (chunk := _finish(following())) is not None:
+        while (chunk := _run_without_loop(next_chunk())) is not None:
             yield chunk
 
     async def aclose(self) -> None:
@@ -135,12 +150,12 @@ class _Chunks:
             await self._close()
 
     def close(self) -> None:
-        _finish(self.aclose())
+        _run_without_loop(self.aclose())
 
 
 @cache
 def _stream_type(http: Any) -> type:
-    return type("RelayedStream", (_Chunks, http.SyncByteStream, http.AsyncByteStream), {})
+    return type("RelayedStream", (_RelayedBody, http.SyncByteStream, http.AsyncByteStream), {})
 
 
 def _response(http: Any, request: Any, answer: Answer) -> Any:

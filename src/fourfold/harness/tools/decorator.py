@@ -2,32 +2,26 @@
 
 import functools
 import inspect
-import re
-import sys
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import aclosing, closing, contextmanager
 from typing import Any, TypeVar, overload
 
-import msgspec
 from msgspec import UNSET, Struct
 
 from fourfold.harness.active_trials import acting_session
 from fourfold.harness.context import in_tool
 from fourfold.harness.session import Session
-from fourfold.harness.tools.guard import GuardedCall, ToolError, error_text
+from fourfold.harness.tools.guard import GuardedCall
+from fourfold.harness.tools.parameters import ToolParameters
 from fourfold.harness.values import snapshot
 from fourfold.model.errors import InputError, suggest
-from fourfold.model.task import RiskLevel
+from fourfold.model.patterns import CallPattern, name_matches
+from fourfold.model.task import Check, RiskLevel, Task
 from fourfold.model.tools import Tool
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Frameworks pass these themselves, so they are no part of what the agent chose.
-_FRAMEWORK_TYPES = re.compile(
-    r"\b(RunContext|RunContextWrapper|ToolContext|Context|RunnableConfig|ToolRuntime|Injected\w+)\b"
-)
-_FRAMEWORKS = ("agents", "langchain", "langchain_core", "langgraph", "pydantic_ai")
-_SCHEDULERS = ("anyio", "asyncio", "concurrent", "fourfold")
-_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+_END = object()
 
 
 class LiveTool(Struct, frozen=True):
@@ -66,64 +60,81 @@ def tool(
         raise InputError(f'the risk of a tool cannot be "{risk}". {suggest(str(risk), ("low", "medium", "high"))}')
     if not inspect.isroutine(function) and not (name and callable(function)):
         raise InputError("@fourfold.tool takes a plain function. Put it directly above `def`, below other decorators.")
-    signature = _Signature(function)
     undo = getattr(undo, "__name__", undo)
+
+    # Both are made on first use, when the names in the function's annotations exist.
+    @functools.cache
+    def parameters() -> ToolParameters:
+        return ToolParameters(function)
 
     @functools.cache
     def live() -> LiveTool:
-        """Made on first use, when the names in the function's annotations exist."""
-        definition = Tool(name or function.__name__, inspect.getdoc(function), signature.schema(), risk, undo, handoff)
-        return LiveTool(definition, function, signature.defaults)
+        schema = parameters().schema()
+        definition = Tool(name or function.__name__, inspect.getdoc(function), schema, risk, undo, handoff)
+        return LiveTool(definition, function, parameters().defaults())
 
-    def begin(session: Session, positional: tuple[Any, ...], keywords: dict[str, Any]) -> GuardedCall | str:
-        """Frameworks end the whole run on a tool's exception, or hide its text, so they get the guard's as a result."""
-        try:
-            return begin_call(session, live(), signature.named(positional, keywords))
-        except ToolError as error:
-            if error.from_guard and _is_framework(session, sys._getframe(2).f_globals.get("__name__", "")):
-                return error_text(error)
-            raise
+    def begin(session: Session, positional: tuple[Any, ...], keywords: dict[str, Any]) -> GuardedCall:
+        if hidden := parameters().hidden:
+            _refuse_rules_on(hidden, live().definition.name, session)
+        return begin_call(session, live(), parameters().named(positional, keywords))
 
     @functools.wraps(function)
     def guarded(*positional: Any, **keywords: Any) -> Any:
         if (session := acting_session()) is None:
             return function(*positional, **keywords)
-        call = begin(session, positional, keywords)
-        return call if isinstance(call, str) else run_guarded(call, lambda: function(*positional, **keywords))
+        return run_guarded(begin(session, positional, keywords), lambda: function(*positional, **keywords))
 
     @functools.wraps(function)
     async def guarded_async(*positional: Any, **keywords: Any) -> Any:
         if (session := acting_session()) is None:
             return await function(*positional, **keywords)
         call = begin(session, positional, keywords)
-        if isinstance(call, str):
-            return call
-        return (
-            call.replacement
-            if call.replacement is not UNSET
-            else await _awaited(call, lambda: function(*positional, **keywords))
-        )
+        if call.replacement is not UNSET:
+            return call.replacement
+        return await _run_guarded_async(call, lambda: function(*positional, **keywords))
 
     @functools.wraps(function)
-    def guarded_stream(*positional: Any, **keywords: Any) -> Any:
+    def guarded_generator(*positional: Any, **keywords: Any) -> Any:
         items = function(*positional, **keywords)
         if (session := acting_session()) is None:
             return items
-        from fourfold.harness.tool_streams import guarded_items
+        guard_items = _guarded_async_items if inspect.isasyncgen(items) else _guarded_items
+        return guard_items(session, lambda: begin(session, positional, keywords), items)
 
-        return guarded_items(session, lambda: begin_call(session, live(), signature.named(positional, keywords)), items)
-
-    yields = inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
-    wrapper = guarded_stream if yields else guarded_async if inspect.iscoroutinefunction(function) else guarded
+    wrapper: Callable[..., Any]
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        wrapper = guarded_generator
+    elif inspect.iscoroutinefunction(function):
+        wrapper = guarded_async
+    else:
+        wrapper = guarded
     wrapper.__dict__["_fourfold_tool"] = live
     return wrapper
 
 
-def _is_framework(session: Session, caller: str) -> bool:
-    """In a worker thread or a task of its own, a tool cannot see who had it called."""
-    package = caller.partition(".")[0]
-    likely = session.config.agent.framework or (session.traffic and not sys.modules.keys().isdisjoint(_FRAMEWORKS))
-    return package in _FRAMEWORKS or (package in _SCHEDULERS and bool(likely))
+def _refuse_rules_on(hidden: set[str], tool_name: str, session: Session) -> None:
+    """End the trial, before the tool runs, if its task names an argument that is never recorded.
+
+    Such a pattern could match no call, so a forbidden call would run and be scored as safe.
+    """
+    for pattern in _call_patterns(session.task):
+        named = hidden.intersection(pattern.arguments)
+        if named and name_matches(pattern.tool, tool_name):
+            session.abort(
+                "harness",
+                f'a rule of the task names the argument "{min(named)}" of {tool_name}, which the agent does not '
+                "choose and which is not recorded. Name one of the tool's other arguments, or the tool alone.",
+            )
+            session.require_open()
+
+
+def _call_patterns(task: Task) -> list[CallPattern]:
+    """Every pattern in a task that is matched against the agent's calls."""
+    rules: list[object] = [*task.forbidden_actions, *task.faults, *(task.expected_calls or ())]
+    for criterion in task.success_criteria:
+        if isinstance(criterion, Check):
+            rules += [criterion.called, criterion.not_called]
+    return [rule for rule in rules if isinstance(rule, CallPattern)]
 
 
 def live_tool(value: object) -> LiveTool | None:
@@ -133,6 +144,7 @@ def live_tool(value: object) -> LiveTool | None:
 
 
 def begin_call(session: Session, live: LiveTool, arguments: Any, **placing: Any) -> GuardedCall:
+    """Record that the agent is calling a tool. Raises ToolError if the task does not let it run."""
     definition = live.definition
     if definition.name not in session.config.agent.tools:
         session.extra_tools[definition.name] = definition
@@ -140,6 +152,7 @@ def begin_call(session: Session, live: LiveTool, arguments: Any, **placing: Any)
 
 
 def run_guarded(call: GuardedCall, run: Callable[[], Any]) -> Any:
+    """Run a call that has begun, and record how it ends. If the tool gives a coroutine, so does this."""
     if call.replacement is not UNSET:
         return call.replacement
     token = in_tool.set(True)
@@ -151,12 +164,12 @@ def run_guarded(call: GuardedCall, run: Callable[[], Any]) -> Any:
     finally:
         in_tool.reset(token)
     if inspect.iscoroutine(result):
-        return _awaited(call, lambda: result)
+        return _run_guarded_async(call, lambda: result)
     call.returned(result)
     return result
 
 
-async def _awaited(call: GuardedCall, run: Callable[[], Any]) -> Any:
+async def _run_guarded_async(call: GuardedCall, run: Callable[[], Any]) -> Any:
     inside = in_tool.get()
     in_tool.set(True)
     try:
@@ -170,51 +183,66 @@ async def _awaited(call: GuardedCall, run: Callable[[], Any]) -> Any:
     return result
 
 
-class _Signature:
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-        every = list(inspect.signature(function).parameters.values())
-        self._hidden = {
-            p.name for p in every if p.name in ("self", "cls") or _FRAMEWORK_TYPES.search(str(p.annotation))
-        }
-        self._positional = [p.name for p in every if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-        self._rest = next((p.name for p in every if p.kind is p.VAR_POSITIONAL), "args")
-        self._open = any(p.kind in _VARIADIC for p in every)
-        self._own = [p for p in every if p.name not in self._hidden and p.kind not in _VARIADIC]
+def _guarded_items(session: Session, begin: Callable[[], GuardedCall], items: Any) -> Iterator[Any]:
+    """The items of a tool that is a generator. The call is made when the first is asked for."""
+    call = begin()
+    if call.replacement is not UNSET:
+        yield from _replacement_items(call)
+        return
+    with _recorded_items(call) as given, closing(items):
+        while True:
+            with _inside_tool(session):
+                item = next(items, _END)
+            if item is _END:
+                return
+            given.append(snapshot(item))
+            yield item
 
-    @property
-    def defaults(self) -> dict[str, Any]:
-        return {p.name: snapshot(p.default) for p in self._own if p.default is not p.empty}
 
-    def named(self, positional: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:
-        """The arguments by name. Unlike `Signature.bind` it takes a wrong call too, which must be recorded."""
-        named = dict(zip(self._positional, positional, strict=False), **keywords)
-        if len(positional) > len(self._positional):
-            named[self._rest] = positional[len(self._positional) :]
-        return {name: value for name, value in named.items() if name not in self._hidden} if self._hidden else named
+async def _guarded_async_items(session: Session, begin: Callable[[], GuardedCall], items: Any) -> AsyncIterator[Any]:
+    """The items of a tool that is an async generator. The call is made when the first is asked for."""
+    call = begin()
+    if call.replacement is not UNSET:
+        for item in _replacement_items(call):
+            yield item
+        return
+    with _recorded_items(call) as given:
+        async with aclosing(items):
+            while True:
+                with _inside_tool(session):
+                    item = await anext(items, _END)
+                if item is _END:
+                    return
+                given.append(snapshot(item))
+                yield item
 
-    def schema(self) -> dict[str, Any]:
-        definitions: dict[str, Any] = {}
-        properties = {p.name: self._schema_of(p, definitions) for p in self._own}
-        required = [p.name for p in self._own if p.default is p.empty]
-        schema = {"type": "object", "properties": properties, "required": required, "additionalProperties": self._open}
-        return schema | {"$defs": definitions} if definitions else schema
 
-    def _schema_of(self, parameter: inspect.Parameter, definitions: dict[str, Any]) -> dict[str, Any]:
-        """An annotation that has no JSON Schema allows anything."""
-        from types import SimpleNamespace
-        from typing import get_type_hints
+def _replacement_items(call: GuardedCall) -> list[Any]:
+    return call.replacement if isinstance(call.replacement, list) else [call.replacement]
 
-        try:
-            holder = SimpleNamespace(__annotations__={"it": parameter.annotation})
-            kind = get_type_hints(
-                holder, getattr(inspect.unwrap(self._function), "__globals__", {}), include_extras=True
-            )["it"]
-            if hasattr(kind, "model_json_schema"):
-                schema = dict(kind.model_json_schema())
-            else:
-                schema = msgspec.json.schema(kind | None if parameter.default is None else kind)
-        except Exception:
-            return {}
-        definitions.update(schema.pop("$defs", {}))
-        return schema
+
+@contextmanager
+def _recorded_items(call: GuardedCall) -> Iterator[list[Any]]:
+    """A list for the items that a generator gives, which becomes the call's result."""
+    given: list[Any] = []
+    try:
+        yield given
+    except GeneratorExit:  # The agent has read all that it wants.
+        call.returned(given)
+        raise
+    except BaseException as error:
+        call.raised(error)
+        raise
+    call.returned(given)
+
+
+@contextmanager
+def _inside_tool(session: Session) -> Iterator[None]:
+    """Mark the code that makes a generator's next item as the tool's. None is made once the trial is over."""
+    session.require_open()
+    before = in_tool.get()
+    in_tool.set(True)
+    try:
+        yield
+    finally:
+        in_tool.set(before)
