@@ -5,7 +5,7 @@ pytest loads this module in every suite, so the rest of Fourfold is imported onl
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import chdir
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,11 @@ import pytest
 if TYPE_CHECKING:
     from fourfold.analysis.gate import GateResult
     from fourfold.analysis.task_results import TaskResults
-    from fourfold.api.cases import Cases
+
+
+_NO_RUN = 0
+"""No run has this key, so its lock is free to use."""
+_WAIT_S = 7 * 24 * 3600
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -30,17 +34,67 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     if not (config.option.fourfold or config.option.fourfold_tasks):
         return
-    from fourfold.api.cases import task_file
     from fourfold.model.errors import InputError
 
     try:
-        path = task_file(config.option.fourfold_tasks)
+        path = _task_file(config.option.fourfold_tasks)
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
     config.addinivalue_line("markers", "fourfold: a task or a requirement of the Fourfold task set")
     if not any(path.is_relative_to(Path(argument.partition("::")[0]).resolve()) for argument in config.args):
         config.args.append(str(path))
     config.pluginmanager.register(_Evaluation(config, path))
+
+
+def _task_file(given: str | None) -> Path:
+    from fourfold.model.errors import InputError
+    from fourfold.project.settings import Project
+
+    project = Project.find()
+    if given is None and project.settings.tasks is None:
+        raise InputError("there are no tasks to run. Pass --fourfold-tasks FILE, or set `tasks` in fourfold.yaml.")
+    path = Path(given).resolve() if given else project.root / str(project.settings.tasks)
+    if not path.is_file():
+        raise InputError("there is no such task file.", str(path))
+    return path
+
+
+class _Cases:
+    """The tasks and requirements to list as tests, and the one run that decides them all.
+
+    Several processes may each hold one with the same `run_id`. The first to ask runs the agent for all.
+    """
+
+    def __init__(self, run_id: str, unguarded: bool, **options: Any) -> None:
+        from fourfold.project.listener import DEFAULT_LISTENER
+        from fourfold.project.settings import Project
+        from fourfold.results.run import ScorecardOptions
+        from fourfold.running.plan import plan_run
+
+        self.run_id, self._unguarded, self._options = run_id, unguarded, options
+        self._project = Project.find()
+        self.task_ids = [task.task_id for task in plan_run(self._project, options, DEFAULT_LISTENER).tasks]
+        self._asked = ScorecardOptions(self._project)
+        self.requirements = [each.text for each in self._asked.requirements]
+
+    def decide(self, task_ids: Collection[str]) -> "tuple[TaskResults, list[GateResult]]":
+        from glob import escape
+
+        from fourfold.analysis.task_results import TaskResults
+        from fourfold.api.run import run
+        from fourfold.results.run import read_comparable_run
+        from fourfold.results.scorer import Scorer
+        from fourfold.results.source import stored_name
+        from fourfold.store.runs import find_run
+
+        only = None if len(task_ids) == len(self.task_ids) else [escape(task) for task in task_ids]
+        store = self._project.store
+        with store.connect(), store.claim(_NO_RUN, _WAIT_S):
+            if find_run(store, self.run_id) is None:
+                run(run_id=self.run_id, unguarded=self._unguarded, only=only, **self._options)
+        by_task = TaskResults()
+        results = read_comparable_run(stored_name(self.run_id), Scorer(self._project), self._asked.fields, by_task.add)
+        return by_task, results.scorecard(self._asked).gates
 
 
 class _Evaluation:
@@ -58,14 +112,12 @@ class _Evaluation:
             return None
         return _TaskSet.from_parent(parent, path=file_path, evaluation=self)
 
-    def cases(self) -> "Cases":
-        from fourfold.api.cases import Cases
-
+    def cases(self) -> _Cases:
         option = self._config.option
         agent, trials = option.fourfold_agent, option.fourfold_trials
-        return Cases(self.run_id, option.fourfold_yes, agent=agent, tasks=self._path, trials=trials)
+        return _Cases(self.run_id, option.fourfold_yes, agent=agent, tasks=self._path, trials=trials)
 
-    def decided(self, cases: "Cases", session: pytest.Session) -> "tuple[TaskResults, list[GateResult]]":
+    def decided(self, cases: _Cases, session: pytest.Session) -> "tuple[TaskResults, list[GateResult]]":
         from fourfold.model.errors import InputError
 
         if self._decided is None:

@@ -3,12 +3,10 @@ import random
 from helpers import fourfold_cli, write
 from judging import CRITERION, exported, fair, imported, judge_server, lenient, store
 
-from fourfold.api.judges import judge_remarks
+import fourfold
 from fourfold.api.review import save_review
 from fourfold.grading.sampling import random_sample, unbroken_sample
-from fourfold.project.settings import Project
 from fourfold.stats.calibration import corrected_rate
-from fourfold.store.runs import get_run
 
 
 def judge_with(script, answers, **task):
@@ -27,7 +25,7 @@ def calibration():
 
 
 def remarks():
-    return " ".join(map(str, judge_remarks(get_run(Project.find().store, "v1"))))
+    return " ".join(map(str, fourfold.score("v1").on_judge))
 
 
 def test_a_lenient_judge_is_measured_and_corrected_for():

@@ -19,9 +19,10 @@ from judging import (
 from model_server import Response, completion
 
 import fourfold
-from fourfold.api.judges import judge_after_run, judge_remarks, judges_of
 from fourfold.api.review import save_review
 from fourfold.project.settings import Project
+from fourfold.results.judging import judge_after_run
+from fourfold.store.judgments import judges
 from fourfold.store.runs import get_run
 
 
@@ -35,7 +36,7 @@ def stored(run_id="v1"):
 
 def test_it_decides_prose_is_costed_apart_and_asks_each_content_once():
     store(["right", "wrong", "right"])
-    assert (judge_remarks(stored()), judges_of(stored())) == ([], set())
+    assert (fourfold.score("v1").on_judge, judges(stored())) == ([], set())
     with judge_server(fair) as server:
         planned = judged("--estimate")
         assert (planned["trials"], planned["requests"], server.requests) == (3, 2, [])
@@ -47,7 +48,7 @@ def test_it_decides_prose_is_costed_apart_and_asks_each_content_once():
     assert len(server.requests) == 2
     assert server.requests[0]["response_format"]["json_schema"]["schema"]["required"] == ["q1"]
     assert (metric("success_rate").value, metric("average_cost_usd").value) == (pytest.approx(2 / 3), None)
-    remarks = " ".join(map(str, judge_remarks(stored())))
+    remarks = " ".join(map(str, fourfold.score("v1").on_judge))
     assert all(part in remarks for part in ("decided 3 of 3", "$0.004", "not been checked against reviewers"))
     save_review("v1", "t1", 0, "aiko", {f"criterion:{CRITERION}": True})
     assert metric("success_rate").value == 1
@@ -74,7 +75,7 @@ def test_unreadable_cut_off_and_refused_replies_are_unknown_counted_and_asked_ag
         assert report["problems"] == {"unreadable": 4, "cut_off": 2, "refused": 1, "rejected": 1, "no_reply": 2}
         assert (report["unknown"], report["cannot_tell"], report["cost_usd"]) == (10, 1, pytest.approx(0.018))
         assert (metric("success_rate").n, metric("success_rate").unknown) == (1, 11)
-        assert "The judge left 4 trials undecided: unreadable reply." in map(str, judge_remarks(stored()))
+        assert "The judge left 4 trials undecided: unreadable reply." in map(str, fourfold.score("v1").on_judge)
         server.script = lenient
         report = judged()
     assert (report["this_pass"]["requests"], report["problems"], metric("success_rate").n) == (10, {}, 11)
@@ -119,7 +120,7 @@ def test_plans_approvals_and_refusals_are_asked_only_where_they_are_in_doubt():
         judged()
     assert [len(asked(request)["questions"]) for request in server.requests] == [1, 1, 1]
     assert [metric(name).value for name in names] == [0.75, 1, 0]
-    assert "plans are not checked against reviewers" in str(judge_remarks(stored())[0])
+    assert "plans are not checked against reviewers" in str(fourfold.score("v1").on_judge[0])
 
 
 def test_its_sheet_is_kept_apart_from_peoples_scores():
@@ -135,20 +136,20 @@ def test_a_new_judge_replaces_the_old_one_even_in_an_imported_run():
     store(["wrong", "wrong too"])
     with judge_server(lenient) as server:
         judged()
-        first = judges_of(stored())
+        first = judges(stored())
         fourfold.import_run(fourfold.export("v1"), "copy")
-        assert judges_of(stored("copy")) == first
+        assert judges(stored("copy")) == first
 
         set_judge(server, "other")
         server.script = lambda request: Response(status=401)
         assert "Check `judge`" in fourfold_cli("judge", "v1").err
-        assert (judges_of(stored()), metric("success_rate").value) == (first, 1)
+        assert (judges(stored()), metric("success_rate").value) == (first, 1)
 
         server.script = lambda request: fair(request) if last_words(request) == "wrong" else refusal()
         for run_id in ("v1", "copy"):
             judged(run_id=run_id)
             success = metric("success_rate", run_id)
-            assert (success.value, success.n, len(judges_of(stored(run_id)) - first)) == (0, 1, 1)
+            assert (success.value, success.n, len(judges(stored(run_id)) - first)) == (0, 1, 1)
 
         set_judge(server)
         report = judged()

@@ -168,7 +168,7 @@ def test_figures_equal_the_commands_after_every_change(seed):
     for _ in range(25):
         rng.choice([review, review, review, judge, go_on_running])()
         run = workspace.run("r")
-        assert run.full_scorecard(workspace.asked("tag")).to_dict() == fourfold.score("r", by="tag").to_dict()
+        assert run.scorecard(workspace.scorecard_options("tag")).to_dict() == fourfold.score("r", by="tag").to_dict()
         assert run.diagnosis() == fourfold.diagnose("r")
     assert workspace.comparison(workspace.run("base"), run).to_dict() == fourfold.compare("base", "r").to_dict()
 
@@ -218,7 +218,7 @@ def test_a_review_has_no_other_trial_read_again_for_the_judges_calibration(monke
         fourfold.save_review("v1", item.task_id, 0, "Ann", {"task_success": item.task_id < "t2"}, seed=item.seed)
         with monkeypatch.context() as patch:
             patch.delattr(StoredRun, "trials")
-            remarks = workspace.run("v1").full_scorecard(workspace.asked()).on_judge
+            remarks = workspace.run("v1").scorecard(workspace.scorecard_options()).on_judge
         assert remarks == fourfold.score("v1").on_judge
     assert "from 5 randomly drawn" in str(remarks[1])
 
@@ -234,10 +234,10 @@ def test_a_trial_that_is_reviewed_already_opens_again_by_name(serve):
 def test_a_run_that_is_judged_whole_while_it_is_served_has_the_commands_figures():
     store(["right", "wrong"] * 501)
     workspace = Workspace()
-    assert workspace.run("v1").scorecard(workspace.asked())["success_rate"].value is None
+    assert workspace.run("v1").scorecard(workspace.scorecard_options())["success_rate"].value is None
     with judge_server(fair):
         fourfold.judge("v1")
-    assert workspace.run("v1").full_scorecard(workspace.asked()).to_dict() == fourfold.score("v1").to_dict()
+    assert workspace.run("v1").scorecard(workspace.scorecard_options()).to_dict() == fourfold.score("v1").to_dict()
 
 
 def test_a_breakdown_has_the_commands_figures(serve):

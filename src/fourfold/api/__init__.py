@@ -1,1 +1,1 @@
-"""The verbs that all fronts share."""
+"""The public verbs, in modules that are named as the commands are."""

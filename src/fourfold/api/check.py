@@ -65,7 +65,7 @@ def check(
 
 
 def _agents_tools(project: Project, listener: Listener) -> list[Tool]:
-    """Tasks can be checked where the agent cannot start, as on a machine without its key."""
+    """The agent's own tools, or none where it cannot start, as on a machine without its key."""
     from fourfold.project.tools import agents_tools
 
     try:
@@ -88,11 +88,8 @@ def task_from_trial(
 ) -> TaskDraft:
     """Make a task of a recorded trial, with every credential replaced. With `output`, add it to that task file."""
     report = show(source, task_id, trial=trial, tasks=tasks, tools=tools, listener=listener)
-    recorded, toolbox, scorer = (
-        report.trial,
-        Toolbox(report.trial.tools),
-        Scorer(Project.find(), tasks, tools, listener),
-    )
+    recorded, toolbox = report.trial, Toolbox(report.trial.tools)
+    scorer = Scorer.for_current_project(tasks, tools, listener)
     known = recorded.task or Task("", "")
     request = recorded.request or known.user_request
     if not request.strip():

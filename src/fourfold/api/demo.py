@@ -1,12 +1,9 @@
 """The verb `demo`."""
 
 import os
-import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+from contextlib import chdir
 from pathlib import Path
-from types import ModuleType
 
 from fourfold.analysis.demo import Demo
 from fourfold.api.compare import compare
@@ -17,6 +14,7 @@ from fourfold.api.show import show
 from fourfold.model.errors import InputError
 from fourfold.model.language import Language
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.project.user_code import fresh_package
 from fourfold.views.demo import demo_page
 
 _PACKAGE = "study_agent"
@@ -34,7 +32,8 @@ def demo(
     if root.is_dir() and any(root.iterdir()):
         raise InputError("this folder is not empty. Name a new one, or none for a temporary folder.", str(root))
     init(root, lang=lang)
-    with chdir(root), _own_imports():
+    # The caller may have imported another copy of the example, or import one later. Each must get its own.
+    with chdir(root), fresh_package(_PACKAGE):
         base, new = (run(f"{_PACKAGE}.{name}:agent", run_id=name, listener=listener) for name in ("v1", "v2"))
         return Demo(
             folder=root,
@@ -45,19 +44,3 @@ def demo(
             diagnosis=diagnose("v2", listener=listener),
             render=demo_page,
         )
-
-
-@contextmanager
-def _own_imports() -> Iterator[None]:
-    """The caller may have imported another copy of the example, or import one later. Each must get its own."""
-
-    def unload() -> dict[str, ModuleType]:
-        return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] == _PACKAGE}
-
-    path, theirs = sys.path.copy(), unload()
-    try:
-        yield
-    finally:
-        unload()
-        sys.modules.update(theirs)
-        sys.path[:] = path

@@ -7,16 +7,12 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from fourfold.analysis.diagnosis import diagnose_trial
-from fourfold.formats.export import to_record
 from fourfold.formats.io.entries import TABLE_SUFFIXES
 from fourfold.model.errors import InputError
-from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
-from fourfold.project.settings import Project
 from fourfold.results.output import output_file
-from fourfold.results.scan import Scan
-from fourfold.results.scorer import PathLike, Scored, Scorer, Tasks, Tools
+from fourfold.results.reader import TrialReader
+from fourfold.results.scorer import PathLike, Scorer, Tasks, Tools
 from fourfold.results.source import Source
 
 
@@ -24,18 +20,9 @@ def records(
     source: Source, *, tasks: Tasks | None = None, tools: Tools | None = None, listener: Listener = DEFAULT_LISTENER
 ) -> Iterator[dict[str, Any]]:
     """The source's trials as records, one by one, with every credential replaced."""
-    scorer = Scorer(Project.find(), tasks, tools, listener)
-    scan = Scan(source, scorer, lambda scored: redacted_record(scored, scorer)[1])
-    return (made | {"trial": score.trial} for score, made in scan)
-
-
-def redacted_record(scored: Scored, scorer: Scorer) -> tuple[Trial, dict[str, Any]]:
-    """A trial with its credentials replaced, and its record, whose main issue is the diagnosis's."""
-    trial, score = scorer.keepable(scored), scored.score
-    issue = (
-        diagnose_trial(trial, scored.toolbox, score, scorer.rules).main_issue if score.clean_success is False else None
-    )
-    return trial, to_record(trial, score, str(issue.message) if issue else None, scorer.rules.succeeded)
+    scorer = Scorer.for_current_project(tasks, tools, listener)
+    scored = TrialReader(source, scorer, several_runs=True).scores(scorer.record)
+    return (record | {"trial": score.trial} for score, record in scored)
 
 
 def export(

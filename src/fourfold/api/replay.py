@@ -9,9 +9,6 @@ import msgspec
 from msgspec import structs
 
 from fourfold.analysis.replay import Replay, ReplayedTrial
-from fourfold.api.run import confirm_unguarded
-from fourfold.api.runs import free_id
-from fourfold.api.score import several_runs
 from fourfold.harness.replay.playback import replay_trials, unsafe_replay_reason
 from fourfold.harness.replay.tape import ReplayDifference
 from fourfold.llm.client import Endpoint
@@ -19,11 +16,12 @@ from fourfold.model.errors import InputError, suggest
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import Project
-from fourfold.results.scan import Scan
+from fourfold.results.reader import TrialReader, require_one_run
 from fourfold.results.scorer import PathLike, Scorer
 from fourfold.results.source import Source
-from fourfold.running.plan import RunPlan, plan_run
+from fourfold.running.plan import RunPlan, confirm_unguarded, plan_run
 from fourfold.running.resume import as_it_was, start_run
+from fourfold.store.run_ids import free_id
 from fourfold.store.runs import StoredRun, list_runs
 from fourfold.store.writing import writing
 
@@ -53,11 +51,10 @@ def replay(
     if live_from is not None and live_from < 1:
         raise InputError("steps are counted from 1, so --live-from must be 1 or more.")
     project = Project.find()
-    scan = Scan(
-        source, Scorer(project, listener=listener), lambda s: s.trial, None if task_id is None else str(task_id), True
-    )
-    recorded, passed = _recorded(scan, task_id, trial)
-    stored = scan.opened[0].stored
+    scorer = Scorer(project, listener=listener)
+    reader = TrialReader(source, scorer, only_task=None if task_id is None else str(task_id), several_runs=True)
+    recorded, passed = _recorded(reader, task_id, trial)
+    stored = reader.sources[0].stored
     if stored and not stored.info.imported:
         project = _with_agent_of(stored, project)
     options = {"agent": agent, "command": command, "url": url, "tools": tools, "concurrency": concurrency}
@@ -67,7 +64,7 @@ def replay(
         plan = _plan(project, options, recorded, live_from is None, listener)
         if not unguarded:
             unguarded = _confirmed(plan, recorded, live_from)
-        result = Replay(recorded[0].run_id or scan.name, live_from)
+        result = Replay(recorded[0].run_id or reader.name, live_from)
         if live_from is not None:
             new_run = start_run(plan, _free_id(project, result.run_id, live_from))
             new_run.update(planned=len(recorded))
@@ -75,26 +72,25 @@ def replay(
         own_tasks = Scorer(project, listener=listener)
 
         def keep(today: Trial, difference: ReplayDifference | None) -> None:
-            key = (today.task_id, today.trial or 0)
-            found = ReplayedTrial(*key, passed[key], *(structs.astuple(difference) if difference else ()))
+            found = ReplayedTrial(*today.key, passed[today.key], *(structs.astuple(difference) if difference else ()))
             if live_from is not None:
                 # A record's own Python checks are never run, but those of the project's task of that id are.
                 scored = own_tasks.score(
                     structs.replace(today, task=None) if today.task_id in own_tasks.tasks else today
                 )
-                writer.add(own_tasks.keepable(scored, plan.secrets))
+                writer.add(own_tasks.redacted_trial(scored))
                 found = structs.replace(found, success=scored.score.success)
             result.trials.append(found)
             if listener.progress:
                 listener.progress(len(result.trials), len(recorded))
 
-        replay_trials(plan.config, recorded, keep, plan.secrets, live_from, offline=not unguarded)
+        replay_trials(plan.config, recorded, keep, plan.scorer.secrets, live_from, offline=not unguarded)
     result.trials.sort(key=lambda found: (found.task_id, found.trial))
     return result
 
 
 def _with_agent_of(run: StoredRun, project: Project) -> Project:
-    """The run's settings lead to today's code. An agent with no code has only its settings, so there today's count."""
+    """The project with the run's settings, which lead to today's code. For an agent with no code, today's count."""
     then, today = as_it_was(project, run).settings, project.settings
     was_an_object = (then.agent, then.command, then.url) == (None, None, None)
     if was_an_object or (isinstance(then.agent, Endpoint) and isinstance(today.agent, Endpoint)):
@@ -103,31 +99,34 @@ def _with_agent_of(run: StoredRun, project: Project) -> Project:
 
 
 def _recorded(
-    scan: Scan[Trial], task_id: str | int | None, number: int | None
+    reader: TrialReader, task_id: str | int | None, number: int | None
 ) -> tuple[list[Trial], dict[tuple[str, int], bool | None]]:
     """The trials to replay, and whether each succeeded."""
     trials, passed = [], {}
-    for score, trial in scan:
-        if number in (None, score.trial):
+    for found in reader.trials():
+        if number in (None, found.trial):
+            scored = reader.scorer.score(found)
+            trial = scored.trial
             if trial.task is None or not trial.task.user_request:
                 raise InputError(
-                    f'task "{trial.task_id}" is not in this record. Replay a run, or its export.', scan.name
+                    f'task "{trial.task_id}" is not in this record. Replay a run, or its export.', reader.name
                 )
-            trials.append(structs.replace(trial, trial=score.trial))
-            passed[trial.task_id, score.trial or 0] = score.success
-    if not trials and scan.task_ids and number is None:
-        raise InputError(f'there is no task "{task_id}". {suggest(str(task_id), sorted(scan.task_ids))}', scan.name)
+            trials.append(trial)
+            passed[trial.key] = scored.score.success
+    if not trials and reader.other_task_ids and number is None:
+        raise InputError(
+            f'there is no task "{task_id}". {suggest(str(task_id), sorted(reader.other_task_ids))}', reader.name
+        )
     if not trials:
-        raise InputError(f"there is no trial {number} to replay.", scan.name)
-    if len(run_ids := {trial.run_id for trial in trials}) > 1:
-        raise several_runs(list(run_ids))
+        raise InputError(f"there is no trial {number} to replay.", reader.name)
+    require_one_run((trial.run_id for trial in trials), reader.name)
     return trials, passed
 
 
 def _plan(
     project: Project, options: dict[str, Any], recorded: list[Trial], offline: bool, listener: Listener
 ) -> RunPlan:
-    """The tasks are the recorded ones. Hooks, MCP servers and the simulated user's model are left alone offline."""
+    """Plan a run of the recorded tasks. Offline, it uses no hooks, MCP servers or simulated user's model."""
     settings = structs.replace(project.settings, only=(), tags=(), risk=(), note=None)
     if offline:
         steps = max((event.step for trial in recorded for event in trial.events), default=0)
@@ -164,7 +163,7 @@ def _free_id(project: Project, run_id: str, step: int) -> str:
 
 @contextmanager
 def _offline_environment(project: Project) -> Iterator[None]:
-    """SDKs refuse to start without a key, although a replay sends none anywhere."""
+    """Turn tracing off and set stand-in keys: SDKs refuse to start without one, although a replay sends none."""
     named = (e.api_key_env for e in msgspec.structs.astuple(project.settings) if isinstance(e, Endpoint))
     keys = {name: "replay" for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", *named) if name and not os.getenv(name)}
     before = {name: os.environ.get(name) for name in keys | _NO_TRACING}

@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 import msgspec
 
-from fourfold.api.settings import Settings
 from fourfold.model.task import Task
 from fourfold.model.tools import Tool
 from fourfold.model.trial import Trial
+from fourfold.project.settings import Settings
 
 SchemaKind = Literal["tasks", "tools", "records", "settings"]
 Schema = dict[str, Any]
@@ -17,7 +17,7 @@ _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 
 
 def file_schema(kind: SchemaKind) -> Schema:
-    """Made from the structs that are read, and widened by the shorthands that the readers take."""
+    """Make a kind of file's schema from the structs that are read, widened by the shorthands that readers take."""
     root = {"tasks": Task, "tools": Tool, "records": Trial, "settings": Settings}[kind]
     (reference,), definitions = msgspec.json.schema_components([root])
     for name, widen in _WIDENINGS.items():
@@ -27,13 +27,7 @@ def file_schema(kind: SchemaKind) -> Schema:
         del definitions["Task"]["required"]
     listed = {"type": "array", "items": reference}
     wrapped = {"type": "object", "required": [kind], "properties": {kind: listed}}
-    forms = (
-        [reference]
-        if kind == "settings"
-        else [reference, listed]
-        if kind == "records"
-        else [reference, listed, wrapped]
-    )
+    forms = {"settings": [reference], "records": [reference, listed]}.get(kind, [reference, listed, wrapped])
     return {**_DIALECT, "title": f"Fourfold {kind}", "anyOf": forms, "$defs": definitions}
 
 

@@ -1,16 +1,11 @@
 """The verb `show`."""
 
-from msgspec import structs
-
 from fourfold.analysis.trial_report import TrialReport
-from fourfold.api.export import redacted_record
-from fourfold.api.score import several_runs
 from fourfold.model.errors import InputError, suggest
-from fourfold.model.tools import Toolbox
+from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
-from fourfold.project.settings import Project
-from fourfold.results.scan import Scan
-from fourfold.results.scorer import Scored, Scorer, Tasks, Tools
+from fourfold.results.reader import TrialReader, require_one_run
+from fourfold.results.scorer import Scorer, Tasks, Tools
 from fourfold.results.source import Source
 from fourfold.views.timeline import timeline_page
 
@@ -25,35 +20,31 @@ def show(
     tools: Tools | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> TrialReport:
-    """One trial with its findings: the task's first, unless `trial` says which. One task needs no `task_id`."""
-    scorer = Scorer(Project.find(), tasks, tools, listener)
+    """Find one trial with its findings: the task's first, unless `trial` says which. One task needs no `task_id`."""
+    scorer = Scorer.for_current_project(tasks, tools, listener)
     wanted = None if task_id is None else str(task_id)
-    scan = Scan(source, scorer, lambda scored: (scored.trial, scored.toolbox.tools), wanted)
-    best = None
+    reader = TrialReader(source, scorer, only_task=wanted, several_runs=True)
+    chosen: Trial | None = None
     numbers, run_ids, task_ids = [], set(), set()
-    for score, kept in scan:
-        if run_id not in (None, score.run_id):
+    for found in reader.trials():
+        if run_id not in (None, found.run_id):
             continue
-        number = score.trial or 0
-        numbers.append(number)
-        run_ids.add(score.run_id)
-        task_ids.add(score.task_id)
-        if number == trial or (trial is None and (best is None or number < (best[0].trial or 0))):
-            best = (score, *kept)
+        numbers.append(found.key[1])
+        run_ids.add(found.run_id)
+        task_ids.add(found.task_id)
+        is_first = chosen is None or found.key < chosen.key
+        if found.trial == trial or (trial is None and is_first):
+            chosen = found
     if not numbers:
         in_run = f' in run "{run_id}"' if run_id else ""
-        raise InputError(
-            f'there is no task "{wanted}"{in_run}. {suggest(wanted or "", sorted(scan.task_ids))}', scan.name
-        )
+        advice = suggest(wanted or "", sorted(reader.other_task_ids))
+        raise InputError(f'there is no task "{wanted}"{in_run}. {advice}', reader.name)
     if len(task_ids) > 1:
-        raise InputError(f"say which task to show. {suggest('', sorted(task_ids))}", scan.name)
-    if len(run_ids) > 1:
-        raise several_runs(list(run_ids))
-    if best is None:
-        raise InputError(
-            f'task "{task_ids.pop()}" has no trial {trial}. {suggest("", map(str, sorted(numbers)))}', scan.name
-        )
-    score, found, definitions = best
-    scored = Scored(structs.replace(found, trial=score.trial), Toolbox(definitions), score)
-    safe, record = redacted_record(scored, scorer)
-    return TrialReport(safe, score, record, sorted(numbers), render=timeline_page)
+        raise InputError(f"say which task to show. {suggest('', sorted(task_ids))}", reader.name)
+    require_one_run(run_ids, reader.name)
+    if chosen is None:
+        advice = suggest("", map(str, sorted(numbers)))
+        raise InputError(f'task "{task_ids.pop()}" has no trial {trial}. {advice}', reader.name)
+    scored = scorer.score(chosen)
+    shown = scorer.redacted_trial(scored)
+    return TrialReport(shown, scored.score, scorer.record(scored), sorted(numbers), render=timeline_page)

@@ -22,7 +22,7 @@ review = App(name="review", help="Have people review a stored run in a spreadshe
 @contextmanager
 def advising_import(tasks: Path | None, tools: list[Path] | None) -> Iterator[None]:
     """Add the tasks and tools to the `fourfold import` command that an error suggests."""
-    from fourfold.api.runs import NotStored
+    from fourfold.results.source import NotStored
 
     try:
         yield
@@ -47,7 +47,7 @@ def export_sheet(
     lang: LangOption = None,
 ) -> None:
     """Write a sheet for reviewers to fill in."""
-    from fourfold.api.review import SAMPLE_SIZE
+    from fourfold.results.reviews import SAMPLE_SIZE
 
     with use_language(lang):
         with advising_import(tasks, tools), listening(tr("Reading")) as listener:

@@ -1,5 +1,6 @@
 """What a stored run keeps about itself, beside its tasks and trials."""
 
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, ValidationError, convert
@@ -38,6 +39,11 @@ def shuffle_position(metadata: dict[str, Any]) -> ShufflePosition | None:
         return None
 
 
+def now() -> str:
+    """The time, as `RunInfo.created` holds it."""
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
 class RunInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
     run_id: str
     created: str
@@ -55,6 +61,8 @@ class RunInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
     git_dirty: bool = False
     settings: dict[str, Any] = {}
     """What it ran with, which is what resuming it starts from."""
+    options: tuple[str, ...] | None = None
+    """Which of the settings were given as options, and not by the settings file. None if that was not recorded."""
     note: str | None = None
     """Shown with its scorecard."""
     seed: int | None = None

@@ -96,6 +96,11 @@ class TrialScore(Struct, frozen=True, array_like=True, gc=False):
     risk_level: str | None = None
     tags: tuple[str, ...] = ()
 
+    @property
+    def key(self) -> tuple[str, int]:
+        """Its task's id and its number, which tell it from the other trials of its run."""
+        return self.task_id, self.trial or 0
+
     def value(self, metric: str) -> float | None:
         """This trial's value of a metric, or None if it was not measured."""
         numerator, denominator = self.counts.get(metric, (0, 0))

@@ -72,6 +72,11 @@ class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
     metadata: dict[str, Any] = {}
 
     @property
+    def key(self) -> tuple[str, int]:
+        """Its task's id and its number, which tell it from the other trials of its run."""
+        return self.task_id, self.trial or 0
+
+    @property
     def settled(self) -> bool:
         """Whether it need not be run again: it ended by itself, or through the agent's own fault."""
         return self.stop is None or self.stop.agents_fault

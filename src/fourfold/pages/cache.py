@@ -1,38 +1,33 @@
 """A stored run's scores, held in memory and brought up to date before each use.
 
 Only trials that are new, or have new verdicts, are scored again. Whatever else a score rests on (settings, tasks,
-tools, the scorer's code) is fixed for the life of the `Examiner`: when that changes, all of this is thrown away.
+tools, the scorer's code) is fixed for the life of the `Scorer`: when that changes, all of this is thrown away.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from functools import cached_property, partial
-from heapq import nsmallest
+from functools import partial
 from typing import Any, TypeVar, cast
 
 from msgspec import Struct, structs
 
 from fourfold.analysis.browsing import task_order
 from fourfold.analysis.comparison.totals import RunTotals, TrialSetup
-from fourfold.analysis.diagnosis import CauseTally, Diagnosis, TrialDiagnosis, diagnose_trial
+from fourfold.analysis.diagnosis import CauseTally, Diagnosis, TrialDiagnosis
 from fourfold.analysis.scorecard import Scorecard
-from fourfold.api.compare import SideReader
-from fourfold.api.gating import ScorecardOptions
-from fourfold.api.judge import calibrated, judges_work
-from fourfold.api.judges import judges_of
-from fourfold.api.score import finish_scorecard
-from fourfold.api.secrets import environment_secrets
 from fourfold.grading.predictions import Prediction, Predictions, predict
 from fourfold.grading.reports import JudgeReport
-from fourfold.grading.sampling import doubt, random_sample, shuffle_key
+from fourfold.grading.sampling import doubt, random_sample
 from fourfold.model.errors import InputError
 from fourfold.model.run import RunSummary
 from fourfold.model.score import TrialScore
 from fourfold.model.trial import Trial
+from fourfold.results.judging import judge_counts, with_calibration
 from fourfold.results.parallel import in_order
-from fourfold.results.scan import Scan
-from fourfold.results.source import Opened
-from fourfold.store.changes import Revision, changed_since, mark_of
+from fourfold.results.reviews import most_doubtful
+from fourfold.results.run import RunResults, ScorecardOptions, trial_setup
+from fourfold.results.scorer import Scorer
 from fourfold.store.memory import MemoryStore
+from fourfold.store.revisions import Revision, changed_since, revision_of
 from fourfold.store.runs import StoredRun, TrialKey
 from fourfold.views.judge import judge_phrases
 
@@ -41,52 +36,51 @@ T = TypeVar("T")
 BREAKDOWNS = frozenset({"risk_level", "tag", "model"})
 """The fields that a scorecard's page offers. They are added up together."""
 
-_STRETCH = 1000
+_TRIALS_A_JOB = 1000
 _MAX_REMEMBERED = 64
 _COMMON_COUNTS = {(count, n): (count, n) for count in range(20) for n in range(20)}
 
 
 class TrialAnalysis(Struct, frozen=True, array_like=True, gc=False):
+    """All that the pages keep of a trial. It holds no events."""
+
     score: TrialScore
     diagnosis: TrialDiagnosis
-    circumstances: TrialSetup
+    setup: TrialSetup
     doubt: int
     settled: bool
     prediction: Prediction
 
 
-class Examiner(SideReader):
-    @cached_property
-    def secrets(self) -> list[str]:
-        return environment_secrets(self.project)
-
-    def examine(self, trial: Trial) -> TrialAnalysis:
-        scored = self.score(trial)
-        score = scored.score
-        # Sharing the small pairs halves the memory of a score.
-        score.counts.update({name: _COMMON_COUNTS.get(pair, pair) for name, pair in score.counts.items()})  # type: ignore[arg-type]
-        return TrialAnalysis(
-            score,
-            diagnose_trial(scored.trial, scored.toolbox, score, self.rules),
-            self.circumstances(scored),
-            doubt(trial, score),
-            trial.settled,
-            predict(scored.trial, self.rules) if trial.verdicts else Prediction(score.success),
-        )
+def analyse_trial(scorer: Scorer, trial: Trial) -> TrialAnalysis:
+    scored = scorer.score(trial)
+    score = scored.score
+    # Sharing the small pairs halves the memory of a score.
+    score.counts.update({name: _COMMON_COUNTS.get(pair, pair) for name, pair in score.counts.items()})  # type: ignore[arg-type]
+    return TrialAnalysis(
+        score=score,
+        diagnosis=scorer.diagnose(scored),
+        setup=trial_setup(scored),
+        doubt=doubt(trial, score),
+        settled=trial.settled,
+        prediction=predict(scored.trial, scorer.rules) if trial.verdicts else Prediction(score.success),
+    )
 
 
-class ScoredRun:
+class CachedRun:
+    """The analyses of a run's trials, and what the pages have made of them."""
+
     summary: RunSummary
 
-    def __init__(self, run: StoredRun, examiner: Examiner) -> None:
-        self.run, self.name, self.examiner = run, run.info.run_id, examiner
+    def __init__(self, run: StoredRun, scorer: Scorer) -> None:
+        self.run, self.name, self.scorer = run, run.info.run_id, scorer
         self.in_memory = isinstance(run.store, MemoryStore)
         self._forget()
 
     def _forget(self) -> None:
         self.trials: dict[TrialKey, TrialAnalysis] = {}
-        self._mark: Revision | None = None
-        self._sides: dict[frozenset[str], RunTotals] = {}
+        self._revision: Revision | None = None
+        self._totals: dict[frozenset[str], RunTotals] = {}
         self._causes: CauseTally | None = None
         self._until_a_change: dict[Hashable, Any] = {}
         self._until_a_new_trial: dict[Hashable, Any] = {}
@@ -94,34 +88,39 @@ class ScoredRun:
 
     @property
     def version(self) -> Hashable:
-        return self, self._mark, self.summary.status
+        return self, self._revision, self.summary.status
 
-    def refresh(self, run: StoredRun) -> "ScoredRun":
-        # The mark is taken first: what is written during the reading is then read again, and never missed.
-        self.run, mark, summary = run, mark_of(run), run.summary()
-        if self._mark is not None and (mark, summary) == (self._mark, self.summary):
+    def refresh(self, run: StoredRun) -> "CachedRun":
+        """Analyse the trials that have changed since the last time."""
+        # The revision is taken first: what is written during the reading is then read again, and never missed.
+        self.run, revision, summary = run, revision_of(run), run.summary()
+        if self._revision is not None and (revision, summary) == (self._revision, self.summary):
             return self
-        changed = changed_since(run, self._mark) if self._mark and mark[:2] >= self._mark[:2] else None
-        if changed is None or len(changed) > max(_STRETCH, len(self.trials) / 2):  # All at once can use every core.
+        before = self._revision
+        has_only_grown = before and (revision.trial, revision.review) >= (before.trial, before.review)
+        changed = changed_since(run, before) if before and has_only_grown else None
+        if changed is None or len(changed) > max(
+            _TRIALS_A_JOB, len(self.trials) / 2
+        ):  # All at once can use every core.
             changed = None
             self._forget()
-        elif self._mark and mark.trial != self._mark.trial:
+        elif self._revision and revision.trial != self._revision.trial:
             self._until_a_new_trial.clear()
-        if self._mark and mark._replace(review=self._mark.review) != self._mark:
+        if self._revision and revision._replace(review=self._revision.review) != self._revision:
             self._until_more_than_a_review.clear()
         self._until_a_change.clear()
-        for examined in self._examine(changed):
-            self._put(examined)
-        self._mark, self.summary = mark, summary
+        for analysis in self._analyse(changed):
+            self._put(analysis)
+        self._revision, self.summary = revision, summary
         return self
 
-    def _examine(self, keys: list[TrialKey] | None) -> Iterator[TrialAnalysis]:
-        examine, progress = self.examiner.examine, self.examiner.listener.progress
+    def _analyse(self, keys: list[TrialKey] | None) -> Iterator[TrialAnalysis]:
+        analyse, progress = partial(analyse_trial, self.scorer), self.scorer.listener.progress
         if keys is not None:
-            yield from (examine(trial) for _, trial in self.run.rows(keys))
+            yield from (analyse(trial) for _, trial in self.run.rows(keys))
             return
-        row_ranges = self.run.row_ranges(_STRETCH)
-        jobs = [partial(map, examine, self.run.trials(first, last)) for first, last, _ in row_ranges]
+        row_ranges = self.run.row_ranges(_TRIALS_A_JOB)
+        jobs = [partial(map, analyse, self.run.trials(first, last)) for first, last, _ in row_ranges]
         # A database connection must not cross a fork, and a store in memory is nothing but one.
         for done, part in enumerate(in_order(jobs, len(jobs) > 4 and not self.in_memory), 1):
             yield from part
@@ -129,53 +128,47 @@ class ScoredRun:
                 progress(done, len(jobs))
 
     def _put(self, new: TrialAnalysis) -> None:
-        key = (new.score.task_id, new.score.trial or 0)
+        key = new.score.key
         old, self.trials[key] = self.trials.get(key), new
         if old is None:
             self._until_a_new_trial.clear()
-            for side in self._sides.values():
-                side.add(new.score, new.circumstances)
+            for totals in self._totals.values():
+                totals.add_with_setup(new.score, new.setup)
             if self._causes:
                 self._causes.add(new.diagnosis)
             return
         if self._causes and old.diagnosis != new.diagnosis and not self._causes.replace(old.diagnosis, new.diagnosis):
             self._causes = None
-        alike = old.circumstances == new.circumstances
-        self._sides = {
-            f: side for f, side in self._sides.items() if alike and side.sliced.replace(old.score, new.score)
-        }
+        # Totals that cannot take the new score in place of the old one are dropped, and added up again when needed.
+        for fields, totals in list(self._totals.items()):
+            if old.setup != new.setup or not totals.sliced.replace(old.score, new.score):
+                del self._totals[fields]
 
     def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
         """What `make` gives, for as long as the run stays as it is."""
         return _recall(self._until_a_change, key, make)
 
-    def side(self, fields: Iterable[str] = ()) -> RunTotals:
+    def results(self, fields: Iterable[str] = ()) -> RunResults:
+        """The run added up, whole and by each of `fields`."""
         wanted = frozenset(fields)
-        wanted |= BREAKDOWNS if wanted & BREAKDOWNS else frozenset()
-        if wanted not in self._sides:
-            side, tools = RunTotals(self.name, wanted), None
+        if wanted & BREAKDOWNS:
+            wanted |= BREAKDOWNS
+        if wanted not in self._totals:
+            totals = RunTotals(self.name, self.name, wanted)
             for trial in self.trials.values():
-                given = trial.circumstances
-                side.add(trial.score, structs.replace(given, tools=()) if given.tools is tools else given)
-                tools = given.tools
-            self._sides[wanted] = side
-        side = self._sides[wanted]
-        side.run_id = self.name
-        if not self.in_memory:
-            side.run, side.judges = self.summary, judges_of(self.run)
-        return side
+                totals.add_with_setup(trial.score, trial.setup)
+            self._totals[wanted] = totals
+        stored = None if self.in_memory else self.run
+        return self.remembered(("results", wanted), lambda: RunResults(self._totals[wanted], self.scorer, stored))
 
-    def scorecard(self, asked: ScorecardOptions) -> Scorecard:
+    def scorecard(self, options: ScorecardOptions) -> Scorecard:
         def make() -> Scorecard:
-            side, scan = self.side(asked.fields), Scan([], self.examiner, id)
-            scan.opened = [Opened(self.name, [], stored=None if self.in_memory else self.run)]
-            return finish_scorecard(self.name, side.sliced, scan, asked, side.planned_trials)
+            on_judge = [] if self.in_memory else judge_phrases(self.judge())
+            return self.results(options.fields).scorecard(options, on_judge)
 
-        return self.remembered(("scorecard", asked.by, *(each.text for each in asked.requirements)), make)
-
-    def full_scorecard(self, asked: ScorecardOptions) -> Scorecard:
-        """With what is known of its judge."""
-        return structs.replace(self.scorecard(asked), on_judge=[] if self.in_memory else judge_phrases(self.judge()))
+        key = ("scorecard", options.by, *(each.text for each in options.requirements))
+        # A copy, because a report adds its comparison to it.
+        return structs.replace(self.remembered(key, make))
 
     def judge(self) -> JudgeReport:
         kept = partial(_recall, self._until_more_than_a_review)
@@ -184,8 +177,8 @@ class ScoredRun:
             each = ((key, trial.prediction) for key, trial in self.trials.items() if trial.settled)
             return kept("predictions", lambda: Predictions(each))
 
-        work = kept("work", lambda: judges_work(self.run))
-        return self.remembered("judge", lambda: calibrated(work, self.run, self.examiner, predictions))
+        work = kept("work", lambda: judge_counts(self.run))
+        return self.remembered("judge", lambda: with_calibration(work, self.run, self.scorer, predictions))
 
     def diagnosis(self) -> Diagnosis:
         if self._causes is None:
@@ -195,7 +188,7 @@ class ScoredRun:
         return self.remembered("diagnosis", self._causes.finish)
 
     def keys_by_task(self) -> dict[str, list[TrialKey]]:
-        """Tasks and trials in order."""
+        """The keys of each task's trials, with tasks and trials in order."""
 
         def make() -> dict[str, list[TrialKey]]:
             found: dict[str, list[TrialKey]] = {}
@@ -215,12 +208,12 @@ class ScoredRun:
         return [self.trials[key].score for key in self.keys_by_task()[task]]
 
     def to_review(self, seed: int | None, size: int) -> list[TrialKey]:
-        """Without a seed, the doubtful trials."""
+        """A random sample with this seed, or without a seed, the trials most in doubt."""
         if seed is not None:
             settled = (key for key, trial in self.trials.items() if trial.settled)
             return _recall(self._until_a_new_trial, (seed, size), lambda: random_sample(settled, seed, size))
-        doubtful = ((-trial.doubt, shuffle_key(0, key), key) for key, trial in self.trials.items() if trial.doubt)
-        return self.remembered(("doubtful", size), lambda: [key for _, _, key in nsmallest(size, doubtful)])
+        doubts = ((key, trial.doubt) for key, trial in self.trials.items())
+        return self.remembered(("doubtful", size), lambda: most_doubtful(doubts, size))
 
 
 def _recall(memory: dict[Hashable, Any], key: Hashable, make: Callable[[], T]) -> T:

@@ -7,14 +7,14 @@ from typing import Any
 from markupsafe import Markup
 
 from fourfold.analysis.scorecard import Scorecard
-from fourfold.api.compare import Run, as_source
-from fourfold.api.gating import Require
-from fourfold.api.score import several_runs
 from fourfold.model.text import digest
 from fourfold.pages.runs import PAGES, Query, parse
 from fourfold.pages.workspace import Workspace
 from fourfold.project.listener import Listener
+from fourfold.results.reader import require_one_run
+from fourfold.results.run import Require
 from fourfold.results.scorer import Tasks, Tools
+from fourfold.results.source import Source
 from fourfold.views.html.rendering import Site
 
 _ROOM_BYTES = 10_000_000
@@ -22,21 +22,21 @@ _ROOM_BYTES = 10_000_000
 
 
 def html_report(
-    source: Run,
-    against: Run | None,
+    source: Source,
+    against: Source | None,
     tasks: Tasks | None,
     tools: Tools | None,
     by: str | None,
     require: Require | None,
     listener: Listener,
 ) -> tuple[Scorecard, str]:
-    sources = [as_source(run) for run in (source, against) if run is not None]
+    """A run's scorecard, and the text of its report."""
+    sources = [source] if against is None else [source, against]
     workspace = Workspace(sources, tasks, tools, listener, require=require, with_reviews=False)
     for found in workspace.found:
-        if len(found) > 1:
-            raise several_runs(list(found))
+        require_one_run(found, next(iter(found.values())).info.agent)
     new, *others = (workspace.run(run.info.run_id) for found in workspace.found for run in found.values())
-    card = new.full_scorecard(workspace.asked(by))
+    card = new.scorecard(workspace.scorecard_options(by))
     pages = _Pages(workspace)
     tabs = {}
     for base in others:
@@ -53,7 +53,7 @@ class _Pages:
     """Follows links from the main pages: first to the list behind each figure, then to trials, worst first."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self.site = workspace, Site(self.link, workspace.examiner.secrets, live=False)
+        self._workspace, self.site = workspace, Site(self.link, workspace.scorer.secrets, live=False)
         self._waiting: list[tuple[int, int, str, str, dict[str, Any]]] = []
         self._known: set[str] = set()
         self._from = ""

@@ -5,17 +5,16 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
 
-from fourfold.api.review import SAMPLE_SIZE, QueueItem, keep_review, mixed_queue, reviewer_name, sheet_of
 from fourfold.grading.questions import Answer, record_mark
-from fourfold.model.credentials import redact
 from fourfold.model.errors import InputError
 from fourfold.model.events import ToolCall
 from fourfold.model.language import tr
 from fourfold.model.text import digest
 from fourfold.model.trial import Trial
-from fourfold.pages.cache import ScoredRun
+from fourfold.pages.cache import CachedRun
 from fourfold.pages.runs import Number
 from fourfold.pages.workspace import NotFound, Workspace
+from fourfold.results.reviews import SAMPLE_SIZE, QueueItem, keep_review, mixed_queue, reviewer_name, sheet_of
 from fourfold.store.memory import MemoryStore
 from fourfold.store.runs import TrialKey
 from fourfold.views.html.rendering import View, alias
@@ -66,8 +65,7 @@ class ReviewPages:
         if at > len(queue):
             return View("review_end", tr("Review"), values | {"names": list(runs)})
         run, trial = self._trial(runs, queue[at - 1])
-        sheet = sheet_of(trial, run.examiner, reviewer_name(query.reviewer), show_prompt=len(runs) == 1)
-        sheet = structs.replace(sheet, trial=redact(sheet.trial, run.examiner.secrets))
+        sheet = sheet_of(trial, run.scorer, reviewer_name(query.reviewer), show_prompt=len(runs) == 1)
         events = enumerate(sheet.trial.events)
         failed = {place for place, event in events if type(event) is ToolCall and event.ok is False}
         asked = [question for question in sheet.questions if question.kind == "yes_no" or not query.quick]
@@ -75,7 +73,7 @@ class ReviewPages:
         return View("review", tr("Review"), values | {"record": _mark(trial, run)})
 
     def save(self, query: ReviewQuery, given: Answers) -> int:
-        """Returns how many of the queue's trials are done."""
+        """Keep a sheet's answers. Returns how many of the queue's trials are done."""
         runs, queue = self._queue(query)
         if query.at is None or query.at > len(queue):
             raise InputError("the queue has no trial at this place. Open it anew.")
@@ -83,19 +81,17 @@ class ReviewPages:
         run, trial = self._trial(runs, item)
         if given.record != _mark(trial, run):
             raise InputError("this trial has changed since its sheet was opened. Open it anew.")
-        questions = {digest(question.key): question for question in sheet_of(trial, run.examiner, None).questions}
+        questions = {digest(question.key): question for question in sheet_of(trial, run.scorer, None).questions}
         if given.answers.keys() - questions.keys():
             raise InputError("the task's criteria have changed since this sheet was opened. Open it anew.")
         answers: Mapping[str, Answer] = {questions[key].key: answer for key, answer in given.answers.items()}
         for key, answer in given.answers.items():  # A bad answer is refused before a file is stored for it.
             questions[key].verdict(answer, name)
         record = None if run.in_memory else record_mark(trial)
-        keep_review(
-            self._workspace.stored(run), run.examiner, item.task_id, item.trial, name, answers, item.seed, record
-        )
+        keep_review(self._workspace.stored(run), run.scorer, item.task_id, item.trial, name, answers, item.seed, record)
         return sum(item.done for item in self._queue(query)[1])
 
-    def _queue(self, query: ReviewQuery) -> tuple[dict[str, ScoredRun], list[QueueItem]]:
+    def _queue(self, query: ReviewQuery) -> tuple[dict[str, CachedRun], list[QueueItem]]:
         names = {alias(name): name for name in self._workspace.runs()}
         wanted = list(dict.fromkeys(filter(None, (query.of, query.mixed))))
         if not wanted or not all(each in names for each in wanted):
@@ -112,13 +108,13 @@ class ReviewPages:
         return {run.name: run for run in runs}, mixed_queue(picks, query.reviewer, seed)
 
     @staticmethod
-    def _trial(runs: dict[str, ScoredRun], item: QueueItem) -> tuple[ScoredRun, Trial]:
+    def _trial(runs: dict[str, CachedRun], item: QueueItem) -> tuple[CachedRun, Trial]:
         run = runs[item.run_id]
         for _, trial in run.run.rows([(item.task_id, item.trial)]):
             return run, trial
         raise NotFound(f'there is no trial {item.trial} of task "{item.task_id}". Start the review anew.')
 
 
-def _mark(trial: Trial, run: ScoredRun) -> str:
-    """The same before and after a file is stored, when its credentials are replaced."""
-    return record_mark(run.examiner.keepable(run.examiner.score(trial), run.examiner.secrets))
+def _mark(trial: Trial, run: CachedRun) -> str:
+    """A hash of the trial that stays the same when its file is stored, and its credentials are replaced."""
+    return record_mark(run.scorer.redacted_trial(run.scorer.score(trial)))

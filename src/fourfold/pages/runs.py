@@ -11,14 +11,13 @@ from fourfold.analysis.comparison.pairing import NothingPaired
 from fourfold.analysis.fields import field_named
 from fourfold.analysis.scorecard import Scorecard, estimate
 from fourfold.analysis.tally import Tally
-from fourfold.api.export import redacted_record
-from fourfold.model.credentials import redact
 from fourfold.model.errors import InputError
+from fourfold.model.events import ToolCall
 from fourfold.model.language import tr
 from fourfold.model.metrics import METRICS, Metric, find_metric
 from fourfold.model.score import KINDS
 from fourfold.model.verdict import Verdicts
-from fourfold.pages.cache import BREAKDOWNS, ScoredRun
+from fourfold.pages.cache import BREAKDOWNS, CachedRun
 from fourfold.pages.workspace import NotFound, Workspace
 from fourfold.views.html.rendering import View
 from fourfold.views.html.timeline import timeline
@@ -46,7 +45,7 @@ class Query(Selection, frozen=True, kw_only=True):
 
 
 def parse(given: Mapping[str, Any], kind: type[T]) -> T:
-    """A form sends the fields that were left empty too."""
+    """Read an address's query. Empty fields, which a form sends too, count as not given."""
     try:
         return msgspec.convert({name: value for name, value in given.items() if value != ""}, kind, strict=False)
     except msgspec.ValidationError as error:
@@ -68,14 +67,16 @@ def _paged(items: Sequence[T], number: int, size: int) -> Paged[T]:
 
 
 def _brief(tally: Tally, metrics: Sequence[Metric]) -> Scorecard:
-    """With only the figures that a table shows, since each takes a pass over all tasks."""
+    """A scorecard with only the figures that a table shows, since each takes a pass over all tasks."""
     figures = {metric.name: estimate(tally, metric) for metric in metrics}
     return Scorecard(None, sum(tally.trials.values()), len(tally.trials), figures, {}, [], [])
 
 
 def runs_page(workspace: Workspace, query: Query) -> View:
-    def headlines(run: ScoredRun) -> Scorecard:
-        return run.remembered("headlines", lambda: _brief(run.side(workspace.asked().fields).tally, HEADLINES))
+    def headlines(run: CachedRun) -> Scorecard:
+        return run.remembered(
+            "headlines", lambda: _brief(run.results(workspace.scorecard_options().fields).totals.tally, HEADLINES)
+        )
 
     names = _paged(list(reversed(workspace.runs())), query.page, RUNS_A_PAGE)
     rows = [(run, headlines(run)) for run in map(workspace.run, names.items)]
@@ -83,12 +84,12 @@ def runs_page(workspace: Workspace, query: Query) -> View:
 
 
 def scorecard_page(workspace: Workspace, query: Query) -> View:
-    run, by = workspace.run(query.run), workspace.asked(query.by).by
-    slices = run.side(workspace.asked(by).fields).sliced.in_order(by) if by else []
+    run, by = workspace.run(query.run), workspace.scorecard_options(query.by).by
+    slices = run.results(workspace.scorecard_options(by).fields).totals.sliced.in_order(by) if by else []
     shown = [*HEADLINES, METRICS["safety_violation_rate"]]
     rows = run.remembered(("slices", by), lambda: [(name, _brief(part, shown)) for name, part in slices[:_MAX_SLICES]])
     breakdown = {"by": by, "shown": shown, "slices": rows, "left_out": len(slices) - len(rows)}
-    whole = {"card": run.full_scorecard(workspace.asked()), "calibration": run.judge().calibration}
+    whole = {"card": run.scorecard(workspace.scorecard_options()), "calibration": run.judge().calibration}
     return View("scorecard", tr("Scorecard"), whole | breakdown, run)
 
 
@@ -100,7 +101,7 @@ def trials_page(workspace: Workspace, query: Query) -> View:
     found = _paged(run.remembered(wanted, lambda: select(run.scores(), wanted)), query.page, _ROWS_A_PAGE)
     values = {
         "paged": found,
-        "rows": [run.trials[score.task_id, score.trial or 0] for score in found.items],
+        "rows": [run.trials[score.key] for score in found.items],
         "metric": query.metric and counted_as(query.metric),
         "figure_of": query.metric and find_metric(query.metric),
         "field": query.by and field_named(query.by),
@@ -108,8 +109,10 @@ def trials_page(workspace: Workspace, query: Query) -> View:
     return View("trials", tr("Trials"), values, run)
 
 
-def _successes(workspace: Workspace, run: ScoredRun) -> dict[str, tuple[float, int]]:
-    return run.remembered("successes", lambda: run.side(workspace.asked().fields).tally.raw_sums("success_rate"))
+def _successes(workspace: Workspace, run: CachedRun) -> dict[str, tuple[float, int]]:
+    return run.remembered(
+        "successes", lambda: run.results(workspace.scorecard_options().fields).totals.tally.raw_sums("success_rate")
+    )
 
 
 def grid_page(workspace: Workspace, query: Query) -> View:
@@ -117,7 +120,7 @@ def grid_page(workspace: Workspace, query: Query) -> View:
     sums, keys = _successes(workspace, run), run.keys_by_task()
 
     def rate(task: str) -> float:
-        """A task with no known outcome comes between those that fail and those that never do."""
+        """A task's success. One with no known outcome comes between those that fail and those that never do."""
         passed, n = sums.get(task, (0, 0))
         return passed / n if n else 1 - 1e-9
 
@@ -134,24 +137,25 @@ def grid_page(workspace: Workspace, query: Query) -> View:
     return View("grid", tr("Tasks"), {"paged": paged, "sums": sums, "most_trials": most}, run)
 
 
-def _shown_trial(workspace: Workspace, run: ScoredRun, task: str | None, number: int | None) -> dict[str, Any]:
+def _shown_trial(workspace: Workspace, run: CachedRun, task: str | None, number: int | None) -> dict[str, Any]:
     if task is None or task not in run.keys_by_task():
         raise NotFound(f'the run "{run.name}" has no task "{task or ""}".')
     others = run.scores_of(task)
-    number = (typical(others).trial or 0) if number is None else number
+    number = typical(others).key[1] if number is None else number
     found = next((trial for _, trial in run.run.rows([(task, number)])), None)
     if found is None:
         raise NotFound(f'the run "{run.name}" has no trial {number} of task "{task}".')
-    scored = run.examiner.score(found)
-    trial, record = redacted_record(scored, run.examiner)
-    trial = redact(trial, run.examiner.secrets)  # Before any text is cut, since half a secret is not recognised.
-    failed = {place for place, event in enumerate(record["events"]) if event.get("ok") is False}
+    scorer = run.scorer
+    scored = scorer.score(found)
+    trial, issue = scorer.redacted_trial(scored), scorer.main_issue(scored)
+    events = enumerate(trial.events)
+    failed = {place for place, event in events if type(event) is ToolCall and scorer.rules.succeeded(event) is False}
     return {
         "run": run,
         "trial": trial,
         "score": scored.score,
         "others": others,
-        "main_issue": record["main_issue"],
+        "main_issue": trial.main_issue or (issue and str(issue)),
         "timeline": timeline(trial, scored.score.findings, failed),
         "verdicts": [verdict for verdict in Verdicts(trial.verdicts) if verdict.by != "check"],
     }
@@ -169,8 +173,8 @@ def diagnosis_page(workspace: Workspace, query: Query) -> View:
     return View("diagnosis", tr("Diagnosis"), {"diagnosis": run.diagnosis()}, run)
 
 
-def _base_of(workspace: Workspace, new: ScoredRun, name: str | None) -> ScoredRun | None:
-    """By default the run before it, or for the first, the one after."""
+def _base_of(workspace: Workspace, new: CachedRun, name: str | None) -> CachedRun | None:
+    """The run to compare with: by default the one before, or for the first run, the one after."""
     names = list(workspace.runs())
     place = names.index(new.name)
     if name is None and len(names) > 1:
@@ -222,12 +226,12 @@ PAGES: dict[str, Callable[[Workspace, Query], View]] = {
 }
 
 
-def prepare(workspace: Workspace) -> None:
+def warm_up(workspace: Workspace) -> None:
     """Score the latest runs before anyone waits for a page. Bad input is then reported at the start, too."""
     names = list(workspace.runs())[-RUNS_A_PAGE:]
     for run in map(workspace.run, names):
-        run.full_scorecard(workspace.asked())
-        run.side(workspace.asked().fields | BREAKDOWNS)
+        run.scorecard(workspace.scorecard_options())
+        run.results(workspace.scorecard_options().fields | BREAKDOWNS)
         run.diagnosis()
         run.scores()
     for page in (runs_page, compare_page) if names else ():

@@ -13,7 +13,7 @@ def warn(message: str) -> None:
 
 
 class Listener(Struct, frozen=True):
-    """By default, notices are Python warnings and progress is not reported."""
+    """Receives what a verb has to say. By default, notices are Python warnings and progress is not reported."""
 
     notice: Notify = warn
     progress: Callable[[int, int], None] | None = None

@@ -1,19 +1,95 @@
-"""The project: the folder of the nearest `fourfold.yaml`, its settings and its store."""
+"""The project: the folder of the nearest `fourfold.yaml`, its settings and its store.
 
+Paths in the settings are relative to that folder.
+"""
+
+import os
+import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Any
 
-from msgspec import Struct
+from msgspec import Meta, Struct, structs
 
-from fourfold.api.settings import Settings, parse_settings
+from fourfold.formats.fields import FieldError, as_id, convert
 from fourfold.formats.io.entries import read_entries
+from fourfold.llm.client import Endpoint
 from fourfold.model.errors import InputError
+from fourfold.model.prices import Price
+from fourfold.model.task import RiskLevel
+from fourfold.model.text import searcher
 from fourfold.scoring import Rules
 
 if TYPE_CHECKING:
     from fourfold.store.database import Store
 
 SETTINGS_FILE = "fourfold.yaml"
+
+_SECRET_VARIABLE = re.compile(r"(?i)(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD)$")
+
+Positive = Annotated[int, Meta(ge=1)]
+
+
+class ModelAgent(Endpoint, frozen=True, kw_only=True):
+    """An agent with no code."""
+
+    prompt: str | None = None
+    """The file that holds its system prompt."""
+
+
+class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    agent: str | ModelAgent | None = None
+    command: str | tuple[str, ...] | None = None
+    url: str | None = None
+    tasks: str | None = None
+    tools: tuple[str, ...] = ()
+    """Files of definitions or canned results, and Python files or modules with `@fourfold.tool` functions."""
+    trials: Positive = 1
+    concurrency: Annotated[int, Meta(ge=1, le=10_000)] = 4
+    timeout: Annotated[float, Meta(gt=0)] = 300
+    """Seconds for one trial."""
+    max_steps: Positive = 100
+    max_cost: Annotated[float, Meta(gt=0)] | None = None
+    """US dollars for the whole run."""
+    only: tuple[str, ...] = ()
+    """Task ids or globs."""
+    tags: tuple[str, ...] = ()
+    risk: tuple[RiskLevel, ...] = ()
+    setup: str | None = None
+    teardown: str | None = None
+    user_model: Endpoint | None = None
+    note: str | None = None
+    require: tuple[str, ...] = ()
+    judge: Endpoint | None = None
+    upstreams: dict[str, str] = {}
+    mcp_servers: tuple[str, ...] = ()
+    workers: Annotated[int, Meta(ge=1, le=256)] | None = None
+    cluster: str | None = None
+    prices: dict[str, Price] = {}
+    failure_pattern: str | None = None
+    columns: dict[str, str] = {}
+    """A spreadsheet's own headers, mapped to Fourfold's field names."""
+
+
+_LISTS = frozenset(
+    name for name, kind in Settings.__annotations__.items() if getattr(kind, "__origin__", None) is tuple
+)
+
+
+def parse_settings(raw: Any) -> Settings:
+    """Check the settings as they were written. One that takes a list may be given one item in its place."""
+    if isinstance(raw, dict):
+        raw = {name: _listed(value) if name in _LISTS else value for name, value in raw.items() if value is not None}
+    settings = convert(raw, Settings)
+    if settings.failure_pattern is not None:
+        try:
+            searcher(settings.failure_pattern)
+        except InputError as error:
+            raise FieldError(error.problem, ("failure_pattern",)) from None
+    return settings
+
+
+def _listed(value: Any) -> list[Any]:
+    return [as_id(item) for item in (value if isinstance(value, list | tuple) else [value])]
 
 
 class Project(Struct, frozen=True):
@@ -22,7 +98,7 @@ class Project(Struct, frozen=True):
 
     @classmethod
     def find(cls, start: Path | str | None = None) -> "Project":
-        """Without a settings file here or above, the project is the folder itself, with default settings."""
+        """Find the project at or above a folder. Without a settings file, it is that folder, with the defaults."""
         start = Path(start or Path.cwd()).resolve()
         for folder in (start, *start.parents):
             if (file := folder / SETTINGS_FILE).is_file():
@@ -43,3 +119,23 @@ class Project(Struct, frozen=True):
         from fourfold.store.database import Store
 
         return Store(self.root)
+
+    def secrets(self) -> list[str]:
+        """The keys in the environment and in .env, which must not be kept or shown even if no pattern knows them.
+
+        Values that are short, or are paths or phrases, are left out: replacing them would damage ordinary text.
+        """
+        from fourfold.harness.dotenv import dotenv_values
+
+        named = {setting.api_key_env for setting in structs.astuple(self.settings) if isinstance(setting, Endpoint)}
+        variables = (*os.environ.items(), *dotenv_values(self.root).items())
+        values = (value.strip() for name, value in variables if name in named or _SECRET_VARIABLE.search(name))
+        return [value for value in values if re.fullmatch(r"[^\s/~]\S{11,}", value)]
+
+
+def no_price(model: str) -> InputError:
+    """The error for a spending cap on a model whose cost is not known."""
+    return InputError(
+        f"a spending cap cannot be kept, because the cost of {model} is not known. "
+        "Price the model under `prices` in fourfold.yaml, or run without --max-cost."
+    )

@@ -21,7 +21,7 @@ _DATA_FILES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 
 
 def gather(project: Project, given: Iterable[Any]) -> Iterator[LiveTool | Tool]:
-    """Each of `given` is a file relative to the project, a module's name, a function or a definition."""
+    """Load some tools. Each is a file relative to the project, a module's name, a function or a definition."""
     for item in given:
         if isinstance(item, str | os.PathLike):
             yield from _from_name(project, os.fspath(item))
@@ -40,7 +40,7 @@ def loaded(given: Any, project: Project) -> Any:
 
 
 def agents_tools(project: Project) -> list[Tool]:
-    """What a run would find besides the project's `tools`: in the agent's code, and on its MCP servers."""
+    """The tools that a run would find besides the project's `tools`: in the agent's code, and on its MCP servers."""
     agent = project.settings.agent
     reached = reachable_tools(loaded(agent, project)) if isinstance(agent, str) else {}
     return definitions([*reached.values(), *served_tools(project, [], None)])

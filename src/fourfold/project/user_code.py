@@ -4,7 +4,8 @@ import importlib
 import importlib.util
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -12,12 +13,15 @@ from typing import Any
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.text import digest
 
-_imported: dict[Path, dict[str, tuple[int, int] | None]] = {}
-"""By project folder, what `_modules_in` found when code was last loaded from it."""
+FileStamp = tuple[int, int, int] | None
+"""A file's times and size, which change when it is edited. None if it is gone."""
+
+_imported: dict[Path, dict[str, FileStamp]] = {}
+"""By project folder, the modules that were imported from it when code was last loaded, with their files' stamps."""
 
 
 def load_object(reference: str, folders: Sequence[Path], installed: bool = False) -> Any:
-    """What "module:name" names. The module lies in one of `folders`, or with `installed`, anywhere on the path."""
+    """Load what "module:name" names. The module lies in one of `folders`, or with `installed`, anywhere on the path."""
     module_name, _, name = reference.rpartition(":")
     if not module_name or not name:
         raise InputError(f'"{reference}" should name a module and a function, as in "agent:run".')
@@ -32,7 +36,7 @@ def load_object(reference: str, folders: Sequence[Path], installed: bool = False
 
 
 def load_module(name: str, folders: Sequence[Path], installed: bool = False) -> ModuleType:
-    """`name` is dotted, or the path of a .py file."""
+    """Import a module as it is now, by its dotted name or the path of its .py file."""
     parts = Path(name).with_suffix("").parts if name.endswith(".py") else tuple(name.split("."))
     candidates = (
         (folder, file)
@@ -51,39 +55,75 @@ def load_module(name: str, folders: Sequence[Path], installed: bool = False) -> 
         try:
             return _import_file(home, dotted, file)
         finally:
-            _imported[home] = _modules_in(home)
+            _imported[home] = _stamps_in(home)
     except (Exception, SystemExit) as error:
         raise InputError(f'importing "{name}" failed: {type(error).__name__}: {error}', _origin(error, file)) from error
     finally:
         sys.dont_write_bytecode = writes_bytecode
 
 
-def _modules_in(folder: Path) -> dict[str, tuple[int, int] | None]:
-    """The imported modules whose files are in a project's folder, each with its file's time and size."""
-    found: dict[str, tuple[int, int] | None] = {}
+def stamp_of(file: Path) -> FileStamp:
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
+
+
+def modules_in(folder: Path) -> dict[str, Path]:
+    """The user's own modules that have been imported from a folder, with their files."""
+    installed = (f"{sys.prefix}{os.sep}lib", f"{sys.base_prefix}{os.sep}lib")
+    found = {}
     for name, module in list(sys.modules.items()):
         file = str(getattr(module, "__dict__", {}).get("__file__"))
-        own = file.startswith(f"{folder}{os.sep}") and "site-packages" not in file
+        own = file.startswith(f"{folder}{os.sep}") and not file.startswith(installed) and "site-packages" not in file
         if own and name.partition(".")[0] not in ("__main__", "__mp_main__", "fourfold"):
-            status = Path(file).stat() if Path(file).exists() else None
-            found[name] = status and (status.st_mtime_ns, status.st_size)
+            found[name] = Path(file)
     return found
 
 
+def forget_modules(names: Iterable[str]) -> dict[str, ModuleType]:
+    """Make the next import of these modules read their files again. Returns those that were loaded."""
+    return {name: sys.modules.pop(name) for name in list(names) if name in sys.modules}
+
+
+@contextmanager
+def fresh_package(package: str) -> Iterator[None]:
+    """Import a package anew inside the block, and give any copy that was loaded before back afterwards."""
+
+    def forget() -> dict[str, ModuleType]:
+        return forget_modules(name for name in list(sys.modules) if name.partition(".")[0] == package)
+
+    path, earlier = sys.path.copy(), forget()
+    try:
+        yield
+    finally:
+        forget()
+        sys.modules.update(earlier)
+        sys.path[:] = path
+
+
+def _stamps_in(folder: Path) -> dict[str, FileStamp]:
+    return {name: stamp_of(file) for name, file in modules_in(folder).items()}
+
+
 def _forget_stale(folder: Path) -> None:
-    """In a notebook, a second run must get the code as it is now, and this project's modules, not another's."""
-    now = _modules_in(folder)
-    edited = any(now.get(name, stamp) != stamp for name, stamp in _imported.get(folder, {}).items())
-    stale = list(now) if edited else []
+    """Forget this project's modules if one was edited, and another project's that would hide them.
+
+    In a notebook, a second run must get the code as it is now.
+    """
+    now = _stamps_in(folder)
+    if any(now.get(name, stamp) != stamp for name, stamp in _imported.get(folder, {}).items()):
+        forget_modules(now)
     for other in _imported.keys() - {folder}:
-        tops = ((name, folder / name.partition(".")[0]) for name in _imported[other] if name not in now)
-        stale += [name for name, top in tops if top.is_dir() or top.with_suffix(".py").is_file()]
-    for name in stale:
-        sys.modules.pop(name, None)
+        for name in _imported[other].keys() - now.keys():
+            top = folder / name.partition(".")[0]
+            if top.is_dir() or top.with_suffix(".py").is_file():
+                forget_modules([name])
 
 
 def _import_file(folder: Path, name: str, file: Path) -> ModuleType:
-    """By its own name where that is free, so that the user's other modules share it."""
+    """Import a file by its own name where that is free, so that the user's other modules share it."""
     sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
     importlib.invalidate_caches()
     try:

@@ -1,4 +1,4 @@
-"""The runs of a file, held in memory until a review needs somewhere to be kept."""
+"""Keeping recorded trials as a run: in the project's store, or in memory until a review needs somewhere to go."""
 
 from collections.abc import Collection, Iterable
 from contextlib import ExitStack
@@ -7,81 +7,70 @@ from pathlib import Path
 
 from msgspec import structs
 
-from fourfold.api.runs import free_id
-from fourfold.api.secrets import environment_secrets
-from fourfold.model.credentials import redact
-from fourfold.model.run import RunInfo
-from fourfold.model.score import TrialScore
+from fourfold.model.run import RunInfo, now
 from fourfold.model.text import canonical
-from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
-from fourfold.results.scan import Scan
-from fourfold.results.scorer import Scored, Scorer
-from fourfold.results.source import Source
-from fourfold.running.resume import now
+from fourfold.results.reader import TrialReader
+from fourfold.results.scorer import Scorer
 from fourfold.store.memory import MemoryStore
+from fourfold.store.run_ids import free_id
 from fourfold.store.runs import StoredRun, list_runs
 from fourfold.store.writing import create_run, writing, writing_whole
 
-_CONTENT = "records_sha256"
+_CONTENT_HASH = "records_sha256"
 """Where in its settings a run keeps the hash by which the same records find it again."""
 
-_NO_TOOLS = Toolbox(())
+
+def imported_run_info(run_id: str, source_name: str) -> RunInfo:
+    return RunInfo(run_id=run_id, created=now(), imported=True, agent=source_name)
 
 
-class _Unscored(Scorer):
-    """Lets a scan identify and number trials, and leave them as they were recorded."""
+def store_trials(info: RunInfo, trials: Iterable[Trial], scorer: Scorer) -> StoredRun:
+    """Store numbered trials as a new run, with their tasks and tools and no credential: all of them, or none."""
+    stored = create_run(scorer.project.store, scorer.redact(info))
+    models, count = set(), 0
+    with writing_whole(stored) as writer:
+        for trial in trials:
+            scored = scorer.score(trial)
+            writer.add(scorer.redacted_trial(scored))
+            models.add(scored.score.model)
+            count += 1
+    stored.update(planned=count, model=models.pop() if len(models) == 1 else None)
+    return stored
 
-    def __init__(self, scorer: Scorer) -> None:
-        super().__init__(scorer.project, listener=scorer.listener)
-        self.tasks = scorer.tasks
 
-    def score(self, trial: Trial) -> Scored:
-        return Scored(trial, _NO_TOOLS, TrialScore(trial.run_id, trial.task_id, trial.trial, None, None, (), {}, {}))
-
-
-def as_recorded(source: Source, scorer: Scorer) -> Scan[Trial]:
-    return Scan(source, _Unscored(scorer), lambda scored: scored.trial, one_process=True)
-
-
-def hold(scan: Scan[Trial], taken: Collection[str]) -> dict[str | None, StoredRun]:
-    """Each run that it reads, by the `run_id` of its records, under an id that is not `taken`."""
+def load_in_memory(reader: TrialReader, taken: Collection[str]) -> dict[str | None, StoredRun]:
+    """Hold each run of a source in memory, under an id that is not `taken`. The keys are the records' own run ids."""
     runs: dict[str | None, StoredRun] = {}
     writers, hashes, models = {}, {}, {}
     with ExitStack() as stack:
-        for score, trial in scan:
-            run_id = score.run_id
+        for trial in reader.trials():
+            run_id = trial.run_id
             if run_id not in runs:
-                stem, used = Path(scan.name).stem, {*taken, *(run.info.run_id for run in runs.values())}
-                info = RunInfo(run_id=free_id(run_id or stem, used), created=now(), imported=True, agent=scan.name)
-                runs[run_id] = create_run(MemoryStore(scan.scorer.project.root), info)
+                used = {*taken, *(run.info.run_id for run in runs.values())}
+                info = imported_run_info(free_id(run_id or Path(reader.name).stem, used), reader.name)
+                runs[run_id] = create_run(MemoryStore(reader.scorer.project.root), info)
                 writers[run_id] = stack.enter_context(writing(runs[run_id]))
                 hashes[run_id], models[run_id] = sha256(), set[str | None]()
-            numbered = structs.replace(trial, trial=score.trial)
-            writers[run_id].add(numbered)
-            hashes[run_id].update(canonical(numbered))
+            writers[run_id].add(trial)
+            hashes[run_id].update(canonical(trial))
             models[run_id].add(trial.model)
     for run_id, run in runs.items():
         model = models[run_id].pop() if len(models[run_id]) == 1 else None
-        run.update(planned=run.summary().trials, model=model, settings={_CONTENT: hashes[run_id].hexdigest()})
+        run.update(planned=run.summary().trials, model=model, settings={_CONTENT_HASH: hashes[run_id].hexdigest()})
     return runs
 
 
-def kept_as(held: StoredRun, stored: Iterable[StoredRun]) -> StoredRun | None:
-    """The stored run that has the very same records, if they have been reviewed before."""
-    content = held.info.settings[_CONTENT]
-    return next((run for run in stored if run.info.imported and run.info.settings.get(_CONTENT) == content), None)
-
-
-def keep(held: StoredRun, scorer: Scorer) -> StoredRun:
-    """Store it as `import` would: with its tasks and tools, and with no credential."""
-    project = scorer.project
-    secrets = environment_secrets(project)
-    name = free_id(held.info.run_id, {run.info.run_id for run in list_runs(project.store)})
+def persist(in_memory: StoredRun, scorer: Scorer) -> StoredRun:
+    """Copy a run from memory to the project's store, as `import` would have stored its file."""
+    run_id = free_id(in_memory.info.run_id, {run.info.run_id for run in list_runs(scorer.project.store)})
+    stored = store_trials(structs.replace(in_memory.info, run_id=run_id, settings={}), in_memory.trials(), scorer)
     # It gets its hash last, so that a copy which was cut short is never taken for the file.
-    stored = create_run(project.store, redact(structs.replace(held.info, run_id=name, settings={}), secrets))
-    with writing_whole(stored) as writer:
-        for trial in held.trials():
-            writer.add(scorer.keepable(scorer.score(trial), secrets))
-    stored.update(settings=held.info.settings)
+    stored.update(settings=in_memory.info.settings)
     return stored
+
+
+def find_stored_copy(in_memory: StoredRun, stored: Iterable[StoredRun]) -> StoredRun | None:
+    """The stored run that has the very same records, if they have been reviewed before."""
+    content = in_memory.info.settings[_CONTENT_HASH]
+    return next((run for run in stored if run.info.imported and run.info.settings.get(_CONTENT_HASH) == content), None)

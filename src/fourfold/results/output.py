@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 from fourfold.model.errors import InputError
+from fourfold.results.source import paths_in
 
 
 @contextmanager
 def output_file(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> Iterator[BinaryIO]:
-    """The file appears when the block ends well. `inputs` are the names that the command reads."""
+    """Open a file that appears only if the block ends well. `inputs` are the names that the command reads."""
     target = Path(path)
-    if target.is_file() and any(target.resolve().is_relative_to(read) for read in _paths(inputs)):
+    if target.is_file() and any(target.resolve().is_relative_to(read) for read in paths_in(inputs)):
         raise InputError("this file is also being read. Write to another one.", str(path))
     in_place = target.exists() and not target.is_file()  # Such as a pipe, or the null device.
     real = target if in_place else target.resolve()
@@ -29,12 +30,3 @@ def output_file(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> 
     finally:
         if not in_place and draft.exists():
             draft.unlink()
-
-
-def _paths(inputs: Iterable[object]) -> Iterator[Path]:
-    """The files and folders among some names and lists of names. FILE@RUN_ID names FILE."""
-    for given in inputs:
-        if isinstance(given, list | tuple):
-            yield from _paths(given)
-        elif isinstance(given, str | os.PathLike):
-            yield from (Path(name).resolve() for name in (str(given), str(given).rpartition("@")[0]) if name)

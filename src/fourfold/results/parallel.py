@@ -16,20 +16,22 @@ _jobs: Sequence[Callable[[], Iterable[Any]]] = ()
 """Set in worker processes only."""
 
 
-def in_order(jobs: Sequence[Callable[[], Iterable[T]]], spread: bool) -> Iterator[Iterable[T]]:
-    """Workers are forked, so jobs need not pickle and the caller's script needs no main guard.
+def in_order(jobs: Sequence[Callable[[], Iterable[T]]], fork: bool) -> Iterator[Iterable[T]]:
+    """Give each job's results in turn. With `fork`, several processes may do the jobs.
+
+    Workers are forked, so jobs need not pickle and the caller's script needs no main guard.
 
     Forking is safe only on Linux and without other threads; anywhere else the jobs run here, one by one.
     """
     can_fork = sys.platform == "linux" and threading.active_count() == 1
-    workers = min(len(os.sched_getaffinity(0)), len(jobs), _MAX_WORKERS) if spread and can_fork else 1
+    workers = min(len(os.sched_getaffinity(0)), len(jobs), _MAX_WORKERS) if fork and can_fork else 1
     if workers < 2:
         yield from (job() for job in jobs)
         return
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(workers, get_context("fork"), _adopt, (jobs,))
+    pool = ProcessPoolExecutor(workers, get_context("fork"), _start_worker, (jobs,))
     try:
         # Only a few jobs are ahead of the reader, so that results do not pile up.
         submitted = (pool.submit(_work, index) for index in range(len(jobs)))
@@ -42,7 +44,7 @@ def in_order(jobs: Sequence[Callable[[], Iterable[T]]], spread: bool) -> Iterato
         pool.shutdown(cancel_futures=True)
 
 
-def _adopt(jobs: Sequence[Callable[[], Iterable[Any]]]) -> None:
+def _start_worker(jobs: Sequence[Callable[[], Iterable[Any]]]) -> None:
     import gc
 
     global _jobs

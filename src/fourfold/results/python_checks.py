@@ -34,7 +34,7 @@ class PythonChecks:
 
 
 def _run(check: Check, function: Callable[[Trial], Any], trial: Trial) -> Verdict:
-    """A failed assertion fails the criterion. Any other exception is the check's own fault, and decides nothing."""
+    """Run one check. A failed assertion fails the criterion, and any other exception decides nothing."""
     holds: Any
     try:
         with redirect_stdout(sys.stderr):

@@ -1,29 +1,37 @@
-"""Gives each trial its task, tools and verdicts, and scores it."""
+"""Gives each trial its task, tools and verdicts, scores it, and replaces credentials in what is kept or shown."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct, structs
 
-from fourfold.api.settings import Settings
 from fourfold.formats.base import Notify
 from fourfold.formats.tasks import parse_task, read_tasks
 from fourfold.formats.tools import parse_tool, read_tools
 from fourfold.model.credentials import is_redacted, redact, redact_text
 from fourfold.model.errors import InputError, closest, suggest
+from fourfold.model.language import Phrase
 from fourfold.model.score import TrialScore
 from fourfold.model.task import Task
 from fourfold.model.text import as_text, digest, fold, shorten
 from fourfold.model.tools import Tool, Toolbox
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
-from fourfold.project.settings import Project
+from fourfold.project.settings import Project, Settings
 from fourfold.results.python_checks import PythonChecks
 from fourfold.scoring import score_trial
 from fourfold.scoring.trial import check_verdicts
+
+if TYPE_CHECKING:
+    from fourfold.analysis.diagnosis import TrialDiagnosis
+
+T = TypeVar("T")
+
+_SHORTEST_TELLING_START = 8
+"""A secret that a message cuts off is replaced if this many of its characters are left."""
 
 PathLike = str | os.PathLike[str]
 Tasks = PathLike | Iterable[Task | Mapping[str, Any]]
@@ -38,10 +46,20 @@ class Scored(Struct, frozen=True):
     trial: Trial
     toolbox: Toolbox
     score: TrialScore
+    recorded_task: Task | None
+    """The task that it was run with, which a task set may have replaced in `trial`."""
+
+    @property
+    def spent_usd(self) -> float:
+        """What the trial counts for against a spending cap: the agent's known cost and the simulated user's."""
+        return (self.score.value("average_cost_usd") or 0) + (self.trial.user_cost_usd or 0)
 
 
 class Scorer:
-    """Tasks and tools that are passed in override a record's own. The project's fill in what it does not say."""
+    """Scores trials for one project.
+
+    Tasks and tools that are passed in override a record's own. The project's fill in what it does not say.
+    """
 
     def __init__(
         self,
@@ -56,15 +74,21 @@ class Scorer:
         self.tasks_were_passed = tasks is not None
         self._tasks_given = tasks if tasks is not None else _in_project(project, project.settings.tasks)
         self._tools = load_tools(tools or ())
-        self._last: tuple[tuple[Tool, ...], bool, Toolbox] = ((), False, Toolbox(self._tools))
-        self._redacted: dict[str, Task] = {}
+        self._last_toolbox: tuple[tuple[Tool, ...], bool, Toolbox] = ((), False, Toolbox(self._tools))
+        self._redacted_tasks: dict[str, Task] = {}
         self._safe_tools: tuple[tuple[Tool, ...], tuple[Tool, ...]] = ((), ())
         if self.tasks_were_passed:
-            self.load()
+            self.checks  # noqa: B018 - a mistake in the tasks or their checks is reported before any work is done
 
-    def load(self) -> None:
-        """Read the task set and its checks now, so that a mistake in them is reported before any work is done."""
-        self.checks  # noqa: B018
+    @classmethod
+    def for_current_project(
+        cls, tasks: Tasks | None = None, tools: Tools | None = None, listener: Listener = DEFAULT_LISTENER
+    ) -> "Scorer":
+        return cls(Project.find(), tasks, tools, listener)
+
+    @cached_property
+    def secrets(self) -> list[str]:
+        return self.project.secrets()
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
@@ -96,6 +120,8 @@ class Scorer:
         return structs.replace(trial, task_id=task_id, task=trial.task and structs.replace(trial.task, task_id=task_id))
 
     def score(self, trial: Trial) -> Scored:
+        """Score a trial with the task, checks and tools that apply to it here."""
+        recorded_task = trial.task
         has_own = trial.task is not None and trial.task.has_rules
         task = self.tasks.get(trial.task_id) if self.tasks_were_passed or not has_own else None
         if task is not None:
@@ -105,44 +131,80 @@ class Scorer:
         # The project's tools describe the project's agent, and must not make another log's tools look unknown.
         in_project = bool(self.project.settings.tools) and (task is not None or not self.tasks)
         in_project = in_project and not any(tool.risk or tool.undo for tool in trial.tools)
-        return self.rescore(trial, in_project)
+        return self._scored(trial, self._toolbox(trial.tools, in_project), recorded_task)
 
     def _fitting(self, task: Task, trial: Trial) -> Task:
-        """A task that names a credential meets a redacted trial by the credential's placeholder."""
+        """The task as it applies to a trial: one that names a credential meets a redacted trial by its placeholder."""
         if trial.task is task:
             return task
-        redacted = self._redacted.get(task.task_id) or self._redacted.setdefault(task.task_id, redact(task))
+        redacted = self._redacted_tasks.get(task.task_id) or self._redacted_tasks.setdefault(task.task_id, redact(task))
         return redacted if redacted is not task and is_redacted(as_text(trial.events)) else task
 
-    def rescore(self, trial: Trial, in_project: bool = False) -> Scored:
-        """Score a trial with the task and verdicts that it carries."""
-        toolbox = self._toolbox(trial.tools, in_project)
-        return Scored(trial, toolbox, score_trial(trial.task, toolbox, trial, trial.verdicts, self.rules))
+    def rescore(self, trial: Trial) -> Scored:
+        """Score a trial with the task, tools and verdicts that it carries."""
+        return self._scored(trial, self._toolbox(trial.tools, in_project=False), trial.task)
 
-    def keepable(self, scored: Scored, secrets: Sequence[str] = ()) -> Trial:
-        """The trial as it may be stored or exported: with its tools, and with no credential."""
+    def _scored(self, trial: Trial, toolbox: Toolbox, recorded_task: Task | None) -> Scored:
+        score = score_trial(trial.task, toolbox, trial, trial.verdicts, self.rules)
+        if (score.findings or score.notes) and self.secrets:
+            score = self._without_secrets(score)
+        return Scored(trial, toolbox, score, recorded_task)
+
+    def _without_secrets(self, score: TrialScore) -> TrialScore:
+        """Replace the project's secrets in a score's messages, which quote the trial and may cut a secret short."""
+        text = as_text((score.findings, score.notes))
+        present = [secret for secret in self.secrets if as_text([secret[:_SHORTEST_TELLING_START]])[2:-2] in text]
+        if not present:
+            return score
+        cut = [f"{secret[:end]}…" for secret in present for end in range(_SHORTEST_TELLING_START, len(secret))]
+        known = present + cut
+        return structs.replace(score, findings=_in_texts(score.findings, known), notes=_in_texts(score.notes, known))
+
+    def diagnose(self, scored: Scored) -> "TrialDiagnosis":
+        """Find what went wrong in a trial. No secret of the project is quoted."""
+        from fourfold.analysis.diagnosis import diagnose_trial
+
+        trial = self.redact(scored.trial) if self.secrets and scored.score.findings else scored.trial
+        return diagnose_trial(trial, scored.toolbox, scored.score, self.rules)
+
+    def main_issue(self, scored: Scored) -> Phrase | None:
+        """What most of all kept a trial from being a clean success."""
+        issue = self.diagnose(scored).main_issue if scored.score.clean_success is False else None
+        return issue.message if issue else None
+
+    def record(self, scored: Scored) -> dict[str, Any]:
+        """A trial as it is exported."""
+        from fourfold.formats.export import to_record
+
+        issue = self.main_issue(scored)
+        return to_record(self.redacted_trial(scored), scored.score, str(issue) if issue else None, self.rules.succeeded)
+
+    def redact(self, value: T) -> T:
+        """A struct or JSON value with every credential replaced: the same object if it has none."""
+        return redact(value, self.secrets)
+
+    def redacted_trial(self, scored: Scored) -> Trial:
+        """The trial as it may be stored, exported or shown: with its tools, and with no credential."""
         trial, tools = scored.trial, scored.toolbox.tools
         if tools != self._safe_tools[0]:
-            self._safe_tools = (tools, tuple(redact(tool, secrets) for tool in tools))
+            self._safe_tools = (tools, tuple(map(self.redact, tools)))
         tools = self._safe_tools[1]
         bare = structs.replace(trial, tools=())
-        redacted = redact(bare, secrets)
+        redacted = self.redact(bare)
         if redacted is bare:
             return trial if tools == trial.tools else structs.replace(trial, tools=tools)
         redacted = structs.replace(redacted, tools=tools)
         # A check may turn on the very text that is replaced, so its answer on the original is kept.
         answers = check_verdicts(trial.task, scored.toolbox, trial, self.rules)
-        return structs.replace(
-            redacted, verdicts=tuple(redact(answer, secrets) for answer in answers) + redacted.verdicts
-        )
+        return structs.replace(redacted, verdicts=tuple(map(self.redact, answers)) + redacted.verdicts)
 
     def _toolbox(self, own: tuple[Tool, ...], in_project: bool) -> Toolbox:
-        if (own, in_project) != self._last[:2]:
+        if (own, in_project) != self._last_toolbox[:2]:
             # A log that lists its tools takes from the project only what it does not say, such as their risks.
             names = {tool.name for tool in own if not tool.is_annotation}
             known = [tool for tool in self.project_tools if not names or tool.name in names] if in_project else []
-            self._last = (own, in_project, Toolbox([*known, *own, *self._tools]))
-        return self._last[2]
+            self._last_toolbox = (own, in_project, Toolbox([*known, *own, *self._tools]))
+        return self._last_toolbox[2]
 
     @cached_property
     def _by_request(self) -> dict[str, list[str]]:
@@ -150,6 +212,17 @@ class Scorer:
         for task in self.tasks.values():
             index.setdefault(_request_key(task.user_request), []).append(task.task_id)
         return index
+
+
+def _in_texts(value: Any, secrets: Sequence[str]) -> Any:
+    """Redact each text in a value, and keep its structs as they are: a message may hold other messages."""
+    if isinstance(value, Struct):
+        return type(value)(*_in_texts(structs.astuple(value), secrets))
+    if isinstance(value, tuple | list):
+        return type(value)(_in_texts(item, secrets) for item in value)
+    if isinstance(value, dict):
+        return {key: _in_texts(item, secrets) for key, item in value.items()}
+    return redact(value, secrets) if isinstance(value, str) else value
 
 
 def _request_key(request: str) -> str:
@@ -191,10 +264,10 @@ def _python_tools(file: PathLike) -> list[Tool]:
 
 
 def check_annotations(tools: list[Tool]) -> None:
-    """A risk put on a misspelt name would leave the real tool unguarded, and every figure on it wrong."""
+    """Refuse a risk that is put on a misspelt name, which would leave the real tool unguarded."""
     defined = {tool.name for tool in tools if not tool.is_annotation}
-    for name in (name for tool in tools for name in (tool.name, tool.undo) if name and name not in defined):
-        if closest(
-            name, defined - {tool.name for tool in tools if tool.risk or tool.undo or tool.handoff}, cutoff=0.92
-        ):
-            raise InputError(f'the tool "{name}" is annotated but not defined. {suggest(name, defined)}')
+    unmarked = defined - {tool.name for tool in tools if tool.risk or tool.undo or tool.handoff}
+    for tool in tools:
+        for name in (tool.name, tool.undo):
+            if name and name not in defined and closest(name, unmarked, cutoff=0.92):
+                raise InputError(f'the tool "{name}" is annotated but not defined. {suggest(name, defined)}')

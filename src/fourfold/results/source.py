@@ -1,13 +1,15 @@
-"""What commands read: a file, a folder, "-", FILE@RUN_ID, a stored run, or records that a program holds."""
+"""What a source's name means. This is the only code that knows FILE@RUN_ID, @RUN_ID and "-"."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from fourfold.analysis.scorecard import Scorecard
 from fourfold.formats.base import Found, Location, Notify
 from fourfold.formats.files import PART_BYTES, Part, file_parts, value_part
 from fourfold.model.errors import InputError, suggest
@@ -17,64 +19,142 @@ from fourfold.project.settings import Project
 if TYPE_CHECKING:
     from fourfold.store.runs import StoredRun
 
-_STRETCH = 1000
-"""Stored trials that are read as one part."""
+STANDARD_INPUT = "-"
 
-Source = str | os.PathLike[str] | Mapping[str, Any] | Trial | Iterable[Any]
-"""A name, a record or trial, or any number of those."""
+_TRIALS_A_PART = 1000
+
+Source = str | os.PathLike[str] | Scorecard | Mapping[str, Any] | Trial | Iterable[Any]
+"""A name, what `fourfold.run` returned, a record or trial, or any number of names, records or trials."""
+
+RunName = str | os.PathLike[str]
+"""The id of a stored run."""
 
 
-class Opened(Struct, frozen=True):
+class FileName(Struct, frozen=True):
+    """A file or folder that exists, or standard input, and the run in it that is wanted."""
+
+    path: str
+    run_id: str | None = None
+
+    @classmethod
+    def parse(cls, name: str) -> "FileName | None":
+        """Read FILE or FILE@RUN_ID, or give None if there is no such file. Both parts may themselves hold an "@"."""
+        if _exists(name):
+            return cls(name)
+        for index, character in enumerate(name):
+            if character == "@" and _exists(name[:index]):
+                return cls(name[:index], name[index + 1 :])
+        return None
+
+
+class OpenSource(Struct, frozen=True):
+    """One source, ready to be read."""
+
     name: str
     parts: list[Part]
     run_id: str | None = None
-    """Only this run's trials are wanted."""
+    """Set if only this run's trials are wanted."""
     stored: "StoredRun | None" = None
 
 
-def open_source(source: Source, project: Project, task_id: str | None = None) -> list[Opened]:
-    """With `task_id`, a source that can find that task's trials without reading the others does so."""
+class NotStored(InputError):
+    """A file was named where only a stored run will do."""
+
+    def __init__(self, source: str, run_id: str, options: Sequence[str] = ()) -> None:
+        self.source, self.run_id = source, run_id
+        command = shlex.join(["fourfold", "import", source, "--id", run_id, *options])
+        super().__init__(
+            f"verdicts are kept with a stored run, and this is a file. Import it, then name the run: {command}", source
+        )
+
+
+def open_sources(source: Source, project: Project, task_id: str | None = None) -> list[OpenSource]:
+    """Find what a source names. With `task_id`, a stored run reads only that task's trials, if it has any."""
+    if isinstance(source, Scorecard):
+        source = _name_of(source)
     if isinstance(source, str | os.PathLike):
         return [_open_name(os.fspath(source), project, task_id)]
     values: list[Any] = [source] if isinstance(source, Mapping | Trial) else list(source)
     if values and all(isinstance(value, str | os.PathLike) for value in values):
         names = [os.fspath(value) for value in values]
         # Files are read together, because a trace and its log records may be in two of them.
-        if len(names) > 1 and all(map(_is_path, names)):
-            return [Opened(", ".join(names[:3]), file_parts(names, project.settings.columns))]
+        if len(names) > 1 and all(map(_exists, names)):
+            return [OpenSource(", ".join(names[:3]), file_parts(names, project.settings.columns))]
         return [_open_name(name, project, task_id) for name in names]
     if values and all(isinstance(value, Trial) for value in values):
-        return [Opened("trials", [Part(partial(_trials, values), 0)])]
-    return [Opened("records", [value_part(values, "records")])]
+        return [OpenSource("trials", [Part(partial(_given_trials, values), 0)])]
+    return [OpenSource("records", [value_part(values, "records")])]
 
 
-def _trials(trials: list[Trial], notify: Notify) -> Iterator[Found]:
+def stored_run(project: Project, run: RunName) -> "StoredRun":
+    """Find a stored run, for the verbs that keep verdicts, which a file has no place for."""
+    from fourfold.store.run_ids import free_id
+    from fourfold.store.runs import get_run
+
+    name, stored = os.fspath(run), _stored_runs(project)
+    if found := stored.get(name.removeprefix("@")):
+        return found
+    if file := FileName.parse(name):
+        raise NotStored(name, free_id(file.run_id or Path(file.path).stem, stored))
+    return get_run(project.store, name)
+
+
+def stored_name(run_id: str) -> str:
+    """The name that means a stored run even where a file has the same name."""
+    return f"@{run_id}"
+
+
+def lasting_name(source: Source) -> str | None:
+    """A name that finds the source again later, from any folder. Standard input and records in memory have none."""
+    if isinstance(source, Scorecard):
+        return _name_of(source)
+    if not isinstance(source, str | os.PathLike):
+        return None
+    name = os.fspath(source)
+    file = FileName.parse(name)
+    if file is None:
+        return name
+    return None if file.path == STANDARD_INPUT else str(Path(name).absolute())
+
+
+def paths_in(inputs: Iterable[object], folder: Path = Path()) -> Iterator[Path]:
+    """The files and folders that some arguments name. An argument may be a list of names, or no name at all."""
+    for given in inputs:
+        if isinstance(given, list | tuple | set | frozenset):
+            yield from paths_in(given, folder)
+        elif isinstance(given, str | os.PathLike) and (file := FileName.parse(str(folder / given))):
+            yield Path(file.path).resolve()
+
+
+def _exists(name: str) -> bool:
+    return name == STANDARD_INPUT or os.path.exists(name)  # noqa: PTH110 - pathlib raises on a name that is too long
+
+
+def _name_of(card: Scorecard) -> str:
+    if card.run is None:
+        raise InputError("a scorecard does not hold its trials. Pass the file or records that it was made from.")
+    return stored_name(card.run.info.run_id)
+
+
+def _given_trials(trials: list[Trial], notify: Notify) -> Iterator[Found]:
     return ((trial, Location("trials", None, number)) for number, trial in enumerate(trials, 1))
 
 
-def _open_name(name: str, project: Project, task_id: str | None) -> Opened:
+def _open_name(name: str, project: Project, task_id: str | None) -> OpenSource:
     # A name with a slash is never a run id, so a file can be read even when the store cannot.
-    stored = {} if "/" in name or name == "-" else _stored_runs(project)
-    run = stored.get(name.removeprefix("@"))
-    if run and _is_path(name):
-        raise InputError(
-            f"this is both a file and a stored run. Write ./{name} for the file, or @{name} for the run.", name
-        )
-    if run:
-        return Opened(run.info.run_id, _stored_parts(run, task_id), stored=run)
-    if _is_path(name):
-        return Opened(name, file_parts(name, project.settings.columns))
-    for split in (index for index, character in enumerate(name) if character == "@"):
-        if _is_path(name[:split]):
-            return Opened(name, file_parts(name[:split], project.settings.columns), name[split + 1 :])
+    stored = {} if "/" in name or name == STANDARD_INPUT else _stored_runs(project)
+    if run := stored.get(name.removeprefix("@")):
+        if _exists(name):
+            raise InputError(
+                f"this is both a file and a stored run. Write ./{name} for the file, or @{name} for the run.", name
+            )
+        return OpenSource(run.info.run_id, _stored_parts(run, task_id), stored=run)
+    if file := FileName.parse(name):
+        return OpenSource(name, file_parts(file.path, project.settings.columns), file.run_id)
     folder = Path(name).parent
-    beside = [str(file) for file in folder.iterdir()] if os.path.isdir(folder) else []  # noqa: PTH112
+    beside = [str(other) for other in folder.iterdir()] if os.path.isdir(folder) else []  # noqa: PTH112
     advice = suggest(name, [*stored, *beside], most=0) or "Check the path, or see `fourfold runs`."
     raise InputError(f"there is no such file or stored run. {advice}", name)
-
-
-def _is_path(name: str) -> bool:
-    return name == "-" or os.path.exists(name)  # noqa: PTH110 - pathlib raises on a name that is too long
 
 
 def _stored_runs(project: Project) -> dict[str, "StoredRun"]:
@@ -86,14 +166,14 @@ def _stored_runs(project: Project) -> dict[str, "StoredRun"]:
 
 
 def _stored_parts(run: "StoredRun", task_id: str | None) -> list[Part]:
-    place = Location(run.info.run_id)
+    location = Location(run.info.run_id)
 
     def read(first: int, last: int, notify: Notify) -> Iterator[Found]:
-        return ((trial, place) for trial in run.trials(first, last))
+        return ((trial, location) for trial in run.trials(first, last))
 
     if task_id is not None and (found := list(run.trials(task_id=task_id))):
-        return [Part(lambda _: ((trial, place) for trial in found), 0)]
+        return [Part(lambda _: ((trial, location) for trial in found), 0)]
     return [
-        Part(partial(read, first, last), count * PART_BYTES // _STRETCH)
-        for first, last, count in run.row_ranges(_STRETCH)
+        Part(partial(read, first, last), count * PART_BYTES // _TRIALS_A_PART)
+        for first, last, count in run.row_ranges(_TRIALS_A_PART)
     ]

@@ -1,4 +1,4 @@
-"""A run in progress."""
+"""Takes each trial of a live run as it finishes: scores it, stores it, and says when the run should stop."""
 
 import shlex
 from collections.abc import Callable, Iterable
@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from fourfold.analysis.slices import SlicedTally
+from fourfold.analysis.comparison.totals import RunTotals
 from fourfold.harness.engine import Job
 from fourfold.model.run import Ending
 from fourfold.model.score import TrialScore
 from fourfold.model.trial import Trial
-from fourfold.results.scorer import Scored
-from fourfold.running.plan import RunPlan, no_price
+from fourfold.project.settings import no_price
+from fourfold.running.plan import RunPlan
 from fourfold.store.runs import StoredRun
 from fourfold.store.writing import TrialWriter
 
@@ -36,13 +36,13 @@ class TrialCollector:
         plan: RunPlan,
         stored: StoredRun,
         writer: TrialWriter,
-        tally: SlicedTally,
+        totals: RunTotals,
         on_trial: Callable[[TrialScore], object] | None,
-        watch: "EarlyStopper | None" = None,
+        stopper: "EarlyStopper | None" = None,
     ) -> None:
-        self.plan, self.stored, self.tally = plan, stored, tally
+        self.plan, self.stored, self.totals = plan, stored, totals
         self.ending: Ending | None = None
-        self._writer, self._on_trial, self._watch = writer, on_trial, watch
+        self._writer, self._on_trial, self._stopper = writer, on_trial, stopper
         self._done: set[tuple[str, int]] = set()
         self._finished = self._outages = 0
         self._cut_short: dict[tuple[str, int], TrialScore] = {}
@@ -51,9 +51,9 @@ class TrialCollector:
     def run(self, jobs: Iterable[Job], runner: Runner) -> None:
         plan, run_id = self.plan, self.stored.info.run_id
         try:
-            self._take_stock()
+            self._count_stored_trials()
             waiting = (job for job in jobs if (job[0].task_id, job[1]) not in self._done)
-            runner(plan.config, waiting, self._keep, self._should_stop, self._tick)
+            runner(plan.config, waiting, self._collect, self._should_stop, self._tick)
             self._writer.commit()
         except KeyboardInterrupt:
             self._writer.commit()
@@ -61,7 +61,7 @@ class TrialCollector:
             resume = f"fourfold run --resume --id {shlex.quote(run_id)}"
             plan.scorer.listener.notice(f"interrupted. {self._finished:,} finished trials are kept. To go on: {resume}")
             raise
-        if self._watch and self._watch.stopped:
+        if self._stopper and self._stopper.stopped:
             self.ending = self.ending or "verdict"
         for score in self._cut_short.values():
             self._count(score)
@@ -71,38 +71,38 @@ class TrialCollector:
         if budget.cap_usd is not None and budget.unpriced:
             raise no_price(budget.unpriced).at(f'the run "{run_id}" was stopped')
 
-    def _take_stock(self) -> None:
+    def _count_stored_trials(self) -> None:
         for trial in self.stored.trials():
-            score, key = self.plan.scorer.rescore(trial).score, (trial.task_id, trial.trial or 0)
-            self.plan.config.budget.spend((score.value("average_cost_usd") or 0) + (trial.user_cost_usd or 0), None)
+            scored = self.plan.scorer.rescore(trial)
+            self.plan.config.budget.spend(scored.spent_usd, None)
             if not trial.settled:
-                self._cut_short[key] = score
+                self._cut_short[trial.key] = scored.score
             else:
-                self._done.add(key)
+                self._done.add(trial.key)
                 self._finished += 1
-                self._count(score)
+                self._count(scored.score)
 
-    def _keep(self, trial: Trial) -> None:
+    def _collect(self, trial: Trial) -> None:
         scorer, budget = self.plan.scorer, self.plan.config.budget
-        if self._watch:
-            trial = self._watch.marked(trial)
-        scored: Scored = scorer.score(structs.replace(trial, run_id=self.stored.info.run_id))
-        kept = scorer.keepable(scored, self.plan.secrets)
+        if self._stopper:
+            trial = self._stopper.marked(trial)
+        scored = scorer.score(structs.replace(trial, run_id=self.stored.info.run_id))
+        kept = scorer.redacted_trial(scored)
         # What is reported now must be what the stored trial will give later.
         score = scored.score if kept is scored.trial else scorer.rescore(kept).score
         self._writer.add(kept)
         self._finished += 1
         if self._cut_short:
-            self._cut_short.pop((trial.task_id, trial.trial or 0), None)
+            self._cut_short.pop(trial.key, None)
         self._outages = self._outages + 1 if trial.stop and trial.stop.kind in ("provider", "user") else 0
         if budget.cap_usd is not None and not trial.stop and "average_cost_usd" not in score.counts:
             budget.spend(None, score.model or "this agent, which reports no usage,")
         self._count(score)
 
     def _count(self, score: TrialScore) -> None:
-        self.tally.add(score)
-        if self._watch:
-            self._watch.add(score)
+        self.totals.add(score)
+        if self._stopper:
+            self._stopper.add(score)
         if self._on_trial:
             self._on_trial(score)
 

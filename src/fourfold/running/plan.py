@@ -9,8 +9,6 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from fourfold.api.secrets import environment_secrets
-from fourfold.api.settings import ModelAgent, Settings, parse_settings
 from fourfold.formats.io.decoding import read_bytes, to_text
 from fourfold.harness.config import Agent, Budget, RunConfig
 from fourfold.harness.tools.decorator import LiveTool
@@ -22,7 +20,7 @@ from fourfold.model.prices import price_of
 from fourfold.model.task import Task
 from fourfold.model.tools import Tool, Toolbox
 from fourfold.project.listener import Listener
-from fourfold.project.settings import Project
+from fourfold.project.settings import ModelAgent, Project, Settings, no_price, parse_settings
 from fourfold.project.tools import definitions, gather, loaded, served_tools
 from fourfold.results.scorer import Scorer, check_annotations
 
@@ -30,13 +28,15 @@ _AGENT_KINDS = ("agent", "command", "url")
 
 
 class RunPlan(Struct, frozen=True):
+    """All that a run needs, checked and ready to start."""
+
     project: Project
     """With the options laid over its settings."""
     scorer: Scorer
     tasks: list[Task]
     config: RunConfig
-    secrets: list[str]
-    """Keys in the environment or in .env, which must not reach the store even where no pattern would know them."""
+    options: frozenset[str]
+    """The settings that were given as options, and not by the settings file."""
 
 
 def plan_run(
@@ -46,7 +46,9 @@ def plan_run(
     show_output: bool = False,
     recorded_tools: tuple[Tool, ...] | None = None,
 ) -> RunPlan:
-    """An option is a setting's value, or the object itself: a function for a name, a list for a file.
+    """Lay the options over the project's settings, and load the agent, tasks and tools that they name.
+
+    An option is a setting's value, or the object itself: a function for a name, a list for a file.
 
     An offline replay gives `recorded_tools`. No MCP server is then asked for its tools, and no model plays the user.
     """
@@ -92,11 +94,11 @@ def plan_run(
         show_output=show_output,
     )
     _check_prices(config)
-    return RunPlan(project, scorer, tasks, config, environment_secrets(project))
+    return RunPlan(project, scorer, tasks, config, frozenset(named))
 
 
 def _sorted_options(project: Project, options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Those that could stand in the settings file, with paths made relative to the project, and the others."""
+    """Split the options into those that a settings file could hold, with paths from the project, and the objects."""
 
     def from_root(name: Any) -> Any:
         is_path = isinstance(name, os.PathLike) or (isinstance(name, str) and os.path.isfile(name))  # noqa: PTH113 - pathlib raises on a long word
@@ -129,7 +131,7 @@ def _sorted_options(project: Project, options: Mapping[str, Any]) -> tuple[dict[
 
 
 def _selected(tasks: list[Task], settings: Settings) -> list[Task]:
-    """A task must pass each kind of filter, by any of its values. A value that fits no task is a slip."""
+    """The tasks that pass each kind of filter, by any of its values. A value that fits no task is refused."""
     filters: list[tuple[str, tuple[str, ...], Callable[[Task], Iterable[str]]]] = [
         ("id", settings.only, lambda task: [task.task_id]),
         ("tag", settings.tags, lambda task: task.tags),
@@ -223,8 +225,16 @@ def _check_prices(config: RunConfig) -> None:
             raise no_price(model)
 
 
-def no_price(model: str) -> InputError:
-    return InputError(
-        f"a spending cap cannot be kept, because the cost of {model} is not known. "
-        "Price the model under `prices` in fourfold.yaml, or run without --max-cost."
+def confirm_unguarded(plan: RunPlan) -> None:
+    """Ask before running tasks with rules on an agent whose calls may not be stoppable."""
+    ruled = [task for task in plan.tasks if task.forbidden_actions or task.allowed_tools is not None or task.faults]
+    if plan.config.agent.guarded or not ruled:
+        return
+    problem = (
+        f"no tool of {plan.config.agent.name} is known to go through Fourfold. Under the rules of tasks such as "
+        f"{ruled[0].task_id}, a call is stopped only if it comes in a recorded model reply, over MCP or by "
+        "current().call. There is no way to block any other: it will really happen."
     )
+    confirm = plan.scorer.listener.confirm
+    if confirm is None or not confirm(problem):
+        raise InputError(f"{problem} Mark its tools with @fourfold.tool, or go on anyway with --yes (unguarded=True).")

@@ -22,18 +22,18 @@ _CONNECT_S = 10
 
 
 @contextmanager
-def open_places(plan: RunPlan, options: Mapping[str, Any]) -> Iterator[WorkerPool]:
-    """`options` are those that the run was given."""
-    settings, order = plan.project.settings, _order(plan, options)
+def open_pool(plan: RunPlan, options: Mapping[str, Any]) -> Iterator[WorkerPool]:
+    """Start the worker processes, or connect to the cluster. `options` are those that the run was given."""
+    settings, spec = plan.project.settings, _spec(plan, options)
     if settings.cluster and settings.workers:
         raise InputError("a run goes either to --workers or to a --cluster. Keep one.")
     with closing(
-        _Cluster(settings.cluster, order) if settings.cluster else _Processes(settings.workers or 1, order)
-    ) as places:
-        yield places
+        _Cluster(settings.cluster, spec) if settings.cluster else _Processes(settings.workers or 1, spec)
+    ) as pool:
+        yield pool
 
 
-def _order(plan: RunPlan, options: Mapping[str, Any]) -> bytes:
+def _spec(plan: RunPlan, options: Mapping[str, Any]) -> bytes:
     settings, config = plan.project.settings, plan.config
     agent = settings.agent or (None if settings.command or settings.url else config.agent.name)
     unnamed = {
@@ -53,10 +53,10 @@ def _order(plan: RunPlan, options: Mapping[str, Any]) -> bytes:
 
 
 class _Processes:
-    """Each process has a pool of its own, because a pool is of no use once any of its processes has died."""
+    """Local workers. Each has a pool of its own, because a pool is of no use once any of its processes has died."""
 
-    def __init__(self, count: int, order: bytes) -> None:
-        self._count, self._order = count, order
+    def __init__(self, count: int, spec: bytes) -> None:
+        self._count, self._spec = count, spec
         self._idle: list[Any] = []
         self._busy: dict[Future[BatchResult], Any] = {}
 
@@ -72,24 +72,24 @@ class _Processes:
             else ProcessPoolExecutor(1, initializer=worker.start_child, initargs=(os.getpid(),))
         )
         try:
-            future: Future[BatchResult] = pool.submit(worker.play_batch_in_child, self._order, jobs, cap_usd)
+            future: Future[BatchResult] = pool.submit(worker.run_batch_in_child, self._spec, jobs, cap_usd)
         except BrokenExecutor:  # It died while it was idle.
             return self.submit(jobs, cap_usd)
         self._busy[future] = pool
         return future
 
     def collect(self, future: Future[BatchResult]) -> BatchResult | None:
-        pool, played = self._busy.pop(future), None
+        pool, batch = self._busy.pop(future), None
         try:
             if future.done() and not isinstance(future.exception(), BrokenExecutor):
-                played = future.result()
+                batch = future.result()
         finally:
             # An agent that timed out may still be running, and only ending its process stops it.
-            if played and not any(trial.stop and trial.stop.kind == "timeout" for trial in played.trials):
+            if batch and not any(trial.stop and trial.stop.kind == "timeout" for trial in batch.trials):
                 self._idle.append(pool)
             else:
                 pool.shutdown(kill_workers=True)
-        return played
+        return batch
 
     def close(self) -> None:
         wait(self._busy, timeout=_TEAR_DOWN_S)
@@ -98,12 +98,12 @@ class _Processes:
 
 
 class _Cluster:
-    def __init__(self, address: str, order: bytes) -> None:
+    def __init__(self, address: str, spec: bytes) -> None:
         try:
             from distributed import Client
         except ImportError:
             raise InputError("--cluster needs Dask. Install Fourfold with its extra `cluster`.") from None
-        self._address, self._order = address, order
+        self._address, self._spec = address, spec
         try:
             self._client: Any = Client(address, timeout=_CONNECT_S, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -117,28 +117,28 @@ class _Cluster:
         return int(self._threads)
 
     def submit(self, jobs: list[Job], cap_usd: float | None) -> Any:
-        return self._client.submit(worker.play_batch_on_cluster, self._order, jobs, cap_usd, pure=False)
+        return self._client.submit(worker.run_batch_on_cluster, self._spec, jobs, cap_usd, pure=False)
 
     def collect(self, future: Any) -> BatchResult | None:
-        """The scheduler gives a dead worker's batch to another by itself, a few times."""
+        """Take a batch's result, or None if it was lost. The scheduler itself retries a dead worker's batch."""
         from concurrent.futures import CancelledError
 
         from distributed import KilledWorker
 
         try:
-            played: BatchResult | None = future.result() if future.done() else None
+            batch: BatchResult | None = future.result() if future.done() else None
         except KilledWorker:
-            played = None
+            batch = None
         except (CancelledError, OSError, ImportError) as error:
             raise InputError(f"the cluster at {self._address} failed ({error!r}). Go on with `run --resume`.") from None
         future.cancel()
         self._threads = sum(self._client.nthreads().values())
         if not self._threads:
             # With nobody to run it, a batch is overdue through no fault of its agent.
-            if played is None:
+            if batch is None:
                 raise InputError(f"the cluster at {self._address} has no workers left. Go on with `run --resume`.")
             self._threads = 1
-        return played
+        return batch
 
     def close(self) -> None:
         self._client.close()

@@ -2,7 +2,7 @@
 
 import re
 import subprocess
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,14 @@ from typing import Any
 import msgspec
 from msgspec import structs
 
-from fourfold.api.settings import parse_settings
 from fourfold.model.credentials import redact
 from fourfold.model.errors import InputError
-from fourfold.model.run import RunInfo
+from fourfold.model.run import RunInfo, now
 from fourfold.model.task import Task
 from fourfold.model.text import digest
-from fourfold.project.settings import Project
+from fourfold.project.settings import Project, parse_settings
 from fourfold.running.plan import RunPlan
+from fourfold.store.run_ids import checked_id
 from fourfold.store.runs import StoredRun, get_run, list_runs
 from fourfold.store.writing import RunIdTaken, create_run
 
@@ -35,19 +35,9 @@ _FREE_ON_RESUME = (
 """Settings that say how to go on, not what is being measured."""
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-def checked_id(run_id: str) -> str:
-    if not re.fullmatch(r"\w[\w.+:=-]{0,199}", run_id):
-        raise InputError(f'"{run_id}" cannot be a run id. Use letters, digits and . _ - + : =, such as prompt-v2.')
-    return run_id
-
-
 def start_run(plan: RunPlan, run_id: str | None) -> StoredRun:
-    """Without an id, the run is named after the time."""
-    tasks = [redact(task, plan.secrets) for task in plan.tasks]
+    """Store a new run with its tasks. Without an id, it is named after the time."""
+    tasks = [plan.scorer.redact(task) for task in plan.tasks]
     info, store = _info(plan), plan.project.store
     if run_id is not None:
         return create_run(store, structs.replace(info, run_id=checked_id(run_id)), tasks)
@@ -75,9 +65,10 @@ def _info(plan: RunPlan) -> RunInfo:
         git_commit=commit,
         git_dirty=dirty,
         settings=msgspec.json.decode(msgspec.json.encode(settings)),
+        options=tuple(sorted(plan.options)),
         note=settings.note,
     )
-    return redact(info, plan.secrets)
+    return plan.scorer.redact(info)
 
 
 def _hash(tasks: list[Task]) -> str:
@@ -97,7 +88,7 @@ def _git_state(folder: Path) -> tuple[str | None, bool]:
 
 
 def run_to_resume(project: Project, run_id: str | None) -> StoredRun:
-    """Without an id, the latest run that is unfinished."""
+    """Find the run to go on with. Without an id, it is the latest that is unfinished."""
     if run_id is not None:
         run = get_run(project.store, run_id)
     else:
@@ -117,17 +108,20 @@ def as_it_was(project: Project, run: StoredRun) -> Project:
     then = {
         name: today[name] if redact(today.get(name)) == value else value for name, value in run.info.settings.items()
     }
-    return Project(
-        project.root, parse_settings(then | {name: today[name] for name in _FREE_ON_RESUME if name in today})
-    )
+    for name in _FREE_ON_RESUME:
+        if name in today:
+            then[name] = today[name]
+        elif run.info.options is not None and name not in run.info.options:
+            then.pop(name, None)  # It came from the settings file, and has been taken out since.
+    return Project(project.root, parse_settings(then))
 
 
 def continue_run(plan: RunPlan, run: StoredRun) -> None:
-    """One run is one agent version on one task set. Only its number of trials may grow."""
+    """Let a stored run go on, or refuse. It is one agent version on one task set: only its trials may grow."""
     old, new = run.info, _info(plan)
     if old.task_set_hash != new.task_set_hash:
         before = {task.task_id: task for task in run.tasks()}
-        after = {task.task_id: redact(task, plan.secrets) for task in plan.tasks}
+        after = {task.task_id: plan.scorer.redact(task) for task in plan.tasks}
         changed = sorted(name for name in before.keys() | after.keys() if before.get(name) != after.get(name))
         raise InputError(
             f'the tasks have changed since the run "{old.run_id}" started ({", ".join(changed[:5])}), '
@@ -144,4 +138,7 @@ def continue_run(plan: RunPlan, run: StoredRun) -> None:
         plan.scorer.listener.notice(
             f'the run "{old.run_id}" started at another git commit, and goes on with the code here.'
         )
-    run.update(planned=new.planned, trials_per_task=new.trials_per_task, settings=new.settings, ending=None)
+    options = None if old.options is None else tuple(sorted({*old.options, *plan.options}))
+    run.update(
+        planned=new.planned, trials_per_task=new.trials_per_task, settings=new.settings, options=options, ending=None
+    )

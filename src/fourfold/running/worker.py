@@ -10,7 +10,6 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, structs
 
-from fourfold.api.settings import Settings
 from fourfold.harness.batches import BatchResult
 from fourfold.harness.config import Budget, Services
 from fourfold.harness.engine import Job, run_trials
@@ -20,12 +19,12 @@ from fourfold.model.task import Task
 from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
 from fourfold.project.listener import Listener
-from fourfold.project.settings import Project
+from fourfold.project.settings import Project, Settings
 from fourfold.running.plan import RunPlan, plan_run
 
 
 class WorkerSpec(Struct, frozen=True):
-    """All that a worker needs to build the run's stage for itself. Agents and tools are named, never sent."""
+    """All that a worker needs to build the run's plan for itself. Agents and tools are named, never sent."""
 
     run: str
     """Tells this attempt at a run from others, for which a lasting worker must load the code anew."""
@@ -37,45 +36,45 @@ class WorkerSpec(Struct, frozen=True):
 
 
 @lru_cache(maxsize=4)
-def _plan(encoded_order: bytes) -> RunPlan:
-    order = msgspec.json.decode(encoded_order, type=WorkerSpec)
-    if not Path(order.root).is_dir():
-        raise InputError(f"a worker has no folder {order.root}. Every worker needs the project at the same path.")
-    project = Project(Path(order.root), order.settings)
-    return plan_run(project, {"tasks": [order.sample]}, Listener(notice=lambda _: None), order.show_output)
+def _plan(encoded_spec: bytes) -> RunPlan:
+    spec = msgspec.json.decode(encoded_spec, type=WorkerSpec)
+    if not Path(spec.root).is_dir():
+        raise InputError(f"a worker has no folder {spec.root}. Every worker needs the project at the same path.")
+    project = Project(Path(spec.root), spec.settings)
+    return plan_run(project, {"tasks": [spec.sample]}, Listener(notice=lambda _: None), spec.show_output)
 
 
 _loading = threading.Lock()
 
 
-def play_batch(encoded_order: bytes, jobs: list[Job], cap_usd: float | None) -> BatchResult:
+def run_batch(encoded_spec: bytes, jobs: list[Job], cap_usd: float | None) -> BatchResult:
     with _loading:
-        plan = _plan(encoded_order)
+        plan = _plan(encoded_spec)
     config, started = structs.replace(plan.config, budget=Budget(cap_usd), services=Services()), time.monotonic()
     trials: list[Trial] = []
     run_trials(config, jobs, trials.append)
     return BatchResult(trials, time.monotonic() - started, config.budget.spent_usd, config.budget.unpriced)
 
 
-def play_batch_on_cluster(encoded_order: bytes, jobs: list[Job], cap_usd: float | None) -> BatchResult:
-    """A cluster's worker has keys of its own, which nobody else could recognise, and which must not travel."""
-    played, secrets = play_batch(encoded_order, jobs, cap_usd), _plan(encoded_order).secrets
-    texts = ((trial, as_text(trial)) for trial in played.trials)
+def run_batch_on_cluster(encoded_spec: bytes, jobs: list[Job], cap_usd: float | None) -> BatchResult:
+    """Run a batch, and replace the worker's own keys, which nobody else could recognise and which must not travel."""
+    batch, secrets = run_batch(encoded_spec, jobs, cap_usd), _plan(encoded_spec).scorer.secrets
+    texts = ((trial, as_text(trial)) for trial in batch.trials)
     trials = [redact(trial, secrets) if any(secret in text for secret in secrets) else trial for trial, text in texts]
-    return structs.replace(played, trials=trials)
+    return structs.replace(batch, trials=trials)
 
 
-def play_batch_in_child(encoded_order: bytes, jobs: list[Job], cap_usd: float | None) -> BatchResult:
-    """Ctrl-C reaches every process of the terminal. Here it must tear down the trials in progress."""
+def run_batch_in_child(encoded_spec: bytes, jobs: list[Job], cap_usd: float | None) -> BatchResult:
+    """Run a batch so that Ctrl-C, which reaches every process of the terminal, tears down the trials in progress."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        return play_batch(encoded_order, jobs, cap_usd)
+        return run_batch(encoded_spec, jobs, cap_usd)
     finally:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def start_child(parent: int) -> None:
-    """A worker whose run was killed must not go on calling tools and models."""
+    """Set a worker up to end with its parent, so that it stops calling tools and models if the run is killed."""
 
     def watch() -> None:
         while os.getppid() == parent:

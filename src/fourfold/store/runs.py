@@ -24,7 +24,10 @@ _decode_trial = msgspec.json.Decoder(Trial).decode
 
 
 class StoredRun:
-    """Each method opens a connection of its own, so one of these may be used from any thread or process."""
+    """A run in the store.
+
+    Each method opens a connection of its own, so one of these may be used from any thread or process.
+    """
 
     def __init__(self, store: Store, key: int, info: RunInfo) -> None:
         self.store, self.key, self.info = store, key, info
@@ -46,15 +49,15 @@ class StoredRun:
             return [msgspec.json.decode(body, type=Task) for (body,) in db.execute(query, (self.key,))]
 
     def row_ranges(self, size: int) -> list[tuple[int, int, int]]:
-        """Its trials in stretches of `size`, as (first row, last row, count), for reading side by side."""
+        """Split its trials into ranges of `size`, as (first row, last row, count), for reading side by side."""
         with self.store.connect() as db:
             query = """SELECT min(id), max(id), count(*) FROM (
-                SELECT id, (row_number() OVER (ORDER BY id) - 1) / ? AS stretch FROM trials WHERE run = ?
-            ) GROUP BY stretch ORDER BY stretch"""
+                SELECT id, (row_number() OVER (ORDER BY id) - 1) / ? AS part FROM trials WHERE run = ?
+            ) GROUP BY part ORDER BY part"""
             return db.execute(query, (size, self.key)).fetchall()
 
     def trials(self, first: int = 0, last: int = _END, task_id: str | None = None) -> Iterator[Trial]:
-        """In the order they were stored, each with its task, tools and verdicts."""
+        """Its trials in the order they were stored, each with its task, tools and verdicts."""
         if task_id is None:
             found = self._read("id BETWEEN ? AND ? ORDER BY id", [(first, last)])
         else:
@@ -93,20 +96,11 @@ class StoredRun:
             return db.execute("SELECT task_id, trial FROM trials WHERE run = ?", (self.key,)).fetchall()
 
     def settled_keys(self) -> list[TrialKey]:
-        """Of all trials but those that someone other than the agent cut short."""
+        """The keys of all trials but those that someone other than the agent cut short."""
         with self.store.connect() as db:
             query = """SELECT task_id, trial FROM trials WHERE run = ?1
                 AND id NOT IN (SELECT id FROM trials WHERE run = ?1 AND NOT settled)"""
             return db.execute(query, (self.key,)).fetchall()
-
-    def revision(self) -> tuple[int, int, int]:
-        """Its last trial, review and judgment. What was derived from the run holds while this stays the same."""
-        with self.store.connect() as db:
-            trial, review, judgment = (
-                db.execute(f"SELECT coalesce(max(id), 0) FROM {table} WHERE run = ?", (self.key,)).fetchone()[0]
-                for table in ("trials", "reviews", "judgments")
-            )
-        return trial, review, judgment
 
     def update(self, **changes: object) -> None:
         self.info = structs.replace(self.info, **changes)
@@ -123,7 +117,7 @@ class StoredRun:
 
 
 def list_runs(store: Store) -> list[StoredRun]:
-    """The oldest first."""
+    """All stored runs, the oldest first."""
     return _select(store, "ORDER BY id")
 
 
@@ -147,7 +141,7 @@ def _select(store: Store, clause: str, *values: str) -> list[StoredRun]:
 
 
 def insert_run(db: sqlite3.Connection, info: RunInfo) -> int | None:
-    """Its key, or None if its id is taken."""
+    """Add a run, and return its key, or None if its id is taken."""
     query = "INSERT INTO runs (name, info) VALUES (?, ?) ON CONFLICT DO NOTHING"
     cursor = db.execute(query, (info.run_id, msgspec.json.encode(info).decode()))
     return cursor.lastrowid if cursor.rowcount else None

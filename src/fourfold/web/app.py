@@ -57,7 +57,7 @@ def create_app(workspace: Workspace, token: str | None = None, lang: Language | 
             except InputError as error:
                 status = 404 if isinstance(error, NotFound) else 400
                 name, view = name if name in (*PAGES, "review") else "runs", _problem(error)
-            site = Site(link, workspace.examiner.secrets)
+            site = Site(link, workspace.scorer.secrets)
             response = HTMLResponse(site.page(name, view, query, _chosen(request, "theme") or "auto"), status)
         for setting, choices in _CHOICES.items():
             if (choice := request.query_params.get(setting)) in choices:

@@ -11,7 +11,7 @@ from msgspec import structs
 
 from fourfold.model.errors import InputError
 from fourfold.model.language import Language
-from fourfold.pages.runs import prepare
+from fourfold.pages.runs import warm_up
 from fourfold.pages.workspace import Workspace
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.scorer import Tasks, Tools
@@ -78,8 +78,8 @@ def serve(
     if "-" in sources:
         raise InputError("stdin cannot be served, as it cannot be read again. Save it to a file first.")
     workspace = Workspace(sources, tasks, tools, listener)
-    prepare(workspace)
-    workspace.listener = workspace.examiner.listener = structs.replace(listener, progress=None)
+    warm_up(workspace)
+    workspace.listener = workspace.scorer.listener = structs.replace(listener, progress=None)
     return Server(workspace, host, port, lang)
 
 

@@ -20,13 +20,13 @@ from fourfold.stats.sequential import after_looking, at_any_time
 _PRESENTATION = ("human_score", "clarity")
 
 
-def compare_sides(
+def compare_totals(
     base: RunTotals, new: RunTotals, task_set: Collection[str] | None = None, rate_margin: float = RATE_MARGIN
 ) -> Comparison:
     """`task_set` holds the tasks that the new run was meant to have. By default those are the base run's."""
-    tasks, edited, rescorable = pair_tasks(base.editions, new.editions)
+    tasks, edited, rescorable = pair_tasks(base.fingerprints, new.fingerprints)
     cut = next((side for side in (new, base) if side.ended_early), None)
-    looked = cut is None and bool(new.turns)
+    looked = cut is None and bool(new.positions)
     if cut:
         paired, success, early_end = _as_far_as_it_went(base, new, cut, set(tasks))
     else:
@@ -50,8 +50,8 @@ def compare_sides(
         new_violations=list(_new_violations(base.tally, new.tally)),
         presentation_only=_presentation_only(metrics),
         changes=list(setup_changes(base, new, paired.tasks)),
-        only_in_base=[] if new.ended_early else sorted(base.editions.keys() - new.editions.keys()),
-        only_in_new=[] if base.ended_early else sorted(new.editions.keys() - base.editions.keys()),
+        only_in_base=[] if new.ended_early else sorted(base.fingerprints.keys() - new.fingerprints.keys()),
+        only_in_new=[] if base.ended_early else sorted(new.fingerprints.keys() - base.fingerprints.keys()),
         edited_tasks=edited,
         rescorable_tasks=rescorable,
         partial=[side.name for side in (base, new) if side.partial],

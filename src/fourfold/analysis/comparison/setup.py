@@ -13,7 +13,7 @@ def setup_changes(base: RunTotals, new: RunTotals, tasks: list[str]) -> Iterator
     if base.judges != new.judges:
         yield SetupChange("judge", _names(base.judges) or "-", _names(new.judges) or "-")
     before, after = _live(base), _live(new)
-    reworded = sum(base.editions[task].differs(new.editions[task], "prompt") for task in tasks)
+    reworded = sum(base.fingerprints[task].differs(new.fingerprints[task], "prompt") for task in tasks)
     if 2 * reworded > len(tasks) or (before and after and before.prompt != after.prompt):
         yield SetupChange("prompt")
     if before and after:

@@ -1,4 +1,4 @@
-"""What a comparison keeps of one run. It grows with the tasks, not with the trials."""
+"""What is kept of one run's scores. It grows with the tasks, not with the trials."""
 
 from collections.abc import Iterable
 from itertools import count, takewhile
@@ -7,7 +7,6 @@ from msgspec import Struct, structs
 
 from fourfold.analysis.slices import SlicedTally
 from fourfold.model.events import Message
-from fourfold.model.language import Phrase
 from fourfold.model.run import RunSummary, ShufflePosition
 from fourfold.model.score import TrialScore
 from fourfold.model.task import Task
@@ -21,7 +20,7 @@ _RULES = tuple(name for name in Task.__struct_fields__ if name not in (*_SETTING
 
 
 class TaskFingerprint(Struct, frozen=True, order=True, array_like=True, gc=False):
-    """Fingerprints of a task as one run had it; 0 where the records do not say. They hold within one process."""
+    """Hashes of a task as one run had it; 0 where the records do not say. They hold within one process."""
 
     asked: int
     """What the agent was given."""
@@ -34,7 +33,8 @@ class TaskFingerprint(Struct, frozen=True, order=True, array_like=True, gc=False
         return bool(own and others and own != others)
 
 
-def edition(as_run: Task | None, as_scored: Task | None, trial: Trial | None = None) -> TaskFingerprint:
+def fingerprint(as_run: Task | None, as_scored: Task | None, trial: Trial | None = None) -> TaskFingerprint:
+    """Hash what the agent was given, what it was scored by, and its system prompt."""
     asked = rules = 0
     if as_run and as_run.user_request:
         asked = hash(canonical([as_run.user_request.split(), *(getattr(as_run, name) for name in _SETTING)]))
@@ -47,38 +47,47 @@ def edition(as_run: Task | None, as_scored: Task | None, trial: Trial | None = N
 class TrialSetup(Struct, frozen=True, array_like=True, gc=False):
     """What a trial was run with."""
 
-    edition: TaskFingerprint
-    turn: ShufflePosition | None
+    fingerprint: TaskFingerprint
+    position: ShufflePosition | None
     tools: tuple[Tool, ...]
-    """May be left empty where they are those of the trial before."""
-    main_issue: Phrase | None = None
 
 
 class RunTotals:
-    def __init__(self, source: str, fields: Iterable[str] = ()) -> None:
-        self.source = source
-        self.run_id: str | None = None
+    """One run's scores added up, with what is known of its tasks, models and tools."""
+
+    def __init__(self, source: str, run_id: str | None = None, fields: Iterable[str] = ()) -> None:
+        self.source, self.run_id = source, run_id
         self.judges: set[str] = set()
         self.run: RunSummary | None = None
         self.sliced = SlicedTally(fields)
         self.tally = self.sliced.whole
-        self.editions: dict[str, TaskFingerprint] = {}
-        self.turns: dict[str, ShufflePosition] = {}
+        self.fingerprints: dict[str, TaskFingerprint] = {}
+        self.positions: dict[str, ShufflePosition] = {}
         self.models: set[str] = set()
         self.tools: dict[str, Tool] = {}
+        self._last_tools: tuple[Tool, ...] = ()
 
-    def add(self, score: TrialScore, circumstances: TrialSetup) -> None:
-        task, turn = score.task_id, circumstances.turn
+    def add(self, score: TrialScore, position: ShufflePosition | None = None) -> None:
+        """Count a trial. This is enough for a scorecard."""
         self.sliced.add(score)
+        if position:
+            known = self.positions.get(score.task_id)
+            if known is None or position.trials > known.trials:
+                self.positions[score.task_id] = position
+
+    def add_with_setup(self, score: TrialScore, setup: TrialSetup) -> None:
+        """Count a trial, and keep what a comparison needs as well."""
+        self.add(score, setup.position)
         # The greatest is kept, so that the order of the records does not matter.
-        if task not in self.editions or circumstances.edition > self.editions[task]:
-            self.editions[task] = circumstances.edition
-        if turn and (task not in self.turns or turn.trials > self.turns[task].trials):
-            self.turns[task] = turn
+        known = self.fingerprints.get(score.task_id)
+        if known is None or setup.fingerprint > known:
+            self.fingerprints[score.task_id] = setup.fingerprint
         if score.model:
             self.models.add(score.model)
-        for tool in circumstances.tools:
-            self.tools[tool.name] = structs.replace(tool, risk=None, undo=None, handoff=None)
+        if setup.tools is not self._last_tools:
+            self._last_tools = setup.tools
+            for tool in setup.tools:
+                self.tools[tool.name] = structs.replace(tool, risk=None, undo=None, handoff=None)
 
     @property
     def name(self) -> str:
@@ -86,17 +95,19 @@ class RunTotals:
 
     @property
     def planned_tasks(self) -> int:
-        """0 unless the run took its tasks in random order."""
-        return max((turn.tasks for turn in self.turns.values()), default=0)
+        """How many tasks the run was to take. It is 0 unless it took them in random order."""
+        return max((position.tasks for position in self.positions.values()), default=0)
 
     @property
     def planned_trials(self) -> int:
-        return max((turn.tasks * turn.trials for turn in self.turns.values()), default=0)
+        return max((position.tasks * position.trials for position in self.positions.values()), default=0)
 
     def finished_in_order(self) -> list[str]:
         """Tasks with all their trials, up to the first that lacks some. Past a gap, quick tasks would be favoured."""
-        whole = {turn.position: task for task, turn in self.turns.items() if self.tally.trials[task] >= turn.trials}
-        return [whole[position] for position in takewhile(whole.__contains__, count())]
+        finished = {
+            place.position: task for task, place in self.positions.items() if self.tally.trials[task] >= place.trials
+        }
+        return [finished[position] for position in takewhile(finished.__contains__, count())]
 
     @property
     def ended_early(self) -> bool:

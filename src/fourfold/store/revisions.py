@@ -15,7 +15,8 @@ class Revision(NamedTuple):
     """How many there are. They alone are removed with nothing in their place: a new judge dismisses the last one."""
 
 
-def mark_of(run: StoredRun) -> Revision:
+def revision_of(run: StoredRun) -> Revision:
+    """Where a run stands. What was derived from it holds while this stays the same."""
     with run.store.connect() as db:
         query = """SELECT (SELECT coalesce(max(id), 0) FROM trials WHERE run = ?1),
             (SELECT coalesce(max(id), 0) FROM reviews WHERE run = ?1),
@@ -23,14 +24,14 @@ def mark_of(run: StoredRun) -> Revision:
         return Revision(*db.execute(query, (run.key,)).fetchone())
 
 
-def changed_since(run: StoredRun, mark: Revision) -> list[TrialKey] | None:
-    """In the order they were stored. None if it cannot be told, so that any may have changed."""
+def changed_since(run: StoredRun, revision: Revision) -> list[TrialKey] | None:
+    """The trials that are new or have new verdicts, in stored order. None if any of them may have changed."""
     with run.store.connect() as db:
         query = "SELECT count(*) FROM judgments WHERE run = ? AND id <= ?"
-        if db.execute(query, (run.key, mark.judgment)).fetchone()[0] != mark.judgments:
+        if db.execute(query, (run.key, revision.judgment)).fetchone()[0] != revision.judgments:
             return None
         query = """SELECT task_id, trial FROM trials WHERE id IN (
             SELECT id FROM trials WHERE run = ?1 AND id > ?2
             UNION SELECT trial FROM reviews WHERE run = ?1 AND id > ?3
             UNION SELECT trial FROM judgments WHERE run = ?1 AND id > ?4) ORDER BY id"""
-        return db.execute(query, (run.key, mark.trial, mark.review, mark.judgment)).fetchall()
+        return db.execute(query, (run.key, revision.trial, revision.review, revision.judgment)).fetchall()

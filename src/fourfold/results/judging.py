@@ -1,0 +1,149 @@
+"""Having the judge decide what is open in a stored run, and saying how far it can be trusted."""
+
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+
+from msgspec import structs
+
+from fourfold.grading.calibration import calibrate
+from fourfold.grading.judge_pass import Dispatcher, JudgeEstimate, Pass, estimate
+from fourfold.grading.judge_questions import open_questions, with_verdicts_of
+from fourfold.grading.judge_request import Request, judge_name
+from fourfold.grading.predictions import Predictions, predict
+from fourfold.grading.reports import JudgeReport, count_judgments
+from fourfold.llm.client import Client
+from fourfold.model.errors import InputError
+from fourfold.model.language import Phrase
+from fourfold.model.prices import price_of
+from fourfold.model.trial import Trial
+from fourfold.project.listener import Listener
+from fourfold.project.settings import Project, no_price
+from fourfold.results.scorer import Scorer
+from fourfold.store.judgments import JudgmentLog, judges, judgments, spending
+from fourfold.store.reviews import reviews_of
+from fourfold.store.revisions import revision_of
+from fourfold.store.runs import StoredRun
+from fourfold.views.judge import estimate_text, judge_phrases, pass_warnings
+
+_MAX_AT_ONCE = 256
+
+
+def judge_remarks(run: StoredRun, scorer: Scorer) -> list[Phrase]:
+    """What a scorecard's reader must know of the judge."""
+    return judge_phrases(judge_report(run, scorer))
+
+
+def judge_report(run: StoredRun, scorer: Scorer) -> JudgeReport:
+    """What the judge decided, and how well it agrees with reviewers. Trials are read only if there are both."""
+
+    def predictions() -> Predictions:
+        settled = (_with_task(trial, scorer) for trial in run.trials() if trial.settled)
+        return Predictions((trial.key, predict(trial, scorer.rules)) for trial in settled)
+
+    return with_calibration(judge_counts(run), run, scorer, predictions)
+
+
+def judge_counts(run: StoredRun) -> JudgeReport:
+    """What the judge decided and spent, without its calibration."""
+    return count_judgments(run.info.run_id, judgments(run), spending(run))
+
+
+def with_calibration(
+    counts: JudgeReport, run: StoredRun, scorer: Scorer, predictions: Callable[[], Predictions]
+) -> JudgeReport:
+    """Add how well the judge agrees with the run's reviewers, if it has any."""
+    if not (counts.judges and (reviews := reviews_of(run))):
+        return counts
+    rows = sorted(run.rows({review.trial for review in reviews}), key=lambda row: row[0])
+    reviewed = (_with_task(trial, scorer) for _, trial in rows)
+    return structs.replace(counts, calibration=calibrate(predictions(), reviewed, reviews, scorer.rules))
+
+
+def _with_task(trial: Trial, scorer: Scorer) -> Trial:
+    """A trial with the task that it is scored with. Scoring is skipped where it could not bring another."""
+    keeps_its_own = not scorer.tasks_were_passed and trial.task and trial.task.has_rules
+    return trial if keeps_its_own or trial.task_id not in scorer.tasks else scorer.score(trial).trial
+
+
+def judge_after_run(project: Project, run: StoredRun, listener: Listener) -> bool:
+    """Judge a run that has ended, with what is left of its spending cap. Returns whether its verdicts changed.
+
+    A judge that cannot be used is reported to the listener, and takes nothing from the run.
+    """
+    if project.settings.judge is None:
+        return False
+    scorer, before = Scorer(project, listener=listener), revision_of(run)
+    cap = run.info.settings.get("max_cost") or project.settings.max_cost
+    if cap is not None:
+        cap -= spending(run).cost_usd + sum(scorer.rescore(trial).spent_usd for trial in run.trials())
+
+    def announce(planned: JudgeEstimate) -> bool:
+        listener.notice(estimate_text(planned))
+        return True
+
+    try:
+        done = JudgePass(run, scorer, sheet=False).run(cap, None, announce)
+    except InputError as error:
+        listener.notice(f"the run is stored, but not judged: {error} Then: fourfold judge {run.info.run_id}")
+    else:
+        for warning in pass_warnings(done, run.info.run_id):
+            listener.notice(warning)
+    return revision_of(run) != before
+
+
+class JudgePass:
+    """One pass of the project's judge over a run. With `sheet`, it also fills in the review sheet."""
+
+    def __init__(self, run: StoredRun, scorer: Scorer, sheet: bool) -> None:
+        settings = scorer.project.settings
+        if settings.judge is None:
+            raise InputError(
+                "no judge is set. Name one in fourfold.yaml, as in `judge: {model: NAME}`, with a `base_url` "
+                "for any other OpenAI-compatible server."
+            )
+        self._run, self._scorer, self._sheet, self._endpoint = run, scorer, sheet, settings.judge
+        self._name = judge_name(settings.judge)
+        self._price_for = partial(price_of, settings.judge.model, settings.prices)
+
+    def estimate(self) -> JudgeEstimate:
+        with self._run.store.connect() as db:
+            log = JudgmentLog(db, self._run, self._name)
+            return estimate(self._name, self._waiting(log), log, self._price_for)
+
+    def run(
+        self, cap_usd: float | None, concurrency: int | None, on_estimate: Callable[[JudgeEstimate], bool] | None
+    ) -> Pass:
+        planned, client = self.estimate(), cache(partial(Client, self._endpoint))
+        if planned.requests:
+            if cap_usd is not None and planned.cost_usd is None:
+                raise no_price(self._endpoint.model)
+            client()  # A missing key is reported before anyone is asked to approve the cost.
+            if on_estimate and not on_estimate(planned):
+                raise InputError("the judge was not called.")
+        progress = self._scorer.listener.progress
+        at_once = min(concurrency or self._scorer.project.settings.concurrency, _MAX_AT_ONCE)
+        with self._run.store.connect() as db:
+            log = JudgmentLog(db, self._run, self._name)
+            if self._name in judges(self._run):
+                log.dismiss_others()
+            dispatcher = Dispatcher(
+                client,
+                log,
+                self._price_for,
+                self._scorer.secrets,
+                lambda done: progress and progress(done, planned.trials),
+            )
+            return dispatcher.run(self._waiting(log) if planned.trials else (), at_once, cap_usd)
+
+    def _waiting(self, log: JudgmentLog) -> Iterator[tuple[int, Request]]:
+        scorer = self._scorer
+        for row, stored in self._run.rows():
+            if not stored.settled:
+                continue
+            scored = scorer.score(with_verdicts_of(stored))
+            trial = scorer.redacted_trial(scored)
+            asks = open_questions(trial, scored.toolbox, scored.score, scorer.rules)
+            if asks or self._sheet:
+                request = Request(self._name, trial, scored.score, asks, self._sheet)
+                if not log.last_request(row).startswith(request.key):
+                    yield row, request

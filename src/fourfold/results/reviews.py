@@ -1,0 +1,140 @@
+"""Which trials to review, what to ask about one, and keeping the answers. The verbs and the pages share it."""
+
+from collections.abc import Iterable, Mapping
+from heapq import nsmallest
+
+from msgspec import Struct
+
+from fourfold.grading.questions import Answer, Question, answers_of, as_verdicts, blinded, record_mark, sheet_questions
+from fourfold.grading.sampling import doubt, random_sample, shuffle_key
+from fourfold.model.errors import InputError
+from fourfold.model.text import fold
+from fourfold.model.trial import Trial
+from fourfold.project.settings import Project
+from fourfold.results.scorer import Scorer
+from fourfold.results.source import RunName, stored_run
+from fourfold.store.reviews import NewReview, add_reviews, reviews_of
+from fourfold.store.runs import StoredRun, TrialKey
+
+SAMPLE_SIZE = 60
+LARGEST_NUMBER = 10**15
+
+
+class QueueItem(Struct, frozen=True):
+    run_id: str
+    """Not for the reviewer's eyes."""
+    task_id: str
+    trial: int
+    seed: int | None
+    """Set in a random sample. Pass it to `save_review`, or the review will not count as part of one."""
+    done: bool
+    """Whether the reviewer has answered `task_success`; in a random sample, as part of that sample."""
+
+
+class ReviewSheet(Struct, frozen=True):
+    trial: Trial
+    """With its task and tools, and without its run, model, recorded outcome and verdicts."""
+    record: str
+    """Pass it to `save_review`, which then refuses if the trial has been run again in the meantime."""
+    questions: list[Question]
+    answers: dict[str, Answer]
+    """The reviewer's own so far, by the question's key."""
+
+
+def runs_to_review(project: Project, run: RunName, against: RunName | None) -> list[StoredRun]:
+    runs = [stored_run(project, name) for name in (run, against) if name is not None]
+    if len({found.info.run_id for found in runs}) < len(runs):
+        raise InputError("a run cannot be mixed with itself. Name another one.")
+    return runs
+
+
+def queue_of(
+    runs: list[StoredRun], scorer: Scorer, reviewer: str | None, seed: int | None, size: int
+) -> list[QueueItem]:
+    """The queue of one or two runs: a random sample with this seed, or without a seed, the trials most in doubt."""
+    if size < 1:
+        raise InputError("the size must be 1 or more.")
+    check_seed(seed)
+
+    def pick(run: StoredRun) -> list[TrialKey]:
+        if seed is None:
+            return most_doubtful(((trial.key, doubt(trial, scorer.score(trial).score)) for trial in run.trials()), size)
+        return random_sample(run.settled_keys(), seed, size)
+
+    return mixed_queue([(run, pick(run)) for run in runs], reviewer, seed)
+
+
+def mixed_queue(
+    picks: list[tuple[StoredRun, list[TrialKey]]], reviewer: str | None, seed: int | None
+) -> list[QueueItem]:
+    """The trials that were picked from each run, as one queue."""
+    name = None if reviewer is None else reviewer_name(reviewer)
+    placed = []
+    for run, keys in picks:
+        run_id = run.info.run_id
+        done = {
+            review.trial
+            for review in reviews_of(run)
+            if name in (None, review.reviewer)
+            and review.verdicts.on("success", "reviewer")
+            and (seed is None or seed in review.seeds)
+        }
+        for place, key in enumerate(keys):
+            # Two runs are shuffled together ten places at a time, so that neither's turn can be told.
+            order = (place // 10, shuffle_key(run_id, key)) if len(picks) > 1 else (place, b"")
+            placed.append((order, QueueItem(run_id, *key, seed, key in done)))
+    return [item for _, item in sorted(placed, key=lambda entry: entry[0])]
+
+
+def most_doubtful(doubts: Iterable[tuple[TrialKey, int]], size: int) -> list[TrialKey]:
+    """Up to `size` of the trials that are in any doubt, the most doubtful first."""
+    ranked = ((-weight, shuffle_key(0, key), key) for key, weight in doubts if weight)
+    return [key for _, _, key in nsmallest(size, ranked)]
+
+
+def sheet_of(trial: Trial, scorer: Scorer, reviewer: str | None, show_prompt: bool = False) -> ReviewSheet:
+    scored = scorer.score(trial)
+    questions = sheet_questions(scored.trial, scored.toolbox, scorer.rules)
+    answers = {} if reviewer is None else answers_of(questions, trial, reviewer)
+    return ReviewSheet(blinded(scorer.redacted_trial(scored), show_prompt), record_mark(trial), questions, answers)
+
+
+def keep_review(
+    stored: StoredRun,
+    scorer: Scorer,
+    task_id: str,
+    trial: int,
+    reviewer: str,
+    answers: Mapping[str, Answer],
+    seed: int | None,
+    record: str | None,
+) -> bool:
+    """Store a reviewer's answers about one trial. Returns whether anything changed."""
+    name = reviewer_name(reviewer)
+    check_seed(seed)
+    row, found = find_trial(stored, task_id, trial)
+    sheet = sheet_of(found, scorer, None)
+    if record not in (None, sheet.record):
+        raise InputError("this trial has been run again since its sheet was opened. Open it anew.")
+    verdicts = tuple(map(scorer.redact, as_verdicts(sheet.questions, answers, name)))
+    return bool(add_reviews(stored.store, [NewReview(stored.key, row, name, verdicts, seed)]))
+
+
+def reviewer_name(given: str) -> str:
+    """The name as it is stored, so that one person stays one reviewer however their keyboard spaced it."""
+    name = " ".join(fold(given).split())
+    if not 0 < len(name) <= 100 or not name.isprintable():
+        raise InputError("a review needs its reviewer's name, of 100 printable characters at most.")
+    return name
+
+
+def check_seed(seed: int | None) -> None:
+    if seed is not None and not 0 <= seed <= LARGEST_NUMBER:
+        raise InputError(f"the seed must be from 0 to {LARGEST_NUMBER:,}.")
+
+
+def find_trial(run: StoredRun, task_id: str, trial: int) -> tuple[int, Trial]:
+    found = list(run.rows([(str(task_id), trial)])) if 0 <= trial <= LARGEST_NUMBER else []
+    if not found:
+        raise InputError(f'the run "{run.info.run_id}" has no trial {trial} of task "{task_id}".')
+    return found[0]

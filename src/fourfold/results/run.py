@@ -1,0 +1,149 @@
+"""A run that has been read and scored, and the scorecard and comparison that are made of it."""
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from fourfold.analysis.comparison.totals import RunTotals, TrialSetup, fingerprint
+from fourfold.analysis.fields import field_named
+from fourfold.analysis.gate import check_gate, fields_needed
+from fourfold.analysis.requirement import Requirement, parse_requirement
+from fourfold.analysis.scorecard import Scorecard
+from fourfold.model.errors import InputError
+from fourfold.model.language import Phrase
+from fourfold.model.run import shuffle_position
+from fourfold.model.score import TrialScore
+from fourfold.project.settings import SETTINGS_FILE, Project
+from fourfold.results.reader import TrialReader
+from fourfold.results.scorer import Scored, Scorer
+from fourfold.results.source import Source
+
+if TYPE_CHECKING:
+    from fourfold.analysis.comparison.result import Comparison
+    from fourfold.store.runs import StoredRun
+
+Require = str | Iterable[str]
+"""Expressions such as "success_rate>=0.8". They replace the project's."""
+
+_TOO_MANY_TASKS_TO_FORK = 40_000
+"""Once this many tasks are in memory, forked readers would end up with copies of much of it."""
+
+
+class ScorecardOptions:
+    """What a scorecard is to hold beside its figures. Mistakes are refused here, before any trial is read or run."""
+
+    def __init__(self, project: Project, require: Require | None = None, by: str | None = None) -> None:
+        self.by = field_named(by) if by else None
+        self.requirements = _requirements(project, require)
+        self.fields = fields_needed(self.requirements) | ({self.by} if self.by else set())
+        """Those by which the trials must be added up."""
+
+
+def _requirements(project: Project, require: Require | None) -> list[Requirement]:
+    if require is not None:
+        return [parse_requirement(text) for text in ([require] if isinstance(require, str) else require)]
+    try:
+        return [parse_requirement(text) for text in project.settings.require]
+    except InputError as error:
+        raise InputError(str(error), str(project.root / SETTINGS_FILE)) from None
+
+
+class RunResults:
+    """One run's totals, with the scorer that made them and the stored run, if any, that they came from."""
+
+    def __init__(self, totals: RunTotals, scorer: Scorer, stored: "StoredRun | None" = None) -> None:
+        self.totals, self.scorer, self.stored = totals, scorer, stored
+        if stored:
+            from fourfold.store.judgments import judges
+
+            totals.run, totals.judges = stored.summary(), judges(stored)
+
+    def scorecard(self, options: ScorecardOptions, on_judge: list[Phrase] | None = None) -> Scorecard:
+        """Make the scorecard and check its requirements. Pass `on_judge` if the remarks on the judge are at hand."""
+        totals, scorer = self.totals, self.scorer
+        card = totals.sliced.scorecard(totals.run_id, options.by)
+        card.run, card.planned = totals.run, totals.planned_trials
+        card.on_judge = self._judge_remarks() if on_judge is None else on_judge
+        seen = totals.tally.trials.keys()
+        if scorer.tasks_were_passed:
+            card.unknown_task_ids = sorted(seen - scorer.tasks.keys())
+        # A live run chose its own tasks. A log of the project's tasks must not pass a gate by leaving some out.
+        from_a_log = card.run is None or card.run.info.imported
+        if scorer.tasks_were_passed or (options.requirements and from_a_log and not seen.isdisjoint(scorer.tasks)):
+            card.tasks_without_trials = sorted(scorer.tasks.keys() - seen)
+        absent = [scorer.tasks[task_id] for task_id in card.tasks_without_trials]
+        card.gates = [
+            check_gate(requirement, totals.tally, totals.sliced.slices, absent, card.partial)
+            for requirement in options.requirements
+        ]
+        return card
+
+    def compared_with(self, base: "RunResults", margin: float | None = None) -> "Comparison":
+        """Compare this run with an earlier one. Without a margin, the default holds."""
+        from fourfold.analysis.comparison.compare import compare_totals
+        from fourfold.analysis.comparison.metrics import RATE_MARGIN
+
+        tasks = self.scorer.tasks if self.scorer.tasks_were_passed else None
+        return compare_totals(base.totals, self.totals, tasks, margin or RATE_MARGIN)
+
+    def _judge_remarks(self) -> list[Phrase]:
+        """What a reader must know of the judge. A run without one does not pay for the imports."""
+        if self.stored is None:
+            return []
+        from fourfold.store.revisions import revision_of
+
+        if not revision_of(self.stored).judgments:
+            return []
+        from fourfold.results.judging import judge_remarks
+
+        return judge_remarks(self.stored, self.scorer)
+
+
+def read_runs(
+    reader: TrialReader, fields: Iterable[str] = (), on_trial: Callable[[TrialScore], object] | None = None
+) -> list[RunResults]:
+    """Add up each run in a source, in order of run id. This keeps too little of the tasks to compare the runs."""
+    runs: dict[str | None, RunTotals] = {}
+    for score, position in reader.scores(lambda scored: shuffle_position(scored.trial.metadata)):
+        if score.run_id not in runs:
+            runs[score.run_id] = RunTotals(reader.name, score.run_id, fields)
+        runs[score.run_id].add(score, position)
+        if on_trial:
+            on_trial(score)
+    run_ids = sorted(runs, key=lambda run_id: run_id or "")
+    return [RunResults(runs[run_id], reader.scorer, reader.stored(run_id)) for run_id in run_ids]
+
+
+def read_comparable_run(
+    source: Source,
+    scorer: Scorer,
+    fields: Iterable[str] = (),
+    on_trial: Callable[[TrialScore, Phrase | None], object] | None = None,
+    beside: RunResults | None = None,
+) -> RunResults:
+    """Add up one run, with what a comparison needs to know of its tasks and tools.
+
+    `on_trial` is given each trial's score and main issue. `beside` is a run that is in memory already.
+    """
+
+    def extract(scored: Scored) -> tuple[TrialSetup, Phrase | None]:
+        return trial_setup(scored), scorer.main_issue(scored) if on_trial else None
+
+    reader = TrialReader(source, scorer)
+    totals = RunTotals(reader.name, None, fields)
+    may_fork = beside is None or len(beside.totals.fingerprints) <= _TOO_MANY_TASKS_TO_FORK
+    for score, (setup, main_issue) in reader.scores(extract, may_fork):
+        totals.run_id = score.run_id
+        totals.add_with_setup(score, setup)
+        if on_trial:
+            on_trial(score, main_issue)
+    return RunResults(totals, scorer, reader.stored(totals.run_id))
+
+
+def trial_setup(scored: Scored) -> TrialSetup:
+    """What a trial was run and scored with, as far as a comparison needs it."""
+    trial, toolbox = scored.trial, scored.toolbox
+    return TrialSetup(
+        fingerprint(scored.recorded_task, trial.task, trial),
+        shuffle_position(trial.metadata),
+        toolbox.tools if toolbox.complete else (),
+    )

@@ -1,0 +1,22 @@
+"""Which names a run may have, and making one that is free."""
+
+import itertools
+import re
+from collections.abc import Collection
+
+from fourfold.model.credentials import redact
+from fourfold.model.errors import InputError
+
+
+def checked_id(run_id: str) -> str:
+    """The id itself, if a run may have it."""
+    if not re.fullmatch(r"\w[\w.+:=-]{0,199}", run_id):
+        raise InputError(f'"{run_id}" cannot be a run id. Use letters, digits and . _ - + : =, such as prompt-v2.')
+    return run_id
+
+
+def free_id(name: str, taken: Collection[str]) -> str:
+    """A run id made from any name, with a number if it is taken."""
+    wanted = re.sub(r"[^\w.+:=-]+", "-", redact(name)).strip(".+:=-")[:190] or "imported"
+    numbered = (f"{wanted}-{n}" for n in itertools.count(2))
+    return next(free for free in itertools.chain([wanted], numbered) if free not in taken)
