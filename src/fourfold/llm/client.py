@@ -2,8 +2,10 @@
 
 import os
 import time
+import weakref
 from contextvars import ContextVar
-from typing import Annotated, Any
+from itertools import count
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
@@ -11,6 +13,12 @@ from msgspec import Meta, Struct
 from fourfold.model.errors import InputError
 from fourfold.model.events import Usage
 from fourfold.model.text import shorten
+
+if TYPE_CHECKING:
+    import httpx2
+
+_OPENAI_URL = "https://api.openai.com/v1"
+_HEADER_VARIABLES = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 
 own_request = ContextVar("fourfold_own_request", default=False)
 """True while this client sends, so that its requests are not taken for an agent's."""
@@ -73,6 +81,8 @@ class _Completion(Struct):
 
 
 class Reply(Struct, frozen=True):
+    """One message from a model, with what it used."""
+
     text: str
     calls: list[RequestedCall]
     refusal: str | None
@@ -86,10 +96,10 @@ class Reply(Struct, frozen=True):
 
 
 class Client:
-    """Safe to share between threads. Rate limits, server errors and broken connections are tried again."""
+    """Sends chat completion requests to one endpoint. It is safe to share between threads."""
 
     def __init__(self, endpoint: Endpoint) -> None:
-        import openai
+        import httpx2
 
         self.endpoint = endpoint
         base_url = endpoint.base_url or os.environ.get("OPENAI_BASE_URL") or None
@@ -99,51 +109,110 @@ class Client:
         self.key = os.environ.get(variable, "").strip() if variable else ""
         if not self.key and (endpoint.api_key_env or base_url is None):
             raise InputError(f"the model {endpoint.model} needs a key. Set the environment variable {variable}.")
-        self._client = openai.OpenAI(
-            base_url=base_url, api_key=self.key or "none", max_retries=endpoint.retries, timeout=endpoint.timeout_s
+        if not (self.key.isascii() and self.key.isprintable()):
+            raise InputError(f"the key in {variable} has a line break or a character that is not ASCII. Set it again.")
+        self._http = httpx2.Client(
+            base_url=base_url or _OPENAI_URL,
+            timeout=endpoint.timeout_s,
+            limits=httpx2.Limits(max_connections=1000, max_keepalive_connections=100),
+            follow_redirects=True,
+            headers={"Accept": "application/json", "Content-Type": "application/json"},
         )
+        self._http.headers["Authorization"] = f"Bearer {self.key or 'none'}"
+        self._http.headers.update(_headers_from_environment())
+        weakref.finalize(self, self._http.close)
 
     def request(self, messages: list[dict[str, Any]], **fields: Any) -> dict[str, Any]:
+        """The body that `complete` sends for these messages."""
         return {**self.endpoint.parameters, **fields, "model": self.endpoint.model, "messages": messages}
 
-    def complete(self, messages: list[dict[str, Any]], **request: Any) -> Reply:
-        """Raises ProviderError."""
-        import httpx2
-        import openai
+    def complete(self, messages: list[dict[str, Any]], **fields: Any) -> Reply:
+        """Ask the model for its next message. Raises ProviderError if there is no usable reply.
 
-        body = self.request(messages, **request)
-        for attempts_left in range(self.endpoint.retries, -1, -1):
-            started, sending = time.monotonic(), own_request.set(True)
+        Rate limits, server errors, broken connections and broken replies are tried again.
+        """
+        import httpx2
+
+        from fourfold.llm.retries import backoff_s, retry_delay_s
+
+        body = msgspec.json.encode(self.request(messages, **fields))
+        for retries_made in count():
+            started = time.monotonic()
+            delay_s: float | None
             try:
-                response = self._client.post("/chat/completions", body=body, cast_to=httpx2.Response)
-                return read_reply(response.content, time.monotonic() - started)
-            except openai.APIError as error:
-                reason = f"{error} {error.__cause__ or ''}"
-                raise ProviderError(shorten(reason, 500), getattr(error, "status_code", None)) from error
-            except msgspec.DecodeError as error:
-                # The library does not try again after a reply that is broken but came with status 200.
-                if not attempts_left:
-                    reason = f"the reply is not a chat completion ({error}): {shorten(response.text, 200)}"
-                    raise ProviderError(reason) from error
-            finally:
-                own_request.reset(sending)
-        raise AssertionError("unreachable")
+                response = self._post(body)
+                return _reply_in(response, time.monotonic() - started)
+            except httpx2.RequestError as error:
+                problem = "Request timed out." if isinstance(error, httpx2.TimeoutException) else "Connection error."
+                failure, delay_s = ProviderError(shorten(f"{problem} {error}", 500)), backoff_s(retries_made)
+            except ProviderError as error:
+                failure, delay_s = error, retry_delay_s(response.status_code, response.headers, retries_made)
+            if delay_s is None or retries_made == self.endpoint.retries:
+                break
+            time.sleep(delay_s)
+        raise failure
+
+    def _post(self, body: bytes) -> "httpx2.Response":
+        token = own_request.set(True)
+        try:
+            return self._http.post("/chat/completions", content=body)
+        finally:
+            own_request.reset(token)
+
+
+def _headers_from_environment() -> dict[str, str]:
+    """The headers that OpenAI's SDK takes from variables. OPENAI_CUSTOM_HEADERS has one `Name: value` on each line."""
+    headers = {name: value for name, variable in _HEADER_VARIABLES.items() if (value := os.environ.get(variable))}
+    for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines():
+        name, colon, value = line.partition(":")
+        if colon:
+            headers[name.strip()] = value.strip()
+    return headers
+
+
+class _ErrorDetail(Struct):
+    message: str = ""
+
+
+class _ErrorBody(Struct):
+    error: _ErrorDetail | str = ""
+    message: str = ""
+
+
+def _reply_in(response: "httpx2.Response", duration_s: float) -> Reply:
+    """The reply that a response holds. Raises ProviderError if it holds none."""
+    if not response.is_success:
+        reason = f"Error code: {response.status_code} - {_error_message(response.content)}".removesuffix(" - ")
+        raise ProviderError(shorten(reason, 500), response.status_code)
+    try:
+        return read_reply(response.content, duration_s)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise ProviderError(f"the reply is not a chat completion ({error}): {shorten(response.text, 200)}") from error
+
+
+def _error_message(body: bytes) -> str:
+    """The message in an error response. The rest is left out, because some servers repeat the request there."""
+    try:
+        parsed = msgspec.json.decode(body, type=_ErrorBody)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return ""
+    return (parsed.error if isinstance(parsed.error, str) else parsed.error.message) or parsed.message
 
 
 def read_reply(body: bytes, duration_s: float) -> Reply:
+    """Parse the body of a chat completion. Raises msgspec.DecodeError if it is not one."""
     completion = msgspec.json.decode(body, type=_Completion)
     choice, counts = completion.choices[0], completion.usage
     message = msgspec.convert(choice.message, _Message)
     cached = counts.prompt_tokens_details.cached_tokens if counts and counts.prompt_tokens_details else None
     usage = Usage(counts.prompt_tokens, counts.completion_tokens, cached) if counts else None
-    cut_off = choice.finish_reason == "length"
     return Reply(
-        message.content or "",
-        message.tool_calls or [],
-        message.refusal,
-        cut_off,
-        usage,
-        duration_s,
-        choice.message,
-        body,
+        text=message.content or "",
+        calls=message.tool_calls or [],
+        refusal=message.refusal,
+        cut_off=choice.finish_reason == "length",
+        usage=usage,
+        duration_s=duration_s,
+        message=choice.message,
+        body=body,
     )

@@ -10,7 +10,7 @@ AGENTS_OWN_MISTAKE = (400, 413, 422)
 
 
 def is_outage(error: BaseException | None) -> bool:
-    """Looks through the exceptions that were raised from one another, and through groups of them."""
+    """Whether an exception is a model provider's failure, or was raised from one. In a group, all must be."""
     for _ in range(20):
         if error is None:
             break
