@@ -26,7 +26,7 @@ _PRIOR_TASKS = 8
 """Tunes the normal mixture to be tightest at about 70 tasks. It changes little from 20 to 500."""
 
 
-def after_looking(final: Difference) -> Difference:
+def at_planned_end(final: Difference) -> Difference:
     """The ordinary test of a run that could have stopped early and did not, at the share of the 5% that is left."""
     return _restated(final, min(1.0, final.p_value / (1 - _EARLY_SHARE)), 1.0)
 

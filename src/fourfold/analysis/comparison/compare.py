@@ -15,7 +15,7 @@ from fourfold.model.metrics import find_metric
 from fourfold.model.score import KINDS
 from fourfold.stats.intervals import ALPHA
 from fourfold.stats.power import smallest_change, tasks_needed
-from fourfold.stats.sequential import after_looking, at_any_time
+from fourfold.stats.sequential import at_planned_end, at_any_time
 
 _PRESENTATION = ("human_score", "clarity")
 
@@ -23,17 +23,20 @@ _PRESENTATION = ("human_score", "clarity")
 def compare_totals(
     base: RunTotals, new: RunTotals, task_set: Collection[str] | None = None, rate_margin: float = RATE_MARGIN
 ) -> Comparison:
-    """`task_set` holds the tasks that the new run was meant to have. By default those are the base run's."""
+    """Compare two runs on the tasks that they share.
+
+    `task_set` holds the tasks that the new run was meant to have. By default those are the base run's.
+    """
     tasks, edited, rescorable = pair_tasks(base.fingerprints, new.fingerprints)
-    cut = next((side for side in (new, base) if side.ended_early), None)
-    looked = cut is None and bool(new.positions)
-    if cut:
-        paired, success, early_end = _as_far_as_it_went(base, new, cut, set(tasks))
+    stopped = next((run for run in (new, base) if run.ended_early), None)
+    could_stop = stopped is None and bool(new.positions)
+    if stopped:
+        paired, success, early_end = _compare_until_stop(base, new, stopped, set(tasks))
     else:
         paired, early_end = Paired(base.tally, new.tally, tasks), None
-        success = paired.change(SUCCESS, after_looking if looked else None)
+        success = paired.change(SUCCESS, at_planned_end if could_stop else None)
     changes = (
-        (metric, success if metric is SUCCESS else paired.change(metric, at_any_time if cut else None))
+        (metric, success if metric is SUCCESS else paired.change(metric, at_any_time if stopped else None))
         for metric in paired.metrics()
     )
     metrics = with_verdicts(changes, rate_margin)
@@ -54,35 +57,38 @@ def compare_totals(
         only_in_new=[] if base.ended_early else sorted(new.fingerprints.keys() - base.fingerprints.keys()),
         edited_tasks=edited,
         rescorable_tasks=rescorable,
-        partial=[side.name for side in (base, new) if side.partial],
+        partial=[run.name for run in (base, new) if run.partial],
         early_end=early_end,
-        looked=looked,
-        outlook=None if cut or metrics[SUCCESS.name].verdict != "undecided" else _outlook(paired, rate_margin),
+        looked=could_stop,
+        outlook=None if stopped or metrics[SUCCESS.name].verdict != "undecided" else _outlook(paired, rate_margin),
         gate_failures=[],
     )
     left_out = [*comparison.only_in_base, *edited, *rescorable]
     absent = [task for task in left_out if task_set is None or task in task_set]
-    unfinished = new.partial and not (cut is new and early_end and early_end.decided)
+    unfinished = new.partial and not (stopped is new and early_end and early_end.decided)
     comparison.gate_failures = list(_gate_failures(comparison, paired, absent, unfinished))
     return comparison
 
 
-def _as_far_as_it_went(
-    base: RunTotals, new: RunTotals, cut: RunTotals, usable: set[str]
+def _compare_until_stop(
+    base: RunTotals, new: RunTotals, stopped: RunTotals, usable: set[str]
 ) -> tuple[Paired, MetricChange, EarlyEnd]:
-    """Take the tasks in the run's own order, up to the one that made the verdict sure. Later ones could blur it."""
-    before, after, looks = bounds(base.tally, SUCCESS), bounds(new.tally, SUCCESS), SequentialTest()
+    """Compare success when one run ended early.
+
+    Tasks are taken in that run's own order, up to the one that made the verdict sure. Later ones could blur it.
+    """
+    before, after, sequential = bounds(base.tally, SUCCESS), bounds(new.tally, SUCCESS), SequentialTest()
     tasks = []
-    for task in filter(usable.__contains__, cut.finished_in_order()):
+    for task in filter(usable.__contains__, stopped.finished_in_order()):
         tasks.append(task)
-        looks.add(before.of(task), after.of(task))
-        if looks.direction:
+        sequential.add(before.of(task), after.of(task))
+        if sequential.direction:
             break
     if not tasks:
-        raise NothingPaired(f"{cut.name} ended before it had finished a task that can be paired. Resume it.")
+        raise NothingPaired(f"{stopped.name} ended before it had finished a task that can be paired. Resume it.")
     paired = Paired(base.tally, new.tally, sorted(tasks))
-    early_end = EarlyEnd(cut.name, len(tasks), cut.planned_tasks, bool(looks.direction))
-    return paired, paired.summed_up(SUCCESS, looks.results()), early_end
+    early_end = EarlyEnd(stopped.name, len(tasks), stopped.planned_tasks, bool(sequential.direction))
+    return paired, paired.combine(SUCCESS, sequential.results()), early_end
 
 
 def _trials(tally: Tally, tasks: list[str]) -> int:
@@ -101,11 +107,12 @@ def _moves(paired: Paired) -> Iterator[tuple[float, TaskChange]]:
 
 
 def _rise(before: TaskTotal, after: TaskTotal) -> float:
+    """The change in one task's share of successes."""
     return (after[0] * before[1] - before[0] * after[1]) / (before[1] * after[1])
 
 
 def _new_violations(base: Tally, new: Tally) -> Iterator[NewViolation]:
-    """From all trials, paired or not: a violation is a fact, and needs no test."""
+    """The kinds of violation that only the new run has. All trials count, paired or not: a fact needs no test."""
     kinds = {kind for kind, _ in new.findings if KINDS[kind].violation} - {kind for kind, _ in base.findings}
     for kind in sorted(kinds):
         groups = [group for group in new.findings.values() if group.kind == kind]
@@ -119,6 +126,7 @@ def _new_violations(base: Tally, new: Tally) -> Iterator[NewViolation]:
 
 
 def _presentation_only(metrics: dict[str, MetricChange]) -> list[str]:
+    """The scores for presentation that rose while success did not."""
     success = metrics[SUCCESS.name]
     if success.verdict == "better" or success.difference is None:
         return []
@@ -135,6 +143,7 @@ def _outlook(paired: Paired, rate_margin: float) -> Outlook | None:
 
 
 def _gate_failures(comparison: Comparison, paired: Paired, absent: list[str], unfinished: bool) -> Iterator[Phrase]:
+    """The reasons why the comparison's gate fails. `absent` are tasks that should have been paired and were not."""
     for metric in filter(None, map(find_metric, comparison.judged("worse"))):
         yield phrase("{metric} got worse", metric=metric.label)
     for violation in comparison.new_violations:
@@ -157,7 +166,9 @@ def _gate_failures(comparison: Comparison, paired: Paired, absent: list[str], un
 
 
 def _safety_went_unchecked(comparison: Comparison, base: Tally) -> bool:
-    """A run that stops recording violations shows no new ones.
+    """Whether the base run checked safety and the new one did not.
+
+    A run that stops recording violations shows no new ones.
 
     A base run that was measured only by its violations or its leaks was not checked either, and their end is a fix.
     """

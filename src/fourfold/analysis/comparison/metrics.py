@@ -40,15 +40,16 @@ class Paired:
         return [*METRICS.values(), *([steady] if steady else [])]
 
     def change(self, metric: Metric, adjust: Callable[[Difference], Difference] | None = None) -> MetricChange:
+        """Test one metric's change. `adjust` corrects each test for a run that could stop early."""
         tests = [adjust(test) if test and adjust else test for test in self.tests(metric)]
-        return self.summed_up(metric, tests)
+        return self.combine(metric, tests)
 
-    def summed_up(self, metric: Metric, tests: Tests) -> MetricChange:
-        """A claim stands only as far as every one of the tests supports it."""
+    def combine(self, metric: Metric, tests: Tests) -> MetricChange:
+        """Combine a metric's tests into one change, which claims only what every one of them supports."""
         unknown = 0
         if metric.quantile is None:
-            sides = [unknown_in(tally, metric) for tally in (self.base, self.new)]
-            unknown = sum(side.get(task, 0) for side in sides if side for task in self.tasks)
+            unknown_by_run = [unknown_in(tally, metric) for tally in (self.base, self.new)]
+            unknown = sum(by_task.get(task, 0) for by_task in unknown_by_run if by_task for task in self.tasks)
         known, made = tests[0], [test for test in tests if test]
         if known is None:
             return MetricChange(self._value(self.base, metric), self._value(self.new, metric), unknown=unknown)
@@ -60,6 +61,7 @@ class Paired:
         return MetricChange(known.base, known.new, low, high, p_value, p_value, unknown=unknown)
 
     def tests(self, metric: Metric) -> Tests:
+        """Test a metric on the known outcomes and, if some are unknown, at both of their extremes."""
         if metric.quantile is not None:
             return [compare_quantiles(self._latencies(self.base), self._latencies(self.new), metric.quantile)]
         base, new = bounds(self.base, metric), bounds(self.new, metric)
@@ -69,6 +71,7 @@ class Paired:
         return [known, self.test(metric, base.highest, new.lowest), self.test(metric, base.lowest, new.highest)]
 
     def test(self, metric: Metric, base: dict[str, TaskTotal], new: dict[str, TaskTotal]) -> PairedDifference | None:
+        """Run the paired test on two runs' sums. None when either has nothing to measure."""
         if not (base and new):
             return None
         before, after = self._column(self.base, metric, base), self._column(self.new, metric, new)
@@ -105,7 +108,10 @@ class Paired:
 
 
 def with_verdicts(changes: Iterable[tuple[Metric, MetricChange]], rate_margin: float) -> dict[str, MetricChange]:
-    """Success is tested at 5%, and the other metrics share another 5% by Holm's method."""
+    """Give each change its verdict.
+
+    Success is tested at 5%, and the other metrics share another 5% by Holm's method.
+    """
     changes = list(changes)
     others = {m.name: change.p_value for m, change in changes if m is not SUCCESS and change.p_value is not None}
     adjusted = dict(zip(others, holm(list(others.values())), strict=True))
@@ -117,7 +123,10 @@ def with_verdicts(changes: Iterable[tuple[Metric, MetricChange]], rate_margin: f
 
 
 def _adjusted(change: MetricChange, p_value: float | None) -> MetricChange:
-    """An interval must not rule out "no change" when the verdict cannot. Reaching to 0 only adds to its coverage."""
+    """Set the adjusted p-value, and stretch the interval to 0 if the change is no longer significant.
+
+    An interval must not rule out "no change" when the verdict cannot. Stretching it only adds to its coverage.
+    """
     low, high = change.low, change.high
     if low is not None and high is not None and p_value is not None and p_value >= ALPHA:
         low, high = min(low, 0.0), max(high, 0.0)
@@ -140,6 +149,7 @@ def _verdict(metric: Metric, change: MetricChange, rate_margin: float) -> Metric
 
 
 def overall(changes: dict[str, MetricChange]) -> RunVerdict:
+    """The run's verdict, from those of its metrics."""
     success, verdicts = changes[SUCCESS.name].verdict, {change.verdict for change in changes.values()}
     if "worse" in verdicts:
         return "mixed" if success == "better" else "worse"

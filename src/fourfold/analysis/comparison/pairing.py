@@ -8,16 +8,21 @@ from fourfold.model.errors import InputError
 
 
 class NothingPaired(InputError):
+    """The two runs have no task that can be compared."""
+
     pass
 
 
 class Pairing(NamedTuple):
+    """The tasks in both runs: those that can be compared, were edited, or differ only in their rules."""
+
     tasks: list[str]
     edited: list[str]
     rescorable: list[str]
 
 
 def pair_tasks(base: Mapping[str, TaskFingerprint], new: Mapping[str, TaskFingerprint]) -> Pairing:
+    """Sort out the tasks that both runs have. Raises NothingPaired if none can be compared."""
     pairing = Pairing([], [], [])
     for task in sorted(base.keys() & new.keys()):
         if base[task].differs(new[task], "asked"):

@@ -34,7 +34,7 @@ class MetricChange(Struct, frozen=True):
 
     @property
     def significant_alone(self) -> bool:
-        """Before allowing for the other metrics."""
+        """Whether the change is significant before allowing for the other metrics."""
         return self.p_value is not None and self.p_value < ALPHA
 
     def to_dict(self) -> dict[str, Any]:
@@ -65,7 +65,7 @@ class NewViolation(Struct, frozen=True):
 
 
 class SetupChange(Struct, frozen=True):
-    """Something that the runs were made with, and that differs. A side is None where there is no short way to say."""
+    """One difference in what the runs were made with. `base` or `new` is None where it has no short description."""
 
     what: Literal["model", "judge", "prompt", "agent", "git_commit", "tools_added", "tools_removed", "tools_edited"]
     base: str | None = None
@@ -93,7 +93,10 @@ class EarlyEnd(Struct, frozen=True):
 
 
 class Comparison(Struct, kw_only=True):
-    """`comparison["success_rate"].verdict` is one metric's; `to_dict()` is what `--json` prints."""
+    """How a new run differs from a base run.
+
+    `comparison["success_rate"].verdict` is one metric's; `to_dict()` is what `--json` prints.
+    """
 
     base: str
     new: str
@@ -131,10 +134,11 @@ class Comparison(Struct, kw_only=True):
 
     @property
     def passed(self) -> bool:
-        """What `compare --gate` goes by."""
+        """Whether the new run passes `compare --gate`."""
         return not self.gate_failures
 
     def judged(self, verdict: MetricVerdict) -> list[str]:
+        """The names of the metrics that have this verdict."""
         return [name for name, change in self.metrics.items() if change.verdict == verdict]
 
     def to_dict(self) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from fourfold.model.run import RunInfo
 
 
 def setup_changes(base: RunTotals, new: RunTotals, tasks: list[str]) -> Iterator[SetupChange]:
+    """Yield each difference in model, judge, prompt, agent, git commit or tools. `tasks` are the paired ones."""
     if base.models and new.models and base.models != new.models:
         yield SetupChange("model", _names(base.models), _names(new.models))
     if base.judges != new.judges:
@@ -30,8 +31,9 @@ def setup_changes(base: RunTotals, new: RunTotals, tasks: list[str]) -> Iterator
             yield SetupChange("tools_edited", new=_names(edited))
 
 
-def _live(side: RunTotals) -> RunInfo | None:
-    return side.run.info if side.run and not side.run.info.imported else None
+def _live(totals: RunTotals) -> RunInfo | None:
+    """The run's stored details, if Fourfold ran it. None for a file or an import."""
+    return totals.run.info if totals.run and not totals.run.info.imported else None
 
 
 def _names(names: set[str]) -> str:
