@@ -31,6 +31,7 @@ _SETUP = {
     "prompt": phrase("the prompt"),
     "agent": phrase("the agent ({base} → {new})"),
     "git_commit": phrase("the git commit ({base} → {new})"),
+    "git_dirty": phrase("uncommitted changes (in {new})"),
     "tools_added": phrase("tools added ({new})"),
     "tools_removed": phrase("tools removed ({base})"),
     "tools_edited": phrase("tools redefined ({new})"),

@@ -1,4 +1,5 @@
 import random
+import subprocess
 
 import pytest
 import simulated
@@ -189,6 +190,33 @@ def test_says_what_else_changed():
         "the model (small → large); the prompt; tools added (fresh); tools removed (old); tools redefined (find)"
     ) in cli(base, new).flat
     assert fourfold.compare(base, base).changes == []
+
+
+def test_says_when_a_commit_had_uncommitted_changes(tmp_path):
+    def git(*words):
+        settings = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+        subprocess.run(["git", *settings, *words], check=True, capture_output=True)
+
+    def commit(text):
+        prompt.write_text(text)
+        git("add", prompt.name)
+        git("commit", "-m", text)
+
+    def run(run_id):
+        fourfold.run(lambda request: "Hi", tasks=[{"task_id": "a", "user_request": "Hello"}], run_id=run_id)
+
+    prompt = tmp_path / "prompt.txt"
+    git("init")
+    commit("first")
+    run("v1")
+    commit("second")
+    run("v2")
+    prompt.write_text("edited")
+    run("v3")
+
+    assert [change.what for change in fourfold.compare("v1", "v2").changes] == ["git_commit"]
+    assert "; uncommitted changes (in v3)" in fourfold_cli("compare", "v1", "v3").flat
+    assert "; uncommitted changes (in v3)" in fourfold_cli("compare", "v3", "v1").flat
 
 
 def test_runs_that_cannot_be_paired_are_bad_input():

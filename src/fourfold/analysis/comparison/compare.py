@@ -15,7 +15,7 @@ from fourfold.model.metrics import find_metric
 from fourfold.model.score import KINDS
 from fourfold.stats.intervals import ALPHA
 from fourfold.stats.power import smallest_change, tasks_needed
-from fourfold.stats.sequential import at_planned_end, at_any_time
+from fourfold.stats.sequential import at_any_time, at_planned_end
 
 _PRESENTATION = ("human_score", "clarity")
 

@@ -10,7 +10,6 @@ from fourfold.model.errors import InputError
 class NothingPaired(InputError):
     """The two runs have no task that can be compared."""
 
-    pass
 
 
 class Pairing(NamedTuple):

@@ -67,9 +67,12 @@ class NewViolation(Struct, frozen=True):
 class SetupChange(Struct, frozen=True):
     """One difference in what the runs were made with. `base` or `new` is None where it has no short description."""
 
-    what: Literal["model", "judge", "prompt", "agent", "git_commit", "tools_added", "tools_removed", "tools_edited"]
+    what: Literal[
+        "model", "judge", "prompt", "agent", "git_commit", "git_dirty", "tools_added", "tools_removed", "tools_edited"
+    ]
     base: str | None = None
     new: str | None = None
+    """For `git_dirty`, the runs that were made with uncommitted changes."""
 
 
 class Outlook(Struct, frozen=True):

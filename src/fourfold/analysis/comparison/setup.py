@@ -22,6 +22,8 @@ def setup_changes(base: RunTotals, new: RunTotals, tasks: list[str]) -> Iterator
             yield SetupChange("agent", before.agent, after.agent)
         if before.git_commit and after.git_commit and before.git_commit != after.git_commit:
             yield SetupChange("git_commit", before.git_commit[:8], after.git_commit[:8])
+            if dirty := {info.run_id for info in (before, after) if info.git_dirty}:
+                yield SetupChange("git_dirty", new=_names(dirty))
     if base.tools and new.tools:
         if added := new.tools.keys() - base.tools.keys():
             yield SetupChange("tools_added", new=_names(added))
