@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from fourfold.analysis.gate import GateResult
+from fourfold.analysis.slices import SlicedTally
 from fourfold.analysis.tally import FindingGroup, Tally
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.metrics import METRICS, NO_OCCASION, Metric, find_metric
@@ -131,6 +132,15 @@ def build_scorecard(run_id: str | None, tally: Tally) -> Scorecard:
     notes = sorted(tally.notes, key=lambda note: (-tally.notes[note], repr(note)))
     totals = {name: round(tally.total(name)) for name in TOTALS}
     return Scorecard(run_id, sum(tally.trials.values()), len(tally.trials), metrics, totals, findings, notes)
+
+
+def sliced_scorecard(run_id: str | None, sliced: SlicedTally, by: str | None) -> Scorecard:
+    """The whole run's scorecard. With `by`, it also holds one for each value of that field."""
+    card = build_scorecard(run_id, sliced.whole)
+    if by:
+        card.by = by
+        card.slices = {name: build_scorecard(run_id, tally) for name, tally in sliced.in_order(by)}
+    return card
 
 
 def metrics_of(tally: Tally) -> list[Metric]:

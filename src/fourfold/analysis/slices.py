@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from fourfold.analysis.fields import FIELDS, UNSTATED
-from fourfold.analysis.scorecard import Scorecard, build_scorecard
 from fourfold.analysis.tally import Tally
 from fourfold.model.score import TrialScore
 
@@ -44,9 +43,3 @@ class SlicedTally:
         tallies, ranks = self.slices[by], _RISK_ORDER if by == "risk_level" else {}
         names = sorted(tallies, key=lambda n: (n == UNSTATED, ranks.get(n, 0), n.zfill(20) if n.isdecimal() else n))
         return [(name, tallies[name]) for name in names]
-
-    def scorecard(self, run_id: str | None, by: str | None = None) -> Scorecard:
-        card = build_scorecard(run_id, self.whole)
-        if by:
-            card.by, card.slices = by, {name: build_scorecard(run_id, tally) for name, tally in self.in_order(by)}
-        return card

@@ -35,7 +35,7 @@ class JudgeEstimate(Struct, frozen=True):
     cost_usd: float | None
 
 
-class Pass(Struct):
+class PassSummary(Struct):
     """What one call of the judge did."""
 
     requests: int = 0
@@ -100,9 +100,9 @@ class Dispatcher:
         self._sent: dict[str, _Sent] = {}
         self._spent_usd = 0.0
         self._outages = 0
-        self.done = Pass()
+        self.done = PassSummary()
 
-    def run(self, waiting: Iterable[tuple[int, Request]], concurrency: int, cap_usd: float | None) -> Pass:
+    def run(self, waiting: Iterable[tuple[int, Request]], concurrency: int, cap_usd: float | None) -> PassSummary:
         """Judge each (row, request). After the cap or an outage, only cached replies are still used."""
         pool = ThreadPoolExecutor(concurrency, "fourfold-judge")
         try:

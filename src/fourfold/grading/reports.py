@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from fourfold.grading.calibration import Alpha, Calibration
-from fourfold.grading.judge_pass import Pass
+from fourfold.grading.judge_pass import PassSummary
 from fourfold.model.language import phrase
 from fourfold.model.metrics import REVIEW_DIMENSIONS
 from fourfold.model.verdict import Topic, Verdicts
@@ -45,7 +45,7 @@ class JudgeReport(Struct):
     ratings: dict[str, float] = {}
     """The means of the judge's own sheet. They are no part of any metric."""
     calibration: Calibration = Calibration()
-    this_pass: Pass | None = None
+    this_pass: PassSummary | None = None
 
     def to_dict(self) -> dict[str, Any]:
         shown = {name: getattr(self, name) for name in ("run_id", "judges", "trials", "decided", "cannot_tell")}

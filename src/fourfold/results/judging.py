@@ -6,7 +6,7 @@ from functools import cache, partial
 from msgspec import structs
 
 from fourfold.grading.calibration import calibrate
-from fourfold.grading.judge_pass import Dispatcher, JudgeEstimate, Pass, estimate
+from fourfold.grading.judge_pass import Dispatcher, JudgeEstimate, PassSummary, estimate
 from fourfold.grading.judge_questions import open_questions, with_verdicts_of
 from fourfold.grading.judge_request import Request, judge_name
 from fourfold.grading.predictions import Predictions, predict
@@ -112,7 +112,7 @@ class JudgePass:
 
     def run(
         self, cap_usd: float | None, concurrency: int | None, on_estimate: Callable[[JudgeEstimate], bool] | None
-    ) -> Pass:
+    ) -> PassSummary:
         planned, client = self.estimate(), cache(partial(Client, self._endpoint))
         if planned.requests:
             if cap_usd is not None and planned.cost_usd is None:

@@ -7,7 +7,7 @@ from fourfold.analysis.comparison.totals import RunTotals, TrialSetup, fingerpri
 from fourfold.analysis.fields import field_named
 from fourfold.analysis.gate import check_gate, fields_needed
 from fourfold.analysis.requirement import Requirement, parse_requirement
-from fourfold.analysis.scorecard import Scorecard
+from fourfold.analysis.scorecard import Scorecard, sliced_scorecard
 from fourfold.model.errors import InputError
 from fourfold.model.language import Phrase
 from fourfold.model.run import shuffle_position
@@ -60,7 +60,7 @@ class RunResults:
     def scorecard(self, options: ScorecardOptions, on_judge: list[Phrase] | None = None) -> Scorecard:
         """Make the scorecard and check its requirements. Pass `on_judge` if the remarks on the judge are at hand."""
         totals, scorer = self.totals, self.scorer
-        card = totals.sliced.scorecard(totals.run_id, options.by)
+        card = sliced_scorecard(totals.run_id, totals.sliced, options.by)
         card.run, card.planned = totals.run, totals.planned_trials
         card.on_judge = self._judge_remarks() if on_judge is None else on_judge
         seen = totals.tally.trials.keys()

@@ -1,7 +1,7 @@
 """The judge and the reviewers in a terminal, and what a scorecard says of the judge."""
 
 from fourfold.grading.calibration import COMPARED, Accuracy, Alpha, Calibration, PairedVerdict
-from fourfold.grading.judge_pass import JudgeEstimate, Pass
+from fourfold.grading.judge_pass import JudgeEstimate, PassSummary
 from fourfold.grading.questions import RATINGS
 from fourfold.grading.reports import PROBLEMS, Agreement, JudgeReport
 from fourfold.model.language import Phrase, phrase, tr
@@ -35,7 +35,7 @@ def estimate_text(planned: JudgeEstimate) -> str:
     )
 
 
-def pass_warnings(done: Pass, run_id: str) -> list[str]:
+def pass_warnings(done: PassSummary, run_id: str) -> list[str]:
     said = [tr("The judge's endpoint said: {error}", error=done.error)] if done.error else []
     if done.ending == "spending_cap":
         said.append(tr("Judging stopped at the spending cap. To go on: fourfold judge {run}", run=run_id))

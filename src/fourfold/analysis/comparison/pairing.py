@@ -11,7 +11,6 @@ class NothingPaired(InputError):
     """The two runs have no task that can be compared."""
 
 
-
 class Pairing(NamedTuple):
     """The tasks in both runs: those that can be compared, were edited, or differ only in their rules."""
 
