@@ -92,6 +92,24 @@ print(*ran)
     assert printed_by(script) == ["user"]
 
 
+def test_a_library_imported_during_a_run_is_patched_beside_another_import_hook():
+    script = """
+class PassesOn:
+    def find_spec(self, name, path, target=None):
+        specs = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
+        return next(filter(None, specs), None)
+
+def agent(request):
+    import httpx
+    print(httpx.Client.send.__module__.partition(".")[0], file=sys.__stdout__)
+
+sys.meta_path.insert(0, PassesOn())
+run(agent)
+print(sys.modules["httpx"].Client.send.__module__.partition(".")[0])
+"""
+    assert printed_by(script) == ["fourfold", "httpx"]
+
+
 def test_importing_adds_no_hook():
     script = """
 import os, sys

@@ -4,6 +4,7 @@
 and does nothing outside a trial: `_mark_forked` at the first run, and `_block_network` at the first replay.
 """
 
+import importlib.util
 import os
 import socket
 import sys
@@ -208,6 +209,7 @@ class _PatchSet:
         self._modules = {patch.module for patch in patches}
         self._lock = threading.RLock()
         self._users = 0
+        self._finding: set[str] = set()
         self._replaced: list[tuple[object, str, Any, Any]] = []
         """The holder, the attribute's name, the original and the replacement."""
 
@@ -253,10 +255,13 @@ class _PatchSet:
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         """Find a module as Python would, and have it patched once it has loaded."""
-        if name not in self._modules:
+        if name not in self._modules or name in self._finding or name in sys.modules:
             return None
-        finders = [finder for finder in sys.meta_path if finder is not self]
-        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
+        self._finding.add(name)  # The search comes by here again, and must then pass on to the other finders.
+        try:
+            spec = importlib.util.find_spec(name)
+        finally:
+            self._finding.discard(name)
         if spec and spec.loader:
             loader, load = spec.loader, spec.loader.exec_module
 
