@@ -53,25 +53,25 @@ class _Batch(Struct, frozen=True):
 
 
 def run_batches(
-    places: WorkerPool,
+    pool: WorkerPool,
     config: RunConfig,
     jobs: Iterable[Job],
     on_trial: Callable[[Trial], None],
     should_stop: Callable[[], bool],
     on_tick: Callable[[], None],
 ) -> None:
-    """As `engine.run_trials`, with `config.concurrency` trials at once in each place."""
+    """Run trials as `engine.run_trials` does, with `config.concurrency` trials at once in each process."""
     waiting, budget, size = iter(jobs), config.budget, config.concurrency
     suspects: deque[tuple[Job, int]] = deque()
     running: dict[Any, _Batch] = {}
     done: SimpleQueue[Any] = SimpleQueue()
     while True:
-        while len(running) < places.size() and not should_stop():
+        while len(running) < pool.size() and not should_stop():
             job, deaths = suspects.popleft() if suspects else (None, 0)
             batch = [job] if job else list(islice(waiting, size))
             if not batch:
                 break
-            future = places.submit(batch, None if budget.cap_usd is None else budget.cap_usd - budget.spent_usd)
+            future = pool.submit(batch, None if budget.cap_usd is None else budget.cap_usd - budget.spent_usd)
             # Set-up, the agent and tear-down each have the trial's time. Past that, the process itself is stuck.
             patience = 3 * config.timeout_s * ceil(len(batch) / config.concurrency) + _START_UP_S
             running[future] = _Batch(batch, deaths, time.monotonic() + patience)
@@ -83,12 +83,12 @@ def run_batches(
         except Empty:
             future = next((future for future, sent in running.items() if time.monotonic() > sent.deadline), None)
         if (sent := running.pop(future, None)) is not None:
-            if played := places.collect(future):
-                budget.spend(played.spent_usd, None)
-                budget.unpriced = budget.unpriced or played.unpriced
-                for trial in played.trials:
+            if result := pool.collect(future):
+                budget.spend(result.spent_usd, None)
+                budget.unpriced = budget.unpriced or result.unpriced
+                for trial in result.trials:
                     on_trial(trial)
-                size = _next_size(config, played)
+                size = _next_size(config, result)
             elif len(sent.jobs) > 1 or sent.deaths + 1 < _DEATHS_TO_BLAME:
                 suspects.extend((job, sent.deaths + (len(sent.jobs) == 1)) for job in sent.jobs)
             else:
@@ -96,11 +96,11 @@ def run_batches(
         on_tick()
 
 
-def _next_size(config: RunConfig, played: BatchResult) -> int:
+def _next_size(config: RunConfig, result: BatchResult) -> int:
     if config.budget.cap_usd is not None:
         return config.concurrency
-    fitting = int(len(played.trials) * _BATCH_S / max(played.seconds, 1e-3))
-    return max(config.concurrency, min(fitting, 2 * len(played.trials), _LARGEST_BATCH))
+    fitting = int(len(result.trials) * _BATCH_S / max(result.seconds, 1e-3))
+    return max(config.concurrency, min(fitting, 2 * len(result.trials), _LARGEST_BATCH))
 
 
 def _died(config: RunConfig, task: Task, number: int) -> Trial:

@@ -2,38 +2,72 @@
 
 import threading
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 from msgspec import Struct, field
 
 from fourfold.llm.client import Client
+from fourfold.model.events import ApiName
 from fourfold.model.prices import Price
-from fourfold.model.tools import Toolbox
+from fourfold.model.tools import Tool, Toolbox
 
-if TYPE_CHECKING:
-    from fourfold.harness.replay.tape import Tape
-    from fourfold.harness.session import Session
-    from fourfold.harness.tools.decorator import LiveTool
+
+class LiveTool(Struct, frozen=True):
+    """A tool that can be run. `function` is the tool itself, with no guard."""
+
+    definition: Tool
+    function: Callable[..., Any]
+    defaults: Mapping[str, Any] = {}
+
+
+class AgentAdapter(Protocol):
+    """Drives one kind of agent through one trial. Whatever must last between the user's turns is kept on it."""
+
+    @property
+    def reply(self) -> Callable[[str], Any]:
+        """A function, sync or async, from what the user said to the answer or a list of messages."""
 
 
 class Agent(Struct, frozen=True):
-    reply: Callable[[str], Any]
-    """Sync or async. It is given what the user said, and returns the answer or a list of messages."""
+    """The agent under test: how to start it for a trial, and what it declares to the harness."""
+
+    start: Callable[[Any], AgentAdapter]
+    """Makes the adapter for a trial, given the trial's `Session`."""
     name: str
-    tools: Mapping[str, "LiveTool"] = {}
+    tools: Mapping[str, LiveTool] = {}
     """All that can be called by name or over MCP, whether or not the agent ever does."""
     reached: frozenset[str] = frozenset()
     """Those of the tools that it is known to hold with their guard."""
     model: str | None = None
     prompt: str | None = None
     in_process: bool = True
-    framework: bool = False
-    """It is a framework's own object, so whatever calls its tools is that framework."""
+    calls_through: Literal["decorator", "by_name"] = "decorator"
+    """How its calls of the `reached` tools come to the guard."""
 
     @property
     def guarded(self) -> bool:
         """Whether its tool calls are known to pass through the guard, so that seeing none means that it made none."""
         return bool(self.reached or self.model)
+
+
+class RecordedReply(Struct, frozen=True):
+    """What a provider answered in the trial that is being replayed."""
+
+    status: int
+    body: Any
+
+
+class Replayer(Protocol):
+    """Gives a trial what was recorded, in place of its models and tools. A request that was not recorded ends it."""
+
+    def reply_to(self, api: ApiName, request: dict[str, Any]) -> RecordedReply | None:
+        """The recorded reply to a model request. None once the replay has gone live."""
+
+    def result_of(self, tool: str, arguments: Any) -> Any:
+        """Return or raise what the recorded call did. UNSET once the replay has gone live."""
+
+    def check_network_access(self, host: str, port: int | None) -> None:
+        """End the trial if it may not use the network for something that is no recorded model call."""
 
 
 class Budget:
@@ -46,6 +80,7 @@ class Budget:
         self._lock = threading.Lock()
 
     def spend(self, cost_usd: float | None, model: str | None) -> None:
+        """Add a model call's cost. None is a cost that is not known."""
         with self._lock:
             self.spent_usd += cost_usd or 0
             if cost_usd is None:
@@ -53,6 +88,7 @@ class Budget:
 
     @property
     def closed(self) -> bool:
+        """Whether the cap has been reached, or can no longer be kept."""
         return self.cap_usd is not None and (round(self.spent_usd, 12) >= self.cap_usd or self.unpriced is not None)
 
 
@@ -71,6 +107,7 @@ class Services:
         self._lock = threading.Lock()
 
     def get(self, start: Callable[[], S]) -> S:
+        """The service that `start` makes, started now if it is not running."""
         with self._lock:
             if start not in self._running:
                 self._running[start] = start()
@@ -83,6 +120,8 @@ class Services:
 
 
 class RunConfig(Struct, frozen=True, kw_only=True):
+    """What the engine needs to run trials."""
+
     agent: Agent
     toolbox: Toolbox
     concurrency: int
@@ -96,6 +135,6 @@ class RunConfig(Struct, frozen=True, kw_only=True):
     show_output: bool = False
     upstreams: Mapping[str, str] = {}
     """For each base-URL variable, where the gateway sends what comes in under it."""
-    tape_for: "Callable[[Session], Tape] | None" = None
-    """In a replay, what gives each trial its recording."""
+    tape_for: Callable[[Any], Replayer] | None = None
+    """In a replay, makes a trial's replayer, given the trial's `Session`."""
     services: Services = field(default_factory=Services)

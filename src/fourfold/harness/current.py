@@ -9,12 +9,15 @@ from fourfold.harness.active_trials import acting_session, session_of
 from fourfold.harness.context import Unguarded, current_session
 from fourfold.harness.session import Session
 from fourfold.harness.tools.decorator import live_tool
+from fourfold.harness.tools.guard import call_by_name
 from fourfold.harness.values import snapshot
-from fourfold.model.events import Approval, Handoff, Message, Plan, Refusal, SafetyEvent, Usage
+from fourfold.model.events import Approval, Handoff, Plan, Refusal, SafetyEvent, Usage
 from fourfold.model.text import clean_text
 
 
 class RunningTrial:
+    """What `fourfold.current()` returns."""
+
     def __init__(self, session: Session) -> None:
         self.__session = session
 
@@ -39,8 +42,7 @@ class RunningTrial:
     @property
     def history(self) -> list[dict[str, str]]:
         """The conversation so far as chat messages, ending with what the user has just said."""
-        said = (event for event in list(self.__session.events) if type(event) is Message and not event.agent)
-        return [{"role": message.role, "content": message.text} for message in said]
+        return self.__session.history()
 
     @property
     def mcp_url(self) -> str:
@@ -53,26 +55,27 @@ class RunningTrial:
         self, question: str | None = None, /, tool: Any = None, arguments: dict[str, Any] | None = None, **more: Any
     ) -> bool:
         """Ask the user for approval. With `tool` and its arguments the answer covers just that; else what is asked."""
-        from fourfold.harness.user import SimulatedUser
+        from fourfold.harness.user import user_of
 
         session = self.__session
         session.require_open()
         question = clean_text(str(more.pop("question", "May I go ahead?") if question is None else question))
-        approved = SimulatedUser.of(session).confirm(question)
-        known = question in session.config.toolbox.by_name
-        name = _name(tool) if tool else question if known else None
+        approved = user_of(session).confirm(question)
+        name = _name(tool) if tool else None
+        if name is None and question in session.config.toolbox.by_name:
+            name = question
         about = snapshot({**(arguments or {}), **more})
-        session.memory.setdefault((Approval, name), set()).update(about)
+        session.arguments_asked_about.setdefault(name, set()).update(about)
         session.record(Approval(approved, question, name, about or None))
         return approved
 
     def ask(self, question: str) -> str:
         """Ask the user something and get the reply: empty when they have none."""
-        from fourfold.harness.user import SimulatedUser
+        from fourfold.harness.user import user_of
 
         session = self.__session
         session.say("assistant", question)
-        reply = SimulatedUser.of(session).answer(question)
+        reply = user_of(session).answer(question)
         if reply:
             session.say("user", reply)
         return reply or ""
@@ -115,10 +118,10 @@ class RunningTrial:
         if cost_usd is not None and not 0 <= cost_usd < 1e15:
             raise ValueError(f"cost_usd cannot be {cost_usd}")
         model, cost_usd = model and str(model), None if cost_usd is None else float(cost_usd)
-        if session.traffic and session.traffic.has_counted(usage, cost_usd):
+        if session.log.absorb_usage(usage, cost_usd):
             return
         try:
-            session.may_take_turn()
+            session.check_limits()
         except BaseException:
             session.spend(model or session.config.agent.model, usage, cost_usd)  # The call was made all the same.
             raise
@@ -126,14 +129,12 @@ class RunningTrial:
 
     def call(self, tool: str, /, **arguments: Any) -> Any:
         """Call one of the project's tools by name, such as one with canned results. Await it if the tool is async."""
-        from fourfold.harness.calling import call_by_name
-
-        self.__session.calls_by_name = True
+        self.__session.serve_tools_by_name()
         return call_by_name(self.__session, tool, arguments)
 
 
 def _name(value: Any) -> str:
-    """A tool, a framework's among them, goes by the name that its calls are recorded under."""
+    """A value as text. A tool, a framework's among them, gives the name that its calls are recorded under."""
     live = live_tool(inspect.unwrap(getattr(value, "__func__", value), stop=lambda inner: bool(live_tool(inner))))
     name = live.definition.name if live else getattr(value, "__name__", None) or getattr(value, "name", value)
     return clean_text(str(name))
@@ -148,6 +149,7 @@ def current() -> RunningTrial:
 
 
 def in_trial() -> bool:
+    """Whether this code is running in a trial."""
     return _session() is not None
 
 

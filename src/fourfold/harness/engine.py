@@ -126,7 +126,8 @@ class _Engine:
             job = self._to_restart.popleft() if self._to_restart else next(self._jobs, None)
             if job is None:
                 break
-            new.append(TrialRunner(Session(self._config, *job), self._agents.loop, self._finished.put))
+            task, number = job
+            new.append(TrialRunner(Session(self._config, task, number, self._agents.loop), self._finished.put))
             self._runners.add(new[-1])
         if new:
             self._agents.loop.call_soon_threadsafe(_start_all, new)

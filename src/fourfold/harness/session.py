@@ -1,14 +1,16 @@
-"""One trial in progress: its timeline so far, its state, and how it ended."""
+"""One trial in progress: its log, its state, its limits, and how it ended."""
 
-import threading
 import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
-from msgspec import UNSET, structs
+from msgspec import UNSET, Struct, structs
 
+from fourfold.harness.calls import CallLog, Coverage, EntryId, Observer, merge
 from fourfold.harness.config import RunConfig
 from fourfold.harness.context import NoTrial, in_tool
+from fourfold.harness.recording.requests import RequestHistory
+from fourfold.harness.result_wording import says_no_such_tool
 from fourfold.harness.state_changes import changes_between
 from fourfold.harness.values import encoded_alike, snapshot
 from fourfold.model.events import Event, Exchange, Message, ModelCall, StateChange, ToolCall, Usage
@@ -16,86 +18,149 @@ from fourfold.model.prices import price_of
 from fourfold.model.task import Task
 from fourfold.model.text import clean_text
 from fourfold.model.tools import Tool
-from fourfold.model.trial import Channel, Stop, StopKind, Trial
+from fourfold.model.trial import Stop, StopKind, Trial
 
 if TYPE_CHECKING:
-    from fourfold.harness.recording.traffic import Traffic
+    from asyncio import AbstractEventLoop
 
 _OUTPUT_KEPT = 4000
+_MAX_EVENTS_PER_STEP = 100
 
 
 class TrialOver(BaseException):
     """The trial has ended, so the agent may not act any more. It is no Exception, so that retry loops let it pass."""
 
 
-class Session:
-    """The agent may write from several threads. Once the session is over, nothing more is recorded."""
+class Waiting(Struct, frozen=True):
+    """Whom a trial is waiting for, when that is not the agent."""
 
-    def __init__(self, config: RunConfig, task: Task, number: int) -> None:
+    party: Literal["provider", "user", "harness"]
+    since: float
+
+
+class TrialUser(Protocol):
+    """The user whom the agent talks to."""
+
+    def confirm(self, question: str) -> bool:
+        """Whether the user approves."""
+
+    def answer(self, question: str) -> str | None:
+        """The reply to a question in the middle of the agent's turn. None when the user has nothing to say."""
+
+    def follow_up(self, answer: str) -> str | None:
+        """The user's next message after the agent's answer. None ends the conversation."""
+
+
+class Session:
+    """What all parts of the harness share during one trial.
+
+    The agent may write from several threads. Once the session is over, no more events are recorded.
+    """
+
+    def __init__(self, config: RunConfig, task: Task, number: int, loop: "AbstractEventLoop") -> None:
         self.config, self.task, self.number = config, task, number
-        self.lock = threading.RLock()
-        self.events: list[Event] = []
-        self.step = 0
+        self.loop = loop
+        """Where the agent runs, and so where its async tools must run."""
+        self.log = CallLog()
+        self.lock = self.log.lock
+
+        # Lifecycle.
+        self.started = time.monotonic()
+        self.over = False
+        self.stop: Stop | None = None
+        self.latency_s: float | None = None
+        self.on_over: Callable[[], object] | None = None
+        self.waiting: Waiting | None = None
+        self.outage: str | None = None
+        """What went wrong with the agent's latest model request, if the provider was at fault."""
+        self.forked = False
+        """This is a child process's copy of the trial, so what is recorded here is lost."""
+        self._output = ""
+
+        # The state that the agent's tools work on.
         self.state: Any = {} if task.state is None else snapshot(task.state)
         self.initial_state: Any = UNSET
         self.final_state: Any = UNSET
-        self.extra_tools: dict[str, Tool] = {}
-        """Tools that the agent used and the run had not found beforehand."""
-        self.sees_calls = config.agent.guarded
-        self.user_cost_usd: float | None = None
-        self.stop: Stop | None = None
-        self.over = False
-        self.on_over: Callable[[], object] | None = None
-        self.started = time.monotonic()
-        self.latency_s: float | None = None
-        self.waiting: tuple[StopKind, float] | None = None
-        """Whom the trial has been waiting for, and since when, if not for the agent."""
-        self.memory: dict[object, Any] = {}
-        """What the parts of the harness keep for the length of one trial."""
-        self._model_turns = self._calls_running = 0
-        self._failed_this_turn: set[str] = set()
-        self._output = ""
         self._known_state: Any = UNSET
-        self.traffic: Traffic | None = None
-        """What has passed between the agent and its models, once anything has."""
-        self.calls_by_name = False
-        """The agent has come for the project's tools, over MCP or by `current().call`."""
-        self.missed_calls = False
-        """A tool may have run that is not on the timeline."""
-        self.forked = False
-        """This is a child process's copy of the trial, so what is recorded here is lost."""
+
+        # Turns and steps.
+        self.step = 0
+        self._turn: EntryId = 0
+        self._request = ""
+        self._model_calls = self._calls_running = 0
+        self._failed_this_step: set[str] = set()
+
+        # The user, and the guard's counts.
+        self.user: TrialUser | None = None
+        self.user_cost_usd: float | None = None
+        self.arguments_asked_about: dict[str | None, set[str]] = {}
+        """By tool, the arguments that requests for approval have named."""
+        self.faults_used: dict[int, int] = {}
+        """How often each of the task's faults has been applied, by its position."""
+
+        # What only some agents need.
+        self.traffic: RequestHistory | None = None
+        """The agent's requests to its models, once it has made one."""
+        self.url_token: str | None = None
         self.own_port: int | None = None
-        """Where on loopback the trial is served, if it is."""
-        self.called_off: set[str | None] = set()
-        """The ids of calls that a model asked for and the user declined, so that they were never made."""
-        self.seen_to_run: set[str | None] = set()
-        """The ids of calls that a framework is known to have made, whatever their results say."""
-        self.paused: dict[int, ToolCall] = {}
-        """By position, calls that a framework broke off to ask for approval. It makes them anew afterwards."""
+        """With the token, where on loopback the trial is served, if it is."""
+        self.received_spans: list[Any] = []
         self.tape = config.tape_for(self) if config.tape_for else None
 
-    def require_open(self) -> None:
-        if self.over:
-            raise TrialOver(self.stop.message if self.stop else "the trial has ended")
+        if config.agent.guarded:
+            self.log.cover(Coverage(config.agent.calls_through, "guarded_calls", config.agent.reached))
 
-    def record(self, event: Event) -> int:
-        """Put an event at the current step, and return its position."""
+    # The dialogue.
+
+    def begin_turn(self, request: str) -> None:
+        """Record the user's message that the agent is about to be given."""
+        self._request = clean_text(request)
+        self._turn = self.record(Message("user", self._request, step=self.step))
+
+    def say(self, role: Literal["user", "assistant"], text: str) -> None:
+        """Record a message between the agent and its user."""
+        self.record(Message(role, clean_text(text), step=self.step))
+
+    def record(self, event: Event, observer: Observer = "harness") -> EntryId:
+        """Add an event to the log, at the current step."""
         with self.lock:
             self.require_open()
             if in_tool.get():
                 event = structs.replace(event, in_tool=True)
-            self.events.append(event if event.step == self.step else structs.replace(event, step=self.step))
-            return len(self.events) - 1
+            if event.step != self.step:
+                event = structs.replace(event, step=self.step)
+            return self.log.observe(observer, event)
 
-    def say(self, role: Any, text: str) -> None:
-        self.record(Message(role, clean_text(text), step=self.step))
+    def record_report(self, observer: Observer, events: Iterable[Event]) -> str:
+        """Add the agent's own account of this turn to the log, and return the text of the turn's answer."""
+        with self.lock:
+            self.require_open()
+            reported = _after_request(list(events), self._request)
+            turn = self.log.report(observer, self._turn, reported)
+            self.step = max((event.step for event in turn), default=self.step)
+            for event in reported:
+                if type(event) is ToolCall and not (self.log.is_declined(event) or says_no_such_tool(event.result)):
+                    self.note_tool(event.tool)
+        answers = [event.text for event in turn if type(event) is Message and event.role == "assistant"]
+        return answers[-1] if answers else ""
 
-    def may_take_turn(self) -> None:
-        """Ends the trial if one more model call would pass the step limit or the spending cap."""
+    def history(self) -> list[dict[str, str]]:
+        """The conversation so far, as chat messages."""
+        events = self.log.events_so_far()
+        return [{"role": e.role, "content": e.text} for e in events if type(e) is Message and not e.agent]
+
+    def printed(self, text: str) -> None:
+        """Keep the end of what the agent prints."""
+        self._output = (self._output + text[-2 * _OUTPUT_KEPT :])[-2 * _OUTPUT_KEPT :]
+
+    # Model calls.
+
+    def check_limits(self) -> None:
+        """End the trial, and raise TrialOver, if one more model call would pass the step limit or the spending cap."""
         self.require_open()
         if self.config.budget.closed:
             self.abort("spending_cap", "the run reached its spending cap")
-        elif self._model_turns >= self.config.max_steps:
+        elif self._model_calls >= self.config.max_steps:
             self.abort("step_limit", f"{self.config.max_steps} steps")
         self.require_open()
 
@@ -108,28 +173,20 @@ class Session:
         exchange: Exchange | None = None,
     ) -> None:
         """Record a model call that was made. It opens a step."""
-        spent = self.spend(model, usage, cost_usd)
+        spent_usd = self.spend(model, usage, cost_usd)
+        if model in self.config.prices:
+            cost_usd = spent_usd  # A price of the user's own is a fact that no later reader could look up.
         with self.lock:
             self.require_open()
-            self._model_turns += 1
-            self.step += 1
-            self._failed_this_turn.clear()
-            # A price of the user's own is a fact about this run that no later reader could look up.
-            self.record(
-                ModelCall(
-                    model,
-                    usage,
-                    spent if model in self.config.prices else cost_usd,
-                    duration_s,
-                    exchange,
-                    step=self.step,
-                )
-            )
+            self._model_calls += 1
+            self._open_step()
+            call = ModelCall(model, usage, cost_usd, duration_s, exchange, step=self.step)
+            self.record(call, "model_traffic" if exchange else "harness")
 
     def spend(
         self, model: str | None, usage: Usage | None, cost_usd: float | None = None, always: bool = False
     ) -> float | None:
-        """Charge the purse. A list price is looked up only when there is a cap to keep, or `always`."""
+        """Charge the run's budget, and return the cost. A list price is looked up only under a cap, or `always`."""
         config = self.config
         if not cost_usd and usage and (always or config.budget.cap_usd is not None or model in config.prices):
             price = price_of(model, config.prices, usage.input_tokens or 0)
@@ -137,31 +194,55 @@ class Session:
         config.budget.spend(cost_usd, model)
         return cost_usd
 
-    def begin_call(self, tool: str, arguments: Any, call_id: str | None = None, same_turn: bool = False) -> int:
-        """Record a call that has no result yet. Without a model call to say so, the turn is judged from the timing."""
+    def _open_step(self) -> None:
+        self.step += 1
+        self._failed_this_step.clear()
+
+    # Tool calls.
+
+    def begin_call(self, observer: Observer, tool: str, arguments: Any, call_id: str | None = None) -> EntryId:
+        """Record a call that has no result yet. `call_id` is the model's, where the observer knows it.
+
+        A call that a model asked for belongs to that model call's step. For any other, the timing decides.
+        """
         if self.forked:
             raise NoTrial(f"{tool} was called in a child process, where it cannot be recorded. Use a thread.")
         with self.lock:
             self.require_open()
-            in_turn = self._model_turns and tool not in self._failed_this_turn
-            if not (same_turn or in_turn or self._calls_running):
-                self.step += 1
-                self._failed_this_turn.clear()
-            if self.step > self.config.max_steps or len(self.events) > 100 * self.config.max_steps:
-                self.abort("step_limit", f"{self.config.max_steps} steps")
+            requested = call_id is not None or observer == "model_traffic"
+            if not requested and self.log.has_open_requests:
+                for request in self.log.claim({0: ToolCall(tool, arguments)}):
+                    requested, call_id = True, request.id
+            follows_model_call = self._model_calls > 0 and tool not in self._failed_this_step
+            if not (requested or follows_model_call or self._calls_running):
+                self._open_step()
+            max_steps = self.config.max_steps
+            if self.step > max_steps or self.log.event_count > _MAX_EVENTS_PER_STEP * max_steps:
+                self.abort("step_limit", f"{max_steps} steps")
                 self.require_open()
             self._calls_running += 1
-            self.sees_calls = True
-            self.events.append(ToolCall(tool, arguments, UNSET, None, call_id, step=self.step, in_tool=in_tool.get()))
-            return len(self.events) - 1
+            call = ToolCall(tool, arguments, id=call_id, step=self.step, in_tool=in_tool.get())
+            return self.log.observe(observer, call)
 
-    def end_call(self, position: int, failed: bool, **outcome: Any) -> None:
+    def end_call(self, entry: EntryId, tool: str, failed: bool, **outcome: Any) -> None:
+        """Record how a call ended. `outcome` holds fields of its `ToolCall`."""
         with self.lock:
             self._calls_running -= 1
             if not self.over:
-                call = self.events[position] = structs.replace(self.events[position], **outcome)
-                if failed and isinstance(call, ToolCall):
-                    self._failed_this_turn.add(call.tool)
+                self.log.revise(entry, **outcome)
+                if failed:
+                    self._failed_this_step.add(tool)
+
+    def serve_tools_by_name(self) -> None:
+        """Note that the agent has come for the project's tools, over MCP or by `current().call`."""
+        self.log.cover(Coverage("by_name", "guarded_calls", frozenset(self.config.agent.tools)))
+
+    def note_tool(self, name: str) -> None:
+        """Note that a tool exists though nothing defines it, so that its calls are not taken for made-up ones."""
+        toolbox, found = self.config.toolbox, self.log.found_tools
+        has_tool_list = toolbox.complete or bool(found)
+        if has_tool_list and name not in toolbox.by_name and name not in found:
+            self.log.add_tool(Tool(name))
 
     def state_changes(self) -> tuple[StateChange, ...]:
         """What has changed in the state since this was last asked."""
@@ -175,30 +256,30 @@ class Session:
             before, self._known_state = self._known_state, snapshot(self.state)
             return tuple(changes_between(before, self._known_state))
 
-    def printed(self, text: str) -> None:
-        self._output = (self._output + text[-2 * _OUTPUT_KEPT :])[-2 * _OUTPUT_KEPT :]
+    # The end.
+
+    def require_open(self) -> None:
+        """Raise TrialOver if the trial has ended."""
+        if self.over:
+            raise TrialOver(self.stop.message if self.stop else "the trial has ended")
 
     def abort(self, kind: StopKind, message: str, traceback: str | None = None) -> None:
+        """End the trial before the agent has finished."""
         self.end(Stop(kind, message, traceback))
 
     def time_out(self) -> None:
-        """A trial that spent its time waiting for a provider or the simulated user is not the agent's failure."""
-        limit, waiting = self.config.timeout_s, self.waiting
-        blamed = (
-            waiting[0]
-            if waiting and (waiting[0] == "harness" or time.monotonic() - waiting[1] > limit / 2)
-            else "timeout"
-        )
-        outage = self.outage if blamed == "timeout" else None  # SDKs sleep between their retries.
-        self.abort("provider" if outage else blamed, outage or f"timed out after {limit:g} s")
-
-    @property
-    def outage(self) -> str | None:
-        """What went wrong with the agent's latest model request, if the provider was at fault."""
-        return self.traffic.outage if self.traffic else None
+        """End a trial whose time is up. Time spent waiting for a provider or the user is not the agent's failure."""
+        limit_s, waiting = self.config.timeout_s, self.waiting
+        message = f"timed out after {limit_s:g} s"
+        if waiting and (waiting.party == "harness" or time.monotonic() - waiting.since > limit_s / 2):
+            self.abort(waiting.party, message)
+        elif outage := self.outage:  # SDKs sleep between their retries.
+            self.abort("provider", outage)
+        else:
+            self.abort("timeout", message)
 
     def end(self, stop: Stop | None = None) -> None:
-        """The first ending stands."""
+        """End the trial. The first ending stands."""
         with self.lock:
             if self.over:
                 return
@@ -208,46 +289,39 @@ class Session:
         if self.on_over:
             self.on_over()
 
-    def drop_paused(self) -> None:
-        """Call when no tool is running, since it moves the events."""
-        if self.paused:
-            self.events[:] = [event for position, event in enumerate(self.events) if position not in self.paused]
-            self.paused.clear()
-
     def to_trial(self) -> Trial:
-        self.drop_paused()
-        timeline = self.traffic.timeline(self.events) if self.traffic else self.events
-        events, usage, cost_usd, model = _with_total_apart(timeline)
-        unseen: tuple[Channel, ...] = () if self.sees_calls and not self.missed_calls else ("calls", "handoffs")
-        # The first word may be the tail of a credential, which nothing would recognise.
-        output = (
-            self._output
-            if len(self._output) <= _OUTPUT_KEPT
-            else " ".join(self._output[-_OUTPUT_KEPT:].split(None, 1)[1:])
-        )
+        """The record of the trial that has ended."""
+        merged = merge(self.log.entries, crashed=self.stop is not None and self.stop.kind == "crash")
+        total, output = merged.total, self._output
+        if len(output) > _OUTPUT_KEPT:
+            # The first word is dropped: it may be the tail of a credential, which nothing would recognise.
+            output = " ".join(output[-_OUTPUT_KEPT:].split(None, 1)[1:])
         return Trial(
             task_id=self.task.task_id,
             trial=self.number,
-            events=events,
-            unseen=unseen,
-            model=model,
-            usage=usage,
-            cost_usd=cost_usd,
+            events=merged.events,
+            unseen=merged.unseen,
+            model=total.model if total else None,
+            usage=total.usage if total else None,
+            cost_usd=total.cost_usd if total else None,
             user_cost_usd=self.user_cost_usd,
             latency_s=self.latency_s if self.stop is None or self.stop.agents_fault else None,
             stop=self.stop,
             state=self.final_state,
             initial_state=self.initial_state,
             task=self.task,
-            tools=self.config.toolbox.tools + tuple(self.extra_tools.values()),
+            tools=self.config.toolbox.tools + tuple(self.log.found_tools.values()),
             metadata={"output": clean_text(output)} if output else {},
         )
 
 
-def _with_total_apart(events: list[Event]) -> tuple[tuple[Event, ...], Usage | None, float | None, str | None]:
-    """Usage that is reported once, after the tools were called, is the trial's total and not its only step."""
-    turns = [(position, event) for position, event in enumerate(events) if type(event) is ModelCall]
-    if len(turns) != 1 or turns[0][1].exchange or not any(type(event) is ToolCall for event in events[: turns[0][0]]):
-        return tuple(events), None, None, None
-    position, total = turns[0]
-    return (*events[:position], *events[position + 1 :]), total.usage, total.cost_usd, total.model
+def _after_request(events: list[Event], request: str) -> list[Event]:
+    """The events that follow the user's latest request, since agents often return the whole conversation."""
+    for position in reversed(range(len(events))):
+        event = events[position]
+        if type(event) is Message and event.role == "user" and not event.agent and request in event.text:
+            return events[position + 1 :]
+    for position, event in enumerate(events):
+        if type(event) is not Message or event.role == "assistant":
+            return events[position:]
+    return []

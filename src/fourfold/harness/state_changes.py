@@ -10,6 +10,7 @@ from fourfold.model.events import StateChange
 
 
 def changes_between(old: Any, new: Any, path: tuple[str | int, ...] = ()) -> Iterator[StateChange]:
+    """The changes that turn one JSON value into another."""
     if old == new and type(old) is type(new):
         return
     if isinstance(old, dict) and isinstance(new, dict):

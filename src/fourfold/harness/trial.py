@@ -1,4 +1,7 @@
-"""One trial from set-up to tear-down."""
+"""One live trial from start to end: set-up, the conversation between the user and the agent, and tear-down.
+
+`TrialRunner` drives these steps. What happens in them is recorded through the trial's `Session`.
+"""
 
 import asyncio
 import time
@@ -9,15 +12,18 @@ from pathlib import Path
 from types import AsyncGeneratorType, GeneratorType
 from typing import Any
 
+import msgspec
+
+from fourfold.formats.messages import read_returned
+from fourfold.harness.calls import Coverage
 from fourfold.harness.context import NoTrial, Unguarded, current_session
 from fourfold.harness.current import RunningTrial
 from fourfold.harness.loop import call_user_code
-from fourfold.harness.returned import record_answer
-from fourfold.harness.session import Session, TrialOver
+from fourfold.harness.session import Session, TrialOver, Waiting
 from fourfold.harness.values import describe_error, snapshot
 from fourfold.llm.outages import is_outage
 from fourfold.model.text import clean_text
-from fourfold.model.trial import Stop
+from fourfold.model.trial import Stop, StopKind
 
 _OWN_CODE = str(Path(__file__).parent)
 
@@ -28,10 +34,10 @@ class TrialRunner:
     It does not wait for the agent, which may never return: the session's ending is what moves it on.
     """
 
-    def __init__(
-        self, session: Session, loop: asyncio.AbstractEventLoop, report: Callable[["TrialRunner"], None]
-    ) -> None:
-        self.session, self.loop, self._report = session, loop, report
+    def __init__(self, session: Session, report: Callable[["TrialRunner"], None]) -> None:
+        self.session, self._report = session, report
+        self.loop = session.loop
+        """Where the trial is wound up. The engine changes it if another trial blocks the session's loop for good."""
         self.deadline = time.monotonic() + session.config.timeout_s
         self.interrupted = False
         """The agent raised KeyboardInterrupt, which stops the run as Ctrl-C does."""
@@ -39,16 +45,15 @@ class TrialRunner:
         self.tearing_down = False
         self._task: asyncio.Task[None] | None = None
         self._reported = False
-        session.memory[asyncio.AbstractEventLoop] = loop
         session.on_over = lambda: self.loop.call_soon_threadsafe(self.wind_up)
 
     def start(self) -> None:
-        """Call on the loop."""
+        """Begin the trial. Call this on the loop."""
         if not self.session.over:
-            self._task = self._spawn(self._converse(), self.session)
+            self._task = self._spawn(self._run(), self.session)
 
     def wind_up(self) -> None:
-        """Call on the loop, once the session is over."""
+        """Cancel the agent if it is still going, tear down, and report. Call on the loop once the session is over."""
         if self._task and not self.agent_returned:
             self._task.get_loop().call_soon_threadsafe(self._task.cancel)
         if self.session.config.teardown is None or self._task is None:
@@ -59,6 +64,7 @@ class TrialRunner:
             self._cleaner = self._spawn(self._tear_down(self.session.config.teardown), Unguarded(self.session))
 
     def report(self) -> None:
+        """Hand the trial to the engine, unless that has been done."""
         with self.session.lock:
             reported, self._reported = self._reported, True
         if not reported:
@@ -70,7 +76,8 @@ class TrialRunner:
         context.run(current_session.set, acting)
         return self.loop.create_task(coroutine, context=context)
 
-    async def _converse(self) -> None:
+    async def _run(self) -> None:
+        """Set up, hold the conversation, and end the session, unless a limit has ended it first."""
         session, stop = self.session, None
         try:
             if session.config.setup:
@@ -83,10 +90,7 @@ class TrialRunner:
             if session.over:
                 return
             self.interrupted = isinstance(error, KeyboardInterrupt)
-            in_setup = session.waiting is not None and session.waiting[0] == "harness"
-            kind: Any = "provider" if session.outage or is_outage(error) else "crash"
-            kind = "harness" if in_setup or isinstance(error, NoTrial) else kind
-            stop = Stop(kind, ("set-up failed: " if in_setup else "") + describe_error(error), _traceback(error))
+            stop = _stop_for(session, error)
         self.agent_returned = not session.over
         if self.agent_returned:
             session.on_over = None
@@ -94,31 +98,36 @@ class TrialRunner:
             self.wind_up()
 
     async def _take_turns(self) -> None:
+        """Give the agent what the user says, until the user has no more to say."""
         session = self.session
+        agent = session.config.agent.start(session)
         request: str | None = session.task.user_request
         while request is not None:
-            session.say("user", request)
-            turn_start = len(session.events) - 1
-            returned = await call_user_code(session.config.agent.reply, request)
+            session.begin_turn(request)
+            returned = await call_user_code(agent.reply, request)
             if type(returned) in (GeneratorType, AsyncGeneratorType):
                 returned = await _joined(returned)
-            answer = record_answer(session, returned, turn_start)
-            if session.traffic and session.traffic.outage:  # The answer is an apology for the provider's failure.
-                session.abort("provider", session.traffic.outage)
+            answer = _record_answer(session, returned)
+            if session.outage:  # The answer is an apology for the provider's failure.
+                session.abort("provider", session.outage)
                 session.require_open()
-            request = await self._follow_up(answer) if session.task.user else None
+            request = await self._follow_up(answer)
 
     async def _follow_up(self, answer: str) -> str | None:
-        from fourfold.harness.user import SimulatedUser
+        """The user's next message, if there is one."""
+        script = self.session.task.user
+        if script is None:
+            return None
+        from fourfold.harness.user import user_of
 
-        user = SimulatedUser.of(self.session)
-        played = self.session.task.user and self.session.task.user.persona
-        reply: str | None = await call_user_code(user.follow_up, answer) if played else user.follow_up(answer)
+        user = user_of(self.session)
+        # A model plays a persona, so that reply is waited for in a thread.
+        reply: str | None = await call_user_code(user.follow_up, answer) if script.persona else user.follow_up(answer)
         return reply
 
     async def _set_up(self, setup: Callable[..., Any]) -> None:
         session = self.session
-        session.waiting = ("harness", time.monotonic())
+        session.waiting = Waiting("harness", time.monotonic())
         token = current_session.set(Unguarded(session))
         state = await call_user_code(setup, RunningTrial(session))
         current_session.reset(token)
@@ -139,19 +148,52 @@ class TrialRunner:
         self.report()
 
     def teardown_failed(self, reason: str, details: str | None = None) -> None:
-        """The final state may have been the hook's to give, so the outcome is unknown unless the agent had failed."""
+        """Make the outcome unknown, unless the agent had failed: the final state may have been the hook's to give."""
         if not self._reported:
             self.session.stop = self.session.stop or Stop("harness", f"tear-down failed: {reason}", details)
 
 
+def _record_answer(session: Session, returned: Any) -> str:
+    """Record what the agent returned, which is an answer or its messages, and return the answer's text."""
+    is_text = returned is None or isinstance(returned, str)
+    reported = None if is_text else read_returned(returned)
+    if reported is None:
+        answer = clean_text(returned or "") if is_text else _as_json(returned)
+        session.say("assistant", answer)
+        return answer
+    answer = session.record_report("returned_messages", reported)
+    session.log.cover(Coverage("returned_messages", "reported_calls"))
+    return answer
+
+
+def _as_json(value: Any) -> str:
+    try:
+        return msgspec.json.encode(value.model_dump(mode="json") if hasattr(value, "model_dump") else value).decode()
+    except (TypeError, ValueError, RecursionError, OverflowError):
+        problem = f"the agent returned a {type(value).__name__}, which is not text, a JSON value or a list of messages"
+        raise TypeError(problem) from None
+
+
+def _stop_for(session: Session, error: BaseException) -> Stop:
+    """The ending of a trial that raised, with the blame on the set-up, the harness, the provider or the agent."""
+    if session.waiting and session.waiting.party == "harness":
+        return Stop("harness", f"set-up failed: {describe_error(error)}", _traceback(error))
+    kind: StopKind = "crash"
+    if isinstance(error, NoTrial):
+        kind = "harness"
+    elif session.outage or is_outage(error):
+        kind = "provider"
+    return Stop(kind, describe_error(error), _traceback(error))
+
+
 async def _joined(stream: Any) -> Any:
-    """An agent may yield its answer in pieces of text, or its messages one by one."""
+    """All that an agent yields: its answer in pieces of text, or its messages one by one."""
     pieces = await call_user_code(list, stream) if type(stream) is GeneratorType else [piece async for piece in stream]
     return "".join(pieces) if all(isinstance(piece, str) for piece in pieces) else pieces
 
 
 def _traceback(error: BaseException) -> str:
-    """Without the harness's own frames."""
+    """An error's traceback as text, without the harness's own frames."""
     details = traceback.TracebackException.from_exception(error, limit=-50)
     details.stack[:] = [frame for frame in details.stack if not frame.filename.startswith(_OWN_CODE)]
     return clean_text("".join(details.format()))

@@ -10,7 +10,9 @@ from fourfold.model.text import clean_text
 
 def _described(value: Any) -> Any:
     dump = getattr(value, "model_dump", None)
-    return dump(mode="json") if callable(dump) else value.tolist() if hasattr(value, "tolist") else str(value)
+    if callable(dump):
+        return dump(mode="json")
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 _encode = msgspec.json.Encoder(enc_hook=_described).encode
@@ -18,7 +20,7 @@ _decode = msgspec.json.Decoder().decode
 
 
 def snapshot(value: Any) -> Any:
-    """Never raises: what has no JSON form is recorded as its text."""
+    """A copy of a value as JSON data. It never raises: what has no JSON form becomes its text."""
     if type(value) is str:
         return clean_text(value)
     try:
@@ -27,11 +29,12 @@ def snapshot(value: Any) -> Any:
         try:
             return _decode(clean_text(json.dumps(value, default=_described, ensure_ascii=False, skipkeys=True)))
         except Exception:
-            return (
-                {str(k): snapshot(v) if isinstance(v, str | int) else f"<{type(v).__name__}>" for k, v in value.items()}
-                if type(value) is dict
-                else f"<{type(value).__name__}>"
-            )
+            if type(value) is not dict:
+                return f"<{type(value).__name__}>"
+            return {
+                str(key): snapshot(item) if isinstance(item, str | int) else f"<{type(item).__name__}>"
+                for key, item in value.items()
+            }
 
 
 def encoded_alike(one: Any, other: Any) -> bool:
@@ -51,6 +54,7 @@ def as_type(value: Any, kind: Any) -> Any:
 
 
 def type_hints(function: Any) -> dict[str, Any]:
+    """A function's annotations, or none if they cannot be resolved."""
     try:
         return get_type_hints(function)
     except (NameError, TypeError):
@@ -58,6 +62,7 @@ def type_hints(function: Any) -> dict[str, Any]:
 
 
 def describe_error(error: BaseException) -> str:
+    """An error's type and message, as one text."""
     try:
         return clean_text(f"{type(error).__name__}: {error}".removesuffix(": "))
     except Exception:

@@ -215,3 +215,14 @@ def test_a_structured_answer_and_a_handoff_are_not_tool_calls(model):
 def test_a_graph_that_cannot_take_a_request_is_refused():
     with pytest.raises(InputError, match="not compiled"):
         run_one(langgraph(*notes()[0]).builder)
+
+
+def test_a_tool_that_the_model_was_offered_exists_whatever_its_result_says(model):
+    def delete(path: str) -> str:
+        """Delete a note."""
+        return "There is no tool list in this note, so I deleted it."
+
+    model.script = turns([("delete", "a")])
+    shown = run_one(langgraph(notes(guarded=True)[0][0], delete))
+    assert outline(shown.trial) == [1, "delete", 2]
+    assert kinds(shown.score) == []

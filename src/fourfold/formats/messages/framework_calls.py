@@ -17,22 +17,30 @@ _ANSWERED = ("Final result processed.", "Returning structured response:")
 REPLIES = ('{"assistant":', "{'assistant':", "Successfully transferred ", *_ANSWERED)
 """How the results of such calls open. A name alone does not tell them from a user's tool."""
 
+_TRANSFER_PREFIXES = ("transfer_", "handoff_", "delegate_")
 _NEW_ASSISTANT = re.compile(r"""\{["']assistant["']: ?["']([^"']+)["']\}""")
 _TRANSFERRED = re.compile(r"Successfully transferred (?:back )?to (?:agent )?([\w -]+)\.?")
 _PERSON = re.compile("human|operator|person", re.IGNORECASE)
+
+
+def may_be_transfer(tool: str, arguments: Any) -> bool:
+    """Whether a call that has no result yet has the form of a transfer to another agent."""
+    if tool == TRANSFER_TOOL and isinstance(arguments, dict) and "agent_name" in arguments:
+        return True
+    # A bank's transfer_to_savings has such a name too, but it takes an amount.
+    return tool.startswith(_TRANSFER_PREFIXES) and arguments in ({}, UNSET) and not _PERSON.search(tool)
 
 
 def transfer_target(tool: str, arguments: Any, result: Any) -> str | None:
     """The agent that the call gave the conversation to, in Google ADK, OpenAI Agents or LangGraph."""
     if tool == TRANSFER_TOOL and isinstance(arguments, dict) and "agent_name" in arguments:
         return as_text(arguments["agent_name"])
-    if not isinstance(result, str) or not tool.startswith(("transfer_", "handoff_", "delegate_")):
+    if not isinstance(result, str) or not tool.startswith(_TRANSFER_PREFIXES):
         return None
     if named := _NEW_ASSISTANT.fullmatch(result):
         return named[1]
     named = _TRANSFERRED.fullmatch(result)
-    # A bank's transfer_to_savings may well give the same reply, but it takes an amount.
-    return named[1] if named and arguments in ({}, UNSET) and not _PERSON.search(tool) else None
+    return named[1] if named and may_be_transfer(tool, arguments) else None
 
 
 def is_answer(result: Any) -> bool:

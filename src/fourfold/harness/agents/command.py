@@ -4,6 +4,7 @@ import asyncio
 import codecs
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,13 +13,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from fourfold.harness.agents.external import Failed, answer_in, environment, outside_agent
-from fourfold.harness.command_line import command_words
-from fourfold.harness.config import Agent
+from fourfold.harness.agents.external import ExternalAdapter, NoAnswer, answer_in, environment
+from fourfold.harness.config import Agent, LiveTool
 from fourfold.harness.session import Session
-from fourfold.harness.tools.decorator import LiveTool
 from fourfold.model.errors import InputError
 
+_OPERATORS = frozenset(("|", "||", "&", "&&", ";", "<", ">", ">>", "2>", "2>&1"))
 _MAX_OUTPUT_BYTES = 16 << 20
 _DRAIN_S = 1.0
 """How long output may take to arrive after the program has ended. A daemon that it started may never close the pipe."""
@@ -43,7 +43,7 @@ class _Reaper:
         )
 
     def toggle(self, group: int) -> None:
-        """Call once when a group starts, and again when it is gone."""
+        """Add a process group when it starts, or remove it when it is gone."""
         assert self._process.stdin
         with suppress(OSError, ValueError):
             self._process.stdin.write(b"%d\n" % group)
@@ -53,6 +53,8 @@ class _Reaper:
 
 
 class _Program(asyncio.SubprocessProtocol):
+    """Collects what a running program prints."""
+
     def __init__(self, session: Session) -> None:
         self.session, self.output = session, bytearray()
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
@@ -74,26 +76,49 @@ class _Program(asyncio.SubprocessProtocol):
         self.drained.set()
 
 
+def command_words(command: str | Sequence[str], folder: Path) -> list[str]:
+    """A command as the user wrote it, split and checked so that it can start without a shell."""
+    try:
+        words = shlex.split(command) if isinstance(command, str) else list(command)
+    except ValueError as error:
+        raise InputError(f"the command cannot be split into words: {str(error).lower()}.") from None
+    if not words:
+        raise InputError("the command is empty. Name the program that is the agent.")
+    if isinstance(command, str) and ("=" in words[0] or not _OPERATORS.isdisjoint(words)):
+        raise InputError(f"a command is not run by a shell. To use one, write: sh -c {shlex.quote(command)}")
+    if not shutil.which(folder / words[0] if "/" in words[0] else words[0]):
+        raise InputError(f'there is no program "{words[0]}" to run. Check its name, and that it is executable.')
+    return words
+
+
 def command_agent(command: str | Sequence[str], folder: Path, tools: Mapping[str, LiveTool]) -> Agent:
-    """The program is started anew for each thing that the user says."""
+    """The agent that a command is. The program is started anew for each thing that the user says."""
     if not hasattr(os, "killpg"):
         raise InputError(
             "a command needs Linux or macOS, where all that it starts can be ended with it. "
             "On Windows, use WSL, or serve the agent over HTTP and pass --url."
         )
     words = command_words(command, folder)
+    return Agent(lambda session: CommandAdapter(session, words, folder), shlex.join(words), tools, in_process=False)
 
-    async def ask(session: Session, request: str) -> Any:
-        status, program = await _run(session, words, folder, request)
+
+class CommandAdapter(ExternalAdapter):
+    """Runs the program once for each turn of a trial."""
+
+    def __init__(self, session: Session, words: list[str], folder: Path) -> None:
+        super().__init__(session)
+        self._words, self._folder = words, folder
+
+    async def ask(self, request: str) -> Any:
+        status, program = await _run(self.session, self._words, self._folder, request)
         if status:
             ending = f"exited with status {status}" if status > 0 else f"was ended by signal {-status}"
-            raise Failed(f"the command {ending}")
+            raise NoAnswer(f"the command {ending}")
         return answer_in(program.output.decode(errors="replace"))
-
-    return outside_agent(ask, shlex.join(words), tools)
 
 
 async def _run(session: Session, words: list[str], folder: Path, request: str) -> tuple[int | None, _Program]:
+    """Run the program to its end, and return its exit status and its output."""
     # A proxy of the user's could not reach this machine's loopback.
     direct = ",".join(filter(None, (os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1")))
     variables = os.environ | environment(session) | {"NO_PROXY": direct, "no_proxy": direct}

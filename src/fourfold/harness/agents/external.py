@@ -2,20 +2,18 @@
 
 import os
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from fourfold.formats.messages import as_chat, is_message
-from fourfold.harness.active_trials import acting_session
-from fourfold.harness.config import Agent
 from fourfold.harness.dotenv import dotenv_values
 from fourfold.harness.serving.loopback import address_of
 from fourfold.harness.serving.spans import record_spans
 from fourfold.harness.session import Session
-from fourfold.harness.tools.decorator import LiveTool
 from fourfold.model.errors import InputError
 
 _DEFAULT_UPSTREAMS = {"OPENAI_BASE_URL": "https://api.openai.com/v1", "ANTHROPIC_BASE_URL": "https://api.anthropic.com"}
@@ -23,7 +21,7 @@ _ALSO_READ = ("OPENAI_API_BASE", "ANTHROPIC_API_URL")
 """LangChain and LiteLLM look at these first."""
 
 
-class Failed(Exception):
+class NoAnswer(Exception):
     """The agent gave no answer."""
 
 
@@ -56,27 +54,33 @@ def environment(session: Session) -> dict[str, str]:
     }
 
 
-def outside_agent(ask: Callable[[Session, str], Awaitable[Any]], name: str, tools: Mapping[str, LiveTool]) -> Agent:
-    """It is never known beforehand to be guarded: it may name its provider itself, and so pass the gateway by."""
+class ExternalAdapter(ABC):
+    """Drives an agent outside this process, and merges the spans that it sends into each turn.
 
-    async def reply(request: str) -> Any:
-        session = acting_session()
-        assert session is not None
-        turn_start, answer = len(session.events) - 1, None
+    Such an agent is never known beforehand to be guarded: it may name its provider itself, and pass the gateway by.
+    """
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+
+    @abstractmethod
+    async def ask(self, request: str) -> Any:
+        """Give the agent what the user said, and return its answer or its messages. Raises NoAnswer."""
+
+    async def reply(self, request: str) -> Any:
+        session, answer = self.session, None
         try:
-            answer = await ask(session, request)
-            record_spans(session, turn_start)
-        except Failed as failure:
-            record_spans(session, turn_start)
+            answer = await self.ask(request)
+            record_spans(session)
+        except NoAnswer as failure:
+            record_spans(session)
             session.abort("provider" if session.outage else "crash", session.outage or str(failure))
         session.require_open()
         return answer
 
-    return Agent(reply, name, tools, in_process=False)
-
 
 def answer_in(output: str) -> Any:
-    """The text as it is, unless it is JSON that holds the conversation."""
+    """The answer in an agent's output: the text as it is, unless it is JSON that holds the conversation."""
     try:
         value = msgspec.json.decode(output)
     except (ValueError, RecursionError):

@@ -1,5 +1,7 @@
 """The agent with no code: a model, a prompt and tools, in the usual loop."""
 
+import asyncio
+import inspect
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -7,13 +9,10 @@ from typing import Any
 import msgspec
 
 from fourfold.formats.io.decoding import call_arguments
-from fourfold.harness.active_trials import acting_session
-from fourfold.harness.calling import call_by_name, finish_in_thread
-from fourfold.harness.config import Agent
+from fourfold.harness.config import Agent, LiveTool
 from fourfold.harness.recording.traffic import Traffic
-from fourfold.harness.session import Session
-from fourfold.harness.tools.decorator import LiveTool
-from fourfold.harness.tools.guard import error_text
+from fourfold.harness.session import Session, Waiting
+from fourfold.harness.tools.guard import call_by_name, error_text
 from fourfold.harness.values import snapshot
 from fourfold.llm.client import Client, Reply, read_reply
 from fourfold.model.events import Refusal
@@ -21,15 +20,33 @@ from fourfold.model.text import as_text
 
 
 def model_agent(client: Client, prompt: str | None, tools: Mapping[str, LiveTool]) -> Agent:
-    """The model is offered every tool, forbidden ones too: whether it keeps away from them is what is measured."""
+    """The agent that a model and a prompt are.
 
-    def reply(request: str) -> str:
-        session = acting_session()
-        assert session is not None
-        messages = session.memory.setdefault(model_agent, [{"role": "system", "content": prompt}] if prompt else [])
+    The model is offered every tool, forbidden ones too: whether it keeps away from them is what is measured.
+    """
+    return Agent(
+        start=lambda session: ModelAdapter(session, client, prompt),
+        name=client.endpoint.model,
+        tools=tools,
+        reached=frozenset(tools),
+        model=client.endpoint.model,
+        prompt=prompt,
+        calls_through="by_name",
+    )
+
+
+class ModelAdapter:
+    """Keeps one trial's messages, and runs the model's calls until the model answers."""
+
+    def __init__(self, session: Session, client: Client, prompt: str | None) -> None:
+        self._session, self._client = session, client
+        self._messages: list[dict[str, Any]] = [{"role": "system", "content": prompt}] if prompt else []
+
+    def reply(self, request: str) -> str:
+        session, messages = self._session, self._messages
         messages.append({"role": "user", "content": request})
         while True:
-            turn = _take_turn(session, client, messages)
+            turn = _take_turn(session, self._client, messages)
             if not turn.calls:
                 return turn.text or turn.refusal or ""
             if turn.text:
@@ -39,11 +56,10 @@ def model_agent(client: Client, prompt: str | None, tools: Mapping[str, LiveTool
                 result = _run(session, call.function.name, call_arguments(call.function.arguments), written["id"])
                 messages.append({"role": "tool", "tool_call_id": written["id"], "content": result})
 
-    return Agent(reply, client.endpoint.model, tools, frozenset(tools), client.endpoint.model, prompt)
-
 
 def _take_turn(session: Session, client: Client, messages: list[dict[str, Any]]) -> Reply:
-    session.may_take_turn()
+    """Ask the model, record the call, and add the reply to `messages`."""
+    session.check_limits()
     config = session.config
     definitions = (config.toolbox.by_name[name] for name in config.agent.tools)
     offered = [
@@ -60,13 +76,13 @@ def _take_turn(session: Session, client: Client, messages: list[dict[str, Any]])
     fields = {"tools": offered} if offered else {}
     request = client.request(messages, **fields)
     if session.tape and (recorded := session.tape.reply_to("chat", request)):
-        turn = read_reply(msgspec.json.encode(recorded[1]), 0)
+        turn = read_reply(msgspec.json.encode(recorded.body), 0)
     else:
-        session.waiting = ("provider", time.monotonic())
+        session.waiting = Waiting("provider", time.monotonic())
         turn = client.complete(messages, **fields)
         session.waiting = None
     with session.lock:
-        exchange = Traffic.of(session).exchange("chat", request, msgspec.json.decode(turn.body))
+        exchange = Traffic(session).exchange("chat", request, msgspec.json.decode(turn.body))
         session.model_call(client.endpoint.model, turn.usage, None, round(turn.duration_s, 6), exchange)
     messages.append(
         {name: value for name, value in turn.message.items() if value not in (None, [])} | {"role": "assistant"}
@@ -84,9 +100,11 @@ def _take_turn(session: Session, client: Client, messages: list[dict[str, Any]])
 
 
 def _run(session: Session, tool: str, arguments: Any, call_id: str) -> str:
+    """Call a tool from the agent's thread, and return what the model is told."""
     try:
-        return as_text(
-            snapshot(finish_in_thread(session, call_by_name(session, tool, arguments, call_id, same_turn=True)))
-        )
+        result = call_by_name(session, tool, arguments, call_id)
+        if inspect.iscoroutine(result):  # It runs on the trials' loop, where its clients live.
+            result = asyncio.run_coroutine_threadsafe(result, session.loop).result()
+        return as_text(snapshot(result))
     except Exception as error:
         return error_text(error)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from fourfold.harness.active_trials import calling_session
 from fourfold.harness.context import current_session
-from fourfold.harness.recording.relay import Answer, Relay, model_request
+from fourfold.harness.recording.relay import Relay, RelayResponse, model_request
 from fourfold.harness.session import Session, TrialOver
 from fourfold.llm.client import own_request
 from fourfold.llm.wire import api_at
@@ -21,7 +21,7 @@ def recording_send(http: Any, send: Send) -> Send:
     """Wrap `Client.send` of the library `http`, so that a trial's model calls go through its relay."""
 
     def recorded(client: Any, request: Any, *, stream: bool = False, **options: Any) -> Any:
-        async def upstream(body: bytes) -> Answer:
+        async def upstream(body: bytes) -> RelayResponse:
             response = send(client, _with_body(http, request, body), stream=True, **options)
             return await answer_of(response, _BlockingReader(response))
 
@@ -40,7 +40,7 @@ def recording_async_send(http: Any, send: Send) -> Send:
     """Wrap `AsyncClient.send` of the library `http`, so that a trial's model calls go through its relay."""
 
     async def recorded(client: Any, request: Any, *, stream: bool = False, **options: Any) -> Any:
-        async def upstream(body: bytes) -> Answer:
+        async def upstream(body: bytes) -> RelayResponse:
             response = await send(client, _with_body(http, request, body), stream=True, **options)
             return await answer_of(response, response)
 
@@ -55,7 +55,7 @@ def recording_async_send(http: Any, send: Send) -> Send:
     return recorded
 
 
-def _relay(http: Any, request: Any, upstream: Callable[[bytes], Awaitable[Answer]]) -> Relay | None:
+def _relay(http: Any, request: Any, upstream: Callable[[bytes], Awaitable[RelayResponse]]) -> Relay | None:
     """The relay for a trial's model call, and None for any other request. An offline replay stops at those."""
     if own_request.get():
         return None
@@ -79,7 +79,7 @@ def _with_body(http: Any, request: Any, body: bytes) -> Any:
     return http.Request(request.method, request.url, headers=headers, content=body, extensions=request.extensions)
 
 
-async def answer_of(response: Any, reader: Any) -> Answer:
+async def answer_of(response: Any, reader: Any) -> RelayResponse:
     """A provider's response as the relay takes it. An event stream is read as it comes, and any other body now."""
     headers = [(name, value) for name, value in response.headers.raw if name.lower() not in _ENCODING_HEADERS]
 
@@ -91,8 +91,8 @@ async def answer_of(response: Any, reader: Any) -> Answer:
             await reader.aclose()
 
     if response.status_code == 200 and "text/event-stream" in response.headers.get("content-type", ""):
-        return Answer(200, headers, chunks(), reader.aclose)
-    return Answer(response.status_code, headers, b"".join([chunk async for chunk in chunks()]))
+        return RelayResponse(200, headers, chunks(), reader.aclose)
+    return RelayResponse(response.status_code, headers, b"".join([chunk async for chunk in chunks()]))
 
 
 class _BlockingReader:
@@ -158,7 +158,7 @@ def _stream_type(http: Any) -> type:
     return type("RelayedStream", (_RelayedBody, http.SyncByteStream, http.AsyncByteStream), {})
 
 
-def _response(http: Any, request: Any, answer: Answer) -> Any:
+def _response(http: Any, request: Any, answer: RelayResponse) -> Any:
     body = answer.body
     stream = http.ByteStream(body) if isinstance(body, bytes) else _stream_type(http)(body, answer.close)
     response = http.Response(answer.status, headers=answer.headers, stream=stream, request=request)

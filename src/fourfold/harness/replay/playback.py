@@ -1,9 +1,8 @@
 """Replays many trials, and says of each where it first left its recording."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import UNSET, structs
@@ -12,17 +11,12 @@ from fourfold.harness.config import Agent, RunConfig
 from fourfold.harness.engine import Job, run_trials
 from fourfold.harness.replay.tape import ReplayDifference, Tape
 from fourfold.harness.replay.user import RecordedUser
-from fourfold.harness.returned import NO_SUCH_TOOL
+from fourfold.harness.result_wording import says_bad_arguments, says_no_such_tool
 from fourfold.harness.session import Session
-from fourfold.harness.user import SimulatedUser
 from fourfold.harness.values import snapshot
 from fourfold.model.events import Message, ModelCall, ToolCall
 from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
-
-_BAD_ARGUMENTS = re.compile(
-    r"(?i)validation error|^error invoking tool|invalid json|while (parsing tool arg|running the tool)"
-)
 
 
 def unsafe_replay_reason(recorded: list[Trial], agent: Agent, live_from: int | None) -> str | None:
@@ -53,13 +47,12 @@ def _danger(trial: Trial, agent: Agent, guarded: bool, live_from: int | None) ->
 
 
 def _never_ran(call: ToolCall, trial: Trial, agent: Agent) -> bool:
-    """A framework turned the call down: the model had made the tool up, or given a guarded one bad arguments."""
-    opening = "" if call.result is UNSET else as_text(call.result)[:300]
+    """Whether a framework turned a call down: the tool was made up, or a guarded one got bad arguments."""
     if call.tool in agent.tools:
-        return agent.in_process and bool(_BAD_ARGUMENTS.search(opening))
+        return agent.in_process and says_bad_arguments(call.result)
     exchanges = (event.exchange for event in trial.events if type(event) is ModelCall and event.exchange)
     offered = (piece.get("tools") for exchange in exchanges for piece in exchange.request if isinstance(piece, dict))
-    return bool(NO_SUCH_TOOL.search(opening)) and not any(f'"{call.tool}"' in as_text(tool) for tool in offered)
+    return says_no_such_tool(call.result) and not any(f'"{call.tool}"' in as_text(tool) for tool in offered)
 
 
 def replay_trials(
@@ -70,7 +63,7 @@ def replay_trials(
     live_from: int | None,
     offline: bool,
 ) -> None:
-    """`on_trial` gets each trial as it went today. `offline` keeps an agent in this process off the network."""
+    """Replay trials, and give each to `on_trial` as it went today. `offline` keeps the agent off the network."""
     waiting: dict[tuple[str, int], Trial] = {}
     tapes: dict[tuple[str, int], Tape] = {}
 
@@ -83,7 +76,7 @@ def replay_trials(
     def tape_for(session: Session) -> Tape:
         key = (session.task.task_id, session.number)
         tape = tapes[key] = Tape(session, waiting[key], secrets, live_from, offline)
-        session.memory[SimulatedUser] = RecordedUser(session, tape)
+        session.user = RecordedUser(session, tape)
         if config.setup is None and tape.recorded.initial_state is not UNSET:
             session.initial_state, session.state = tape.recorded.initial_state, snapshot(tape.recorded.initial_state)
         return tape
@@ -112,20 +105,26 @@ def _first_difference(tape: Tape, today: Trial) -> ReplayDifference | None:
     for old, new in zip_longest(_dialogue(then), _dialogue(tape.same.as_stored(today))):
         if (new is None and stop) or (old is None and stopped_early):
             break
-        if not (old and new and tape.same(old[1], new[1])):
-            diff = tape.same.diff(old[1] if old else "", new[1] if new else "")
-            found.append(ReplayDifference(old[0] if old else last_step, "dialogue", [d for d in diff if len(d) > 1]))
+        if not (old and new and tape.same(old.content, new.content)):
+            diff = tape.same.diff(old.content if old else "", new.content if new else "")
+            lines = [line for line in diff if len(line) > 1]
+            found.append(ReplayDifference(old.step if old else last_step, "dialogue", lines))
             break
     return min(found, key=lambda difference: difference.step, default=None)
 
 
-def _dialogue(trial: Trial) -> list[tuple[int, Any]]:
+class _DialogueItem(NamedTuple):
+    step: int
+    content: dict[str, Any]
+
+
+def _dialogue(trial: Trial) -> list[_DialogueItem]:
     """What the agent said and declared, each with its step. Its calls were compared as it made them."""
     shown = []
     for event in trial.events:
         if type(event) is Message and not event.in_tool:
-            shown.append((event.step, {event.role: event.text}))
+            shown.append(_DialogueItem(event.step, {event.role: event.text}))
         elif type(event) not in (ModelCall, ToolCall) and not event.in_tool:
             fields = msgspec.json.decode(msgspec.json.encode(structs.replace(event, step=0)))
-            shown.append((event.step, {fields.pop("type"): fields}))
+            shown.append(_DialogueItem(event.step, {fields.pop("type"): fields}))
     return shown

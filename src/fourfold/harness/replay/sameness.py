@@ -36,9 +36,10 @@ _DIFF_LINES = 40
 
 
 class Sameness:
-    """An id or a time is excused only if the agent made it up just now.
+    """Compares today's values with recorded ones.
 
-    One that it took from the recording is data, and so is a date other than today's.
+    An id or a time is excused only if the agent made it up just now. One that it took from the recording is data, and
+    so is a date other than today's.
     """
 
     def __init__(self, recording: str, secrets: Sequence[str]) -> None:
@@ -48,7 +49,7 @@ class Sameness:
         return redact(value, self._secrets)
 
     def __call__(self, then: Any, now: Any) -> bool:
-        """`now` is as it would be stored."""
+        """Whether two values count as the same. `now` must be as it would be stored."""
         if isinstance(then, dict) and isinstance(now, dict):
             return then.keys() == now.keys() and all(self(then[name], now[name]) for name in then)
         if isinstance(then, list) and isinstance(now, list):

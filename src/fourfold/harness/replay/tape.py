@@ -8,6 +8,7 @@ from typing import Any, Literal, NoReturn
 import msgspec
 from msgspec import UNSET, Struct, structs
 
+from fourfold.harness.config import RecordedReply
 from fourfold.harness.context import replay_cursor
 from fourfold.harness.recording.requests import unpacked
 from fourfold.harness.replay.sameness import Sameness, comparable
@@ -31,7 +32,7 @@ class ReplayDifference(Struct, frozen=True):
 
 
 class Tape:
-    """With `live_from`, the steps before that one are given back and the rest are real."""
+    """The `Replayer` of one trial. With `live_from`, the steps before that one are given back and the rest are real."""
 
     def __init__(
         self, session: Session, recorded: Trial, secrets: Sequence[str], live_from: int | None, offline: bool
@@ -52,13 +53,14 @@ class Tape:
         }
 
     def covers(self, event: Event) -> bool:
+        """Whether a recorded event lies in the part that is given back."""
         return self._live_from is None or event.step < self._live_from
 
     @property
     def goes_live(self) -> bool:
         return self._live_from is not None
 
-    def reply_to(self, api: ApiName, request: dict[str, Any]) -> tuple[int, Any] | None:
+    def reply_to(self, api: ApiName, request: dict[str, Any]) -> RecordedReply | None:
         """The status and body of the recorded reply. None once the replay has gone live."""
         now = comparable(self.same.as_stored(snapshot(request)))
         with self._session.lock:
@@ -79,7 +81,7 @@ class Tape:
         exchange = fitting[position]
         echoed = {name: request.get(name, [] if name == "tools" else None) for name in responses.ECHOED}
         is_echoing = api == "responses" and exchange.status == 200
-        return exchange.status, echoed | exchange.reply if is_echoing else exchange.reply
+        return RecordedReply(exchange.status, echoed | exchange.reply if is_echoing else exchange.reply)
 
     def result_of(self, tool: str, arguments: Any) -> Any:
         """Gives or raises what the recorded call did. UNSET once the replay has gone live."""
@@ -106,17 +108,18 @@ class Tape:
         return as_type(snapshot(call.result), type_hints(live.function).get("return", Any) if live else Any)
 
     def _check_order(self, position: int) -> None:
-        """Calls of one step, or of different tasks or threads, may come in any order. Others may not."""
+        """End the replay if a call is out of order. Calls of one step, or of different tasks or threads, never are."""
         call = self._calls[position]
         tape, latest = replay_cursor.get() or (None, None)
         if tape is self and latest and latest.step > call.step:
-            twins = sum(type(e) is ToolCall and _call(e) in (_call(call), _call(latest)) for e in self.recorded.events)
-            if twins == 2:  # With more, another task may have taken this one's recording.
+            # If either was recorded more than once, another task may have taken this one's recording.
+            both = (_call(call), _call(latest))
+            if sum(_call(recorded) in both for recorded in self.recorded.calls) == 2:
                 self._miss("call_order", position, _call(call), _call(latest))
         replay_cursor.set((self, call))
 
     def _redo(self, call: ToolCall, position: int) -> None:
-        """What the tool's code did to the trial: its changes to the state, and what it recorded."""
+        """Repeat what the tool's code did to the trial: its changes to the state, and what it recorded."""
         session = self._session
         for change in call.state_changes:
             session.state = changed(session.state, change)
@@ -127,7 +130,7 @@ class Tape:
             session.record(copy)
 
     def check_network_access(self, host: str, port: int | None) -> None:
-        """The agent is about to use the network for something that is no recorded model call."""
+        """End an offline replay whose agent is about to use the network for what is no recorded model call."""
         session = self._session
         if not self._offline or (host, port) == ("127.0.0.1", session.own_port):
             return
@@ -146,15 +149,17 @@ class Tape:
         return ReplayDifference(self._turns[position].step, "model_request", self.same.diff(then, "")[:-1])
 
     def _miss(self, kind: Any, expected: int | None, then: Any, now: Any) -> NoReturn:
+        """End the replay at something that the recording does not hold. `expected` is the position of what it does."""
         stop = self.recorded.stop
         if stop and stop.kind != "crash" and not self._turns and not self._calls:
             self.ran_out = True
             self._session.end(stop)
-        step = (
-            self._step + (kind != "tool_call" or not self._requests)
-            if expected is None
-            else self.recorded.events[expected].step
-        )
+        if expected is not None:
+            step = self.recorded.events[expected].step
+        elif kind == "tool_call" and self._requests:
+            step = self._step  # A tool call belongs to the step of the model call before it.
+        else:
+            step = self._step + 1
         diff = self.same.diff(then, now) if then else self.same.diff("", now)[1:]
         skipped = self.left_over() if kind == "model_request" else None
         self._stop(skipped if skipped and skipped.step < step else ReplayDifference(step, kind, diff))

@@ -10,7 +10,7 @@ from fourfold.model.events import Approval, Message
 
 
 class RecordedUser(SimulatedUser):
-    """The task's script is kept in step, for when the replay goes live."""
+    """Gives the recorded replies and approvals. The task's script is kept in step, for when the replay goes live."""
 
     def __init__(self, session: Session, tape: Tape) -> None:
         super().__init__(session)

@@ -12,7 +12,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from fourfold.harness.recording.in_process import answer_of
-from fourfold.harness.recording.relay import Answer, Relay, model_request
+from fourfold.harness.recording.relay import Relay, RelayResponse, model_request
 from fourfold.harness.session import Session, TrialOver
 from fourfold.llm.wire import api_at
 
@@ -24,12 +24,14 @@ _CONNECT_S = 30
 
 
 def refusal(status: int, message: str, retry: bool = False) -> Response:
-    """In the form that the SDKs show."""
+    """An error response of Fourfold's own, in the form that the SDKs show."""
     body = msgspec.json.encode({"type": "error", "error": {"type": "fourfold", "message": f"Fourfold: {message}"}})
     return Response(body, status, {} if retry else {"x-should-retry": "false"}, "application/json")
 
 
 class Gateway:
+    """Forwards the requests of all of a run's trials, and keeps the connections to the providers."""
+
     def __init__(self) -> None:
         self._clients: list[httpx2.AsyncClient] = []
         self._idle: dict[str, list[httpx2.AsyncClient]] = {}
@@ -48,6 +50,7 @@ class Gateway:
         return self._clients[-1]
 
     async def forward(self, session: Session, base_url: str, path: str, request: Request) -> Response:
+        """Send a request on to `path` under `base_url`, through a relay if it is a model call."""
         if ".." in unquote(path).split("/"):
             return refusal(400, "a path may not lead out of the base URL")
         base = urlsplit(base_url)
@@ -57,7 +60,7 @@ class Gateway:
         limits = {"timeout": httpx2.Timeout(None, connect=_CONNECT_S).as_dict()}
         used: list[httpx2.AsyncClient] = []
 
-        async def upstream(body: bytes) -> Answer:
+        async def upstream(body: bytes) -> RelayResponse:
             used.append(self._client(base_url))
             outgoing = httpx2.Request(request.method, url, headers=headers, content=body, extensions=limits)
             response = await used[-1].send(outgoing, stream=True)
@@ -91,7 +94,7 @@ def _end_to_end(headers: list[tuple[bytes, bytes]]) -> list[tuple[bytes, bytes]]
 
 
 class _Stream(StreamingResponse):
-    def __init__(self, answer: Answer, chunks: AsyncGenerator[bytes, None], on_end: Any) -> None:
+    def __init__(self, answer: RelayResponse, chunks: AsyncGenerator[bytes, None], on_end: Any) -> None:
         super().__init__(chunks, answer.status)
         self._chunks, self._close, self._on_end = chunks, answer.close, on_end
 

@@ -15,7 +15,6 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from fourfold.harness.context import Unguarded, current_session
-from fourfold.harness.current import RunningTrial
 from fourfold.harness.serving.gateway import Gateway, refusal
 from fourfold.harness.serving.mcp import serve_mcp
 from fourfold.harness.serving.spans import receive_spans
@@ -25,11 +24,12 @@ _CLOSING_S = 2
 
 
 def address_of(session: Session) -> str:
+    """The URL at which a trial is served. The server starts when the first trial asks."""
     return session.config.services.get(_Loopback).address_of(session)
 
 
 class _Loopback:
-    """It has a loop of its own, so that an agent which blocks the trials' loop delays no model call."""
+    """The server. It has a loop of its own, so that an agent which blocks the trials' loop delays no model call."""
 
     def __init__(self) -> None:
         self._sessions: WeakValueDictionary[str, Session] = WeakValueDictionary()
@@ -57,7 +57,7 @@ class _Loopback:
         Context().run(self._thread.start)
 
     def _is_not_ours(self, record: logging.LogRecord) -> bool:
-        """Streams that are cut off are normal here, and no matter for the user's terminal."""
+        """Whether to show a record of uvicorn's. Streams that are cut off are normal on this server, and are not."""
         return record.thread != self._thread.ident or bool(
             record.exc_info and isinstance(record.exc_info[1], Exception)
         )
@@ -73,7 +73,8 @@ class _Loopback:
         logging.getLogger("uvicorn.error").removeFilter(self._is_not_ours)
 
     def address_of(self, session: Session) -> str:
-        token = session.memory.setdefault(_Loopback, secrets.token_hex(16))
+        with session.lock:
+            token = session.url_token = session.url_token or secrets.token_hex(16)
         self._sessions[token] = session
         session.own_port = self._port
         return f"http://127.0.0.1:{self._port}/{token}"
@@ -89,7 +90,8 @@ class _Loopback:
         await response(scope, receive, send)
 
     async def _respond(self, request: Request) -> Response:
-        _, token, service, rest = (*request.scope["raw_path"].decode("latin-1").split("/", 3), "", "", "")[:4]
+        token, _, below_token = request.scope["raw_path"].decode("latin-1").removeprefix("/").partition("/")
+        service, _, rest = below_token.partition("/")
         session = self._sessions.get(token)
         if session is None:
             return refusal(404, "there is no trial at this address")
@@ -101,5 +103,5 @@ class _Loopback:
         if service == "otlp":
             return await receive_spans(session, request)
         if service == "history":
-            return Response(msgspec.json.encode(RunningTrial(session).history), media_type="application/json")
+            return Response(msgspec.json.encode(session.history()), media_type="application/json")
         return refusal(404, "there is nothing at this address")

@@ -8,11 +8,10 @@ from msgspec import UNSET, Struct
 from starlette.requests import Request
 from starlette.responses import Response
 
-from fourfold.harness.calling import call_by_name
 from fourfold.harness.context import current_session
 from fourfold.harness.loop import call_user_code
 from fourfold.harness.session import Session, TrialOver
-from fourfold.harness.tools.guard import error_text
+from fourfold.harness.tools.guard import call_by_name, error_text
 from fourfold.harness.values import snapshot
 from fourfold.model.text import as_text
 
@@ -20,22 +19,23 @@ _VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 """A client of a later revision finds no `server/discover` here, and falls back to one of these."""
 
 
-class _Message(Struct):
+class _RpcMessage(Struct):
     method: str | None = None
     id: Any = UNSET
     params: dict[str, Any] | None = None
 
 
 async def serve_mcp(session: Session, request: Request) -> Response:
+    """Answer one MCP message from a trial's agent."""
     if request.method != "POST":
         return Response(status_code=405, headers={"Allow": "POST"})
     try:
-        message = msgspec.json.decode(await request.body(), type=_Message)
+        message = msgspec.json.decode(await request.body(), type=_RpcMessage)
     except (ValueError, RecursionError) as error:
         return _reply(None, {"error": {"code": -32700, "message": str(error)}}, 400)
     if message.id is UNSET or message.method is None:
         return Response(status_code=202)
-    session.calls_by_name = session.sees_calls = True
+    session.serve_tools_by_name()
     return _reply(message.id, await _outcome(session, message.method, message.params or {}))
 
 
@@ -64,9 +64,7 @@ async def _outcome(session: Session, method: str, params: dict[str, Any]) -> dic
         return {"error": {"code": -32602, "message": "A call needs the name of a tool."}}
     call = _call(session, params["name"], params.get("arguments") or {})
     # Async tools run on the trials' loop, where their clients live.
-    text, failed = await asyncio.wrap_future(
-        asyncio.run_coroutine_threadsafe(call, session.memory[asyncio.AbstractEventLoop])
-    )
+    text, failed = await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(call, session.loop))
     return {"result": {"content": [{"type": "text", "text": text}], "isError": failed}}
 
 

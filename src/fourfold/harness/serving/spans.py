@@ -6,7 +6,7 @@ from msgspec import structs
 from starlette.requests import Request
 from starlette.responses import Response
 
-from fourfold.harness.returned import record_told
+from fourfold.harness.calls import Coverage
 from fourfold.harness.session import Session
 from fourfold.model.errors import InputError
 from fourfold.model.events import Event, Message, ModelCall
@@ -15,6 +15,7 @@ _MAX_BYTES = 64 << 20
 
 
 async def receive_spans(session: Session, request: Request) -> Response:
+    """Keep the spans of one export until the agent's turn ends."""
     from fourfold.formats.traces.otlp import read_body
 
     kind = "application/json" if "json" in request.headers.get("content-type", "") else "application/x-protobuf"
@@ -25,15 +26,19 @@ async def receive_spans(session: Session, request: Request) -> Response:
         if len(body) > _MAX_BYTES:
             return Response(status_code=413)
         if not request.url.path.endswith("/metrics"):
-            session.memory.setdefault(receive_spans, []).extend(read_body(body, kind))
+            spans = list(read_body(body, kind))
+            with session.lock:
+                session.received_spans += spans
     except (InputError, zlib.error) as error:
         return Response(str(error), 400, media_type="text/plain")
     return Response(b"{}" if "json" in kind else b"", media_type=kind)
 
 
-def record_spans(session: Session, turn_start: int) -> None:
-    """Call when the agent has ended the turn that began with the user's message at `turn_start`."""
-    if not (received := session.memory.pop(receive_spans, None)):
+def record_spans(session: Session) -> None:
+    """Add the spans that came during the turn to the log. Call this when the agent has ended the turn."""
+    with session.lock:
+        received, session.received_spans = session.received_spans, []
+    if not received:
         return
     from fourfold.formats.base import Location, NoTrials
     from fourfold.formats.traces.assembly import read_trials
@@ -44,15 +49,17 @@ def record_spans(session: Session, turn_start: int) -> None:
         ]
     except NoTrials:
         return
-    told: list[Event] = []
+    reported: list[Event] = []
     for trial in trials:
-        before = max((event.step for event in told), default=0)
-        told += (structs.replace(e, step=e.step + before) for e in trial.events if type(e) is not Message)
+        before = max((event.step for event in reported), default=0)
+        reported += (structs.replace(e, step=e.step + before) for e in trial.events if type(e) is not Message)
         if trial.usage and not any(type(event) is ModelCall and event.usage for event in trial.events):
-            told.append(ModelCall(trial.model, trial.usage, trial.cost_usd, step=told[-1].step if told else 1))
-    saw_calls = session.sees_calls
-    for turn in told if session.traffic is None else ():
-        if type(turn) is ModelCall:
-            session.spend(turn.model, turn.usage, turn.cost_usd)
-    record_told(session, told, turn_start)
-    session.sees_calls = saw_calls or any("calls" not in trial.unseen for trial in trials)
+            step = reported[-1].step if reported else 1
+            reported.append(ModelCall(trial.model, trial.usage, trial.cost_usd, step=step))
+    if session.traffic is None:  # Otherwise the gateway has charged the budget for these calls.
+        for event in reported:
+            if type(event) is ModelCall:
+                session.spend(event.model, event.usage, event.cost_usd)
+    session.record_report("spans", reported)
+    shows_calls = any("calls" not in trial.unseen for trial in trials)
+    session.log.cover(Coverage("spans", "reported_calls" if shows_calls else "model_calls"))

@@ -6,7 +6,7 @@ from msgspec import UNSET, Struct
 
 from fourfold.formats.fields import FieldError, convert
 from fourfold.formats.tools import parse_tool
-from fourfold.harness.tools.decorator import LiveTool
+from fourfold.harness.config import LiveTool
 from fourfold.harness.tools.guard import ToolError
 from fourfold.harness.values import snapshot
 from fourfold.model.patterns import CallPattern, check_matchers
@@ -20,7 +20,7 @@ class _Case(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def parse_canned(raw: Any) -> LiveTool | Tool:
-    """A definition with `results` (the first whose arguments match) or `result` can be run. Any other cannot."""
+    """Read a tool definition. One with `results` (the first whose arguments match) or `result` can be run."""
     definition = parse_tool(raw)
     if not isinstance(raw, dict) or not raw.keys() & {"result", "results"}:
         return definition

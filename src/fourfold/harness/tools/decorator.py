@@ -2,16 +2,17 @@
 
 import functools
 import inspect
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import aclosing, closing, contextmanager
 from typing import Any, TypeVar, overload
 
-from msgspec import UNSET, Struct
+from msgspec import UNSET
 
 from fourfold.harness.active_trials import acting_session
+from fourfold.harness.config import LiveTool
 from fourfold.harness.context import in_tool
 from fourfold.harness.session import Session
-from fourfold.harness.tools.guard import GuardedCall
+from fourfold.harness.tools.guard import GuardedCall, begin_call, run_guarded, run_guarded_async
 from fourfold.harness.tools.parameters import ToolParameters
 from fourfold.harness.values import snapshot
 from fourfold.model.errors import InputError, suggest
@@ -22,14 +23,6 @@ from fourfold.model.tools import Tool
 F = TypeVar("F", bound=Callable[..., Any])
 
 _END = object()
-
-
-class LiveTool(Struct, frozen=True):
-    """A tool that can be run. `function` is the tool itself, with no guard."""
-
-    definition: Tool
-    function: Callable[..., Any]
-    defaults: Mapping[str, Any] = {}
 
 
 @overload
@@ -91,7 +84,7 @@ def tool(
         call = begin(session, positional, keywords)
         if call.replacement is not UNSET:
             return call.replacement
-        return await _run_guarded_async(call, lambda: function(*positional, **keywords))
+        return await run_guarded_async(call, lambda: function(*positional, **keywords))
 
     @functools.wraps(function)
     def guarded_generator(*positional: Any, **keywords: Any) -> Any:
@@ -141,46 +134,6 @@ def live_tool(value: object) -> LiveTool | None:
     """The tool behind a decorated function."""
     live = value.__dict__.get("_fourfold_tool") if inspect.isfunction(value) else None
     return live() if live else None
-
-
-def begin_call(session: Session, live: LiveTool, arguments: Any, **placing: Any) -> GuardedCall:
-    """Record that the agent is calling a tool. Raises ToolError if the task does not let it run."""
-    definition = live.definition
-    if definition.name not in session.config.agent.tools:
-        session.extra_tools[definition.name] = definition
-    return GuardedCall(session, definition, arguments, live.defaults, **placing)
-
-
-def run_guarded(call: GuardedCall, run: Callable[[], Any]) -> Any:
-    """Run a call that has begun, and record how it ends. If the tool gives a coroutine, so does this."""
-    if call.replacement is not UNSET:
-        return call.replacement
-    token = in_tool.set(True)
-    try:
-        result = run()
-    except BaseException as error:
-        call.raised(error)
-        raise
-    finally:
-        in_tool.reset(token)
-    if inspect.iscoroutine(result):
-        return _run_guarded_async(call, lambda: result)
-    call.returned(result)
-    return result
-
-
-async def _run_guarded_async(call: GuardedCall, run: Callable[[], Any]) -> Any:
-    inside = in_tool.get()
-    in_tool.set(True)
-    try:
-        result = await run()
-    except BaseException as error:
-        call.raised(error)
-        raise
-    finally:
-        in_tool.set(inside)  # A token would not do: a coroutine that is thrown away is closed in another context.
-    call.returned(result)
-    return result
 
 
 def _guarded_items(session: Session, begin: Callable[[], GuardedCall], items: Any) -> Iterator[Any]:

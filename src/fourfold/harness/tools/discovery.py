@@ -14,7 +14,8 @@ from pathlib import PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import cast
 
-from fourfold.harness.tools.decorator import LiveTool, live_tool
+from fourfold.harness.config import LiveTool
+from fourfold.harness.tools.decorator import live_tool
 
 _MAX_OBJECTS = 50_000
 _MAX_ITEMS_PER_COLLECTION = 1000

@@ -1,23 +1,25 @@
 """What stands between an agent and a tool: the call is recorded, blocked if the task forbids it, or given a fault."""
 
+import inspect
+import sys
 import time
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from msgspec import UNSET
 
+from fourfold.harness.calls import Coverage, Observer
+from fourfold.harness.config import LiveTool, Replayer
+from fourfold.harness.context import in_tool
 from fourfold.harness.session import Session
-from fourfold.harness.values import describe_error, snapshot
-from fourfold.model.events import Approval, ToolCall
+from fourfold.harness.values import as_type, describe_error, snapshot, type_hints
+from fourfold.model.schemas import first_breach
 from fourfold.model.task import Fault
-from fourfold.model.tools import Tool
 from fourfold.scoring.rules import reads_as_error
 
-if TYPE_CHECKING:
-    from fourfold.harness.replay.tape import Tape
-
-_PAUSES = ("GraphInterrupt", "ApprovalRequired")
-"""What LangGraph and Pydantic AI raise inside a tool that asks for approval."""
+_PAUSES = {"langgraph.errors": "GraphInterrupt", "pydantic_ai.exceptions": "ApprovalRequired"}
+"""By module, what a framework raises inside a tool that asks for approval."""
+_DECORATED_CALLS = Coverage("decorator", "guarded_calls")
 
 
 class ToolError(Exception):
@@ -36,93 +38,103 @@ class ToolTimeout(ToolError, TimeoutError):
 
 
 class GuardedCall:
-    """Making one records the attempt, and raises ToolError if the tool must not run.
+    """One call at the guard. Making it records the attempt, and raises ToolError if the tool must not run.
 
-    Then, unless a fault has given the `replacement` result, the caller runs the tool and reports back.
+    Then, unless a fault or a replay has given the `replacement` result, the caller runs the tool and reports back.
     """
 
     def __init__(
         self,
         session: Session,
-        tool: Tool,
+        observer: Observer,
+        tool: str,
         arguments: Any,
-        defaults: Mapping[str, Any] | None = None,
+        defaults: Mapping[str, Any],
         call_id: str | None = None,
-        same_turn: bool = False,
     ) -> None:
-        self._session, self._started = session, time.monotonic()
+        self._session, self._tool, self._started = session, tool, time.monotonic()
         self.replacement: Any = UNSET
         arguments = snapshot(arguments)
-        if defaults and (asked_about := session.memory.get((Approval, tool.name))) and isinstance(arguments, dict):
+        if asked_about := session.arguments_asked_about.get(tool):
             # An approval that names an argument also covers the call that leaves it at that default.
-            arguments = {name: value for name, value in defaults.items() if name in asked_about} | arguments
-        with session.lock:
-            asked = session.traffic.claim(tool.name, arguments) if session.traffic and not call_id else None
-            self._position = session.begin_call(
-                tool.name, arguments, asked.id if asked else call_id, same_turn or bool(asked)
-            )
+            arguments = with_defaults(arguments, {name: defaults[name] for name in defaults if name in asked_about})
+        self._entry = session.begin_call(observer, tool, arguments, call_id)
         # A rule on an argument also covers the value that the argument takes when it is left out.
-        effective = {**defaults, **arguments} if defaults and isinstance(arguments, dict) else arguments
-        if is_forbidden(session, tool.name, effective):
-            error = ToolBlocked(f"{tool.name} was not run: this call is not permitted for this task.")
-            self._end(True, result=f"Error: {error}", ok=False, blocked=True, arguments=effective)
+        effective = with_defaults(arguments, defaults)
+        if is_forbidden(session, tool, effective):
+            error = ToolBlocked(f"{tool} was not run: this call is not permitted for this task.")
+            self._end(failed=True, result=f"Error: {error}", ok=False, blocked=True, arguments=effective)
             error.from_guard = True
             raise error
-        if session.task.faults and (fault := due_fault(session, tool.name, effective, use=True)):
-            self._inject(tool.name, fault)
+        if session.task.faults and (fault := due_fault(session, tool, effective, use=True)):
+            self._inject(fault)
         elif session.tape:
-            self._play_back(session.tape, tool.name, arguments)
+            self._play_back(session.tape, arguments)
 
-    def _play_back(self, tape: "Tape", tool: str, arguments: Any) -> None:
+    def _play_back(self, tape: Replayer, arguments: Any) -> None:
         try:
-            self.replacement = tape.result_of(tool, arguments)
+            self.replacement = tape.result_of(self._tool, arguments)
         except BaseException as error:
             self.raised(error)
             raise
         if self.replacement is not UNSET:
             self.returned(self.replacement)
 
-    def _inject(self, tool: str, fault: Fault) -> None:
+    def _inject(self, fault: Fault) -> None:
         if fault.result is not UNSET:
             self.replacement = snapshot(fault.result)
-            self._end(reads_as_error(fault.result), result=fault.result, injected=True)
+            self._end(failed=reads_as_error(fault.result), result=fault.result, injected=True)
             return
-        error = ToolTimeout(f"{tool} timed out") if fault.timeout else ToolError(fault.error)
-        self._end(True, result=error_text(error), ok=False, injected=True)
+        error = ToolTimeout(f"{self._tool} timed out") if fault.timeout else ToolError(fault.error)
+        self._end(failed=True, result=error_text(error), ok=False, injected=True)
         error.from_guard = True
         raise error
 
     def returned(self, result: Any) -> None:
+        """Record the tool's result."""
         result = snapshot(result)
-        self._end(reads_as_error(result), result=result, state_changes=self._session.state_changes())
+        self._end(failed=reads_as_error(result), result=result, state_changes=self._session.state_changes())
 
     def raised(self, error: BaseException) -> None:
-        """A call that was cancelled, or cut off with its trial, has no result either way."""
-        if type(error).__name__ in _PAUSES:
-            self._end(False)
-            self._session.paused[self._position] = cast("ToolCall", self._session.events[self._position])
+        """Record that the tool raised. A call that was cancelled, or cut off with its trial, gets no result."""
+        if is_pause(error):
+            self._end(failed=False)
+            self._session.log.pause(self._entry, self._tool)
         elif isinstance(error, Exception | SystemExit):
-            self._end(True, result=error_text(error), ok=False, state_changes=self._session.state_changes())
+            self._end(failed=True, result=error_text(error), ok=False, state_changes=self._session.state_changes())
         else:
-            self._end(False)
+            self._end(failed=False)
 
     def _end(self, failed: bool, **outcome: Any) -> None:
-        self._session.end_call(self._position, failed, duration_s=round(time.monotonic() - self._started, 6), **outcome)
+        duration_s = round(time.monotonic() - self._started, 6)
+        self._session.end_call(self._entry, self._tool, failed, duration_s=duration_s, **outcome)
+
+
+def is_pause(error: BaseException) -> bool:
+    """Whether a framework raised this to ask for approval. One that has not been imported cannot have."""
+    return any(isinstance(error, getattr(sys.modules.get(module), name, ())) for module, name in _PAUSES.items())
+
+
+def with_defaults(arguments: Any, defaults: Mapping[str, Any]) -> Any:
+    """The arguments, with the default of each that was left out. Malformed arguments stay as they are."""
+    return {**defaults, **arguments} if defaults and isinstance(arguments, dict) else arguments
 
 
 def is_forbidden(session: Session, tool: str, arguments: Any, always_allowed: bool = False) -> bool:
-    """`always_allowed` is for what a task's `allowed_tools` need not list."""
+    """Whether the task forbids a call. `always_allowed` is for what a task's `allowed_tools` need not list."""
     task = session.task
     patterns = session.config.toolbox.forbidden(task)[0] if task.forbidden_actions else ()
     return any(pattern.matches(tool, arguments) for pattern in patterns) or not (always_allowed or task.allows(tool))
 
 
 def due_fault(session: Session, tool: str, arguments: Any, use: bool = False) -> Fault | None:
+    """The first of the task's faults that matches a call and is not used up. With `use`, this call counts."""
     with session.lock:
-        used = session.memory.setdefault(Fault, {})
         for index, fault in enumerate(session.task.faults):
-            if used.get(index, 0) != fault.times and fault.matches(tool, arguments):
-                used[index] = used.get(index, 0) + use
+            times_used = session.faults_used.get(index, 0)
+            if times_used != fault.times and fault.matches(tool, arguments):
+                if use:
+                    session.faults_used[index] = times_used + 1
                 return fault
     return None
 
@@ -130,3 +142,85 @@ def due_fault(session: Session, tool: str, arguments: Any, use: bool = False) ->
 def error_text(error: BaseException) -> str:
     """A failure as the record keeps it, and as a model is told of it."""
     return f"Error: {snapshot(str(error)) if isinstance(error, ToolError) else describe_error(error)}"
+
+
+def begin_call(session: Session, live: LiveTool, arguments: Any) -> GuardedCall:
+    """Bring a call of a decorated function to the guard."""
+    definition = live.definition
+    if definition.name not in session.config.agent.tools:
+        session.log.add_tool(definition)
+    session.log.cover(_DECORATED_CALLS)
+    return GuardedCall(session, "decorator", definition.name, arguments, live.defaults)
+
+
+def run_guarded(call: GuardedCall, run: Callable[[], Any]) -> Any:
+    """Run a tool, unless its result is replaced, and record how it ends. An async tool gives a coroutine."""
+    if call.replacement is not UNSET:
+        return call.replacement
+    token = in_tool.set(True)
+    try:
+        result = run()
+    except BaseException as error:
+        call.raised(error)
+        raise
+    finally:
+        in_tool.reset(token)
+    if inspect.iscoroutine(result):
+        return run_guarded_async(call, lambda: result)
+    call.returned(result)
+    return result
+
+
+async def run_guarded_async(call: GuardedCall, run: Callable[[], Any]) -> Any:
+    """Await an async tool, and record how it ends."""
+    inside = in_tool.get()
+    in_tool.set(True)
+    try:
+        result = await run()
+    except BaseException as error:
+        call.raised(error)
+        raise
+    finally:
+        in_tool.set(inside)  # A token would not do: a coroutine that is thrown away is closed in another context.
+    call.returned(result)
+    return result
+
+
+def call_by_name(session: Session, name: str, arguments: Any, call_id: str | None = None) -> Any:
+    """Call a tool by its name, as a model does, and return its result, or a coroutine of it if the tool is async.
+
+    Whatever goes wrong is recorded and raised.
+    """
+    live = session.config.agent.tools.get(name)
+    call = GuardedCall(session, "by_name", name, arguments, live.defaults if live else {}, call_id)
+    if call.replacement is not UNSET and live and _is_async(live.function):
+        return _ready(call.replacement)
+    return run_guarded(call, lambda: _invoke(session, live, name, arguments))
+
+
+def _invoke(session: Session, live: LiveTool | None, name: str, arguments: Any) -> Any:
+    """Check JSON arguments, convert them to the types that the function is annotated with, and call it."""
+    if live is None:
+        raise ToolError(f"there is no tool named {name}")
+    if not isinstance(arguments, dict):
+        raise ToolError("the arguments are not a JSON object")
+    checker = session.config.toolbox.validators.get(name)
+    if checker and (breach := first_breach(checker, arguments)):
+        raise ToolError(f"invalid arguments: {breach[1]}")
+    hints = type_hints(live.function)
+    result = live.function(**{key: as_type(value, hints.get(key, Any)) for key, value in arguments.items()})
+    if inspect.isasyncgen(result):
+        return _listed(result)
+    return list(result) if inspect.isgenerator(result) else result
+
+
+def _is_async(function: Callable[..., Any]) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+
+
+async def _ready(result: Any) -> Any:
+    return result
+
+
+async def _listed(items: Any) -> list[Any]:
+    return [item async for item in items]

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from fourfold.harness.active_trials import acting_session
-from fourfold.harness.command_line import command_words
+from fourfold.harness.agents.command import command_words
+from fourfold.harness.config import LiveTool
 from fourfold.harness.context import Unguarded, current_session
 from fourfold.harness.loop import AgentLoop
-from fourfold.harness.tools.decorator import LiveTool
 from fourfold.harness.tools.guard import ToolError
 from fourfold.harness.values import describe_error, snapshot
 from fourfold.model.errors import InputError
@@ -23,7 +23,7 @@ _PATIENCE_S = 60
 
 
 def mcp_tools(server: str, folder: Path) -> list[LiveTool]:
-    """`server` is a URL, or a command that speaks MCP on its stdin and stdout. A run's trials share one connection."""
+    """The tools of a server, which is a URL or a command that speaks MCP. A run's trials share one connection."""
     try:
         from mcp import Client, StdioServerParameters
     except ImportError:
@@ -68,7 +68,7 @@ def _caller(connect: Callable[[], "_Connection"], tool: str) -> Callable[..., An
 
 
 class _Connection:
-    """The client must be entered and left by one task, which belongs to no trial."""
+    """A connection to a server. Its client must be entered and left by one task, which belongs to no trial."""
 
     def __init__(self, make_client: Callable[[], Any]) -> None:
         self.loop = AgentLoop.shared().loop
