@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from fourfold.formats.io.entries import read_entries
+from fourfold.harness.config import LiveTool
 from fourfold.harness.tools.canned import parse_canned
-from fourfold.harness.tools.decorator import LiveTool, live_tool, tool
+from fourfold.harness.tools.decorator import live_tool, tool
 from fourfold.harness.tools.discovery import reachable_tools
 from fourfold.harness.tools.guard import ToolError
 from fourfold.model.errors import InputError

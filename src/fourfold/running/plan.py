@@ -3,15 +3,14 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from types import FunctionType
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from fourfold.formats.io.decoding import read_bytes, to_text
-from fourfold.harness.config import Agent, Budget, RunConfig
-from fourfold.harness.tools.decorator import LiveTool
+from fourfold.harness.agents.python import FunctionAdapter, framework_adapter
+from fourfold.harness.config import Agent, Budget, LiveTool, RunConfig
 from fourfold.harness.tools.discovery import reachable_tools
 from fourfold.llm.client import Client, Endpoint
 from fourfold.model.errors import InputError, suggest
@@ -115,7 +114,7 @@ def _sorted_options(project: Project, options: Mapping[str, Any]) -> tuple[dict[
         elif name == "command":
             # It runs in the project's folder, as it will when the run is resumed or replayed.
             if Path.cwd().resolve() != project.root:
-                from fourfold.harness.command_line import command_words
+                from fourfold.harness.agents.command import command_words
 
                 program, *words = command_words(value, Path.cwd())
                 moved = f"./{from_root(program)}" if "/" in program and not Path(program).is_absolute() else program
@@ -176,16 +175,13 @@ def _agent(given: Any, project: Project, runnable: dict[str, LiveTool]) -> Agent
         if isinstance(given, str)
         else f"{getattr(given, '__module__', '')}:{getattr(given, '__qualname__', type(given).__name__)}"
     )
-    driver = None
-    if not isinstance(found, FunctionType):
-        from fourfold.harness.agents.frameworks import framework_reply
-
-        driver = framework_reply(found)
-    function = driver or _function(found, project, name)
+    reached = reachable_tools(found)
+    if start := framework_adapter(found):
+        return Agent(start, name, reached | runnable, frozenset(reached))
+    function = _function(found, project, name)
     assert function is not None
     _check_takes_request(function, name)
-    reached = reachable_tools(found)
-    return Agent(function, name, reached | runnable, frozenset(reached), framework=driver is not None)
+    return Agent(lambda _: FunctionAdapter(function), name, reached | runnable, frozenset(reached))
 
 
 def _check_takes_request(function: Callable[..., Any], name: str) -> None:
