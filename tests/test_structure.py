@@ -9,7 +9,7 @@ import pytest
 from helpers import ROOT
 
 SOURCE = ROOT / "src" / "fourfold"
-EXEMPT_PACKAGES = ("api", "harness")
+EXEMPT_PACKAGES = ("api",)
 
 
 def import_cycle(package):

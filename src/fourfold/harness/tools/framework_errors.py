@@ -11,10 +11,10 @@ from typing import Any
 
 from fourfold.harness.tools.guard import ToolError, error_text
 
-Function = Callable[..., Any]
+_Function = Callable[..., Any]
 
 
-def openai_agents_failure(format_failure: Function) -> Function:
+def openai_agents_failure(format_failure: _Function) -> _Function:
     """Wrap the function with which the OpenAI Agents SDK turns a tool's exception into a result."""
 
     @functools.wraps(format_failure)
@@ -27,7 +27,7 @@ def openai_agents_failure(format_failure: Function) -> Function:
     return format_guard_error
 
 
-def pydantic_ai_call(call: Function) -> Function:
+def pydantic_ai_call(call: _Function) -> _Function:
     """Wrap the method with which Pydantic AI calls a tool's function."""
 
     @functools.wraps(call)
@@ -42,7 +42,7 @@ def pydantic_ai_call(call: Function) -> Function:
     return call_tool
 
 
-def langchain_run(run: Function) -> Function:
+def langchain_run(run: _Function) -> _Function:
     """Wrap `BaseTool.run`, through which LangChain and LangGraph call every sync tool."""
 
     @functools.wraps(run)
@@ -57,7 +57,7 @@ def langchain_run(run: Function) -> Function:
     return run_tool
 
 
-def langchain_arun(arun: Function) -> Function:
+def langchain_arun(arun: _Function) -> _Function:
     """Wrap `BaseTool.arun`, through which LangChain and LangGraph call every async tool."""
 
     @functools.wraps(arun)
