@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from fourfold.grading.judge_request import Request
-from fourfold.llm.client import Client, ProviderError, Reply
+from fourfold.llm.client import Client, ModelReply, ProviderError
 from fourfold.llm.outages import is_outage
 from fourfold.model.credentials import redact
 from fourfold.model.errors import InputError
@@ -76,7 +76,7 @@ def estimate(
 
 class _Sent(Struct, frozen=True):
     request: Request
-    reply: Future[Reply]
+    reply: Future[ModelReply]
     rows: list[int]
     likely_usd: float
 
@@ -142,7 +142,7 @@ class Dispatcher:
                 judgment = self._failed(sent, error)
             self._keep(sent.rows, judgment, asked=True)
 
-    def _answered(self, sent: _Sent, reply: Reply) -> Judgment:
+    def _answered(self, sent: _Sent, reply: ModelReply) -> Judgment:
         self._outages = 0
         judgment = sent.request.read(reply)
         judgment = structs.replace(judgment, verdicts=tuple(redact(v, self._secrets) for v in judgment.verdicts))
@@ -171,7 +171,7 @@ class Dispatcher:
         self._on_progress(self.done.judged + self.done.failed)
 
 
-def _ask(client: Client, request: Request) -> Reply:
+def _ask(client: Client, request: Request) -> ModelReply:
     # A server without schemas can be given another `response_format` in the judge's parameters.
     response_format = client.endpoint.parameters.get("response_format", request.response_format)
     return client.complete(request.messages, response_format=response_format)

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import UNSET, Struct
 
 from fourfold.grading.judge_questions import SHEET, JudgeQuestion
-from fourfold.llm.client import Endpoint, Reply
+from fourfold.llm.client import Endpoint, ModelReply
 from fourfold.model.events import ModelCall, ToolCall, Usage
 from fourfold.model.score import TrialScore
 from fourfold.model.text import digest, shorten
@@ -94,7 +94,7 @@ class Request:
         """
         return Usage(round(len((_INSTRUCTIONS + self._data).encode()) / 3.5), _TOKENS_AN_ANSWER * len(self.asks))
 
-    def read(self, reply: Reply) -> Judgment:
+    def read(self, reply: ModelReply) -> Judgment:
         """Turn the judge's reply into verdicts, or name the problem that makes it unusable."""
         if reply.refusal:
             return Judgment(self.key, problem="refused")

@@ -80,7 +80,7 @@ class _Completion(Struct):
     usage: _Usage | None = None
 
 
-class Reply(Struct, frozen=True):
+class ModelReply(Struct, frozen=True):
     """One message from a model, with what it used."""
 
     text: str
@@ -126,7 +126,7 @@ class Client:
         """The body that `complete` sends for these messages."""
         return {**self.endpoint.parameters, **fields, "model": self.endpoint.model, "messages": messages}
 
-    def complete(self, messages: list[dict[str, Any]], **fields: Any) -> Reply:
+    def complete(self, messages: list[dict[str, Any]], **fields: Any) -> ModelReply:
         """Ask the model for its next message. Raises ProviderError if there is no usable reply.
 
         Rate limits, server errors, broken connections and broken replies are tried again.
@@ -179,7 +179,7 @@ class _ErrorBody(Struct):
     message: str = ""
 
 
-def _reply_in(response: "httpx2.Response", duration_s: float) -> Reply:
+def _reply_in(response: "httpx2.Response", duration_s: float) -> ModelReply:
     """The reply that a response holds. Raises ProviderError if it holds none."""
     if not response.is_success:
         reason = f"Error code: {response.status_code} - {_error_message(response.content)}".removesuffix(" - ")
@@ -199,14 +199,14 @@ def _error_message(body: bytes) -> str:
     return (parsed.error if isinstance(parsed.error, str) else parsed.error.message) or parsed.message
 
 
-def read_reply(body: bytes, duration_s: float) -> Reply:
+def read_reply(body: bytes, duration_s: float) -> ModelReply:
     """Parse the body of a chat completion. Raises msgspec.DecodeError if it is not one."""
     completion = msgspec.json.decode(body, type=_Completion)
     choice, counts = completion.choices[0], completion.usage
     message = msgspec.convert(choice.message, _Message)
     cached = counts.prompt_tokens_details.cached_tokens if counts and counts.prompt_tokens_details else None
     usage = Usage(counts.prompt_tokens, counts.completion_tokens, cached) if counts else None
-    return Reply(
+    return ModelReply(
         text=message.content or "",
         calls=message.tool_calls or [],
         refusal=message.refusal,

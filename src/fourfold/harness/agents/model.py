@@ -14,7 +14,7 @@ from fourfold.harness.recording.traffic import Traffic
 from fourfold.harness.session import Session, Waiting
 from fourfold.harness.tools.guard import call_by_name, error_text
 from fourfold.harness.values import snapshot
-from fourfold.llm.client import Client, Reply, read_reply
+from fourfold.llm.client import Client, ModelReply, read_reply
 from fourfold.model.events import Refusal
 from fourfold.model.text import as_text
 
@@ -57,7 +57,7 @@ class ModelAdapter:
                 messages.append({"role": "tool", "tool_call_id": written["id"], "content": result})
 
 
-def _take_turn(session: Session, client: Client, messages: list[dict[str, Any]]) -> Reply:
+def _take_turn(session: Session, client: Client, messages: list[dict[str, Any]]) -> ModelReply:
     """Ask the model, record the call, and add the reply to `messages`."""
     session.check_limits()
     config = session.config
