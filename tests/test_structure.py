@@ -9,18 +9,12 @@ import pytest
 from helpers import ROOT
 
 SOURCE = ROOT / "src" / "fourfold"
-EXEMPT_PACKAGES = ("api",)
 
 
 def import_cycle(package):
     """Some modules that import each other in a circle, or None. Imports in functions and for type checkers count."""
     graph = grimp.build_graph(package, cache_dir=None)
-    exempt = tuple(f"{package}.{name}" for name in EXEMPT_PACKAGES)
-    imports = {
-        module: graph.find_modules_directly_imported_by(module)
-        for module in graph.modules
-        if not module.startswith(exempt)
-    }
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     try:
         TopologicalSorter(imports).prepare()
     except CycleError as error:
@@ -64,9 +58,8 @@ def test_a_cycle_through_a_deferred_import_is_found(tmp_path, monkeypatch, packa
 def test_no_public_type_name_is_defined_twice():
     files_by_name = defaultdict(list)
     for path in sorted(SOURCE.rglob("*.py")):
-        if path.relative_to(SOURCE).parts[0] not in EXEMPT_PACKAGES:
-            for name in type_names(path.read_text("utf-8")):
-                files_by_name[name].append(path.relative_to(SOURCE).as_posix())
+        for name in type_names(path.read_text("utf-8")):
+            files_by_name[name].append(path.relative_to(SOURCE).as_posix())
     assert {name: files for name, files in files_by_name.items() if len(files) > 1} == {}
 
 
