@@ -187,6 +187,8 @@ class CallLog:
 
     def claim(self, calls: Mapping[int, ToolCall]) -> list[ToolCall]:
         """Close the model's requests for these calls, which are being made or were made, and return the requests."""
+        if not (calls and self._open_requests):
+            return []
         with self.lock:
             requests = {entry: requested.call for entry, requested in self._open_requests.items()}
             return [self.close_request(entry).call for entry in _pair_calls(calls, requests).values()]
@@ -408,6 +410,8 @@ def _has_arguments(call: ToolCall, arguments: Any) -> bool:
     """Whether a call was made with these arguments. It may have more, since a framework fills in defaults."""
     if not isinstance(arguments, dict):
         return False
+    if arguments == call.arguments:  # The usual case, which needs no pattern to be built.
+        return True
     pattern = CallPattern("*", {name: literal(value) for name, value in arguments.items()})
     return bool(pattern.accepts(call.arguments))
 
