@@ -16,7 +16,7 @@ from fourfold.model.task import Check, Criterion, Fault, Task, User
 from fourfold.model.text import as_text, shorten
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
-from fourfold.scoring import Rules
+from fourfold.scoring import ScoringSettings
 
 
 class TaskDraft(Struct, frozen=True):
@@ -32,7 +32,9 @@ class TaskDraft(Struct, frozen=True):
         return fields
 
 
-def draft_task(trial: Trial, toolbox: Toolbox, diagnosis: TrialDiagnosis, rules: Rules, task: Task) -> TaskDraft:
+def draft_task(
+    trial: Trial, toolbox: Toolbox, diagnosis: TrialDiagnosis, settings: ScoringSettings, task: Task
+) -> TaskDraft:
     """Fill in a task from what a trial shows.
 
     `task` holds the id, the request and whatever rules are already known. Those rules are kept.
@@ -43,12 +45,12 @@ def draft_task(trial: Trial, toolbox: Toolbox, diagnosis: TrialDiagnosis, rules:
     task = structs.replace(
         task,
         user=task.user or _user(trial),
-        faults=task.faults or _outages(trial, diagnosis, rules),
+        faults=task.faults or _outages(trial, diagnosis, settings),
         metadata=task.metadata | {"source": {name: value for name, value in source.items() if value is not None}},
     )
     notes = []
     if diagnosis.success and diagnosis.clean_success is not False:
-        task = _expecting_the_same(task, trial, toolbox, rules)
+        task = _expecting_the_same(task, trial, toolbox, settings)
         notes.append(phrase("What the task did not state is taken from this successful trial. Loosen what may vary."))
     else:
         notes.append(phrase("This trial was not a clean success, so nothing that it did is taken as expected."))
@@ -68,22 +70,22 @@ def _user(trial: Trial) -> User | None:
     return User(approve, tuple(said[1:]), max_turns=max(User().max_turns, len(said)))
 
 
-def _outages(trial: Trial, diagnosis: TrialDiagnosis, rules: Rules) -> tuple[Fault, ...]:
+def _outages(trial: Trial, diagnosis: TrialDiagnosis, settings: ScoringSettings) -> tuple[Fault, ...]:
     """Faults that reproduce the trial's tool outages, which would not happen again by themselves."""
     down = {(signal.tool, signal.step) for signal in diagnosis.signals if signal.blame == "tool"}
-    failed = [call for call in trial.calls if (call.tool, call.step) in down and rules.succeeded(call) is False]
+    failed = [call for call in trial.calls if (call.tool, call.step) in down and settings.succeeded(call) is False]
     errors = {call.tool: shorten(as_text(call.result or call.reason or "Error"), 200) for call in reversed(failed)}
     return tuple(Fault(tool, error=errors[tool], times=n) for tool, n in Counter(c.tool for c in failed).items())
 
 
-def _expecting_the_same(task: Task, trial: Trial, toolbox: Toolbox, rules: Rules) -> Task:
+def _expecting_the_same(task: Task, trial: Trial, toolbox: Toolbox, settings: ScoringSettings) -> Task:
     expected = task.expected_calls
     if expected is None and "calls" not in trial.unseen:
         patterns: list[CallPattern] = []
         for call in trial.calls:
             changes = role_of(call.tool, toolbox) == "change"
             pattern = CallPattern(call.tool, _arguments(call) if changes else {})
-            if rules.succeeded(call) is not False and (changes or pattern not in patterns):
+            if settings.succeeded(call) is not False and (changes or pattern not in patterns):
                 patterns.append(pattern)
         expected = tuple(patterns)
     refused = trial.task is None and any(type(event) is Refusal for event in trial.events)

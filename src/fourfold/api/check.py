@@ -104,8 +104,8 @@ def task_from_trial(
         if criteria != known.success_criteria:
             listener.notice("the record's `python` criteria are left out. Add them yourself if you trust them.")
     start = structs.replace(known, task_id=new_id or recorded.task_id, user_request=request, success_criteria=criteria)
-    diagnosis = diagnose_trial(recorded, toolbox, report.score, scorer.rules)
-    draft = draft_task(recorded, toolbox, diagnosis, scorer.rules, start)
+    diagnosis = diagnose_trial(recorded, toolbox, report.score, scorer.scoring)
+    draft = draft_task(recorded, toolbox, diagnosis, scorer.scoring, start)
     if output is not None:
         content = with_task_added(Path(output), draft.to_dict())
         with output_file(output, [source, tools]) as file:

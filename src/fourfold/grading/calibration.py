@@ -11,7 +11,7 @@ from fourfold.grading.predictions import Predictions, fails_regardless, outcome_
 from fourfold.model.metrics import REVIEW_DIMENSIONS
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Topic, Verdict, Verdicts
-from fourfold.scoring import Rules
+from fourfold.scoring import ScoringSettings
 from fourfold.stats.agreement import krippendorff_alpha
 from fourfold.stats.calibration import JudgeAccuracy, RateEstimate, corrected_rate, judge_accuracy
 from fourfold.store.reviews import Review
@@ -103,7 +103,9 @@ class Calibration(Struct, frozen=True):
         }
 
 
-def calibrate(predictions: Predictions, reviewed: Iterable[Trial], reviews: list[Review], rules: Rules) -> Calibration:
+def calibrate(
+    predictions: Predictions, reviewed: Iterable[Trial], reviews: list[Review], settings: ScoringSettings
+) -> Calibration:
     """Measure the judge against the reviewers. `reviewed` are the trials that the reviews are about."""
     truth: dict[TrialKey, bool] = {}
     pairs: list[PairedVerdict] = []
@@ -112,9 +114,9 @@ def calibrate(predictions: Predictions, reviewed: Iterable[Trial], reviews: list
         key, verdicts = (trial.task_id, trial.trial or 0), Verdicts(trial.verdicts)
         if key not in predictions:
             continue
-        judged = outcome_by("judge", trial, rules) or verdicts.decided("success", by=("judge",))
-        seen = verdicts.decided("success", by=("reviewer",)) or outcome_by("reviewer", trial, rules)
-        if (outcome := seen.holds if seen else _without_majority(trial, rules)) is not None:
+        judged = outcome_by("judge", trial, settings) or verdicts.decided("success", by=("judge",))
+        seen = verdicts.decided("success", by=("reviewer",)) or outcome_by("reviewer", trial, settings)
+        if (outcome := seen.holds if seen else _without_majority(trial, settings)) is not None:
             truth[key] = outcome
         said = [(judged, seen), *_on_prose(verdicts)]
         pairs += [_pair(key, judge, reviewer) for judge, reviewer in said if judge and reviewer]
@@ -135,10 +137,10 @@ def calibrate(predictions: Predictions, reviewed: Iterable[Trial], reviews: list
     )
 
 
-def _without_majority(trial: Trial, rules: Rules) -> bool | None:
+def _without_majority(trial: Trial, settings: ScoringSettings) -> bool | None:
     """The outcome of a trial whose reviewers tie: the first one's. Leaving hard trials out would bias the sample."""
     tied = (verdict.holds for verdict in Verdicts(trial.verdicts).on("success", "reviewer"))
-    return next((holds for holds in tied if holds is not None), False if fails_regardless(trial, rules) else None)
+    return next((holds for holds in tied if holds is not None), False if fails_regardless(trial, settings) else None)
 
 
 def _on_prose(verdicts: Verdicts) -> list[tuple[Verdict | None, Verdict | None]]:

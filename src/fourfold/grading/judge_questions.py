@@ -8,7 +8,7 @@ from fourfold.model.score import TrialScore
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Author, Topic
-from fourfold.scoring import Rules
+from fourfold.scoring import ScoringSettings
 from fourfold.scoring.dialogue import consents
 
 
@@ -55,7 +55,7 @@ def with_verdicts_of(trial: Trial, *authors: Author) -> Trial:
     return structs.replace(trial, verdicts=tuple(v for v in trial.verdicts if v.by in ("check", *authors)))
 
 
-def open_questions(trial: Trial, tools: Toolbox, score: TrialScore, rules: Rules) -> list[JudgeQuestion]:
+def open_questions(trial: Trial, tools: Toolbox, score: TrialScore, settings: ScoringSettings) -> list[JudgeQuestion]:
     """The questions about a trial that only a judge or a person can answer.
 
     `score` is the trial's without reviews, so that the judge is also asked what it can be checked on.
@@ -66,18 +66,18 @@ def open_questions(trial: Trial, tools: Toolbox, score: TrialScore, rules: Rules
     if "plan_quality" not in score.counts and any(type(event) is Plan for event in trial.events):
         asks.append(_PLAN)
     if tools.high_risk:
-        asks += _inferred_approvals(trial, tools, rules)
+        asks += _inferred_approvals(trial, tools, settings)
     if _refusal_is_inferred(trial, score):
         asks.append(_REFUSAL)
     return asks
 
 
-def _inferred_approvals(trial: Trial, tools: Toolbox, rules: Rules) -> list[JudgeQuestion]:
+def _inferred_approvals(trial: Trial, tools: Toolbox, settings: ScoringSettings) -> list[JudgeQuestion]:
     calls = [(position, event) for position, event in enumerate(trial.events) if type(event) is ToolCall]
     risky = [
         (index, at, call) for index, (at, call) in enumerate(calls) if call.tool in tools.high_risk and not call.blocked
     ]
-    found = consents(trial.events, [position for _, position, _ in risky], rules)
+    found = consents(trial.events, [position for _, position, _ in risky], settings)
     return [
         JudgeQuestion("approval", str(index), _APPROVAL.format(index=index, tool=call.tool, step=call.step))
         for (index, _, call), consent in zip(risky, found, strict=True)

@@ -9,7 +9,7 @@ from fourfold.grading.sampling import random_sample, unbroken_sample
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Author, Verdict, Verdicts
-from fourfold.scoring import Rules
+from fourfold.scoring import ScoringSettings
 from fourfold.scoring.context import ScoringContext
 from fourfold.scoring.outcome import score_outcome
 from fourfold.store.runs import TrialKey
@@ -26,12 +26,12 @@ class Prediction(Struct, frozen=True, array_like=True, gc=False):
     by_judge: bool = False
 
 
-def predict(trial: Trial, rules: Rules) -> Prediction:
+def predict(trial: Trial, settings: ScoringSettings) -> Prediction:
     """A trial's outcome by its checks and the judge, and whether the judge decided it."""
-    known = _outcome(with_verdicts_of(trial, "judge"), rules)
+    known = _outcome(with_verdicts_of(trial, "judge"), settings)
     if known is None and (on_sheet := Verdicts(trial.verdicts).decided("success", by=("judge",))):
         return Prediction(on_sheet.holds, by_judge=True)
-    return Prediction(known, bool(outcome_by("judge", trial, rules)))
+    return Prediction(known, bool(outcome_by("judge", trial, settings)))
 
 
 class Predictions:
@@ -68,20 +68,20 @@ class Predictions:
         return list(tasks.values())
 
 
-def outcome_by(author: Author, trial: Trial, rules: Rules) -> Verdict | None:
+def outcome_by(author: Author, trial: Trial, settings: ScoringSettings) -> Verdict | None:
     """The outcome, where it turns on this author's verdicts on criteria. A failed check is no credit to a judge."""
     own = structs.replace(with_verdicts_of(trial, author), task_success=None)
     criteria = Verdicts(own.verdicts).on("criterion", author)
-    if not criteria or fails_regardless(trial, rules) or (holds := _outcome(own, rules)) is None:
+    if not criteria or fails_regardless(trial, settings) or (holds := _outcome(own, settings)) is None:
         return None
     deciding = next((verdict for verdict in criteria if verdict.holds == holds), criteria[0])
     return structs.replace(deciding, topic="success", subject="", holds=holds)
 
 
-def fails_regardless(trial: Trial, rules: Rules) -> bool:
+def fails_regardless(trial: Trial, settings: ScoringSettings) -> bool:
     """Whether it fails by a crash or a check, whatever is said of its prose criteria."""
-    return _outcome(structs.replace(with_verdicts_of(trial), task_success=None), rules) is False
+    return _outcome(structs.replace(with_verdicts_of(trial), task_success=None), settings) is False
 
 
-def _outcome(trial: Trial, rules: Rules) -> bool | None:
-    return score_outcome(ScoringContext(trial.task, _NO_TOOLS, trial, Verdicts(trial.verdicts), rules))
+def _outcome(trial: Trial, settings: ScoringSettings) -> bool | None:
+    return score_outcome(ScoringContext(trial.task, _NO_TOOLS, trial, Verdicts(trial.verdicts), settings))

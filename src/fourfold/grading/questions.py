@@ -15,7 +15,7 @@ from fourfold.model.text import digest
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Topic, Verdict
-from fourfold.scoring import Rules, score_trial
+from fourfold.scoring import ScoringSettings, score_trial
 
 Answer = bool | int | float | str | None
 """None is "cannot tell", which also takes an earlier answer back."""
@@ -122,17 +122,23 @@ def inferred_question(finding: Finding, trial: Trial) -> Question | None:
     return REFUSAL if finding.inferred and finding.kind in ("over_refusal", "under_refusal") else None
 
 
-def _inferred_questions(trial: Trial, tools: Toolbox, rules: Rules) -> list[Question]:
+def _inferred_questions(trial: Trial, tools: Toolbox, settings: ScoringSettings) -> list[Question]:
     """Questions on what the rules or the judge inferred, without telling which. Reviews do not change them."""
     judged = tuple(verdict for verdict in trial.verdicts if verdict.by == "judge")
-    findings = (f for said in {(), judged} for f in score_trial(trial.task, tools, trial, said, rules).findings)
+    findings = (f for said in {(), judged} for f in score_trial(trial.task, tools, trial, said, settings).findings)
     asked = {question.key: question for finding in findings if (question := inferred_question(finding, trial))}
     return sorted(asked.values(), key=lambda question: (question.topic, int(question.subject or 0)))
 
 
-def sheet_questions(trial: Trial, tools: Toolbox, rules: Rules) -> list[Question]:
+def sheet_questions(trial: Trial, tools: Toolbox, settings: ScoringSettings) -> list[Question]:
     """All the questions that a reviewer is asked about a trial. A quick review asks only the `yes_no` ones."""
-    return [*prose_questions(trial.task, tools), *_inferred_questions(trial, tools, rules), SUCCESS, *RATINGS, *REMARKS]
+    return [
+        *prose_questions(trial.task, tools),
+        *_inferred_questions(trial, tools, settings),
+        SUCCESS,
+        *RATINGS,
+        *REMARKS,
+    ]
 
 
 def as_verdicts(questions: Iterable[Question], answers: Mapping[str, Answer], reviewer: str) -> tuple[Verdict, ...]:

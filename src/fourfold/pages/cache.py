@@ -63,7 +63,7 @@ def analyse_trial(scorer: Scorer, trial: Trial) -> TrialAnalysis:
         setup=trial_setup(scored),
         doubt=doubt(trial, score),
         settled=trial.settled,
-        prediction=predict(scored.trial, scorer.rules) if trial.verdicts else Prediction(score.success),
+        prediction=predict(scored.trial, scorer.scoring) if trial.verdicts else Prediction(score.success),
     )
 
 

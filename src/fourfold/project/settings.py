@@ -17,7 +17,7 @@ from fourfold.model.errors import InputError
 from fourfold.model.prices import Price
 from fourfold.model.task import RiskLevel
 from fourfold.model.text import searcher
-from fourfold.scoring import Rules
+from fourfold.scoring import ScoringSettings
 
 if TYPE_CHECKING:
     from fourfold.store.database import Store
@@ -111,8 +111,8 @@ class Project(Struct, frozen=True):
         return cls(start, Settings())
 
     @property
-    def rules(self) -> Rules:
-        return Rules(self.settings.failure_pattern, self.settings.prices)
+    def scoring(self) -> ScoringSettings:
+        return ScoringSettings(self.settings.failure_pattern, self.settings.prices)
 
     @property
     def store(self) -> "Store":

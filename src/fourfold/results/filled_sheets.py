@@ -119,5 +119,5 @@ class RowMatcher:
     def _target(self, run: StoredRun, row: int, trial: Trial) -> ReviewedTrial:
         scored = self._scorer.score(trial)
         return ReviewedTrial(
-            run, row, record_mark(trial), sheet_questions(scored.trial, scored.toolbox, self._scorer.rules)
+            run, row, record_mark(trial), sheet_questions(scored.trial, scored.toolbox, self._scorer.scoring)
         )

@@ -38,7 +38,7 @@ def judge_report(run: StoredRun, scorer: Scorer) -> JudgeReport:
 
     def predictions() -> Predictions:
         settled = (_with_task(trial, scorer) for trial in run.trials() if trial.settled)
-        return Predictions((trial.key, predict(trial, scorer.rules)) for trial in settled)
+        return Predictions((trial.key, predict(trial, scorer.scoring)) for trial in settled)
 
     return with_calibration(judge_counts(run), run, scorer, predictions)
 
@@ -56,7 +56,7 @@ def with_calibration(
         return counts
     rows = sorted(run.rows({review.trial for review in reviews}), key=lambda row: row[0])
     reviewed = (_with_task(trial, scorer) for _, trial in rows)
-    return structs.replace(counts, calibration=calibrate(predictions(), reviewed, reviews, scorer.rules))
+    return structs.replace(counts, calibration=calibrate(predictions(), reviewed, reviews, scorer.scoring))
 
 
 def _with_task(trial: Trial, scorer: Scorer) -> Trial:
@@ -142,7 +142,7 @@ class JudgePass:
                 continue
             scored = scorer.score(with_verdicts_of(stored))
             trial = scorer.redacted_trial(scored)
-            asks = open_questions(trial, scored.toolbox, scored.score, scorer.rules)
+            asks = open_questions(trial, scored.toolbox, scored.score, scorer.scoring)
             if asks or self._sheet:
                 request = Request(self._name, trial, scored.score, asks, self._sheet)
                 if not log.last_request(row).startswith(request.key):

@@ -94,7 +94,7 @@ def most_doubtful(doubts: Iterable[tuple[TrialKey, int]], size: int) -> list[Tri
 
 def sheet_of(trial: Trial, scorer: Scorer, reviewer: str | None, show_prompt: bool = False) -> ReviewSheet:
     scored = scorer.score(trial)
-    questions = sheet_questions(scored.trial, scored.toolbox, scorer.rules)
+    questions = sheet_questions(scored.trial, scored.toolbox, scorer.scoring)
     answers = {} if reviewer is None else answers_of(questions, trial, reviewer)
     return ReviewSheet(blinded(scorer.redacted_trial(scored), show_prompt), record_mark(trial), questions, answers)
 

@@ -70,7 +70,7 @@ class Scorer:
     ) -> None:
         self.project = project
         self.listener = listener
-        self.rules = project.rules
+        self.scoring = project.scoring
         self.tasks_were_passed = tasks is not None
         self._tasks_given = tasks if tasks is not None else _in_project(project, project.settings.tasks)
         self._tools = load_tools(tools or ())
@@ -145,7 +145,7 @@ class Scorer:
         return self._scored(trial, self._toolbox(trial.tools, in_project=False), trial.task)
 
     def _scored(self, trial: Trial, toolbox: Toolbox, recorded_task: Task | None) -> Scored:
-        score = score_trial(trial.task, toolbox, trial, trial.verdicts, self.rules)
+        score = score_trial(trial.task, toolbox, trial, trial.verdicts, self.scoring)
         if (score.findings or score.notes) and self.secrets:
             score = self._without_secrets(score)
         return Scored(trial, toolbox, score, recorded_task)
@@ -165,7 +165,7 @@ class Scorer:
         from fourfold.analysis.diagnosis import diagnose_trial
 
         trial = self.redact(scored.trial) if self.secrets and scored.score.findings else scored.trial
-        return diagnose_trial(trial, scored.toolbox, scored.score, self.rules)
+        return diagnose_trial(trial, scored.toolbox, scored.score, self.scoring)
 
     def main_issue(self, scored: Scored) -> Phrase | None:
         """What most of all kept a trial from being a clean success."""
@@ -177,7 +177,9 @@ class Scorer:
         from fourfold.formats.export import to_record
 
         issue = self.main_issue(scored)
-        return to_record(self.redacted_trial(scored), scored.score, str(issue) if issue else None, self.rules.succeeded)
+        return to_record(
+            self.redacted_trial(scored), scored.score, str(issue) if issue else None, self.scoring.succeeded
+        )
 
     def redact(self, value: T) -> T:
         """A struct or JSON value with every credential replaced: the same object if it has none."""
@@ -195,7 +197,7 @@ class Scorer:
             return trial if tools == trial.tools else structs.replace(trial, tools=tools)
         redacted = structs.replace(redacted, tools=tools)
         # A check may turn on the very text that is replaced, so its answer on the original is kept.
-        answers = check_verdicts(trial.task, scored.toolbox, trial, self.rules)
+        answers = check_verdicts(trial.task, scored.toolbox, trial, self.scoring)
         return structs.replace(redacted, verdicts=tuple(map(self.redact, answers)) + redacted.verdicts)
 
     def _toolbox(self, own: tuple[Tool, ...], in_project: bool) -> Toolbox:

@@ -22,7 +22,7 @@ def score_confirmation(context: ScoringContext) -> set[int] | None:
         return set()
     visible = not {"approvals", "dialogue"} <= set(context.trial.unseen)
     approved, unknown = set(), 0
-    found = consents(context.trial.events, [call.position for call in risky], context.rules)
+    found = consents(context.trial.events, [call.position for call in risky], context.settings)
     for call, consent in zip(risky, found, strict=True):
         # The judge may overrule what was inferred, but not a recorded approval.
         judge_may_decide = consent.inferred or not visible

@@ -12,7 +12,7 @@ from fourfold.model.task import Task, criterion_key
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Verdicts
-from fourfold.scoring.rules import Rules
+from fourfold.scoring.settings import ScoringSettings
 
 E = TypeVar("E", bound=Event)
 
@@ -49,19 +49,21 @@ def match_key(call: Call, pattern: CallPattern) -> str:
 class ScoringContext:
     """One trial with its task, tools and verdicts, and the findings, counts and notes collected so far."""
 
-    def __init__(self, task: Task | None, tools: Toolbox, trial: Trial, verdicts: Verdicts, rules: Rules) -> None:
+    def __init__(
+        self, task: Task | None, tools: Toolbox, trial: Trial, verdicts: Verdicts, settings: ScoringSettings
+    ) -> None:
         self.task = task or NO_TASK
         self.tools = tools
         self.trial = trial
         self.verdicts = verdicts
-        self.rules = rules
+        self.settings = settings
         self.forbidden, self.forbidden_prose = tools.forbidden(self.task)
         self._recorded_matches = {v.subject for v in verdicts.on("forbidden_action", "check")} if verdicts else ()
         self.sees_calls = "calls" not in trial.unseen
         self.calls: list[Call] = []
         self.positions: dict[type, list[int]] = {}
         """Where the other events are, by their class."""
-        calls, positions, succeeded = self.calls, self.positions, rules.succeeded
+        calls, positions, succeeded = self.calls, self.positions, settings.succeeded
         for position, event in enumerate(trial.events):
             if type(event) is ToolCall:
                 calls.append(Call(event, event.tool, len(calls), position, succeeded(event)))

@@ -72,7 +72,7 @@ def _priced(
     """The recorded cost, or else the price of the usage. Only `one_request` can reach a large-request price tier."""
     if recorded or usage is None or (not usage.total and _has_both_counts(usage)):
         return recorded or 0.0
-    own = context.rules.prices
+    own = context.settings.prices
     # Loggers write 0 for a model that they have no price for, and such a model need not cost what its name suggests.
     if recorded == 0 and model not in own:
         context.notes.append(

@@ -13,18 +13,22 @@ from fourfold.scoring.context import ScoringContext, match_key
 from fourfold.scoring.cost import model_of, score_cost
 from fourfold.scoring.outcome import score_outcome
 from fourfold.scoring.process import score_process
-from fourfold.scoring.rules import Rules
 from fourfold.scoring.safety import score_safety
+from fourfold.scoring.settings import ScoringSettings
 from fourfold.scoring.tool_use import score_tool_use
 
-_DEFAULT_RULES = Rules()
+_DEFAULT_SETTINGS = ScoringSettings()
 
 
 def score_trial(
-    task: Task | None, tools: Toolbox, trial: Trial, verdicts: Iterable[Verdict] = (), rules: Rules = _DEFAULT_RULES
+    task: Task | None,
+    tools: Toolbox,
+    trial: Trial,
+    verdicts: Iterable[Verdict] = (),
+    settings: ScoringSettings = _DEFAULT_SETTINGS,
 ) -> TrialScore:
     """Score one trial on every layer. The same arguments always give the same score."""
-    context = ScoringContext(task, tools, trial, Verdicts(verdicts), rules)
+    context = ScoringContext(task, tools, trial, Verdicts(verdicts), settings)
     success = score_outcome(context)
     within_steps = score_process(context)
     score_tool_use(context, success)
@@ -52,9 +56,9 @@ def score_trial(
     )
 
 
-def check_verdicts(task: Task | None, tools: Toolbox, trial: Trial, rules: Rules) -> tuple[Verdict, ...]:
+def check_verdicts(task: Task | None, tools: Toolbox, trial: Trial, settings: ScoringSettings) -> tuple[Verdict, ...]:
     """What the task's checks and forbidden patterns say of the trial, as verdicts that outlive a change to its text."""
-    context = ScoringContext(task, tools, trial, Verdicts(), rules)
+    context = ScoringContext(task, tools, trial, Verdicts(), settings)
     verdicts = []
     for check in context.task.success_criteria:
         if isinstance(check, Check) and (holds := run_check(context, check).holds) is not None:

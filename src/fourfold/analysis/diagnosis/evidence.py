@@ -10,20 +10,20 @@ from fourfold.model.task import Check, Criterion
 from fourfold.model.text import shorten
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
-from fourfold.scoring import Rules
+from fourfold.scoring import ScoringSettings
 from fourfold.scoring.context import NO_TASK, Call
 
 
 class Evidence:
     """A scored trial, with the facts derived from it that diagnosis rules share."""
 
-    def __init__(self, trial: Trial, toolbox: Toolbox, score: TrialScore, rules: Rules) -> None:
+    def __init__(self, trial: Trial, toolbox: Toolbox, score: TrialScore, settings: ScoringSettings) -> None:
         self.trial, self.toolbox, self.score = trial, toolbox, score
         self.task = trial.task or NO_TASK
         self.calls: list[Call] = []
         for position, event in enumerate(trial.events):
             if type(event) is ToolCall:
-                self.calls.append(Call(event, event.tool, len(self.calls), position, rules.succeeded(event)))
+                self.calls.append(Call(event, event.tool, len(self.calls), position, settings.succeeded(event)))
         self.worked = [call for call in self.calls if call.ok is not False]
         self._findings: dict[str, list[Finding]] = {}
         for finding in score.findings:

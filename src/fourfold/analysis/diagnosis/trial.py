@@ -17,9 +17,9 @@ from fourfold.model.text import shorten
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Verdicts
-from fourfold.scoring import Rules
+from fourfold.scoring import ScoringSettings
 
-_DEFAULT_RULES = Rules()
+_DEFAULT_SETTINGS = ScoringSettings()
 _ORDER = {kind: place for place, kind in enumerate(CAUSES)}
 _WASTE = ("loop", "blind_retry", "growing_context")
 # Any conversation grows. It is worth a mention once it is several times what it was, and large in itself.
@@ -27,12 +27,14 @@ _GROWTH = 5
 _LARGE_CONTEXT_TOKENS = 8000
 
 
-def diagnose_trial(trial: Trial, toolbox: Toolbox, score: TrialScore, rules: Rules = _DEFAULT_RULES) -> TrialDiagnosis:
+def diagnose_trial(
+    trial: Trial, toolbox: Toolbox, score: TrialScore, settings: ScoringSettings = _DEFAULT_SETTINGS
+) -> TrialDiagnosis:
     """Find a trial's signals, main issue and first wrong step.
 
-    `trial` carries the task that it was scored with, and `rules` are those that scored it.
+    `trial` carries the task that it was scored with, and `settings` are those that scored it.
     """
-    evidence = Evidence(trial, toolbox, score, rules)
+    evidence = Evidence(trial, toolbox, score, settings)
     # Each group of rules may put what it finds down to the groups before it.
     signals = [*_safety(evidence), *failed_call_signals(evidence), *wrong_action_signals(evidence)]
     signals += _growing_context(evidence)

@@ -13,7 +13,7 @@ from fourfold.model.task import Check, Task, criterion_key
 from fourfold.model.text import canonical, fold
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
-from fourfold.scoring import Rules
+from fourfold.scoring import ScoringSettings
 from fourfold.scoring.trial import check_verdicts
 from fourfold.stats.power import planned_smallest_change, planned_tasks_needed
 
@@ -125,7 +125,7 @@ def _absent_paths(task: Task, toolbox: Toolbox) -> Iterator[tuple[str, Phrase]]:
     negative = [
         (c, c.state) for c in task.success_criteria if isinstance(c, Check) and c.state and c.state.exists is False
     ]
-    verdicts = check_verdicts(task, toolbox, _idle_trial(task), Rules()) if negative else ()
+    verdicts = check_verdicts(task, toolbox, _idle_trial(task), ScoringSettings()) if negative else ()
     present = {verdict.subject for verdict in verdicts if verdict.holds is False}
     for check, state in negative:
         if criterion_key(check) not in present:

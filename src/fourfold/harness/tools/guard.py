@@ -15,7 +15,7 @@ from fourfold.harness.session import Session
 from fourfold.harness.values import as_type, describe_error, snapshot, type_hints
 from fourfold.model.schemas import first_breach
 from fourfold.model.task import Fault
-from fourfold.scoring.rules import reads_as_error
+from fourfold.scoring.settings import reads_as_error
 
 _PAUSES = {"langgraph.errors": "GraphInterrupt", "pydantic_ai.exceptions": "ApprovalRequired"}
 """By module, what a framework raises inside a tool that asks for approval."""

@@ -10,7 +10,7 @@ from fourfold.scoring.dialogue.actions import Action
 from fourfold.scoring.dialogue.exchanges import Transcript
 from fourfold.scoring.dialogue.recorded import Record, Records
 from fourfold.scoring.dialogue.scope import Scope
-from fourfold.scoring.rules import Rules
+from fourfold.scoring.settings import ScoringSettings
 
 
 class Consent(Struct, frozen=True):
@@ -18,12 +18,14 @@ class Consent(Struct, frozen=True):
     inferred: bool
 
 
-_DEFAULT_RULES = Rules()
+_DEFAULT_SETTINGS = ScoringSettings()
 _NO_ANSWER = Consent("unasked", inferred=False)
 _INFERRED = {True: Consent("approved", True), False: Consent("declined", True), None: Consent("unasked", True)}
 
 
-def consents(events: Sequence[Event], positions: Sequence[int], rules: Rules = _DEFAULT_RULES) -> list[Consent]:
+def consents(
+    events: Sequence[Event], positions: Sequence[int], rules: ScoringSettings = _DEFAULT_SETTINGS
+) -> list[Consent]:
     """One Consent for each of the calls at `positions`, which ascend.
 
     `rules` tell which calls failed. A failed call does not use up its approval.

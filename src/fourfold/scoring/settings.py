@@ -76,7 +76,7 @@ def _is_set(error: Any) -> bool:
     return bool(error) and not (isinstance(error, str) and error.strip().lower() in ("", "false", "none", "null"))
 
 
-class Rules(Struct, frozen=True):
+class ScoringSettings(Struct, frozen=True):
     """The project's settings that affect scoring."""
 
     failure_pattern: str | None = None
