@@ -115,11 +115,23 @@ class Handoff(_Event, frozen=True, tag="handoff"):
 
 
 class Delegation(_Event, frozen=True, tag="delegation"):
-    """The job, or part of it, went to another agent. It is not a tool call and not a human intervention."""
+    """The job, or part of it, went to another agent. It is not a tool call and not a human intervention.
+
+    Rules on calls still apply to it, by the name and arguments that the model used.
+    """
 
     to: str
     request: str | None = None
     result: str | None = None
+    tool: str | None = None
+    """The name that the model called, such as "transfer_to_billing". None is "not recorded"."""
+    arguments: Any = UNSET
+    ok: bool = True
+    """Whether the other agent got the job. False is an attempt that failed."""
+    reason: str | None = None
+    """Why it failed or was blocked."""
+    blocked: bool = False
+    """The guard stopped it before the other agent got the job."""
 
 
 class Refusal(_Event, frozen=True, tag="refusal"):

@@ -26,11 +26,16 @@ class Tool(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     risk: RiskLevel | None = None
     undo: str | None = None
     handoff: bool | None = None
+    fails_when: dict[str, Any] | None = None
+    """A result like this is a failure too: a matcher on its text, or some fields of a JSON result."""
+    works_when: dict[str, Any] | None = None
+    """A result like this is no failure, whatever the default rule reads in it. `fails_when` comes first."""
 
     @property
     def is_annotation(self) -> bool:
         """It only says something about a tool, and does not claim to be part of a full list."""
-        return self.parameters is None and (self.risk, self.undo, self.handoff) != (None, None, None)
+        marks = (self.risk, self.undo, self.handoff, self.fails_when, self.works_when)
+        return self.parameters is None and any(mark is not None for mark in marks)
 
 
 class Toolbox:

@@ -12,7 +12,7 @@ from fourfold.formats.base import Notify
 from fourfold.formats.tasks import parse_task, read_tasks
 from fourfold.formats.tools import parse_tool, read_tools
 from fourfold.model.credentials import is_redacted, redact, redact_text
-from fourfold.model.errors import InputError, closest, suggest
+from fourfold.model.errors import InputError
 from fourfold.model.language import Phrase
 from fourfold.model.score import TrialScore
 from fourfold.model.task import Task
@@ -24,6 +24,7 @@ from fourfold.project.settings import Project, Settings
 from fourfold.results.python_checks import PythonChecks
 from fourfold.scoring import score_trial
 from fourfold.scoring.trial import check_verdicts
+from fourfold.scoring.typos import check_annotations
 
 if TYPE_CHECKING:
     from fourfold.analysis.diagnosis import TrialDiagnosis
@@ -263,13 +264,3 @@ def _python_tools(file: PathLike) -> list[Tool]:
     from fourfold.project.tools import definitions, gather
 
     return definitions(gather(Project(Path.cwd(), Settings()), [file]))
-
-
-def check_annotations(tools: list[Tool]) -> None:
-    """Refuse a risk that is put on a misspelt name, which would leave the real tool unguarded."""
-    defined = {tool.name for tool in tools if not tool.is_annotation}
-    unmarked = defined - {tool.name for tool in tools if tool.risk or tool.undo or tool.handoff}
-    for tool in tools:
-        for name in (tool.name, tool.undo):
-            if name and name not in defined and closest(name, unmarked, cutoff=0.92):
-                raise InputError(f'the tool "{name}" is annotated but not defined. {suggest(name, defined)}')

@@ -21,7 +21,8 @@ from fourfold.model.tools import Tool, Toolbox
 from fourfold.project.listener import Listener
 from fourfold.project.settings import ModelAgent, Project, Settings, no_price, parse_settings
 from fourfold.project.tools import definitions, gather, loaded, served_tools
-from fourfold.results.scorer import Scorer, check_annotations
+from fourfold.results.scorer import Scorer
+from fourfold.scoring.typos import check_annotations
 
 _AGENT_KINDS = ("agent", "command", "url")
 

@@ -2,10 +2,10 @@
 
 from functools import lru_cache
 
-from fourfold.model.errors import closest
+from fourfold.model.errors import InputError, closest, suggest
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.patterns import name_matches
-from fourfold.model.tools import Toolbox
+from fourfold.model.tools import Tool, Toolbox
 from fourfold.scoring.context import ScoringContext
 
 
@@ -67,3 +67,13 @@ def _typo_notes(named: tuple[tuple[str, ...], ...], tools: Toolbox, called: froz
                 )
             )
     return notes
+
+
+def check_annotations(tools: list[Tool]) -> None:
+    """Refuse a risk that is put on a misspelt name, which would leave the real tool unguarded."""
+    defined = {tool.name for tool in tools if not tool.is_annotation}
+    unmarked = defined - {tool.name for tool in tools if tool.risk or tool.undo or tool.handoff}
+    for tool in tools:
+        for name in (tool.name, tool.undo):
+            if name and name not in defined and closest(name, unmarked, cutoff=0.92):
+                raise InputError(f'the tool "{name}" is annotated but not defined. {suggest(name, defined)}')
