@@ -1,11 +1,12 @@
-"""Token counts, as the providers and frameworks spell them."""
+"""What a model call is billed for, and what it is said to cost, as the providers and frameworks spell them."""
 
+from collections import Counter
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from fourfold.formats.fields import FieldError, convert
-from fourfold.model.events import Count, Usage
+from fourfold.model.events import Amount, Count, SideRequest, Usage
 from fourfold.model.patterns import quote
 
 _SPELLINGS = {
@@ -20,8 +21,40 @@ _SPELLINGS = {
     "cacheWriteInputTokens",
     "total_tokens": "total_tokens totalTokens",
     "thought_tokens": "thoughts_token_count thoughtsTokenCount",
+    "tool_use_tokens": "tool_use_prompt_token_count toolUsePromptTokenCount",
 }
 _FIELDS = [(spelling, field) for field, spellings in _SPELLINGS.items() for spelling in reversed(spellings.split())]
+_PLACES = {
+    "cache_write_1h_tokens": "cache_write_1h_tokens cache_creation.ephemeral_1h_input_tokens "
+    "input_token_details.ephemeral_1h_input_tokens cache_creation_token_details.ephemeral_1h_input_tokens "
+    "cacheDetails.1h",
+    "input_audio_tokens": "input_audio_tokens prompt_tokens_details.audio_tokens input_token_details.audio_tokens "
+    "input_token_details.audio promptTokensDetails.AUDIO prompt_tokens_details.AUDIO",
+    "cached_audio_tokens": "cached_audio_tokens cache_audio_read_tokens cached_tokens_details.audio_tokens "
+    "cacheTokensDetails.AUDIO cache_tokens_details.AUDIO",
+    "output_audio_tokens": "output_audio_tokens completion_tokens_details.audio_tokens output_token_details.audio "
+    "output_token_details.audio_tokens candidatesTokensDetails.AUDIO candidates_tokens_details.AUDIO",
+    "output_image_tokens": "output_image_tokens completion_tokens_details.image_tokens "
+    "candidatesTokensDetails.IMAGE candidates_tokens_details.IMAGE",
+    "web_searches": "web_searches server_tool_use.web_search_requests",
+    "file_searches": "file_searches",
+    "other_tool_uses": "other_tool_uses",
+    "side_requests": "side_requests",
+}
+"""Where the units with rates of their own are. After a dot comes a field, or the kind of an entry in a list."""
+_UNITS = [(field, *place.partition(".")[::2]) for field, places in _PLACES.items() for place in places.split()]
+_TIERS = ("speed", "service_tier", "serviceTier", "trafficType", "traffic_type")
+_STANDARD_TIERS = ("", "default", "standard", "auto", "on_demand", "unspecified", "traffic_type_unspecified")
+_BEYOND_PLAIN_TOKENS = frozenset((*(name for _, name, _ in _UNITS), *_TIERS, "inference_geo", "iterations"))
+_BILLED_ITEMS = {
+    "web_search_call": "web_searches",
+    "file_search_call": "file_searches",
+    "image_generation_call": "other_tool_uses",
+    "code_interpreter_call": "other_tool_uses",
+}
+"""The items in a reply of OpenAI's Responses that are billed beside the tokens."""
+_COST: Any = Amount | None
+_NOTHING = Usage()
 _DETAILS = ("prompt_tokens_details", "input_tokens_details", "input_token_details")
 _BESIDE_INPUT = (
     "cache_read_input_tokens",
@@ -40,10 +73,12 @@ class _Counts(Struct, gc=False):
     total_tokens: Count | None = None
     thought_tokens: Count = 0
     """Gemini bills these as output, and leaves them out of its output count."""
+    tool_use_tokens: Count = 0
+    """What Gemini's own tools gave the model. It bills these as input, and leaves them out of its input count."""
 
 
 def read_usage(raw: Any) -> Usage | None:
-    """Read token counts under any provider's names.
+    """Read token counts, other billed units and the service tier, under any provider's names.
 
     Cached tokens end up inside the input count, also where the provider counts them beside it.
     """
@@ -64,9 +99,112 @@ def read_usage(raw: Any) -> Usage | None:
         # Bedrock's names are also used by frameworks that count the other way, so the sums have to tell.
         if by_name or cache > sent or counts.total_tokens == sent + cache + (received or 0):
             sent += cache
+    if counts.tool_use_tokens:
+        sent = (sent or 0) + counts.tool_use_tokens
+    if received is None and sent and raw.get("totalTokenCount", raw.get("total_token_count")) == sent:
+        received = 0  # Gemini leaves out a count that is 0.
     if counts.thought_tokens:
         received = (received or 0) + counts.thought_tokens
     elif sent and received is not None and (counts.total_tokens or 0) > sent + received:
         received = (counts.total_tokens or 0) - sent  # Reasoning that some providers bill but leave out of the output.
     usage = Usage(sent, received, counts.cached_tokens, counts.cache_write_tokens)
-    return None if usage == Usage() else usage
+    if not _BEYOND_PLAIN_TOKENS.isdisjoint(raw):
+        usage = _with_other_units(usage, raw)
+    return None if usage == _NOTHING else usage
+
+
+def _with_other_units(usage: Usage, raw: dict[str, Any]) -> Usage:
+    """The usage with the units that have rates of their own, its tier, and the requests made beside it."""
+    found = {field: count for field, name, inner in _UNITS if name in raw and (count := _part(raw[name], inner))}
+    if found:
+        units = convert(found, Usage, ("usage",))
+        usage = structs.replace(usage, **{field: getattr(units, field) for field in found})
+    if usage.cache_write_1h_tokens and not usage.cache_write_tokens:  # LangChain gives only the count by lifetime.
+        brief = convert(raw.get("ephemeral_5m_input_tokens") or 0, Count, ("usage",))
+        usage = structs.replace(usage, cache_write_tokens=usage.cache_write_1h_tokens + brief)
+    for side in _side_requests(raw.get("iterations")):
+        usage += structs.replace(side.usage, side_requests=(side,))
+    tier = _tier(raw)
+    return structs.replace(usage, service_tier=tier) if tier and usage != _NOTHING else usage
+
+
+def _part(value: Any, name: str) -> Any:
+    """The count of this name in a breakdown. Gemini lists its breakdowns by modality, and Bedrock by lifetime."""
+    if not name:
+        return value
+    if isinstance(value, dict):
+        return value.get(name)
+    for entry in _objects_in(value):
+        if name in (entry.get("modality"), entry.get("ttl")):
+            return entry.get("tokenCount") or entry.get("token_count") or entry.get("inputTokens")
+    return None
+
+
+def _tier(raw: dict[str, Any]) -> str | None:
+    """The service tier, unless it is the standard one. Anthropic's fast mode and US-only inference count as tiers."""
+    tiers = []
+    for name in _TIERS:
+        if isinstance(value := raw.get(name), str) and value.lower() not in _STANDARD_TIERS:
+            tiers.append(value.lower().removeprefix("on_demand_"))
+    if raw.get("inference_geo") == "us":
+        tiers.append("us_only")
+    return "+".join(dict.fromkeys(tiers)) or None
+
+
+def _side_requests(iterations: Any) -> list[SideRequest]:
+    """Those of Anthropic's iterations that its top-level counts leave out.
+
+    They are compactions, an advisor's answers, and the attempts of a model that declined before a fallback answered.
+    """
+    entries = _objects_in(iterations)
+    fallbacks = [entry.get("model") for entry in entries if entry.get("type") == "fallback_message"]
+    requests = []
+    for entry in entries:
+        model = entry["model"] if isinstance(entry.get("model"), str) else None
+        declined = model and fallbacks and model not in fallbacks
+        if (declined or entry.get("type") in ("compaction", "advisor_message")) and (usage := read_usage(entry)):
+            requests.append(SideRequest(usage, model))
+    return requests
+
+
+def _objects_in(value: Any) -> list[dict[str, Any]]:
+    return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
+
+
+def usage_in_reply(body: dict[str, Any]) -> Any:
+    """The usage in a model API's response, for `read_usage`, with what the API bills but reports outside it."""
+    usage = body.get("usage") or body.get("usageMetadata") or body.get("usage_metadata")
+    if not isinstance(usage, dict):
+        return usage
+    outside: dict[str, Any] = Counter()
+    for item in _objects_in(body.get("output")):
+        # Opening a page or looking through one is an item of the same type as a search, and is not billed.
+        is_free = _part(item.get("action"), "type") in ("open_page", "find_in_page", "find")
+        if (unit := _BILLED_ITEMS.get(str(item.get("type")))) and not is_free:
+            outside[unit] += 1
+    for candidate in _objects_in(body.get("candidates")):
+        grounding = candidate.get("groundingMetadata") or candidate.get("grounding_metadata")
+        queries = _part(grounding, "webSearchQueries") or _part(grounding, "web_search_queries")
+        if isinstance(queries, list):
+            # Gemini 3 bills each query, and earlier models each prompt that led to any.
+            by_prompt = str(body.get("modelVersion") or body.get("model_version")).startswith(("gemini-1", "gemini-2"))
+            outside["web_searches"] += 1 if by_prompt else len(queries)
+    if tier := body.get("service_tier") or _part(body.get("serviceTier"), "type"):
+        outside["service_tier"] = tier
+    return {**outside, **usage} if outside else usage
+
+
+def reported_cost(raw: Any) -> float | None:
+    """The cost in US dollars that a provider put in its usage, as OpenRouter, Perplexity and xAI do."""
+    if not isinstance(raw, dict):
+        return None
+    cost = raw.get("cost")
+    if cost is None:
+        ticks = raw.get("cost_in_usd_ticks")
+        return None if ticks is None else float(convert(ticks, Amount, ("usage", "cost_in_usd_ticks"))) / 1e10
+    amount: float | None = convert(cost.get("total_cost") if isinstance(cost, dict) else cost, _COST, ("usage", "cost"))
+    if amount is None or not raw.get("is_byok"):
+        return amount
+    # With the user's own key, OpenRouter's cost is only its fee, and the model's provider bills the rest.
+    upstream = convert(_part(raw.get("cost_details"), "upstream_inference_cost"), _COST, ("usage", "cost_details"))
+    return None if upstream is None else amount + upstream

@@ -1,30 +1,66 @@
 """The timeline of a trial. Every format and every live agent becomes these events."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
-from msgspec import UNSET, Meta, Struct
+from msgspec import UNSET, Meta, Struct, structs
 
 Count = Annotated[int, Meta(ge=0, le=10**15)]
 Amount = Annotated[float, Meta(ge=0, le=1e15)]
 
 
 class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
-    """Token counts. `input_tokens` includes those read from and written to a cache. None is "not recorded"."""
+    """What a model call is billed for. None is "not recorded".
+
+    `input_tokens` and `output_tokens` are the totals, and every other count of tokens is a part of one of them.
+    """
 
     input_tokens: Count | None = None
     output_tokens: Count | None = None
     cached_tokens: Count | None = None
     cache_write_tokens: Count | None = None
+    cache_write_1h_tokens: Count | None = None
+    """Those of the cache writes that are kept for an hour."""
+    input_audio_tokens: Count | None = None
+    cached_audio_tokens: Count | None = None
+    """Counted in both `cached_tokens` and `input_audio_tokens`."""
+    output_audio_tokens: Count | None = None
+    output_image_tokens: Count | None = None
+    web_searches: Count | None = None
+    file_searches: Count | None = None
+    other_tool_uses: Count | None = None
+    """Uses of a provider's tools that no list prices by the use, such as making an image."""
+    service_tier: str | None = None
+    """Such as flex, priority, fast or batch. None is the standard tier, and "mixed" is a sum over several."""
+    side_requests: tuple["SideRequest", ...] = ()
+    """The parts of these counts that are billed as requests of their own."""
 
     @property
     def total(self) -> int:
         return (self.input_tokens or 0) + (self.output_tokens or 0)
 
+    @property
+    def has_both_counts(self) -> bool:
+        return self.input_tokens is not None and self.output_tokens is not None
+
     def __add__(self, other: "Usage") -> "Usage":
-        pairs = ((getattr(self, name), getattr(other, name)) for name in self.__struct_fields__)
-        return Usage(
-            *(None if mine is None and theirs is None else (mine or 0) + (theirs or 0) for mine, theirs in pairs)
-        )
+        return _sum_of((self, other))
+
+
+class SideRequest(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A request that a provider made in the course of a model call, such as one to compact the context."""
+
+    usage: Usage
+    model: str | None = None
+    """None is the call's own."""
+
+
+def _sum_of(usages: Sequence[Usage]) -> Usage:
+    *counts, tiers, side_requests = zip(*map(structs.astuple, usages), strict=True)
+    unrecorded = (None,) * len(usages)
+    sums: list[Any] = [None if column == unrecorded else sum(filter(None, column)) for column in counts]
+    sums += (tiers[0] if len(set(tiers)) == 1 else "mixed", sum(side_requests, ()))
+    return Usage(*sums)
 
 
 class _Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type", gc=False):
@@ -72,6 +108,10 @@ class ModelCall(_Event, frozen=True, tag="model_call"):
     cost_usd: Amount | None = None
     duration_s: Amount | None = None
     exchange: Exchange | None = None
+    provider: str | None = None
+    """Who served the call, such as openai, aws or ollama. With None, the model's name has to tell."""
+    timestamp: Amount | None = None
+    """When the call was made, in seconds since 1970. Prices change with the date."""
 
 
 class ToolCall(_Event, frozen=True, tag="tool_call"):
@@ -158,4 +198,6 @@ def total_usage(turns: list[ModelCall]) -> Usage | None:
     if not turns or turns[0].usage is None:
         return None
     usages = [turn.usage for turn in turns if turn.usage]
-    return sum(usages[1:], usages[0]) if len(usages) == len(turns) else None
+    if len(usages) < len(turns):
+        return None
+    return usages[0] if len(usages) == 1 else _sum_of(usages)

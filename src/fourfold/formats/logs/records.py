@@ -12,7 +12,7 @@ from fourfold.formats.messages import is_message, read_messages, timeline
 from fourfold.formats.messages.parts import first, outcome_flag
 from fourfold.formats.tasks import parse_task
 from fourfold.formats.tools import parse_tools
-from fourfold.formats.usage import read_usage
+from fourfold.formats.usage import read_usage, reported_cost
 from fourfold.model.errors import InputError, closest
 from fourfold.model.events import Event, Message, ModelCall, ToolCall
 from fourfold.model.patterns import quote
@@ -84,8 +84,8 @@ def parse_record(record: Any) -> Trial:
         if name in fields:
             fields[name] = as_flag(fields[name])
     if "usage" in fields:
-        if isinstance(fields["usage"], dict) and type(fields["usage"].get("cost")) in (int, float):
-            fields.setdefault("cost_usd", fields["usage"]["cost"])  # OpenRouter's.
+        if "cost_usd" not in fields:
+            fields["cost_usd"] = reported_cost(fields["usage"])
         fields["usage"] = read_usage(fields["usage"])
     if "final_answer" in fields:
         fields["final_answer"] = as_text(fields["final_answer"])

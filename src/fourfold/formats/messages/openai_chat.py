@@ -5,9 +5,9 @@ from typing import Any, Literal
 import msgspec
 from msgspec import UNSET, Struct
 
-from fourfold.formats.fields import FieldError, as_id, convert
+from fourfold.formats.fields import FieldError, as_id
 from fourfold.formats.messages.timeline import MessageTimeline
-from fourfold.formats.usage import read_usage
+from fourfold.formats.usage import read_usage, reported_cost
 from fourfold.model.events import Amount, Message, Refusal
 from fourfold.model.text import as_text
 
@@ -93,7 +93,6 @@ def as_they_are(messages: Any) -> list[ChatMessage] | None:
 
 
 _PLAIN_LIST: Any = list[_PlainMessage]
-_COST: Any = Amount | None
 
 
 def read(messages: list[ChatMessage], timeline: MessageTimeline) -> None:
@@ -107,8 +106,8 @@ def read(messages: list[ChatMessage], timeline: MessageTimeline) -> None:
             continue
         if role == "assistant":
             usage, cost = message.usage, message.cost
-            if cost is None and type(usage) is dict and "cost" in usage:  # OpenRouter's.
-                cost = None if isinstance(usage["cost"], dict) else convert(usage["cost"], _COST, ("usage", "cost"))
+            if cost is None and usage is not None:
+                cost = reported_cost(usage)
             timeline.begin_turn(message.model, None if usage is None else read_usage(usage), cost)
         if text := message.content or message.refusal:
             events.append(Message("system" if role == "developer" else role, text, step=timeline.step))

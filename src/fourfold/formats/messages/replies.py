@@ -3,6 +3,7 @@
 from typing import Any
 
 from fourfold.formats.messages import openai_responses, parts
+from fourfold.formats.usage import usage_in_reply
 
 
 def to_chat(body: dict[str, Any]) -> list[dict[str, Any]]:
@@ -18,9 +19,8 @@ def to_chat(body: dict[str, Any]) -> list[dict[str, Any]]:
         messages = parts.to_chat({"role": "assistant"} | message)
     else:
         return []
-    usage = parts.first(body, ("usage", "usage_metadata", "usageMetadata"), None)
     model = parts.first(body, ("model", "model_version", "modelVersion"), None)
-    return [messages[0] | {"usage": usage, "model": model}, *messages[1:]] if messages else []
+    return [messages[0] | {"usage": usage_in_reply(body), "model": model}, *messages[1:]] if messages else []
 
 
 def _message(body: dict[str, Any]) -> dict[str, Any] | None:
