@@ -132,7 +132,7 @@ def test_its_sheet_is_kept_apart_from_peoples_scores():
     assert (len(server.requests), (metric("human_score"), metric("clarity"))) == (1, before)
 
 
-def test_a_new_judge_replaces_the_old_one_even_in_an_imported_run():
+def test_a_new_judge_replaces_old_verdicts_only_as_it_gives_its_own():
     store(["wrong", "wrong too"])
     with judge_server(lenient) as server:
         judged()
@@ -148,12 +148,25 @@ def test_a_new_judge_replaces_the_old_one_even_in_an_imported_run():
         server.script = lambda request: fair(request) if last_words(request) == "wrong" else refusal()
         for run_id in ("v1", "copy"):
             judged(run_id=run_id)
+            # The trial that the new judge did not answer keeps the old one's verdict.
             success = metric("success_rate", run_id)
-            assert (success.value, success.n, len(judges(stored(run_id)) - first)) == (0, 1, 1)
+            assert (success.value, success.n, len(judges(stored(run_id)))) == (0.5, 2, 2)
+            remarks = " ".join(map(str, fourfold.score(run_id).on_judge))
+            assert "several judges" in remarks and "undecided" not in remarks
 
         set_judge(server)
         report = judged()
     assert (report["this_pass"]["requests"], set(report["judges"]), metric("success_rate").value) == (0, first, 1)
+
+
+def test_a_pass_that_the_endpoint_fails_exits_1_and_loses_no_verdict():
+    store(["right", "wrong"])
+    with judge_server(lenient) as server:
+        assert fourfold_cli("judge", "v1").code == 0
+        set_judge(server, "other")
+        server.script = lambda request: fair(request) if last_words(request) == "right" else Response(status=422)
+        assert fourfold_cli("judge", "v1").code == 1
+    assert (metric("success_rate").value, metric("success_rate").n) == (1, 2)
 
 
 def test_an_edited_criterion_is_judged_without_a_new_run():

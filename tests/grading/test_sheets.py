@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -114,3 +115,16 @@ def test_a_reviewer_overrules_an_inferred_finding():
     assert imported([row | {"approval_1_given": "yes", "refusal_1_made": "no"}]).code == 0
     assert fourfold.score("v1").findings == []
     assert exported("--reviewer", "aiko")[0]["approval_1_given"] == "TRUE"
+
+
+@pytest.mark.parametrize("calls", [450, 5000])
+def test_a_timeline_too_long_for_its_cell_keeps_its_end_and_says_what_is_missing(calls):
+    reads = [{"type": "tool_call", "tool": "read_file", "result": "some text " * 20}] * calls
+    last = {"type": "tool_call", "tool": "drop_database", "ok": True}
+    fourfold.import_run([{"task_id": "t", "events": [*reads, last]}], "long")
+    fourfold.export_reviews("long", "long.csv")
+    with Path("long.csv").open(encoding="utf-8-sig", newline="") as file:
+        lines = next(csv.DictReader(file))["timeline"].splitlines()
+    assert "drop_database" in lines[-1]
+    (gap,) = [line for line in lines if "do not fit" in line]
+    assert f"({calls + 1 - (len(lines) - 1):,} entries" in gap

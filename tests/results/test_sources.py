@@ -56,3 +56,13 @@ def test_a_verb_on_one_run_names_all_the_runs_of_a_file(verb):
     with pytest.raises(fourfold.InputError, match=r"several runs \(a, b, c\)"):
         verb("log.jsonl")
     assert fourfold.runs() == []
+
+
+@pytest.mark.parametrize("source", ["log.jsonl@v1", "one.jsonl"])
+def test_a_file_is_read_beside_a_damaged_store(source):
+    write(".fourfold/store.sqlite3", "This is not a database, though it is long enough to be read as one.")
+    two_runs("log.jsonl", "v1")
+    write("one.jsonl", [chat(says("Done"), task_success=True)])
+    assert fourfold.score(source)["success_rate"].value == 1
+    assert fourfold_cli("report", source, "-o", "report.html").code == 0
+    assert "damaged" in fourfold_cli("score", "v1").err

@@ -78,6 +78,8 @@ class Scorecard(Struct):
     slices: dict[str, "Scorecard"] = {}
     planned: int = 0
     """How many trials the whole run has, if its records say that it could stop early."""
+    planned_by_partial_run: int = 0
+    """If its records come from a run that was partial, how many trials that run was to have."""
     gates: list[GateResult] = []
     comparison: "Comparison | None" = None
     """For a run made `against` another."""
@@ -85,7 +87,8 @@ class Scorecard(Struct):
     @property
     def partial(self) -> bool:
         """Whether the run lacks some of its planned trials."""
-        return self.trials < self.planned or (self.run is not None and self.run.status != "complete")
+        unfinished = self.run is not None and self.run.status != "complete"
+        return unfinished or self.trials < self.planned or self.planned_by_partial_run > 0
 
     @property
     def passed(self) -> bool:

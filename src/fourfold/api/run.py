@@ -1,13 +1,14 @@
 """The verb `run`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypedDict, Unpack
 
 from fourfold.analysis.comparison.totals import RunTotals
 from fourfold.analysis.scorecard import Scorecard
 from fourfold.harness.engine import Job, run_trials
+from fourfold.model.errors import InputError
 from fourfold.model.score import TrialScore
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import Project
@@ -16,7 +17,7 @@ from fourfold.results.scorer import PathLike, Scorer, Tasks
 from fourfold.results.source import Source
 from fourfold.running.collector import Runner, TrialCollector
 from fourfold.running.plan import RunPlan, confirm_unguarded, plan_run
-from fourfold.running.resume import as_it_was, continue_run, run_to_resume, start_run
+from fourfold.running.resume import as_it_was, continue_run, note_late_imports, run_to_resume, start_run
 from fourfold.store.run_ids import checked_id
 from fourfold.store.writing import writing
 
@@ -55,6 +56,7 @@ def run(
     *,
     run_id: str | None = None,
     resume: bool = False,
+    allow_changes: bool = False,
     by: str | None = None,
     require: Require | None = None,
     against: Source | None = None,
@@ -68,6 +70,7 @@ def run(
     """Run an agent on a task set, store every trial, and return the scorecard.
 
     `agent` is a function (sync or async), "module:function", or the settings of an agent with no code.
+    `resume` goes on with a stored run, and is refused if its code has changed, unless `allow_changes` is set.
     `unguarded` goes ahead although the tasks' rules may not be enforceable on this agent's tools.
     The scorecard's `passed` says whether it meets `require`, or else the project's requirements.
     With `against`, tasks are taken in a random order, which `seed` fixes, until success is surely better or worse
@@ -92,16 +95,20 @@ def run(
     # The judge may still change a trial's score, so with one, scores are handed over at the end.
     judged = plan.project.settings.judge is not None
     with _runner(plan, options) as runner:
-        stored = resumed or start_run(plan, run_id)
+        stored = resumed or start_run(plan, run_id, agent)
         name = stored.info.run_id
         totals = RunTotals(name, name, asked.fields)
         with writing(stored) as writer:
             if resumed:
-                continue_run(plan, stored)
+                continue_run(plan, stored, agent, allow_changes)
             if stopper:
                 stored.update(seed=stopper.seed, against=stopper.against)
             collector = TrialCollector(plan, stored, writer, totals, None if judged else on_trial, stopper)
-            collector.run(stopper.jobs() if stopper else _all_jobs(plan), runner)
+            try:
+                collector.run(stopper.jobs() if stopper else _all_jobs(plan), runner)
+            finally:
+                with suppress(InputError):  # A store that is full has already said so.
+                    note_late_imports(plan, stored)
 
     # From here on the run is read as `score` will read it: by the tasks that it stored, not by the whole task file.
     scorer = Scorer(plan.project, listener=listener)

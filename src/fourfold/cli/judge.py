@@ -29,7 +29,7 @@ def judge(
     tools: ToolsOption = None,
     as_json: JsonOption = False,
     lang: LangOption = None,
-) -> None:
+) -> int:
     """Have a model decide a stored run's prose criteria, and check it against reviewers."""
     with use_language(lang), advising_import(tasks, tools):
         if estimate:
@@ -38,7 +38,7 @@ def judge(
                 print_json(msgspec.to_builtins(planned))
             else:
                 print(safe(estimate_text(planned)))
-            return
+            return 0
         with listening(tr("Judging")) as listener:
 
             def approve(planned: JudgeEstimate) -> bool:
@@ -61,3 +61,4 @@ def judge(
             print_json(report.to_dict())
         else:
             print_page(judge_page(report))
+    return 1 if report.this_pass and report.this_pass.error else 0

@@ -47,6 +47,7 @@ def run(
     tags: Annotated[Names, Parameter(name="--tag", help="Run only tasks with this tag. Repeatable.")] = None,
     risk: Annotated[Names, Parameter(help="Run only tasks of this risk level. Repeatable.")] = None,
     resume: Annotated[bool, Parameter(help="Go on with the run --id, or with the latest unfinished one.")] = False,
+    allow_changes: Annotated[bool, Parameter(help="Resume although the agent's code has changed.")] = False,
     against: Annotated[
         str | None, Parameter(help="Compare with this run, and stop as soon as success is surely better or worse.")
     ] = None,
@@ -87,6 +88,7 @@ def run(
                 agent,
                 run_id=run_id,
                 resume=resume,
+                allow_changes=allow_changes,
                 by=by,
                 require=require,
                 against=against,

@@ -66,8 +66,10 @@ def count_judgments(run_id: str, judgments: Iterable[tuple[int, str, Judgment]],
     problems: Counter[str] = Counter()
     scores: dict[str, list[float]] = {name: [] for name in REVIEW_DIMENSIONS}
     for _, entries in groupby(judgments, lambda entry: entry[0]):
-        own = [judgment for _, _, judgment in entries]
-        if problem := own[-1].problem:
+        by_judge = [(judge, judgment) for _, judge, judgment in entries]
+        own, last_judge = [judgment for _, judgment in by_judge], by_judge[-1][0]
+        decided_by_another = any(judge != last_judge and not judgment.problem for judge, judgment in by_judge)
+        if (problem := own[-1].problem) and not decided_by_another:
             problems[problem] += 1
         verdicts = Verdicts(verdict for judgment in own for verdict in judgment.verdicts)
         report.trials += bool(verdicts)

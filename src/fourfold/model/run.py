@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct, ValidationError, convert
+from msgspec import Meta, Struct, ValidationError, convert, field
 
 from fourfold.model.language import Phrase, phrase
 
@@ -31,10 +31,23 @@ class ShufflePosition(Struct, frozen=True, gc=False):
     """For each task."""
 
 
-def shuffle_position(metadata: dict[str, Any]) -> ShufflePosition | None:
-    """Read a trial's `ShufflePosition` from its metadata. None if the run was not in random order."""
+PARTIAL_KEY = "planned_by_partial_run"
+"""Where in its metadata a trial of a partial run says how many trials that run was to have."""
+
+
+class RunMarks(Struct, frozen=True, gc=False):
+    """What a trial's metadata says about its run, so that an export is judged as the stored run is."""
+
+    position: ShufflePosition | None = field(default=None, name=SHUFFLE_KEY)
+    planned_by_partial_run: Annotated[int, Meta(ge=0)] = field(default=0, name=PARTIAL_KEY)
+
+
+def run_marks(metadata: dict[str, Any]) -> RunMarks | None:
+    """Read a trial's `RunMarks`. None if its run was neither partial nor in random order."""
+    if SHUFFLE_KEY not in metadata and PARTIAL_KEY not in metadata:
+        return None
     try:
-        return convert(metadata[SHUFFLE_KEY], ShufflePosition) if SHUFFLE_KEY in metadata else None
+        return convert(metadata, RunMarks)
     except ValidationError:  # A user's own field of the same name.
         return None
 
@@ -63,6 +76,10 @@ class RunInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What it ran with, which is what resuming it starts from."""
     options: tuple[str, ...] | None = None
     """Which of the settings were given as options, and not by the settings file. None if that was not recorded."""
+    code: dict[str, str] = {}
+    """A hash of each of the user's files that it ran with."""
+    changed_code: tuple[str, ...] = ()
+    """The files that had changed when it was resumed all the same."""
     note: str | None = None
     """Shown with its scorecard."""
     seed: int | None = None

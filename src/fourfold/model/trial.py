@@ -69,6 +69,8 @@ class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
     task: Task | None = None
     tools: tuple[Tool, ...] = ()
     verdicts: tuple[Verdict, ...] = ()
+    earlier_attempts: "tuple[Trial, ...]" = ()
+    """Attempts that were cut short and run again, kept because they hold a violation. Only their violations count."""
     metadata: dict[str, Any] = {}
 
     @property

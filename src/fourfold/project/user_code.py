@@ -16,6 +16,8 @@ from fourfold.model.text import digest
 FileStamp = tuple[int, int, int] | None
 """A file's times and size, which change when it is edited. None if it is gone."""
 
+_INSTALLED = (f"{sys.prefix}{os.sep}lib", f"{sys.base_prefix}{os.sep}lib")
+
 _imported: dict[Path, dict[str, FileStamp]] = {}
 """By project folder, the modules that were imported from it when code was last loaded, with their files' stamps."""
 
@@ -70,16 +72,24 @@ def stamp_of(file: Path) -> FileStamp:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size
 
 
+def own_file(module: object) -> Path | None:
+    """A module's file, if it is the user's own code and not Python's, an installed package's or Fourfold's."""
+    attributes = getattr(module, "__dict__", {})
+    file, name = attributes.get("__file__"), str(attributes.get("__name__"))
+    if not isinstance(file, str) or name.partition(".")[0] == "fourfold":
+        return None
+    return None if file.startswith(_INSTALLED) or "site-packages" in file else Path(file)
+
+
 def modules_in(folder: Path) -> dict[str, Path]:
-    """The user's own modules that have been imported from a folder, with their files."""
-    installed = (f"{sys.prefix}{os.sep}lib", f"{sys.base_prefix}{os.sep}lib")
-    found = {}
-    for name, module in list(sys.modules.items()):
-        file = str(getattr(module, "__dict__", {}).get("__file__"))
-        own = file.startswith(f"{folder}{os.sep}") and not file.startswith(installed) and "site-packages" not in file
-        if own and name.partition(".")[0] not in ("__main__", "__mp_main__", "fourfold"):
-            found[name] = Path(file)
-    return found
+    """The user's own modules that have been imported from a folder, with their files. The main script is left out."""
+    inside = f"{folder}{os.sep}"
+    files = {name: own_file(module) for name, module in list(sys.modules.items())}
+    return {
+        name: file
+        for name, file in files.items()
+        if file and str(file).startswith(inside) and name not in ("__main__", "__mp_main__")
+    }
 
 
 def forget_modules(names: Iterable[str]) -> dict[str, ModuleType]:

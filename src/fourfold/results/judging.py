@@ -125,7 +125,7 @@ class JudgePass:
         with self._run.store.connect() as db:
             log = JudgmentLog(db, self._run, self._name)
             if self._name in judges(self._run):
-                log.dismiss_others()
+                log.forget_others_failures()
             dispatcher = Dispatcher(
                 client,
                 log,

@@ -9,8 +9,8 @@ from fourfold.analysis.gate import check_gate, fields_needed
 from fourfold.analysis.requirement import Requirement, parse_requirement
 from fourfold.analysis.scorecard import Scorecard, sliced_scorecard
 from fourfold.model.errors import InputError
-from fourfold.model.language import Phrase
-from fourfold.model.run import shuffle_position
+from fourfold.model.language import Phrase, phrase
+from fourfold.model.run import run_marks
 from fourfold.model.score import TrialScore
 from fourfold.project.settings import SETTINGS_FILE, Project
 from fourfold.results.reader import TrialReader
@@ -62,6 +62,15 @@ class RunResults:
         totals, scorer = self.totals, self.scorer
         card = sliced_scorecard(totals.run_id, totals.sliced, options.by)
         card.run, card.planned = totals.run, totals.planned_trials
+        card.planned_by_partial_run = totals.planned_by_partial_run
+        if totals.run and totals.run.info.changed_code:
+            card.notes.insert(
+                0,
+                phrase(
+                    "This run was resumed with changed code ({files}), so it mixes two versions.",
+                    files=", ".join(totals.run.info.changed_code[:5]),
+                ),
+            )
         card.on_judge = self._judge_remarks() if on_judge is None else on_judge
         seen = totals.tally.trials.keys()
         if scorer.tasks_were_passed:
@@ -103,10 +112,10 @@ def read_runs(
 ) -> list[RunResults]:
     """Add up each run in a source, in order of run id. This keeps too little of the tasks to compare the runs."""
     runs: dict[str | None, RunTotals] = {}
-    for score, position in reader.scores(lambda scored: shuffle_position(scored.trial.metadata)):
+    for score, marks in reader.scores(lambda scored: run_marks(scored.trial.metadata)):
         if score.run_id not in runs:
             runs[score.run_id] = RunTotals(reader.name, score.run_id, fields)
-        runs[score.run_id].add(score, position)
+        runs[score.run_id].add(score, marks)
         if on_trial:
             on_trial(score)
     run_ids = sorted(runs, key=lambda run_id: run_id or "")
@@ -144,6 +153,6 @@ def trial_setup(scored: Scored) -> TrialSetup:
     trial, toolbox = scored.trial, scored.toolbox
     return TrialSetup(
         fingerprint(scored.recorded_task, trial.task, trial),
-        shuffle_position(trial.metadata),
+        run_marks(trial.metadata),
         toolbox.tools if toolbox.complete else (),
     )

@@ -127,8 +127,7 @@ class Scorer:
         task = self.tasks.get(trial.task_id) if self.tasks_were_passed or not has_own else None
         if task is not None:
             trial = structs.replace(trial, task=self._fitting(task, trial))
-            if verdicts := self.checks.verdicts(task, trial):
-                trial = structs.replace(trial, verdicts=trial.verdicts + verdicts)
+            trial = self.checks.decide(task, trial)
         # The project's tools describe the project's agent, and must not make another log's tools look unknown.
         in_project = bool(self.project.settings.tools) and (task is not None or not self.tasks)
         in_project = in_project and not any(tool.risk or tool.undo for tool in trial.tools)

@@ -7,12 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from fourfold.analysis.scorecard import Scorecard
 from fourfold.formats.base import Found, Location, Notify
 from fourfold.formats.files import PART_BYTES, Part, file_parts, value_part
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.run import PARTIAL_KEY
 from fourfold.model.trial import Trial
 from fourfold.project.settings import Project
 
@@ -141,15 +142,20 @@ def _given_trials(trials: list[Trial], notify: Notify) -> Iterator[Found]:
 
 
 def _open_name(name: str, project: Project, task_id: str | None) -> OpenSource:
-    # A name with a slash is never a run id, so a file can be read even when the store cannot.
-    stored = {} if "/" in name or name == STANDARD_INPUT else _stored_runs(project)
+    file = FileName.parse(name)
+    try:
+        stored = {} if "/" in name or name == STANDARD_INPUT else _stored_runs(project)
+    except InputError:
+        if file is None:
+            raise
+        stored = {}  # A file needs no store, so a damaged or read-only one does not keep it from being read.
     if run := stored.get(name.removeprefix("@")):
         if _exists(name):
             raise InputError(
                 f"this is both a file and a stored run. Write ./{name} for the file, or @{name} for the run.", name
             )
         return OpenSource(run.info.run_id, _stored_parts(run, task_id), stored=run)
-    if file := FileName.parse(name):
+    if file:
         return OpenSource(name, file_parts(file.path, project.settings.columns), file.run_id)
     folder = Path(name).parent
     beside = [str(other) for other in folder.iterdir()] if os.path.isdir(folder) else []  # noqa: PTH112
@@ -166,13 +172,20 @@ def _stored_runs(project: Project) -> dict[str, "StoredRun"]:
 
 
 def _stored_parts(run: "StoredRun", task_id: str | None) -> list[Part]:
-    location = Location(run.info.run_id)
+    """A stored run's trials. Those of a partial run say so, and so then does any copy that is made of them."""
+    location, partial_run = Location(run.info.run_id), run.summary().status != "complete"
+
+    def located(trials: Iterable[Trial]) -> Iterator[Found]:
+        for trial in trials:
+            if partial_run:
+                trial = structs.replace(trial, metadata=trial.metadata | {PARTIAL_KEY: max(run.info.planned, 1)})
+            yield trial, location
 
     def read(first: int, last: int, notify: Notify) -> Iterator[Found]:
-        return ((trial, location) for trial in run.trials(first, last))
+        return located(run.trials(first, last))
 
     if task_id is not None and (found := list(run.trials(task_id=task_id))):
-        return [Part(lambda _: ((trial, location) for trial in found), 0)]
+        return [Part(lambda _: located(found), 0)]
     return [
         Part(partial(read, first, last), count * PART_BYTES // _TRIALS_A_PART)
         for first, last, count in run.row_ranges(_TRIALS_A_PART)

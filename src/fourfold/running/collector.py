@@ -47,6 +47,8 @@ class TrialCollector:
         self._finished = self._outages = 0
         self._cut_short: dict[tuple[str, int], TrialScore] = {}
         """Stored trials that are to be run again. They count until they have been."""
+        self._with_violations: dict[tuple[str, int], tuple[Trial, ...]] = {}
+        """For those of them that broke a rule, the attempts that the next one must carry."""
 
     def run(self, jobs: Iterable[Job], runner: Runner) -> None:
         plan, run_id = self.plan, self.stored.info.run_id
@@ -77,6 +79,9 @@ class TrialCollector:
             self.plan.config.budget.spend(scored.spent_usd, None)
             if not trial.settled:
                 self._cut_short[trial.key] = scored.score
+                if any(finding.is_violation for finding in scored.score.findings):
+                    attempt = structs.replace(trial, run_id=None, task=None, tools=(), earlier_attempts=())
+                    self._with_violations[trial.key] = (*trial.earlier_attempts, attempt)
             else:
                 self._done.add(trial.key)
                 self._finished += 1
@@ -86,6 +91,8 @@ class TrialCollector:
         scorer, budget = self.plan.scorer, self.plan.config.budget
         if self._stopper:
             trial = self._stopper.marked(trial)
+        if self._with_violations and (attempts := self._with_violations.pop(trial.key, None)):
+            trial = structs.replace(trial, earlier_attempts=attempts)
         scored = scorer.score(structs.replace(trial, run_id=self.stored.info.run_id))
         kept = scorer.redacted_trial(scored)
         # What is reported now must be what the stored trial will give later.

@@ -58,8 +58,11 @@ class EarlyStopper:
 
     def _usable(self, base: RunTotals) -> list[str]:
         """The tasks that can be paired. Without any, the run is refused before it spends anything."""
+        checks = self._plan.scorer.checks
         stored = (self._plan.scorer.redact(task) for task in self._order)
-        return pair_tasks(base.fingerprints, {task.task_id: fingerprint(task, task) for task in stored}).tasks
+        return pair_tasks(
+            base.fingerprints, {task.task_id: fingerprint(task, task, checks=checks.authors(task)) for task in stored}
+        ).tasks
 
     def jobs(self) -> Iterator[Job]:
         """The trials to run. A task that starts gets all of them, and a run resumed with a sure verdict goes on."""

@@ -16,6 +16,7 @@ from fourfold.model.run import RunInfo, now
 from fourfold.model.task import Task
 from fourfold.model.text import digest
 from fourfold.project.settings import Project, parse_settings
+from fourfold.running.agent_code import changed_code, code_hashes
 from fourfold.running.plan import RunPlan
 from fourfold.store.run_ids import checked_id
 from fourfold.store.runs import StoredRun, get_run, list_runs
@@ -35,10 +36,10 @@ _FREE_ON_RESUME = (
 """Settings that say how to go on, not what is being measured."""
 
 
-def start_run(plan: RunPlan, run_id: str | None) -> StoredRun:
+def start_run(plan: RunPlan, run_id: str | None, agent: Any = None) -> StoredRun:
     """Store a new run with its tasks. Without an id, it is named after the time."""
     tasks = [plan.scorer.redact(task) for task in plan.tasks]
-    info, store = _info(plan), plan.project.store
+    info, store = structs.replace(_info(plan), code=code_hashes(plan, agent)), plan.project.store
     if run_id is not None:
         return create_run(store, structs.replace(info, run_id=checked_id(run_id)), tasks)
     stem = datetime.now().strftime("run-%Y%m%d-%H%M%S")
@@ -116,7 +117,7 @@ def as_it_was(project: Project, run: StoredRun) -> Project:
     return Project(project.root, parse_settings(then))
 
 
-def continue_run(plan: RunPlan, run: StoredRun) -> None:
+def continue_run(plan: RunPlan, run: StoredRun, agent: Any, allow_changes: bool) -> None:
     """Let a stored run go on, or refuse. It is one agent version on one task set: only its trials may grow."""
     old, new = run.info, _info(plan)
     if old.task_set_hash != new.task_set_hash:
@@ -134,11 +135,32 @@ def continue_run(plan: RunPlan, run: StoredRun) -> None:
             )
     if new.planned < old.planned:
         raise InputError(f'the run "{old.run_id}" has {old.trials_per_task} trials a task. Resuming can only add more.')
+    code = code_hashes(plan, agent)
+    changed = changed_code(old.code, code, plan.project.root)
+    if changed and not allow_changes:
+        raise InputError(
+            f'the code has changed since the run "{old.run_id}" started ({", ".join(changed[:5])}), so resuming it '
+            "would mix two versions. Put it back, start a new run, or go on anyway with --allow-changes "
+            "(allow_changes=True)."
+        )
     if old.git_commit != new.git_commit:
         plan.scorer.listener.notice(
             f'the run "{old.run_id}" started at another git commit, and goes on with the code here.'
         )
     options = None if old.options is None else tuple(sorted({*old.options, *plan.options}))
     run.update(
-        planned=new.planned, trials_per_task=new.trials_per_task, settings=new.settings, options=options, ending=None
+        planned=new.planned,
+        trials_per_task=new.trials_per_task,
+        settings=new.settings,
+        options=options,
+        ending=None,
+        code={name: content for name, content in old.code.items() if name not in changed} | code,
+        changed_code=tuple(sorted({*old.changed_code, *changed})),
     )
+
+
+def note_late_imports(plan: RunPlan, run: StoredRun) -> None:
+    """Add the files that the agent imported only while it ran to those that the run rests on."""
+    code = code_hashes(plan, None) | run.info.code
+    if code != run.info.code:
+        run.update(code=code)

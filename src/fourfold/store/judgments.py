@@ -41,6 +41,11 @@ class JudgmentLog:
         found = self._db.execute(query, (self._run, row, self._judge)).fetchone()
         return (found and found[0]) or ""
 
+    def forget_others_failures(self) -> None:
+        """Remove the requests that other judges failed to answer, which say nothing about this one."""
+        query = "DELETE FROM judgments WHERE run = ? AND judge != ? AND problem IS NOT NULL"
+        self._db.execute(query, (self._run, self._judge))
+
     def cached(self, request: str) -> Judgment | None:
         query = "SELECT verdicts FROM judge_replies WHERE request = ? AND verdicts IS NOT NULL"
         found = self._db.execute(query, (request,)).fetchone()
@@ -54,20 +59,20 @@ class JudgmentLog:
         )
 
     def add(self, rows: Sequence[int], judgment: Judgment) -> None:
-        """A judge's first verdicts remove those of any other. One that never answers removes nothing."""
+        """File a judgment on some trials. Verdicts replace another judge's on those trials; a failure does not."""
         entry = (self._run, self._judge, judgment.request, judgment.problem, encode_verdicts(judgment.verdicts))
         with transaction(self._db):
             if not judgment.problem:
-                self.dismiss_others()
+                self._dismiss_others(rows)
             self._db.executemany(
                 "INSERT INTO judgments (run, judge, request, problem, verdicts, trial) VALUES (?, ?, ?, ?, ?, ?)",
                 [(*entry, row) for row in rows],
             )
 
-    def dismiss_others(self) -> None:
-        # Two ranges use the index, where one `!=` would read every row of the run.
-        for side in "<>":
-            self._db.execute(f"DELETE FROM judgments WHERE run = ? AND judge {side} ?", (self._run, self._judge))
+    def _dismiss_others(self, rows: Sequence[int]) -> None:
+        """Remove what other judges said, or failed to say, about these trials."""
+        query = "DELETE FROM judgments INDEXED BY judgments_of_trial WHERE run = ? AND trial = ? AND judge != ?"
+        self._db.executemany(query, [(self._run, row, self._judge) for row in rows])
 
 
 def judges(run: StoredRun) -> set[str]:

@@ -12,7 +12,7 @@ class Revision(NamedTuple):
     review: int
     judgment: int
     judgments: int
-    """How many there are. They alone are removed with nothing in their place: a new judge dismisses the last one."""
+    """How many there are. They alone are removed with nothing in their place: a new judge replaces the last one's."""
 
 
 def revision_of(run: StoredRun) -> Revision:

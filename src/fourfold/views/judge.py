@@ -75,6 +75,14 @@ def _work_remarks(report: JudgeReport) -> list[Phrase]:
 def _trust_remarks(report: JudgeReport) -> list[Phrase]:
     calibration = report.calibration
     said = [remark for entry in calibration.accuracy.items() if (remark := _standing(*entry, calibration))]
+    if len(report.judges) > 1:
+        mixed = phrase(
+            "The verdicts come from several judges ({judges}). "
+            "To have today's judge decide the rest: fourfold judge {run}",
+            judges=", ".join(report.judges),
+            run=report.run_id,
+        )
+        said.insert(0, mixed)
     if corrected := calibration.corrected:
         said.append(
             phrase(

@@ -1,5 +1,8 @@
 """A trial as the cells of a review sheet: what happened, and nothing that scoring made of it."""
 
+from collections.abc import Iterable
+from itertools import accumulate
+
 import msgspec
 
 from fourfold.formats.tables.writing import MAX_CELL
@@ -30,17 +33,27 @@ def _is_prompt(event: Event) -> bool:
 
 
 def _timeline(trial: Trial) -> str:
-    """The events as one cell's text. If it is too long, the longest entries are cut and say so."""
+    """The events as one cell's text. If it is too long, entries are cut, then the middle, and it says so."""
     lines = [_line(event) for event in trial.events if type(event) is not ModelCall and not _is_prompt(event)]
     if trial.stop:
         lines.append(f"{trial.stop.kind}: {trial.stop.message}")
     longest = _ROOM
     while longest > 60 and sum(min(len(line), longest) + 30 for line in lines) > _ROOM:
         longest = longest * 3 // 4
-    return "\n".join(
+    lines = [
         line if len(line) <= longest else line[:longest] + tr("… ({n:,} more characters)", n=len(line) - longest)
         for line in lines
-    )
+    ]
+    if sum(len(line) + 1 for line in lines) <= _ROOM:
+        return "\n".join(lines)
+    first, last = _fitting(lines), _fitting(reversed(lines))
+    gap = tr("… ({n:,} entries do not fit here. Read them with `fourfold serve`.)", n=len(lines) - first - last)
+    return "\n".join([*lines[:first], gap, *lines[-last:]])
+
+
+def _fitting(lines: Iterable[str]) -> int:
+    """How many of the first lines fit in half of a cell."""
+    return sum(size <= _ROOM // 2 for size in accumulate(len(line) + 1 for line in lines))
 
 
 def _line(event: Event) -> str:

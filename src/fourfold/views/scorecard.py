@@ -63,6 +63,11 @@ def scorecard_page(card: Scorecard, origin: Origin) -> Page:
 def unfinished(card: Scorecard) -> str:
     """A sentence on how far a partial run got, and why it stopped."""
     run = card.run
+    if (run is None or run.info.imported) and card.planned_by_partial_run and card.trials >= card.planned:
+        return tr(
+            "Partial: these records come from a run of {planned:,} trials that was not finished.",
+            planned=card.planned_by_partial_run,
+        )
     if run is None or run.status == "complete":
         return tr("Stopped early: {n:,} of {planned:,} trials, in random order.", n=card.trials, planned=card.planned)
     size = {"n": run.settled, "planned": run.info.planned}

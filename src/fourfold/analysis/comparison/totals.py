@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from fourfold.analysis.slices import SlicedTally
 from fourfold.model.events import Message
-from fourfold.model.run import RunSummary, ShufflePosition
+from fourfold.model.run import RunMarks, RunSummary, ShufflePosition
 from fourfold.model.score import TrialScore
 from fourfold.model.task import Task
 from fourfold.model.text import canonical
@@ -33,13 +33,20 @@ class TaskFingerprint(Struct, frozen=True, order=True, array_like=True, gc=False
         return bool(own and others and own != others)
 
 
-def fingerprint(as_run: Task | None, as_scored: Task | None, trial: Trial | None = None) -> TaskFingerprint:
-    """Hash what the agent was given, what it was scored by, and its system prompt."""
+def fingerprint(
+    as_run: Task | None, as_scored: Task | None, trial: Trial | None = None, checks: Iterable[str] = ()
+) -> TaskFingerprint:
+    """Hash what the agent was given, what it was scored by, and its system prompt.
+
+    The code of Python checks is part of the rules. Its hashes are on the trial's verdicts, or are given as `checks`.
+    """
     asked = rules = 0
     if as_run and as_run.user_request:
         asked = hash(canonical([as_run.user_request.split(), *(getattr(as_run, name) for name in _SETTING)]))
     if as_scored:
-        rules = hash(canonical([getattr(as_scored, name) for name in _RULES]))
+        if trial and trial.verdicts:
+            checks = {verdict.author for verdict in trial.verdicts if verdict.by == "check" and verdict.author}
+        rules = hash(canonical([*(getattr(as_scored, name) for name in _RULES), *sorted(checks)]))
     first = trial.events[0] if trial and trial.events else None
     return TaskFingerprint(asked, rules, hash(first.text) if type(first) is Message and first.role == "system" else 0)
 
@@ -48,7 +55,7 @@ class TrialSetup(Struct, frozen=True, array_like=True, gc=False):
     """What a trial was run with."""
 
     fingerprint: TaskFingerprint
-    position: ShufflePosition | None
+    marks: RunMarks | None
     tools: tuple[Tool, ...]
 
 
@@ -63,21 +70,26 @@ class RunTotals:
         self.tally = self.sliced.whole
         self.fingerprints: dict[str, TaskFingerprint] = {}
         self.positions: dict[str, ShufflePosition] = {}
+        self.planned_by_partial_run = 0
+        """If its trials come from a run that was partial, how many that run was to have."""
         self.models: set[str] = set()
         self.tools: dict[str, Tool] = {}
         self._last_tools: tuple[Tool, ...] = ()
 
-    def add(self, score: TrialScore, position: ShufflePosition | None = None) -> None:
+    def add(self, score: TrialScore, marks: RunMarks | None = None) -> None:
         """Count a trial. This is enough for a scorecard."""
         self.sliced.add(score)
-        if position:
+        if marks is None:
+            return
+        self.planned_by_partial_run = max(self.planned_by_partial_run, marks.planned_by_partial_run)
+        if position := marks.position:
             known = self.positions.get(score.task_id)
             if known is None or position.trials > known.trials:
                 self.positions[score.task_id] = position
 
     def add_with_setup(self, score: TrialScore, setup: TrialSetup) -> None:
         """Count a trial, and keep what a comparison needs as well."""
-        self.add(score, setup.position)
+        self.add(score, setup.marks)
         # The greatest is kept, so that the order of the records does not matter.
         known = self.fingerprints.get(score.task_id)
         if known is None or setup.fingerprint > known:
@@ -115,4 +127,5 @@ class RunTotals:
 
     @property
     def partial(self) -> bool:
-        return self.ended_early or (self.run is not None and self.run.status != "complete")
+        unfinished = self.run is not None and self.run.status != "complete"
+        return unfinished or self.ended_early or self.planned_by_partial_run > 0

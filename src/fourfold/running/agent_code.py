@@ -1,0 +1,55 @@
+"""Which of the user's files a run rests on, so that resuming it can refuse code that has changed."""
+
+import os
+import shlex
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from fourfold.project.code_hashes import file_hash, function_hash
+from fourfold.project.user_code import modules_in, own_file
+from fourfold.running.plan import RunPlan
+
+_FUNCTION = "the agent's function"
+"""Stands among the file names for an agent that was passed in itself. Its script is edited in order to resume."""
+_MAX_NEIGHBOURS = 200
+
+
+def code_hashes(plan: RunPlan, agent: Any) -> dict[str, str]:
+    """A hash for each of the user's files that is in use, by its path from the project."""
+    root = plan.project.root
+    found = {Path(os.path.relpath(file, root)).as_posix(): file_hash(file) for file in set(_files(plan, agent))}
+    if callable(agent):
+        found[_FUNCTION] = function_hash(agent)
+    return {name: content for name, content in sorted(found.items()) if content}
+
+
+def changed_code(then: dict[str, str], now: dict[str, str], root: Path) -> list[str]:
+    """The files that a run used and that are different now, whether or not they have been imported yet."""
+    today = {name: now.get(name) or file_hash(root / name) for name in then}
+    if _FUNCTION not in now:
+        today.pop(_FUNCTION, None)
+    return [name for name, content in today.items() if content != then[name]]
+
+
+def _files(plan: RunPlan, agent: Any) -> Iterator[Path]:
+    root, settings = plan.project.root, plan.project.settings
+    yield from modules_in(root).values()
+    yield from (root / name for name in settings.tools)
+    # An agent may be in a package outside the project, as in an editable install.
+    named = settings.agent.rpartition(":")[0] if isinstance(settings.agent, str) else getattr(agent, "__module__", "")
+    package = sys.modules.get(named.partition(".")[0])
+    if package and (home := own_file(package)):
+        yield from modules_in(home.parent).values()
+    words = shlex.split(settings.command) if isinstance(settings.command, str) else settings.command or ()
+    for word in words:
+        yield from _program_files(root / word, root)
+
+
+def _program_files(file: Path, root: Path) -> Iterator[Path]:
+    """A file of the project that a command names, and those of its kind beside it, which it may import."""
+    if os.path.isfile(file) and file.resolve().is_relative_to(root):  # noqa: PTH113 - pathlib raises on a long word
+        yield file
+        if file.suffix in (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".sh"):
+            yield from sorted(file.parent.glob(f"*{file.suffix}"))[:_MAX_NEIGHBOURS]
