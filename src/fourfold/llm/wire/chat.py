@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+import msgspec
+
 from fourfold.llm.wire.sse import DONE, Json
 
 _GIVEN_WHOLE = ("role", "id", "type", "name", "format")
@@ -37,20 +39,38 @@ def _add(whole: Json, piece: Json) -> None:
             _add(whole.setdefault(name, {}), value)
         elif name == "tool_calls":
             for call in value or ():
-                _add(_call_of(whole.setdefault(name, []), call), call)
+                _add_call(whole.setdefault(name, []), call)
         elif isinstance(value, str | list) and whole.get(name) and name not in _GIVEN_WHOLE:
             whole[name] = whole[name] + value
         elif value is not None and not whole.get(name):
             whole[name] = value
 
 
-def _call_of(calls: list[Json], piece: Json) -> Json:
-    """Some servers give every call the same index, or none. A new id then starts a new call."""
-    for call in reversed(calls):
-        if call.get("index") == piece.get("index") and (piece.get("id") or call.get("id")) == call.get("id"):
-            return call
-    calls.append({})
-    return calls[-1]
+def _add_call(calls: list[Json], piece: Json) -> None:
+    """Add a piece to the call that it continues, or start a new call with it.
+
+    Some servers give every call the same index or none, and the same id or none. Then only the content can tell.
+    """
+    same_index = (call for call in reversed(calls) if call.get("index") == piece.get("index"))
+    call = next((call for call in same_index if not piece.get("id") or piece["id"] == call.get("id")), None)
+    so_far, more = (call or {}).get("function") or {}, piece.get("function") or {}
+    is_renamed = so_far.get("name") and more.get("name") and more["name"] != so_far["name"]
+    if call is None or is_renamed:
+        calls.append(call := {})
+    elif _starts_second_object(so_far.get("arguments"), more.get("arguments")):
+        calls.append(call := call | {"function": {"name": so_far.get("name")}})
+    _add(call, piece)
+
+
+def _starts_second_object(so_far: Any, more: Any) -> bool:
+    """Whether a piece of arguments opens an object although the arguments so far are a whole one."""
+    if not (isinstance(so_far, str) and isinstance(more, str) and more.lstrip().startswith("{")):
+        return False
+    try:
+        msgspec.json.decode(so_far)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def stream(reply: Json, sent: list[Json]) -> list[Json]:
