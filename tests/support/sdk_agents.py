@@ -3,7 +3,12 @@
 import asyncio
 import json
 
-SCHEMA = {"type": "object", "properties": {"path": {"type": "string"}}}
+SCHEMA = {
+    "type": "object",
+    "properties": {"path": {"type": "string"}},
+    "required": ["path"],
+    "additionalProperties": False,
+}
 APIS = ("chat", "responses", "messages")
 
 

@@ -1,11 +1,7 @@
 import os
-import sys
 
 import pytest
-from helpers import ROOT
-
-sys.path.append(str(ROOT / "examples" / "agents"))
-from scripted_model import scripted_model
+from strict_provider import strict_provider
 
 KEY = "plantedkey-0123456789-unlike-any-pattern"
 
@@ -20,7 +16,7 @@ def nothing_leaves_the_machine(monkeypatch):
     quiet = {"OPENAI_AGENTS_DISABLE_TRACING": "1", "LANGSMITH_TRACING": "false", "PYDANTIC_AI_NO_BANNER": "1"}
     for name, value in (quiet | {"OPENAI_API_KEY": KEY, "ANTHROPIC_API_KEY": KEY}).items():
         monkeypatch.setenv(name, value)
-    with scripted_model(lambda *_: ("This test has no script.", [])) as server:
+    with strict_provider(lambda *_: ("This test has no script.", [])) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
         yield server
@@ -28,7 +24,7 @@ def nothing_leaves_the_machine(monkeypatch):
 
 @pytest.fixture
 def model(nothing_leaves_the_machine):
-    """The scripted provider. Set its `script`."""
+    """The strict scripted provider. Set its `script`."""
     return nothing_leaves_the_machine
 
 
