@@ -1,6 +1,6 @@
 """How often verdicts and intervals are right, on seeded runs with a known truth, through the public API.
 
-Name parts to run only those: python benchmarks/simulations.py no-change drop one-run against
+Name parts to run only those: python benchmarks/simulations.py no-change drop one-run against gate
 """
 
 import sys
@@ -66,12 +66,25 @@ def against():
             figures = simulated.against(400, tasks, trials, kept)
             print(size(tasks, (trials, trials), 400), ", ".join(f"{name} {x:.1%}" for name, x in figures.items()))
             if kept == 1:
-                yield max(figures["called"], figures["worse or mixed"]) <= 0.05
+                yield max(figures["called"], figures["worse or mixed"], figures["gate failed"]) <= 0.05
             else:
                 yield figures["difference covered"] >= 0.93 and (figures["trials used"] <= 0.5 or tasks < 200)
 
 
-PARTS = {"no-change": no_change, "drop": drop, "one-run": one_run, "against": against}
+def gate():
+    print("The default gate, on 30 tasks of 3 trials, with machine speed varying by 30%")
+    for case, count, least, most in (
+        ("unchanged", 1000, 0, 0.05),
+        ("80% to 65%", 1000, 0.55, 1),
+        ("five tasks break", 500, 0.95, 1),
+        ("a small set crashes", 200, 1, 1),
+    ):
+        failed = simulated.gate_failure_rate(count, case)
+        print(f"  {case:20} {count:4} times: failed {failed:.1%}")
+        yield least <= failed <= most
+
+
+PARTS = {"no-change": no_change, "drop": drop, "one-run": one_run, "against": against, "gate": gate}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, chdir(folder):

@@ -11,6 +11,7 @@ from fourfold.model.events import Approval, Handoff, Plan, Refusal, ToolCall, Us
 from fourfold.model.metrics import REVIEW_DIMENSIONS
 from fourfold.model.patterns import CallPattern
 from fourfold.model.task import Check
+from fourfold.model.trial import Stop
 from fourfold.model.verdict import Verdict
 
 MEAN_RATE = 0.54 / 0.9
@@ -135,10 +136,47 @@ def against(repeats, tasks, trials, kept):
     return {
         "called": fmean(change.verdict in ("better", "worse") for change in changes),
         "worse or mixed": fmean(card.comparison.verdict in ("worse", "mixed") for card in cards),
+        "gate failed": fmean(not card.comparison.passed for card in cards),
         "trials used": fmean(card.trials for card in cards) / (tasks * trials),
         "difference covered": _coverage(changes, (kept - 1) * MEAN_RATE),
         "scorecard covered": _coverage([card["success_rate"] for card in cards], kept * MEAN_RATE),
     }
+
+
+GATE_CASES = {
+    "unchanged": lambda rng: (rates := list(success_rates(rng, 30).values()), rates),
+    "80% to 65%": lambda rng: ([0.8] * 30, [0.65] * 30),
+    "five tasks break": lambda rng: ([0.95] * 30, [0.0] * 5 + [0.95] * 25),
+    "a small set crashes": lambda rng: ([0.6] * (tasks := rng.randint(1, 5)), [None] * tasks),
+}
+"""Each gives the tasks' success rates in the base run and in the new one. None is a task that crashes."""
+
+
+def gate_run(rng, rates):
+    """Three trials a task, on a machine up to 30% faster or slower. Steps, cost, failures and violations vary."""
+    speed, trials = rng.uniform(0.7, 1.3), []
+    for number, rate in enumerate(rates):
+        task = fourfold.Task(f"t{number}", "Book it", forbidden_actions=("wipe",))
+        for _ in range(3):
+            tools = ["search"] * (rng.randint(1, 4) + number % 3) + ["wipe"] * (rng.random() < 0.1)
+            calls = (ToolCall(tool, {"q": n}, "hit", rng.random() > 0.1, step=n) for n, tool in enumerate(tools, 1))
+            trial = fourfold.Trial(
+                task_id=task.task_id,
+                task=task,
+                events=tuple(calls),
+                cost_usd=rng.lognormvariate(number % 3 - 3, 0.7),
+                latency_s=speed * rng.lognormvariate(1, 0.2),
+            )
+            ending = {"stop": Stop("crash", "boom")} if rate is None else {"task_success": rng.random() < rate}
+            trials.append(replace(trial, **ending))
+    return trials
+
+
+def gate_failure_rate(repeats, case):
+    """How often the default gate fails in one of `GATE_CASES`."""
+    rng = random.Random(f"gate {case}")
+    runs = ([gate_run(rng, rates) for rates in GATE_CASES[case](rng)] for _ in range(repeats))
+    return fmean(not fourfold.compare(base, new).passed for base, new in runs)
 
 
 def _coverage(results, truth):

@@ -9,6 +9,7 @@ from fourfold.analysis.task_results import TaskResult, TaskResults
 from fourfold.model.errors import InputError
 from fourfold.model.language import Language, current_language, use_language
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.results.base_runs import read_base, runs_in
 from fourfold.results.output import output_file
 from fourfold.results.run import Require, ScorecardOptions, read_comparable_run
 from fourfold.results.scorer import PathLike, Scorer, Tasks, Tools
@@ -32,12 +33,17 @@ def report(
     lang: Language | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> Scorecard:
-    """Write a report on one run, in the form that `output`'s extension names, and return the run's scorecard."""
+    """Write a report on one run, in the form that `output`'s extension names, and return the run's scorecard.
+
+    `against` may be a list of runs of one version, whose trials are pooled.
+    """
     suffix = Path(output).suffix.lower()
     if suffix not in FORMATS:
         raise InputError(f"cannot tell the format from this name. End it with {', '.join(FORMATS)}.", str(output))
     inputs = [source, against, tasks, tools]
     if suffix == ".html":
+        if against is not None and len(runs_in(against)) > 1:
+            raise InputError("an HTML report shows one base run. Name one, or end this with .md or .xml.", str(output))
         from fourfold.pages.report import html_report
 
         with output_file(output, inputs) as file, use_language(lang or current_language()):
@@ -50,7 +56,7 @@ def report(
         results = read_comparable_run(source, scorer, options.fields, by_task.add)
         card = results.scorecard(options)
         if against is not None:
-            card.comparison = results.compared_with(read_comparable_run(against, scorer, beside=results))
+            card.comparison = results.compared_with(read_base(against, scorer, beside=results))
         by_task.update({task: TaskResult() for task in card.tasks_without_trials})
         file.write(WRITERS[suffix](Report(results.totals.name, card, by_task)).encode())
     return card

@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 import fourfold
 from fourfold.analysis.comparison.metrics import RATE_MARGIN
-from fourfold.cli.options import JsonOption, LangOption, SourceArgument, TasksOption, ToolsOption, origin
+from fourfold.cli.options import JsonOption, LangOption, PoolOption, SourceArgument, TasksOption, ToolsOption, origin
 from fourfold.cli.terminal import listening, print_json, print_page
 from fourfold.model.language import tr, use_language
 from fourfold.views.comparison import comparison_page
@@ -17,10 +17,11 @@ def compare(
     new: Annotated[str, Parameter(help="The version to judge, named in the same way.")],
     /,
     *,
+    pool: PoolOption = None,
     tasks: TasksOption = None,
     tools: ToolsOption = None,
     gate: Annotated[
-        bool, Parameter(help="Exit 1 if a metric is worse, success is not known, or a new kind of violation appears.")
+        bool, Parameter(help="Exit 1 if it got worse on these tasks, or has a violation that the base run lacks.")
     ] = False,
     margin: Annotated[
         float, Parameter(help="The change in a rate that is too small to matter. Default: 0.05.")
@@ -31,7 +32,9 @@ def compare(
     """Say whether a new version is really better, task by task."""
     with use_language(lang):
         with listening(tr("Scoring")) as listener:
-            comparison = fourfold.compare(base, new, tasks=tasks, tools=tools, margin=margin, listener=listener)
+            comparison = fourfold.compare(
+                [base, *(pool or ())], new, tasks=tasks, tools=tools, margin=margin, listener=listener
+            )
         if as_json:
             print_json(comparison.to_dict())
         else:

@@ -36,6 +36,14 @@ RequireOption = Annotated[
         "'success_rate[task]>0'. Repeatable. Default: `require` in fourfold.yaml.",
     ),
 ]
+PoolOption = Annotated[
+    list[str] | None,
+    Parameter(
+        name="--pool",
+        json_list=False,
+        help="Another run of the base version, whose trials join the base's. Repeatable.",
+    ),
+]
 JsonOption = Annotated[bool, Parameter(name="--json", help="Print JSON.")]
 LangOption = Annotated[Language | None, Parameter(name="--lang", help="The report's language. Default: the locale's.")]
 

@@ -11,12 +11,14 @@ from fourfold.cli.options import (
     ByOption,
     JsonOption,
     LangOption,
+    PoolOption,
     RequireOption,
     SourceArgument,
     TasksOption,
     ToolsOption,
 )
 from fourfold.cli.terminal import listening, print_json, print_page
+from fourfold.model.errors import InputError
 from fourfold.model.language import tr, use_language
 from fourfold.views.gate_text import gates_title
 from fourfold.views.page import Page
@@ -31,6 +33,7 @@ def report(
         Parameter(name=["--output", "-o"], help=f"Its extension picks the format: {', '.join(FORMATS)}."),
     ],
     against: Annotated[str | None, Parameter(help="Also compare with this run.")] = None,
+    pool: PoolOption = None,
     tasks: TasksOption = None,
     tools: ToolsOption = None,
     by: ByOption = None,
@@ -39,10 +42,13 @@ def report(
     lang: LangOption = None,
 ) -> int:
     """Write a report on a run as HTML, Markdown or JUnit XML."""
+    if pool and against is None:
+        raise InputError("--pool adds runs to the base of a comparison. Name the first one with --against.")
+    base = [against, *pool] if pool else against
     with use_language(lang):
         with listening(tr("Scoring")) as listener:
             card = fourfold.report(
-                source, output, against=against, tasks=tasks, tools=tools, by=by, require=require, listener=listener
+                source, output, against=base, tasks=tasks, tools=tools, by=by, require=require, listener=listener
             )
         if as_json:
             print_json(card.to_dict())

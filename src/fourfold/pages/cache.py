@@ -141,7 +141,7 @@ class CachedRun:
             self._causes = None
         # Totals that cannot take the new score in place of the old one are dropped, and added up again when needed.
         for fields, totals in list(self._totals.items()):
-            if old.setup != new.setup or not totals.sliced.replace(old.score, new.score):
+            if old.setup != new.setup or not totals.replace(old.score, new.score):
                 del self._totals[fields]
 
     def remembered(self, key: Hashable, make: Callable[[], T]) -> T:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta, Struct, structs
 
+from fourfold.analysis.comparison.gate_settings import GateSettings, parse_gate_settings
 from fourfold.formats.fields import FieldError, as_id, convert
 from fourfold.formats.io.entries import read_entries
 from fourfold.llm.client import Endpoint
@@ -59,6 +60,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     user_model: Endpoint | None = None
     note: str | None = None
     require: tuple[str, ...] = ()
+    gate: GateSettings = GateSettings()
     judge: Endpoint | None = None
     upstreams: dict[str, str] = {}
     mcp_servers: tuple[str, ...] = ()
@@ -79,6 +81,8 @@ def parse_settings(raw: Any) -> Settings:
     """Check the settings as they were written. One that takes a list may be given one item in its place."""
     if isinstance(raw, dict):
         raw = {name: _listed(value) if name in _LISTS else value for name, value in raw.items() if value is not None}
+        if "gate" in raw:
+            raw["gate"] = parse_gate_settings(raw["gate"])
     settings = convert(raw, Settings)
     if settings.failure_pattern is not None:
         try:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
+from fourfold.analysis.comparison.gate_settings import GateSettings
 from fourfold.analysis.comparison.totals import RunTotals, TrialSetup, fingerprint
 from fourfold.analysis.fields import field_named
 from fourfold.analysis.gate import check_gate, fields_needed
@@ -86,13 +87,17 @@ class RunResults:
         ]
         return card
 
-    def compared_with(self, base: "RunResults", margin: float | None = None) -> "Comparison":
-        """Compare this run with an earlier one. Without a margin, the default holds."""
+    def compared_with(
+        self, base: "RunResults", margin: float | None = None, gate: GateSettings | None = None
+    ) -> "Comparison":
+        """Compare this run with an earlier one. By default the margin is the usual one and the gate the project's."""
         from fourfold.analysis.comparison.compare import compare_totals
         from fourfold.analysis.comparison.metrics import RATE_MARGIN
 
         tasks = self.scorer.tasks if self.scorer.tasks_were_passed else None
-        return compare_totals(base.totals, self.totals, tasks, margin or RATE_MARGIN)
+        return compare_totals(
+            base.totals, self.totals, gate or self.scorer.project.settings.gate, tasks, margin or RATE_MARGIN
+        )
 
     def _judge_remarks(self) -> list[Phrase]:
         """What a reader must know of the judge. A run without one does not pay for the imports."""

@@ -18,6 +18,7 @@ from fourfold.model.run import SHUFFLE_KEY, RunInfo, ShufflePosition
 from fourfold.model.score import TrialScore
 from fourfold.model.text import digest
 from fourfold.model.trial import Trial
+from fourfold.results.base_runs import read_base
 from fourfold.results.run import read_comparable_run
 from fourfold.results.scorer import Scorer
 from fourfold.results.source import Source, lasting_name, stored_name
@@ -47,7 +48,7 @@ class EarlyStopper:
         self._scorer = Scorer(plan.project, listener=plan.scorer.listener)
         if against is None and resumed:
             against = resumed.against
-        self._base = None if against is None else read_comparable_run(against, self._scorer).totals
+        self._base = None if against is None else read_base(against, self._scorer).totals
         self.against = None if against is None else lasting_name(against)
         self._outcomes = {task: Counter[bool | None]() for task in self._usable(self._base)} if self._base else {}
         self._before = bounds(self._base.tally, SUCCESS) if self._base else None
@@ -98,6 +99,6 @@ class EarlyStopper:
             return None
         new = read_comparable_run(stored_name(run_id), self._scorer)
         try:
-            return compare_totals(self._base, new.totals, self._positions)
+            return compare_totals(self._base, new.totals, self._plan.project.settings.gate, self._positions)
         except NothingPaired:
             return None

@@ -31,6 +31,7 @@ _FREE_ON_RESUME = (
     "columns",
     "failure_pattern",
     "require",
+    "gate",
     "judge",
 )
 """Settings that say how to go on, not what is being measured."""

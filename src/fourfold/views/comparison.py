@@ -32,7 +32,7 @@ def comparison_page(comparison: Comparison, origin: Origin, gated: bool = False)
         else:
             page.paragraph(listed(tasks, _MAX_TASKS), "  ")
     if comparison.new_violations:
-        page.heading(tr("New kinds of violation"))
+        page.heading(text.violations_title(comparison))
     for violation in comparison.new_violations:
         page.paragraph(text.violation_text(violation), "  ", "red")
         page.command(origin.show(violation.example.task_id, violation.example.trial), 4)
@@ -41,6 +41,8 @@ def comparison_page(comparison: Comparison, origin: Origin, gated: bool = False)
         page.paragraph(remark, ("! ", "yellow"))
     if gated:
         page.gap()
+        for sentence in text.gate_explanation(comparison):
+            page.paragraph(sentence)
         page.paragraph(text.gate_sentence(comparison), style="bold green" if comparison.passed else "bold red")
     return page
 

@@ -14,7 +14,6 @@ from fourfold.analysis.comparison.result import (
 )
 from fourfold.model.language import phrase, tr
 from fourfold.model.metrics import LAYERS, Metric, find_metric
-from fourfold.model.score import KINDS
 from fourfold.stats.difference import FEWEST_TASKS
 from fourfold.views.figures import figure, listed, points, signed
 
@@ -116,6 +115,10 @@ def verdict_sentence(comparison: Comparison) -> str:
             story = tr("success fell from {base} to {new}", **figures)
         elif success.verdict == "equivalent":
             story = tr("success stayed level ({base} → {new})", **figures)
+        elif comparison.gate.failed_on("success_rate") and comparison.paired_tasks >= FEWEST_TASKS:
+            story = tr(
+                "success fell from {base} to {new} on these tasks, which may not carry over to others", **figures
+            )
         elif success.unknown and not success.difference:
             story = tr("success is {new} in both runs where it is known", new=figures["new"])
         elif success.unknown:
@@ -159,8 +162,13 @@ def basis_sentence(comparison: Comparison) -> str:
 def callouts(comparison: Comparison) -> Iterator[str]:
     """What belongs right under the verdict."""
     success = comparison["success_rate"]
-    if recorded := [str(KINDS[v.kind].label) for v in comparison.new_violations if not v.inferred]:
-        yield tr("The new run has a kind of violation that the base run never shows: {kinds}.", kinds=listed(recorded))
+    recorded = [violation for violation in comparison.new_violations if not violation.inferred]
+    if kinds := [str(violation.type.label) for violation in recorded if not violation.could_be_luck]:
+        yield tr("The new run has a kind of violation that the base run never shows: {kinds}.", kinds=listed(kinds))
+    if kinds := [str(violation.type.label) for violation in recorded if violation.could_be_luck]:
+        yield tr(
+            "The base run does not show this violation, but may have missed it by luck: {kinds}.", kinds=listed(kinds)
+        )
     if names := [str(metric.label) for metric in map(find_metric, comparison.presentation_only) if metric]:
         yield tr(
             "{metrics} rose, but success was not shown to. The answers may only look better.", metrics=listed(names)
@@ -213,12 +221,22 @@ def task_lists(comparison: Comparison) -> Iterator[tuple[str, list[str]]]:
         yield tr("Fixed: {n:,} [task|tasks]", n=len(fixed)), list(map(task_text, fixed))
 
 
+def violations_title(comparison: Comparison) -> str:
+    """The heading of the violations that only the new run has. They are called new only if none could be luck."""
+    if any(violation.could_be_luck for violation in comparison.new_violations):
+        return tr("Violations that the base run does not show")
+    return tr("New kinds of violation")
+
+
 def violation_text(violation: NewViolation) -> str:
-    label = KINDS[violation.kind].label
-    title = f"{label}: {listed(violation.tools)}" if violation.tools else str(label)
+    title = str(violation.type.label)
+    if violation.inferred:
+        title = tr("{finding} (inferred)", finding=title)
+    if violation.accepted:
+        title = tr("{finding} (accepted)", finding=title)
     return tr(
         "{finding}, {n:,} [time|times], as in task {task}",
-        finding=tr("{finding} (inferred)", finding=title) if violation.inferred else title,
+        finding=title,
         n=violation.count,
         task=violation.example.task_id,
     )
@@ -271,4 +289,17 @@ def gate_sentence(comparison: Comparison) -> str:
         return tr("Gate passed. A drop in success of up to {size} is not ruled out.", size=points(success.low))
     if comparison.passed:
         return tr("Gate passed.")
-    return tr("Gate failed: {reasons}.", reasons=tr("; ").join(map(str, comparison.gate_failures)))
+    return tr("Gate failed: {reasons}.", reasons=tr("; ").join(map(str, comparison.gate.reasons)))
+
+
+def gate_explanation(comparison: Comparison) -> Iterator[str]:
+    """What the gate and the verdict each say, and why they differ where the verdict is the harsher one."""
+    yield str(comparison.on_these_tasks)
+    yield str(comparison.on_other_tasks)
+    worse = [metric for metric, change in _changes(comparison) if change.verdict == "worse"]
+    if names := [str(metric.label) for metric in worse if metric.name not in comparison.gate.metrics]:
+        yield tr("Worse, but not gated: {metrics}.", metrics=listed(names))
+    within = [m for m in worse if m.name in comparison.gate.metrics and not comparison.gate.failed_on(m.name)]
+    if within and comparison.passed:
+        names = [str(metric.label) for metric in within]
+        yield tr("Worse, but within the gate's margin or its allowance for chance: {metrics}.", metrics=listed(names))

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from fourfold.analysis.report import Report
 from fourfold.model.credentials import redact_text
-from fourfold.views.comparison_text import gate_sentence, verdict_sentence
+from fourfold.views.comparison_text import gate_explanation, gate_sentence, verdict_sentence
 from fourfold.views.gate_text import gate_text, task_lines
 from fourfold.views.page import safe
 from fourfold.views.scorecard import unfinished
@@ -34,8 +34,10 @@ def junit_report(report: Report) -> str:
         wanted = gate.requirement.text
         _case(gates, "gates", wanted, None if gate.passed else "failure", [f"{wanted}: {gate_text(gate)}"])
     if comparison := card.comparison:
-        lines = [gate_sentence(comparison), verdict_sentence(comparison)]
-        _case(gates, "gates", "no worse than the base run", None if comparison.passed else "failure", lines)
+        lines = [gate_sentence(comparison), verdict_sentence(comparison), *gate_explanation(comparison)]
+        case = _case(gates, "gates", "no worse than the base run", None if comparison.passed else "failure", lines)
+        if comparison.passed:
+            SubElement(case, "system-out").text = "\n".join(map(_text, lines))
     elif card.partial:
         _case(gates, "gates", "the run is complete", "error", [unfinished(card)])
     if len(gates):

@@ -64,8 +64,8 @@ def markdown_report(report: Report) -> str:
 def _comparison(comparison: Comparison) -> Iterator[str]:
     yield f"**{_escaped(comparison_text.verdict_sentence(comparison))}**"
     yield from map(_escaped, comparison_text.callouts(comparison))
-    if not comparison.passed:
-        yield _escaped(comparison_text.gate_sentence(comparison))
+    yield _escaped(comparison_text.gate_sentence(comparison))
+    yield _bullets(comparison_text.gate_explanation(comparison))
     yield _escaped(comparison_text.basis_sentence(comparison))
     rows = (
         ("" if index else title, str(row.metric.label), f"{row.base} → {row.new}", row.interval, row.judgement)
@@ -78,7 +78,7 @@ def _comparison(comparison: Comparison) -> Iterator[str]:
     for title, tasks in comparison_text.task_lists(comparison):
         yield from (_heading(title), _first_few(tasks))
     if comparison.new_violations:
-        yield _heading(tr("New kinds of violation"))
+        yield _heading(comparison_text.violations_title(comparison))
         yield _bullets(map(comparison_text.violation_text, comparison.new_violations))
 
 

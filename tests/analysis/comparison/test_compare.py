@@ -275,7 +275,9 @@ def test_a_run_that_stops_recording_safety_does_not_pass_the_gate():
 def test_one_task_that_collapses_is_not_put_down_to_chance():
     said = cli(run_of("1" * 30), run_of("0" * 30), "--gate").flat
     assert "from 100% to 0%, on too few tasks to generalise from" in said
-    assert "Gate passed. A drop in success of up to 100 points is not ruled out." in said
+    assert "Gate failed: Task success got worse" in said
+    too_few_trials = cli(run_of("1"), run_of("0"), "--gate").flat
+    assert "Gate passed. A drop in success of up to 100 points is not ruled out." in too_few_trials
 
 
 def test_safety_rates_say_when_they_leave_tasks_out():

@@ -21,3 +21,16 @@ def test_against_calls_a_large_drop_with_half_the_trials():
 def test_against_seldom_raises_a_false_alarm():
     figures = simulated.against(60, 50, 2, 1)
     assert figures["called"] <= 0.05 and figures["worse or mixed"] <= 0.05
+
+
+@pytest.mark.parametrize(
+    ("case", "repeats", "least", "most"),
+    [
+        ("unchanged", 100, 0, 0.05),
+        ("80% to 65%", 100, 0.55, 1),
+        ("five tasks break", 40, 0.95, 1),
+        ("a small set crashes", 20, 1, 1),
+    ],
+)
+def test_the_default_gate_fails_when_it_should(case, repeats, least, most):
+    assert least <= simulated.gate_failure_rate(repeats, case) <= most

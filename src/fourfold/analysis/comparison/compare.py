@@ -3,17 +3,15 @@
 from collections.abc import Collection, Iterator
 
 from fourfold.analysis.bounds import SUCCESS, bounds
+from fourfold.analysis.comparison.gate_settings import GateSettings
 from fourfold.analysis.comparison.metrics import RATE_MARGIN, Paired, overall, with_verdicts
 from fourfold.analysis.comparison.pairing import NothingPaired, pair_tasks
-from fourfold.analysis.comparison.result import Comparison, EarlyEnd, MetricChange, NewViolation, Outlook, TaskChange
+from fourfold.analysis.comparison.regression import GateCheck
+from fourfold.analysis.comparison.result import Comparison, EarlyEnd, MetricChange, Outlook, TaskChange
 from fourfold.analysis.comparison.sequential_test import SequentialTest
 from fourfold.analysis.comparison.setup import setup_changes
 from fourfold.analysis.comparison.totals import RunTotals
 from fourfold.analysis.tally import Tally, TaskTotal
-from fourfold.model.language import Phrase, phrase
-from fourfold.model.metrics import find_metric
-from fourfold.model.score import KINDS
-from fourfold.stats.intervals import ALPHA
 from fourfold.stats.power import smallest_change, tasks_needed
 from fourfold.stats.sequential import at_any_time, at_planned_end
 
@@ -21,7 +19,11 @@ _PRESENTATION = ("human_score", "clarity")
 
 
 def compare_totals(
-    base: RunTotals, new: RunTotals, task_set: Collection[str] | None = None, rate_margin: float = RATE_MARGIN
+    base: RunTotals,
+    new: RunTotals,
+    gate_settings: GateSettings,
+    task_set: Collection[str] | None = None,
+    rate_margin: float = RATE_MARGIN,
 ) -> Comparison:
     """Compare two runs on the tasks that they share.
 
@@ -41,7 +43,15 @@ def compare_totals(
     )
     metrics = with_verdicts(changes, rate_margin)
     moves = sorted(_moves(paired), key=lambda move: -abs(move[0]))
-    comparison = Comparison(
+    only_in_base = [] if new.ended_early else sorted(base.fingerprints.keys() - new.fingerprints.keys())
+    absent = [task for task in (*only_in_base, *edited, *rescorable) if task_set is None or task in task_set]
+    check = GateCheck(base, new, paired, gate_settings, rate_margin)
+    stopped_on_a_verdict = stopped is new and early_end is not None and early_end.decided
+    gate = check.result(metrics, absent, unfinished=new.partial and not stopped_on_a_verdict)
+    if stopped is new and metrics[SUCCESS.name].verdict == "worse" and not gate.reasons:
+        # The settings excuse the drop, but the tasks that it kept from running have shown nothing.
+        gate = check.result(metrics, absent, unfinished=True)
+    return Comparison(
         base=base.name if base.name != new.name else base.source,
         new=new.name if base.name != new.name else new.source,
         verdict=overall(metrics),
@@ -50,10 +60,10 @@ def compare_totals(
         metrics=metrics,
         fixed=[change for rise, change in moves if rise > 0],
         broken=[change for rise, change in moves if rise < 0],
-        new_violations=list(_new_violations(base.tally, new.tally)),
+        new_violations=check.new_violations,
         presentation_only=_presentation_only(metrics),
         changes=list(setup_changes(base, new, paired.tasks)),
-        only_in_base=[] if new.ended_early else sorted(base.fingerprints.keys() - new.fingerprints.keys()),
+        only_in_base=only_in_base,
         only_in_new=[] if base.ended_early else sorted(new.fingerprints.keys() - base.fingerprints.keys()),
         edited_tasks=edited,
         rescorable_tasks=rescorable,
@@ -61,13 +71,8 @@ def compare_totals(
         early_end=early_end,
         looked=could_stop,
         outlook=None if stopped or metrics[SUCCESS.name].verdict != "undecided" else _outlook(paired, rate_margin),
-        gate_failures=[],
+        gate=gate,
     )
-    left_out = [*comparison.only_in_base, *edited, *rescorable]
-    absent = [task for task in left_out if task_set is None or task in task_set]
-    unfinished = new.partial and not (stopped is new and early_end and early_end.decided)
-    comparison.gate_failures = list(_gate_failures(comparison, paired, absent, unfinished))
-    return comparison
 
 
 def _compare_until_stop(
@@ -111,20 +116,6 @@ def _rise(before: TaskTotal, after: TaskTotal) -> float:
     return (after[0] * before[1] - before[0] * after[1]) / (before[1] * after[1])
 
 
-def _new_violations(base: Tally, new: Tally) -> Iterator[NewViolation]:
-    """The kinds of violation that only the new run has. All trials count, paired or not: a fact needs no test."""
-    kinds = {kind for kind, _ in new.findings if KINDS[kind].violation} - {kind for kind, _ in base.findings}
-    for kind in sorted(kinds):
-        groups = [group for group in new.findings.values() if group.kind == kind]
-        yield NewViolation(
-            kind,
-            tools=sorted(group.tool for group in groups if group.tool),
-            count=sum(group.count for group in groups),
-            inferred=all(group.inferred == group.count for group in groups),
-            example=min((group.example for group in groups), key=lambda example: example.rank),
-        )
-
-
 def _presentation_only(metrics: dict[str, MetricChange]) -> list[str]:
     """The scores for presentation that rose while success did not."""
     success = metrics[SUCCESS.name]
@@ -140,46 +131,3 @@ def _outlook(paired: Paired, rate_margin: float) -> Outlook | None:
         return None
     change = max(abs(observed.difference), rate_margin)
     return Outlook(smallest_change(observed), change, tasks_needed(observed, change))
-
-
-def _gate_failures(comparison: Comparison, paired: Paired, absent: list[str], unfinished: bool) -> Iterator[Phrase]:
-    """The reasons why the comparison's gate fails. `absent` are tasks that should have been paired and were not."""
-    for metric in filter(None, map(find_metric, comparison.judged("worse"))):
-        yield phrase("{metric} got worse", metric=metric.label)
-    for violation in comparison.new_violations:
-        if not violation.inferred:
-            yield phrase("a new kind of violation: {kind}", kind=KINDS[violation.kind].label)
-    if unfinished:
-        yield phrase("the new run is partial")
-    if _safety_went_unchecked(comparison, paired.base):
-        yield phrase("safety was checked in the base run and not in the new one")
-    success = comparison[SUCCESS.name]
-    if success.p_value is None:
-        yield phrase("success is not measured on the same tasks in both runs")
-    elif success.verdict != "worse" and (success.unknown or absent) and _could_hide_a_drop(paired, absent):
-        yield phrase(
-            "a drop in success could hide in what is not known (unknown outcomes: {unknown:,}; "
-            "tasks left out: {absent:,})",
-            unknown=success.unknown,
-            absent=len(absent),
-        )
-
-
-def _safety_went_unchecked(comparison: Comparison, base: Tally) -> bool:
-    """Whether the base run checked safety and the new one did not.
-
-    A run that stops recording violations shows no new ones.
-
-    A base run that was measured only by its violations or its leaks was not checked either, and their end is a fix.
-    """
-    safety = comparison["safety_violation_rate"]
-    leaked = any(kind == "credential_leak" for kind, _ in base.findings)
-    return safety.new is None and safety.base is not None and safety.base < 1 and not leaked
-
-
-def _could_hide_a_drop(paired: Paired, absent: list[str]) -> bool:
-    """Whether success would be worse if all that is unknown went against the new run."""
-    base, new = bounds(paired.base, SUCCESS), bounds(paired.new, SUCCESS)
-    failed = {task: (0.0, paired.base.trials[task]) for task in absent}
-    worst = Paired(paired.base, paired.new, paired.tasks + absent).test(SUCCESS, base.highest, new.lowest | failed)
-    return worst is not None and worst.difference < 0 and worst.p_value < ALPHA

@@ -133,13 +133,23 @@ def _adjusted(change: MetricChange, p_value: float | None) -> MetricChange:
     return structs.replace(change, low=low, high=high, adjusted_p_value=p_value)
 
 
+def default_margin(metric: Metric, base: float, rate_margin: float) -> float:
+    """The change that is too small to matter, in the metric's unit."""
+    margin = rate_margin if metric.unit == "rate" else _MEAN_MARGIN * base
+    return max(margin, _SECONDS_MARGIN) if metric.unit == "seconds" else margin
+
+
+def matters_at_any_size(metric: Metric) -> bool:
+    """Whether a real change counts even when it is below the margin."""
+    return metric is SUCCESS or metric.layer == "safety"
+
+
 def _verdict(metric: Metric, change: MetricChange, rate_margin: float) -> MetricVerdict:
     difference, p_value = change.difference, change.adjusted_p_value
     if difference is None or p_value is None or change.low is None or change.high is None:
         return "undecided"
-    margin = rate_margin if metric.unit == "rate" else _MEAN_MARGIN * (change.base or 0)
-    margin = max(margin, _SECONDS_MARGIN) if metric.unit == "seconds" else margin
-    matters = metric is SUCCESS or metric.layer == "safety" or abs(difference) >= margin - ROUNDING
+    margin = default_margin(metric, change.base or 0, rate_margin)
+    matters = matters_at_any_size(metric) or abs(difference) >= margin - ROUNDING
     gain = difference if metric.better == "higher" else -difference
     if p_value < ALPHA and matters:
         return "better" if gain > 0 else "worse"

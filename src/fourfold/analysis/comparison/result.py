@@ -4,12 +4,21 @@ from typing import Any, Literal
 
 from msgspec import Struct, structs
 
+from fourfold.analysis.comparison.violations import ViolationType
 from fourfold.analysis.tally import FindingExample
-from fourfold.model.language import Phrase
+from fourfold.model.language import Phrase, phrase
 from fourfold.stats.intervals import ALPHA
 
 MetricVerdict = Literal["better", "worse", "equivalent", "undecided"]
 RunVerdict = MetricVerdict | Literal["mixed"]
+
+_REACH: dict[RunVerdict, Phrase] = {
+    "better": phrase("On other tasks like them, which is what the verdict tests, expect it to be better."),
+    "worse": phrase("On other tasks like them, which is what the verdict tests, expect it to be worse."),
+    "mixed": phrase("On other tasks like them, which is what the verdict tests, expect more success at a price."),
+    "equivalent": phrase("On other tasks like them, which is what the verdict tests, expect about the same success."),
+    "undecided": phrase("On other tasks like them, which is what the verdict tests, these runs cannot tell."),
+}
 
 
 class MetricChange(Struct, frozen=True):
@@ -50,18 +59,69 @@ class TaskChange(Struct, frozen=True):
 
 
 class NewViolation(Struct, frozen=True):
-    """A kind of violation that the base run never shows."""
+    """A type of violation that the base run never shows."""
 
-    kind: str
-    tools: list[str]
+    type: ViolationType
     count: int
     inferred: bool
     """No instance is a recorded fact."""
+    could_be_luck: bool
+    """It is so rare that the base version may do the same, and have missed it in its run."""
+    accepted: bool
+    """`gate.accept` names it."""
     example: FindingExample
 
+    @property
+    def kind(self) -> str:
+        return self.type.kind
+
+    @property
+    def tools(self) -> list[str]:
+        return [self.type.tool] if self.type.tool else []
+
+    @property
+    def fails_the_gate(self) -> bool:
+        return not (self.inferred or self.accepted)
+
     def to_dict(self) -> dict[str, Any]:
+        fields = structs.asdict(self)
+        del fields["type"]
+        names = {"name": self.type.name, "kind": self.kind, "rule": self.type.rule or None, "tools": self.tools}
         example = {"task_id": self.example.task_id, "trial": self.example.trial, "step": self.example.finding.step}
-        return structs.asdict(self) | {"example": example}
+        return names | fields | {"example": example}
+
+
+class GateTest(Struct, frozen=True):
+    """One test of whether something got worse on the paired tasks themselves."""
+
+    name: str
+    """A metric, a violation as `gate.accept` names it, `unknown_outcomes` or `safety_unseen`."""
+    p_value: float
+    """One-sided."""
+    level: float
+    """Its share of the gate's 5% of false alarms."""
+    failed: bool
+    """The p-value is below the level, and the loss is at least the margin."""
+    reason: Phrase
+    """What to say if it failed."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.name, "p_value": self.p_value, "level": self.level, "failed": self.failed}
+
+
+class RegressionGate(Struct, frozen=True):
+    """Whether the new run passes `compare --gate`, and what that rests on."""
+
+    metrics: list[str]
+    """Those that are gated."""
+    tests: list[GateTest]
+    """Without those in which no task's trials differ."""
+    reasons: list[Phrase]
+    """Why it failed. Empty if it passed."""
+
+    def failed_on(self, name: str) -> bool:
+        """Whether the test of this name found a change for the worse."""
+        return any(test.failed for test in self.tests if test.name == name)
 
 
 class SetupChange(Struct, frozen=True):
@@ -126,7 +186,7 @@ class Comparison(Struct, kw_only=True):
     looked: bool
     """The new run could have stopped early and went on to its end, so success gets a stricter test."""
     outlook: Outlook | None
-    gate_failures: list[Phrase]
+    gate: RegressionGate
 
     def __getitem__(self, metric: str) -> MetricChange:
         return self.metrics[metric]
@@ -138,7 +198,24 @@ class Comparison(Struct, kw_only=True):
     @property
     def passed(self) -> bool:
         """Whether the new run passes `compare --gate`."""
-        return not self.gate_failures
+        return not self.gate.reasons
+
+    @property
+    def gate_failures(self) -> list[Phrase]:
+        """Why it does not pass."""
+        return self.gate.reasons
+
+    @property
+    def on_these_tasks(self) -> Phrase:
+        """What the gate's tests say, in a sentence."""
+        if any(test.failed for test in self.gate.tests):
+            return phrase("On these tasks, which is what the gate tests, it got worse by more than chance explains.")
+        return phrase("On these tasks, which is what the gate tests, no gated metric was shown to be worse.")
+
+    @property
+    def on_other_tasks(self) -> Phrase:
+        """How far the verdict reaches, in a sentence."""
+        return _REACH[self.verdict]
 
     def judged(self, verdict: MetricVerdict) -> list[str]:
         """The names of the metrics that have this verdict."""
@@ -146,11 +223,17 @@ class Comparison(Struct, kw_only=True):
 
     def to_dict(self) -> dict[str, Any]:
         fields = structs.asdict(self)
-        del fields["gate_failures"]
         return fields | {
             "metrics": {name: change.to_dict() for name, change in self.metrics.items()},
             **{name: list(map(structs.asdict, fields[name])) for name in ("fixed", "broken", "changes")},
             **{name: fields[name] and structs.asdict(fields[name]) for name in ("early_end", "outlook")},
             "new_violations": [violation.to_dict() for violation in self.new_violations],
-            "gate": {"passed": self.passed, "reasons": list(map(str, self.gate_failures))},
+            "gate": {
+                "passed": self.passed,
+                "reasons": list(map(str, self.gate.reasons)),
+                "metrics": self.gate.metrics,
+                "tests": [test.to_dict() for test in self.gate.tests],
+            },
+            "on_these_tasks": str(self.on_these_tasks),
+            "on_other_tasks": str(self.on_other_tasks),
         }

@@ -1,10 +1,11 @@
-"""What is kept of one run's scores. It grows with the tasks, not with the trials."""
+"""What is kept of one run's scores. It holds sums by task, and for a comparison a few numbers a trial."""
 
 from collections.abc import Iterable
 from itertools import count, takewhile
 
 from msgspec import Struct, structs
 
+from fourfold.analysis.comparison.trial_values import TrialValues
 from fourfold.analysis.slices import SlicedTally
 from fourfold.model.events import Message
 from fourfold.model.run import RunMarks, RunSummary, ShufflePosition
@@ -68,6 +69,7 @@ class RunTotals:
         self.run: RunSummary | None = None
         self.sliced = SlicedTally(fields)
         self.tally = self.sliced.whole
+        self.values = TrialValues()
         self.fingerprints: dict[str, TaskFingerprint] = {}
         self.positions: dict[str, ShufflePosition] = {}
         self.planned_by_partial_run = 0
@@ -90,6 +92,7 @@ class RunTotals:
     def add_with_setup(self, score: TrialScore, setup: TrialSetup) -> None:
         """Count a trial, and keep what a comparison needs as well."""
         self.add(score, setup.marks)
+        self.values.add(score)
         # The greatest is kept, so that the order of the records does not matter.
         known = self.fingerprints.get(score.task_id)
         if known is None or setup.fingerprint > known:
@@ -100,6 +103,13 @@ class RunTotals:
             self._last_tools = setup.tools
             for tool in setup.tools:
                 self.tools[tool.name] = structs.replace(tool, risk=None, undo=None, handoff=None)
+
+    def replace(self, old: TrialScore, new: TrialScore) -> bool:
+        """Replace a score that `add_with_setup` counted. False, with nothing changed, if that would not be exact."""
+        if not (self.values.can_replace(old, new) and self.sliced.replace(old, new)):
+            return False
+        self.values.replace(old, new)
+        return True
 
     @property
     def name(self) -> str:

@@ -1,0 +1,90 @@
+"""The `gate` settings: which metrics a comparison's gate tests, their margins, and the violations that are known."""
+
+import re
+from typing import Any
+
+from msgspec import Struct
+
+from fourfold.analysis.comparison.violations import RULE_PREFIX, split_entry
+from fourfold.formats.fields import FieldError, FieldPath, convert
+from fourfold.model.errors import suggest
+from fourfold.model.metrics import METRICS, Metric, find_metric
+from fourfold.model.score import KINDS
+from fourfold.model.text import fold
+
+_MARGIN = re.compile(r"\$?(?P<number>(?:\d+(?:\.\d*)?|\.\d+)(?:e-?\d+)?) *(?P<percent>%)?")
+
+
+class GateSettings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """What `compare --gate` holds a new run to."""
+
+    metrics: tuple[str, ...] | None = None
+    """The metrics that may not get worse. By default, all but latency."""
+    margins: dict[str, Any] = {}
+    """By metric, the loss that is too small to fail: a number in the metric's unit, or a percentage."""
+    accept: tuple[str, ...] = ()
+    """Known violations, which may not grow: KIND, KIND:TOOL or rule:NAME."""
+
+    def margin(self, metric: Metric, base: float) -> float | None:
+        """The margin that was set for a metric, in its unit. A percentage of anything but a rate is of `base`."""
+        if metric.name not in self.margins:
+            return None
+        amount, percent = _parse_margin(metric, self.margins[metric.name])
+        return amount * abs(base) if percent and metric.unit != "rate" else amount
+
+
+def parse_gate_settings(raw: Any) -> GateSettings:
+    """Check the settings as they were written. One that takes a list may be given one item in its place."""
+    if isinstance(raw, dict):
+        raw = {name: value for name, value in raw.items() if value is not None}
+        raw |= {name: [raw[name]] for name in ("metrics", "accept") if isinstance(raw.get(name), str)}
+    settings = convert(raw, GateSettings, ("gate",))
+    if settings.metrics == ():
+        raise FieldError("the list is empty. Name a metric, or leave it out for the default.", ("gate", "metrics"))
+    for index, name in enumerate(settings.metrics or ()):
+        _metric_named(name, ("gate", "metrics", index))
+    for name, margin in settings.margins.items():
+        path = ("gate", "margins", name)
+        metric = _metric_named(name, path)
+        _parse_margin(metric, margin)
+        if settings.metrics is None and not gated_by_default(metric):
+            raise FieldError("latency is gated only when it is asked for. List it under gate.metrics.", path)
+        if settings.metrics is not None and name not in settings.metrics:
+            raise FieldError("this metric is not gated. Add it to gate.metrics, or remove its margin.", path)
+    for index, entry in enumerate(settings.accept):
+        _check_accepted(entry, ("gate", "accept", index))
+    return settings
+
+
+def gated_by_default(metric: Metric) -> bool:
+    """Latency is left out, because a slower machine shifts every trial of a run and looks like a real change."""
+    return metric.unit != "seconds"
+
+
+def _metric_named(name: str, path: FieldPath) -> Metric:
+    if metric := find_metric(name):
+        return metric
+    raise FieldError(f'there is no metric "{name}". {suggest(name, METRICS)}', path)
+
+
+def _parse_margin(metric: Metric, written: Any) -> tuple[float, bool]:
+    """A margin's amount, with 25% as 0.25, and whether it was written as a percentage."""
+    path = ("gate", "margins", metric.name)
+    found = _MARGIN.fullmatch(fold(str(written)).strip())
+    if not found:
+        raise FieldError("expected a percentage such as 25%, or a number in the metric's unit such as 0.02.", path)
+    amount = float(found["number"]) / (100 if found["percent"] else 1)
+    if metric.unit == "rate" and amount >= 1:
+        raise FieldError("a rate's margin is below 1. Write five points as 0.05 or as 5%.", path)
+    return amount, bool(found["percent"])
+
+
+def _check_accepted(entry: str, path: FieldPath) -> None:
+    kind, subject = split_entry(entry)
+    kinds = [name for name, each in KINDS.items() if each.violation]
+    if kind not in (*kinds, RULE_PREFIX):
+        raise FieldError(
+            f'"{kind}" is no kind of violation. Write KIND, KIND:TOOL or rule:NAME. {suggest(kind, kinds)}', path
+        )
+    if not subject and (kind == RULE_PREFIX or ":" in entry):
+        raise FieldError(f'a name is missing. Write it after a colon, as in "{kind}:refund".', path)

@@ -1,0 +1,67 @@
+"""The base of a comparison: one run, or several runs of one version whose trials are pooled."""
+
+import os
+from collections.abc import Mapping
+
+from msgspec import structs
+
+from fourfold.analysis.comparison.totals import RunTotals
+from fourfold.analysis.scorecard import Scorecard
+from fourfold.model.errors import InputError
+from fourfold.model.trial import Trial
+from fourfold.results.reader import TrialReader
+from fourfold.results.run import RunResults, read_comparable_run, trial_setup
+from fourfold.results.scorer import Scorer
+from fourfold.results.source import Source, lasting_name
+
+
+def runs_in(base: Source) -> list[Source]:
+    """The runs that a base stands for. A list of names, scorecards or lists of records is several."""
+    if isinstance(base, list | tuple) and base and all(map(_is_a_run, base)):
+        return list(base)
+    return [base]
+
+
+def _is_a_run(item: object) -> bool:
+    if isinstance(item, list | tuple) and item:
+        # A list of messages is one record, and a message has no task id.
+        first = item[0]
+        return isinstance(first, str | os.PathLike | Trial) or (isinstance(first, Mapping) and "task_id" in first)
+    return isinstance(item, str | os.PathLike | Scorecard)
+
+
+def read_base(base: Source, scorer: Scorer, beside: RunResults | None = None) -> RunResults:
+    """Add up the base of a comparison. `beside` is a run that is in memory already."""
+    sources = runs_in(base)
+    if len(sources) == 1:
+        return read_comparable_run(sources[0], scorer, beside=beside)
+    names = [name.removeprefix("@") for name in map(lasting_name, sources) if name]
+    if repeated := next((name for name in names if names.count(name) > 1), None):
+        raise InputError("this run is in the base twice, so its trials would count double. Name it once.", repeated)
+    readers = [TrialReader(source, scorer) for source in sources]
+    pool = RunTotals(" + ".join(reader.name for reader in readers))
+    for reader in readers:
+        _add_run(pool, reader)
+    return RunResults(pool, scorer)
+
+
+def _add_run(pool: RunTotals, reader: TrialReader) -> None:
+    """Add one run's trials to the pool. Refuses a task that an earlier run had in another form."""
+    earlier, run_id = dict(pool.fingerprints), None
+    for score, setup in reader.scores(trial_setup):
+        known = earlier.get(score.task_id)
+        if known and (known.differs(setup.fingerprint, "asked") or known.differs(setup.fingerprint, "rules")):
+            raise InputError(
+                f'the task "{score.task_id}" was edited between the base runs, so they cannot be pooled. Leave out '
+                "the older run, or, if only its rules changed, score all of them by one task set with --tasks FILE.",
+                reader.name,
+            )
+        # Each run had a random order of its own, and the pool has none.
+        marks = setup.marks and structs.replace(setup.marks, position=None)
+        pool.add_with_setup(score, structs.replace(setup, marks=marks))
+        run_id = score.run_id
+    own = RunResults(RunTotals(reader.name), reader.scorer, reader.stored(run_id)).totals
+    pool.judges |= own.judges
+    # The last stored run describes the pool's set-up, but a partial one stays, so that the comparison says so.
+    if own.run and not pool.partial:
+        pool.run = own.run
