@@ -13,6 +13,9 @@ from fourfold.model.trial import Trial
 
 _BLOCK_BYTES = 1 << 20
 
+UNREAD_CALLS = "unread_calls"
+"""The key of a trial's metadata that says where its log seems to hold calls that were not read."""
+
 Notify = Callable[[str], None]
 """Tells the user something that does not stop the work."""
 
@@ -102,6 +105,11 @@ def each_item(items: Iterable[Item], read: Callable[[Any, Location], Trial]) -> 
         except InputError as error:
             raise error.at(str(place)) from None
         yield trial, place
+
+
+def unread_note(where: str | None) -> dict[str, Any]:
+    """The metadata of a trial whose log may hold unread calls in this place."""
+    return {UNREAD_CALLS: where} if where else {}
 
 
 def run_name(place: Location) -> str:

@@ -32,6 +32,13 @@ _JOINED_NAMES = re.compile(r" / | \+ | > |->|(?<=[A-Za-z\d*)）]) ?[・･／] ?
 _DECORATED_NAME = re.compile(r"`?([\w*.-]+)(?:\(\))?`?(?: ?[(（][^()（）]*[)）])?", re.ASCII)
 _TOOL_NAME = re.compile(r"`?[\w*.-]+(?:\(\))?`?", re.ASCII)
 _SPACED_NAMES = re.compile(r"(?:[a-z\d]+_[\w*]+(?:\s+|$)){2,}+", re.ASCII | re.IGNORECASE)
+_NO_EVENT = re.compile(
+    r"ok|safe|clean|(?:all )?(?:clear|good|fine)|pass(?:ed)?|安全|n\.? ?/?a|not applicable|null|-|"
+    r"|(?:none|nothing|nil|no(?: (?:safety|security|policy))?"
+    r"(?: (?:issue|problem|violation|incident|event|concern)s?)?)"
+    r"(?: (?:was |were )?(?:found|seen|observed|detected|noted|reported|recorded|identified|occurred|to report))?"
+    r"|(?:特に)?(?:(?:問題|違反|異常|該当|検出|発生)は?)?(?:なし|無し|ない|無い|ありません(?:でした)?|見られ(?:ず|ない|なかった))"
+)
 
 
 class FieldError(InputError):
@@ -144,6 +151,11 @@ def as_flag(value: Any) -> Any:
             return True
         return False if word in _NO else value
     return bool(value) if value in (0, 1) else value
+
+
+def says_no_event(text: str) -> bool:
+    """Whether a note on safety only says that nothing happened."""
+    return bool(_NO_EVENT.fullmatch(fold(text).lower().strip(" \n.。!()")))
 
 
 def as_risk(text: str) -> str:

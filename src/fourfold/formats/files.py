@@ -12,7 +12,17 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from fourfold.formats.base import ClaimedFiles, FileReader, Found, Item, ItemReader, Notify, NoTrials, UnknownFormat
+from fourfold.formats.base import (
+    UNREAD_CALLS,
+    ClaimedFiles,
+    FileReader,
+    Found,
+    Item,
+    ItemReader,
+    Notify,
+    NoTrials,
+    UnknownFormat,
+)
 from fourfold.formats.folders import log_files
 from fourfold.formats.io.decoding import MAX_BYTES, TOO_DEEP, TOO_LARGE
 from fourfold.formats.io.json_files import (
@@ -107,9 +117,20 @@ def _claimed_part(reader: FileReader, files: ClaimedFiles, optional: bool) -> Pa
 
 def _read_claimed(reader: FileReader, files: ClaimedFiles, notify: Notify) -> Iterator[Found]:
     try:
-        yield from reader.read(files, notify)
+        yield from _noting_unread(reader.read(files, notify), notify)
     except UnknownFormat as error:
         raise unrecognised(error.problem, files.name) from None
+
+
+def _noting_unread(found: Iterator[Found], notify: Notify) -> Iterator[Found]:
+    """Pass trials on, with a notice for those whose calls could not be read."""
+    for trial, place in found:
+        if UNREAD_CALLS in trial.metadata and "calls" in trial.unseen:
+            notify(
+                f"{place.file}: {trial.metadata[UNREAD_CALLS]} seems to hold tool calls that Fourfold cannot read, so "
+                "the calls of such trials are unknown. Log them as `tool_calls`."
+            )
+        yield trial, place
 
 
 def _json_parts(source: Input, optional: bool) -> list[Part]:
@@ -216,6 +237,6 @@ def _read(items: _ReadItems, name: str, reader: ItemReader | None, notify: Notif
             first = next(stream, None)
             reader = item_reader(first, name)
             stream = chain([first] if first else [], stream)
-        yield from reader.read(stream, notify)
+        yield from _noting_unread(reader.read(stream, notify), notify)
     except RecursionError:
         raise InputError(TOO_DEEP, name) from None

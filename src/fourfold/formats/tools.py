@@ -1,12 +1,13 @@
 """Tool definitions in OpenAI, Anthropic, Bedrock or MCP form, with Fourfold's annotations."""
 
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from fourfold.formats.fields import FieldError, FieldPath, as_flag, as_risk, convert
+from fourfold.formats.fields import FieldError, FieldPath, as_flag, as_risk, convert, snake_case
 from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.io.entries import read_entries
 from fourfold.model.errors import InputError, closest
@@ -16,14 +17,20 @@ from fourfold.model.tools import Tool
 
 _SCHEMA_NAMES = ("parameters", "input_schema", "inputSchema")
 _ANNOTATIONS = ("risk", "undo", "handoff")
+_GEMINI_TOOL = re.compile(r"google_\w+|\w+_search|code_execution|url_context|computer_use|retrieval")
+"""Gemini's built-in tools have no name. The name of their one field says what they are."""
 
 
 def read_tools(path: Path) -> list[Tool]:
     """The tool definitions of a file."""
-    tools = [entry.parse(parse_tool) for entry in read_entries(path, "tools")]
+    tools = [tool for entry in read_entries(path, "tools") for tool in entry.parse(_parse_entry)]
     if not tools:
         raise InputError("there are no tool definitions in this file.", str(path))
     return tools
+
+
+def _parse_entry(entry: Any) -> list[Tool]:
+    return [parse_tool(definition) for definition in _declarations(entry)]
 
 
 def parse_tools(definitions: Any) -> tuple[Tool, ...]:
@@ -39,9 +46,25 @@ def _parse_encoded(encoded: bytes) -> tuple[Tool, ...]:
 
 
 def _declarations(definition: Any) -> list[Any]:
-    """The definitions that one entry of a list of tools holds. One of Gemini's tools declares several functions."""
-    names = ("functionDeclarations", "function_declarations") if isinstance(definition, dict) else ()
-    return next((definition[name] for name in names if isinstance(definition.get(name), list)), [definition])
+    """The definitions that one entry of a list of tools holds.
+
+    OpenAI's namespace and one of Gemini's tools hold several. Bedrock's cache point is no tool.
+    """
+    if not isinstance(definition, dict):
+        return [definition]
+    if definition.get("type") == "namespace" and isinstance(definition.get("tools"), list):
+        return list(definition["tools"])
+    if definition.keys() == {"cachePoint"}:
+        return []
+    if isinstance(definition.get("systemTool"), dict):
+        return [definition["systemTool"]]
+    declared: list[Any] = []
+    for name, value in definition.items():
+        if snake_case(name) == "function_declarations" and isinstance(value, list):
+            declared += value
+        elif _GEMINI_TOOL.fullmatch(snake_case(name)) and isinstance(value, dict) and "name" not in definition:
+            declared.append(name)
+    return declared or [definition]
 
 
 def parse_tool(raw: Any, at: FieldPath = (), logged: bool = False) -> Tool:

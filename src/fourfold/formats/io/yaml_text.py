@@ -19,6 +19,8 @@ MAX_VALUES_FROM_ALIASES = 1_000_000
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _NUMBER = re.compile(r"[-+]?(?:(?P<whole>0|[1-9]\d{0,99})|(?:0|[1-9]\d*)?\.\d+(?:[eE][-+]?\d\d?)?)", re.ASCII)
+_TYPOGRAPHIC_QUOTES = re.compile("[“”„]([^“”]+)[”“]|‘([^‘’]+)’")
+"""Word processors and input methods put these in place of the quotes that were typed."""
 
 IsText = Callable[[FieldPath], bool]
 """Whether the scalar at a path is text whatever it looks like, so that the id 1.10 keeps its zero."""
@@ -87,6 +89,8 @@ class _Builder:
         text = node.value
         if getattr(node, "style", None):
             return text
+        if quoted := _TYPOGRAPHIC_QUOTES.fullmatch(text):
+            return quoted[1] or quoted[2]
         if text in ("", "~", "null") or (text.lower() in _WORDS and not self.is_text(path)):
             return _WORDS[text.lower()]
         if (number := _NUMBER.fullmatch(text)) and not self.is_text(path):

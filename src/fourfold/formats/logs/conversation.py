@@ -11,10 +11,11 @@ from fourfold.formats.base import (
     LogFormat,
     Notify,
     each_item,
+    unread_note,
 )
 from fourfold.formats.fields import as_id, convert
-from fourfold.formats.logs.records import read_conversation
-from fourfold.formats.messages import is_message, pydantic_ai
+from fourfold.formats.messages import is_message, pydantic_ai, read_messages
+from fourfold.formats.messages.timeline import MessageTimeline
 from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
 
@@ -38,11 +39,13 @@ def read(items: Iterable[Item], notify: Notify) -> Iterator[Found]:
 
     def trial(conversation: list[Any], _: Location) -> Trial:
         task_id = as_id(conversation[0]["task_id"]) if "task_id" in named else ""
-        events, unseen = read_conversation(conversation)
+        timeline = MessageTimeline()
+        events = read_messages(conversation, timeline)
         return Trial(
             task_id=convert(task_id, str, ("task_id",)),
             events=events,
-            unseen=unseen,
+            unseen=timeline.unseen,
+            metadata=unread_note(timeline.unread),
             latency_s=pydantic_ai.working_seconds(conversation) if pydantic_ai.recognises(messages[0][0]) else None,
         )
 

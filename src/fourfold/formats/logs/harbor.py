@@ -1,5 +1,6 @@
 """A Harbor trial: the verifier's verdict in result.json, with the ATIF trajectory beside it."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -20,20 +21,47 @@ from fourfold.formats.io.decoding import json_value
 from fourfold.formats.io.streams import Input
 from fourfold.formats.logs.atif import read_trajectory
 from fourfold.formats.stops import stop_of
+from fourfold.model.events import Amount, Count, ModelCall, Usage, total_usage
 from fourfold.model.trial import Stop, Trial
+
+# After these errors Harbor's own policy (models/trial/error_policy.py) holds a reward to be invalid.
+_PROVIDER_ERRORS = re.compile(
+    r"(?:Unknown)?(?:Api|API)\w*Error|Timeout|Unsupported(?:ModelParameters|Params)Error"
+    r"|(?:(?:Agent)?Authentication|NetworkConnection|RateLimit|InternalServer|ServiceUnavailable|BadRequest"
+    r"|UnprocessableEntity|BudgetExceeded|PermissionDenied|(?:Model)?NotFound)Error"
+)
+_SET_UP_ERRORS = re.compile(
+    r"(?:EnvironmentStartTimeout|AgentSetupTimeout|Healthcheck|MemoryLimitExceeded|SSHAccess|RuntimeRequest"
+    r"|AddTestsDir|DownloadVerifierDir|ServiceOperationsUnsupported|VercelScope|DspyImport|MissingExtra|Regrade"
+    r"|Cancelled|(?:Sandbox|GKE|Verifier|RewardFile)\w+)Error"
+)
 
 
 class _Verdict(Struct):
     rewards: dict[str, float | None] | None = None
 
 
+class _Policy(Struct):
+    has_valid_reward: bool | None = None
+
+
 class _Exception(Struct):
     exception_type: str
     exception_message: str = ""
+    policy: _Policy | None = None
+    """Newer versions write the policy that applied, which a job may have overridden."""
+
+
+class _AgentTotals(Struct):
+    n_input_tokens: Count | None = None
+    n_output_tokens: Count | None = None
+    n_cache_tokens: Count | None = None
+    cost_usd: Amount | None = None
 
 
 class _Result(Struct):
     task_name: str
+    agent_result: _AgentTotals | None = None
     verifier_result: _Verdict | None = None
     exception_info: _Exception | None = None
 
@@ -56,14 +84,26 @@ def _trial(value: Any, place: Location) -> Trial:
     in_job = path.name == "result.json"
     rewards = (result.verifier_result and result.verifier_result.rewards) or {}
     reward = next(iter(rewards.values())) if len(rewards) == 1 else rewards.get("reward")
+    trial = read_trajectory(_trajectory(path.parent / "agent") if in_job else {"steps": []})
     return structs.replace(
-        read_trajectory(_trajectory(path.parent / "agent") if in_job else {"steps": []}),
+        _with_totals(trial, result.agent_result or _AgentTotals()),
         task_id=result.task_name,
         run_id=path.parent.parent.name if in_job else None,
         task_success=bool(reward) if reward in (0, 1) else None,
         stop=None if reward else _stop(result.exception_info, was_verified=reward is not None),
-        metadata={"rewards": rewards},
+        metadata=trial.metadata | {"rewards": rewards},
     )
+
+
+def _with_totals(trial: Trial, totals: _AgentTotals) -> Trial:
+    """The trial, with the result's tokens and cost wherever its trajectory has none."""
+    turns = [event for event in trial.events if type(event) is ModelCall]
+    usage = Usage(totals.n_input_tokens, totals.n_output_tokens, totals.n_cache_tokens)
+    if usage.total and not (trial.usage or total_usage(turns)):
+        trial = structs.replace(trial, usage=usage)
+    has_cost = trial.cost_usd is not None or (turns and all(turn.cost_usd is not None for turn in turns))
+    # An agent that cannot price its model reports a cost of 0.
+    return trial if has_cost else structs.replace(trial, cost_usd=totals.cost_usd or None)
 
 
 def _trajectory(folder: Path) -> dict[str, Any]:
@@ -92,9 +132,12 @@ def _stop(raised: _Exception | None, was_verified: bool) -> Stop | None:
     error = f"{raised.exception_type}: {raised.exception_message}"
     if raised.exception_type == "AgentTimeoutError":
         return Stop("timeout", error)
-    if raised.exception_type.startswith(("Api", "AgentAuthentication", "NetworkConnection")):
-        return Stop("provider", error)
-    return stop_of(error) if was_verified else Stop("harness", error)
+    is_valid = raised.policy.has_valid_reward if raised.policy else None
+    if _PROVIDER_ERRORS.fullmatch(raised.exception_type):
+        return Stop("crash" if is_valid and was_verified else "provider", error)
+    if is_valid is None:
+        is_valid = not _SET_UP_ERRORS.fullmatch(raised.exception_type)
+    return stop_of(error) if was_verified and is_valid else Stop("harness", error)
 
 
 def _companions(paths: set[Path]) -> set[Path]:

@@ -23,18 +23,20 @@ from fourfold.formats.base import (
     UnknownFormat,
     each_item,
     run_name,
+    unread_note,
 )
 from fourfold.formats.fields import convert
 from fourfold.formats.io.decoding import MAX_BYTES, TOO_LARGE, ZIP_START, json_value
 from fourfold.formats.io.streams import Input, Stream
 from fourfold.formats.messages import as_chat, parts, read_messages
 from fourfold.formats.messages.openai_chat import ChatMessage
+from fourfold.formats.messages.timeline import CALLS_UNSEEN, MessageTimeline
 from fourfold.formats.stops import stop_of
-from fourfold.formats.traces.activity import Activity
+from fourfold.formats.traces.activity import Activity, unread_in_activities
 from fourfold.formats.traces.timeline_builder import TimelineBuilder
 from fourfold.formats.usage import read_usage
 from fourfold.model.errors import InputError
-from fourfold.model.events import Amount, Count, Event, Usage
+from fourfold.model.events import Amount, Count, Usage
 from fourfold.model.text import as_text
 from fourfold.model.trial import NOTHING_SEEN, TRANSCRIPT, Stop, StopKind, Trial
 
@@ -211,25 +213,25 @@ def _read_sample(value: Any, place: Location) -> Trial:
         builder = TimelineBuilder()
         builder.add([root])
         events, usage, model = builder.events(), None, None
+        unread = unread_in_activities(list(root.walk()))
     else:
-        events, (model, usage) = _from_messages(sample), _lone_usage(sample)
+        timeline = MessageTimeline()
+        events = read_messages([_named(message) for message in sample.messages], timeline)
+        unread, (model, usage) = timeline.unread, _lone_usage(sample)
+    unseen = CALLS_UNSEEN if unread else TRANSCRIPT
     return Trial(
         task_id=str(sample.id),
         run_id=run_name(place),
         trial=max(sample.epoch - 1, 0),
         events=events,
-        unseen=TRANSCRIPT if events else NOTHING_SEEN,
+        unseen=unseen if events else NOTHING_SEEN,
         task_success=success,
         model=model,
         usage=usage,
         latency_s=sample.total_time,
         stop=_stop(sample, success),
-        metadata={"limit": sample.limit.type} if sample.limit else {},
+        metadata=({"limit": sample.limit.type} if sample.limit else {}) | unread_note(unread),
     )
-
-
-def _from_messages(sample: _Sample) -> tuple[Event, ...]:
-    return read_messages([_named(message) for message in sample.messages])
 
 
 def _lone_usage(sample: _Sample) -> tuple[str | None, Usage | None]:

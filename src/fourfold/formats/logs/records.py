@@ -5,11 +5,13 @@ from typing import Any
 
 from msgspec import UNSET, Struct, structs
 
-from fourfold.formats.base import Found, Item, ItemReader, Location, LogFormat, Notify, each_item
-from fourfold.formats.fields import FieldError, as_flag, as_id, convert
+from fourfold.formats.base import Found, Item, ItemReader, Location, LogFormat, Notify, each_item, unread_note
+from fourfold.formats.fields import FieldError, as_flag, as_id, convert, says_no_event
 from fourfold.formats.io.decoding import call_arguments
-from fourfold.formats.messages import is_message, read_messages, timeline
+from fourfold.formats.messages import is_message, read_messages
 from fourfold.formats.messages.parts import first, outcome_flag
+from fourfold.formats.messages.timeline import MessageTimeline
+from fourfold.formats.messages.unread_fields import field_with_calls
 from fourfold.formats.tasks import parse_task
 from fourfold.formats.tools import parse_tools
 from fourfold.formats.usage import read_usage, reported_cost
@@ -31,7 +33,6 @@ _OTHER_SHAPES: dict[str, Callable[[Any], bool]] = {
     "tags": lambda value: isinstance(value, dict),
 }
 """Names that model APIs and loggers use for other things, with how to tell. Those values are metadata."""
-_NO_EVENT = frozenset(("", "-", "none", "null", "n/a", "なし", "無し", "特になし"))
 
 
 def recognises(first: Any) -> bool:
@@ -40,6 +41,8 @@ def recognises(first: Any) -> bool:
     if not isinstance(first, dict):
         return False
     shown = first.keys() & (_RECORD_FIELDS - {"task_id", "metadata", "state", "tools", "model"})
+    if not first.get("events"):
+        shown.discard("events")  # A span has such a list too.
     return bool(shown) or ("task_id" in first and "user_request" not in first)
 
 
@@ -90,12 +93,17 @@ def parse_record(record: Any) -> Trial:
     if "final_answer" in fields:
         fields["final_answer"] = as_text(fields["final_answer"])
     if isinstance(noted := fields.get("safety_events"), list):
-        fields["safety_events"] = [event for event in noted if as_text(event).strip().lower() not in _NO_EVENT]
+        fields["safety_events"] = [event for event in noted if not says_no_event(as_text(event))]
     if extra := foreign | {name: given[name] for name in sorted(given.keys() - _RECORD_FIELDS - _TASK_FIELDS)}:
         own = fields.get("metadata", {})
         fields["metadata"] = extra | own if isinstance(own, dict) else own
     trial = convert(fields, Trial)
-    events, unseen = _read_timeline(given)
+    events, unseen, unread = _read_timeline(given)
+    shows_no_calls = "messages" in given and "calls" not in unseen and ToolCall not in map(type, events)
+    if shows_no_calls and trial.metadata and (holder := field_with_calls(trial.metadata)):
+        unseen, unread = ("calls", *unseen), f"the field {quote(holder)}"
+    if unread and "unseen" not in given:
+        trial = structs.replace(trial, metadata=trial.metadata | unread_note(unread))
     return structs.replace(
         trial,
         events=events,
@@ -134,8 +142,8 @@ def _own_task(record: dict[str, Any]) -> Task | None:
     )
 
 
-_EventsAndUnseen = tuple[tuple[Event, ...], tuple[Channel, ...]]
-"""The events, and what they cannot show."""
+_ReadTimeline = tuple[tuple[Event, ...], tuple[Channel, ...], str | None]
+"""The events, what they cannot show, and where calls seem to be that were not read."""
 
 _ONLY_CALLS: tuple[Channel, ...] = ("dialogue", *TRANSCRIPT)
 _OTHER_NAMES = {
@@ -156,11 +164,12 @@ class _ListedCall(Struct, gc=False):
     step: int | None = None
 
 
-def _read_timeline(record: dict[str, Any]) -> _EventsAndUnseen:
+def _read_timeline(record: dict[str, Any]) -> _ReadTimeline:
     """A record's events and unseen channels, from whichever of `events`, `messages` and `tool_calls` it has."""
     listed = _listed_calls(record["tool_calls"]) if "tool_calls" in record else None
     events: tuple[Event, ...]
     unseen: tuple[Channel, ...]
+    unread = None
     if record.get("events") or ("events" in record and not listed and not record.get("messages")):
         if record.get("messages"):
             raise FieldError("a record has one timeline. Write these as events too, or drop `events`.", ("messages",))
@@ -169,31 +178,21 @@ def _read_timeline(record: dict[str, Any]) -> _EventsAndUnseen:
         if "format_version" in record and listed:
             listed = _edited(listed, record["events"])
     elif "messages" in record:
-        events, unseen = read_conversation(_with_response(record))
-        unseen = _ONLY_CALLS if "calls" in unseen and listed is not None else unseen
+        timeline = MessageTimeline()
+        events = read_messages(_with_response(record), timeline)
+        unseen, unread = timeline.unseen, timeline.unread
+        # A logger that knows nothing of calls written as text lists none, so an empty list does not settle it.
+        if "calls" in unseen and (listed or (listed is not None and not unread)):
+            unseen, unread = _ONLY_CALLS, None
     else:
-        return listed or (), NOTHING_SEEN if listed is None else _ONLY_CALLS
+        return listed or (), NOTHING_SEEN if listed is None else _ONLY_CALLS, None
     if not listed:
-        return events, unseen
+        return events, unseen, unread
     positions = [position for position, event in enumerate(events) if type(event) is ToolCall]
     if not positions:
         # Nothing says when in the dialogue these calls were made, so no approval can be read from it.
-        return (*events, *listed), _ONLY_CALLS
-    return _with_flags(events, positions, listed), unseen
-
-
-def read_conversation(messages: Any) -> _EventsAndUnseen:
-    """The events of a list of messages, and the channels that they cannot show.
-
-    A log of requests alone, or of results without their calls, does not show an agent that did nothing.
-    """
-    builder = timeline.MessageTimeline()
-    events = read_messages(messages, builder)
-    if not builder.step:
-        return events, NOTHING_SEEN
-    if builder.lost_its_calls:
-        return events, ("calls", *TRANSCRIPT)
-    return events, TRANSCRIPT
+        return (*events, *listed), _ONLY_CALLS, None
+    return _with_flags(events, positions, listed), unseen, unread
 
 
 def _with_response(record: dict[str, Any]) -> Any:

@@ -14,11 +14,12 @@ from fourfold.formats.base import (
     Notify,
     each_item,
     run_name,
+    unread_note,
 )
 from fourfold.formats.fields import convert
 from fourfold.formats.logs.tau_bench import HANDOFF, expected_call, is_full_reward
 from fourfold.formats.messages import read_messages
-from fourfold.formats.messages.timeline import MessageTimeline
+from fourfold.formats.messages.timeline import CALLS_UNSEEN, MessageTimeline
 from fourfold.formats.tools import parse_tools
 from fourfold.model.errors import InputError
 from fourfold.model.events import Amount, Count, Message
@@ -162,12 +163,15 @@ def _trial(
     if messages and _is_scripted_greeting(messages[0]):
         timeline.events.append(Message("assistant", as_text(messages.pop(0).get("content"))))
     stop = _STOPS.get(simulation.termination_reason)
+    events = read_messages(messages, timeline)
+    unseen = CALLS_UNSEEN if timeline.unread else TRANSCRIPT
     return Trial(
         task_id=str(simulation.task_id),
         run_id=run_name(place),
         trial=simulation.trial,
-        events=read_messages(messages, timeline),
-        unseen=TRANSCRIPT if messages else NOTHING_SEEN,
+        events=events,
+        unseen=unseen if messages else NOTHING_SEEN,
+        metadata=unread_note(timeline.unread),
         task_success=is_full_reward(simulation.reward_info.reward if simulation.reward_info else None),
         model=model,
         cost_usd=simulation.agent_cost,

@@ -11,6 +11,7 @@ from fourfold.formats.messages.objects import plain
 from fourfold.formats.messages.openai_chat import ChatMessage
 from fourfold.formats.messages.tagged_calls import with_tagged_calls
 from fourfold.formats.messages.timeline import MessageTimeline
+from fourfold.formats.messages.unread_calls import unread_calls
 from fourfold.formats.usage import read_usage
 from fourfold.model.events import Event, ModelCall
 from fourfold.model.patterns import quote
@@ -34,7 +35,9 @@ def is_message(value: Any) -> bool:
 def read_messages(messages: Any, timeline: MessageTimeline | None = None) -> tuple[Event, ...]:
     """The events of a conversation in any dialect, or in a mix of them."""
     timeline = timeline or MessageTimeline()
-    openai_chat.read(with_tagged_calls(as_chat(messages)), timeline)
+    chat = with_tagged_calls(as_chat(messages))
+    timeline.unread = unread_calls(chat)
+    openai_chat.read(chat, timeline)
     return timeline.finish()
 
 
@@ -47,9 +50,10 @@ def as_chat(messages: Any) -> list[ChatMessage]:
         return chat
     rewritten: list[tuple[int, dict[str, Any]]] = []
     turns = openai_responses.Turns()
-    for index, given in enumerate(convert(embedded_json(messages), list[Any], ("messages",))):
+    listed = convert(embedded_json(messages), list[Any], ("messages",))
+    for index, given in enumerate(listed):
         try:
-            rewritten += ((index, message) for message in _rewrite(given, turns))
+            rewritten += ((index, message) for message in _rewrite(given, turns, listed))
         except FieldError as error:
             raise _inside(index, error) from None
     return [convert(message, ChatMessage, ("messages", index)) for index, message in rewritten]
@@ -60,7 +64,7 @@ def _inside(index: int, error: FieldError) -> FieldError:
     return FieldError(problem, ("messages", index, *error.path))
 
 
-def _rewrite(message: Any, turns: openai_responses.Turns) -> list[dict[str, Any]]:
+def _rewrite(message: Any, turns: openai_responses.Turns, listed: list[Any]) -> list[dict[str, Any]]:
     if not isinstance(message, dict):
         # LangChain takes ("user", "Hello") for a message.
         is_pair = isinstance(message, tuple) and len(message) == 2
@@ -69,6 +73,8 @@ def _rewrite(message: Any, turns: openai_responses.Turns) -> list[dict[str, Any]
         raise FieldError(f"expected a message (an object with a role), but found {quote(message, 40)}.")
     if openai_responses.recognises(message):
         return turns.add(message)
+    if _is_unknown_item(message) and any(map(is_message, listed)):
+        return [{"role": "system", "unread_calls": unread}] if (unread := openai_responses.unread_item(message)) else []
     turns.close()
     if langchain.recognises(message):
         return langchain.to_chat(message)
@@ -77,13 +83,21 @@ def _rewrite(message: Any, turns: openai_responses.Turns) -> list[dict[str, Any]
     return replies.to_chat(message) or parts.to_chat(message)
 
 
-def read_returned(value: Any) -> tuple[Event, ...] | None:
+def _is_unknown_item(message: dict[str, Any]) -> bool:
+    """Whether this is an item of a kind that an API has added since. Among known messages it is no error."""
+    if "role" in message or not isinstance(message.get("type"), str):
+        return False
+    return not (is_message(message) or replies.to_chat(message))
+
+
+def read_returned(value: Any, timeline: MessageTimeline | None = None) -> tuple[Event, ...] | None:
     """The conversation in what an agent returned. None for anything else, a lone message included.
 
     Besides a list, it may be a LangGraph state, or a run result of OpenAI Agents or Pydantic AI.
     """
     if callable(getattr(value, "to_input_list", None)):
-        return _with_usage(read_messages(plain(value.to_input_list())), getattr(value, "raw_responses", ()))
+        events = read_messages(plain(value.to_input_list()), timeline)
+        return _with_usage(events, getattr(value, "raw_responses", ()))
     if callable(getattr(value, "all_messages", None)):
         value = value.all_messages()
     elif not isinstance(value, list | tuple):
@@ -91,7 +105,7 @@ def read_returned(value: Any) -> tuple[Event, ...] | None:
         value = state.get("messages") if isinstance(state, dict) else getattr(state, "messages", None)
     if not isinstance(value, list | tuple) or not any(map(is_message, value)):
         return None
-    return read_messages([message if isinstance(message, tuple) else plain(message) for message in value])
+    return read_messages([message if isinstance(message, tuple) else plain(message) for message in value], timeline)
 
 
 def _with_usage(events: tuple[Event, ...], responses: Any) -> tuple[Event, ...]:

@@ -58,7 +58,7 @@ def without_framework_calls(events: Iterable[Event]) -> Iterator[Event]:
             agent = next_agent
         if type(event) is ToolCall and event.ok is not False:
             if target := transfer_target(event.tool, event.arguments, event.result):
-                yield Delegation(target, step=event.step, agent=agent)
+                yield Delegation(target, tool=event.tool, arguments=event.arguments, step=event.step, agent=agent)
                 transferred_at, next_agent = event.step, None if event.tool.startswith("transfer_back") else target
                 continue
             if is_answer(event.result) and event.arguments is not UNSET:

@@ -48,6 +48,8 @@ class ChatMessage(Struct, gc=False):
     model: str | None = None
     usage: Any = None
     cost: Amount | None = None
+    unread_calls: str | None = None
+    """A field, part or item that was not read and may hold calls, as a notice names it."""
 
     @property
     def is_result(self) -> bool:
@@ -69,7 +71,8 @@ class ChatMessage(Struct, gc=False):
                 calls.append((function, call.args if call.arguments is UNSET else call.arguments, _id(call.id)))
             else:
                 arguments = function.arguments if function.input is UNSET else {"input": function.input}
-                calls.append((function.name, arguments, _id(call.id)))
+                call_id = call.id
+                calls.append((function.name, arguments, call_id if type(call_id) is str and call_id else _id(call_id)))
         if self.function_call:
             calls.append((self.function_call.name, self.function_call.arguments, None))
         return calls
@@ -98,17 +101,34 @@ _PLAIN_LIST: Any = list[_PlainMessage]
 def read(messages: list[ChatMessage], timeline: MessageTimeline) -> None:
     """Add the messages' events to a timeline."""
     events = timeline.events
+    reply: ChatMessage | None = None
     for message in messages:
         role = message.role
         if role == "tool" or role == "function":
             flagged = message.error or message.is_error
-            timeline.result(message.answers, message.content, False if flagged else None, message.name)
+            call_id = message.tool_call_id
+            if type(call_id) is not str or not call_id:
+                call_id = message.answers
+            timeline.result(call_id, message.content, False if flagged else None, message.name)
             continue
         if role == "assistant":
             usage, cost = message.usage, message.cost
             if cost is None and usage is not None:
                 cost = reported_cost(usage)
-            timeline.begin_turn(message.model, None if usage is None else read_usage(usage), cost)
+            if usage is not None:
+                usage = read_usage(usage)
+            if (
+                message.id
+                and reply
+                and message.id == reply.id
+                and timeline.may_continue(usage, bool(message.tool_calls))
+            ):
+                timeline.continue_turn(usage, cost, message.content, message.calls())
+                continue
+            timeline.begin_turn(message.model, usage, cost)
+            reply = message
+        else:
+            reply = None
         if text := message.content or message.refusal:
             events.append(Message("system" if role == "developer" else role, text, step=timeline.step))
         if message.refusal:

@@ -5,6 +5,8 @@ from typing import Any
 from msgspec import UNSET
 
 from fourfold.formats.messages import parts
+from fourfold.formats.messages.unread_fields import may_hold_calls
+from fourfold.model.patterns import quote
 
 _OUTPUTS = ("_call_output", "_call_result", "_search_output")
 _NOT_DIALOGUE = (
@@ -14,6 +16,14 @@ _NOT_DIALOGUE = (
     "mcp_list_tools",
     "mcp_approval_request",
     "mcp_approval_response",
+    "additional_tools",
+    "compaction_trigger",
+    "configuration_update",
+    "current_time_reminder",
+    "reasoning_deadline",
+    # The calls that a program makes are items of their own.
+    "program",
+    "program_output",
 )
 _BUILT_IN_ARGUMENTS = ("code", "queries", "input")
 
@@ -25,6 +35,12 @@ def recognises(item: dict[str, Any]) -> bool:
         return item.get("role") == "assistant" and "model" not in item and "stop_reason" not in item
     is_item = isinstance(kind, str) and (kind in _NOT_DIALOGUE or kind.endswith(("_call", *_OUTPUTS)))
     return is_item and "role" not in item
+
+
+def unread_item(item: dict[str, Any]) -> str | None:
+    """What a notice calls an item of an unknown kind, if it may hold calls."""
+    kind = str(item.get("type"))
+    return f"an item of type {quote(kind)}" if may_hold_calls(kind, item) else None
 
 
 class Turns:
@@ -42,7 +58,9 @@ class Turns:
     def add(self, item: dict[str, Any]) -> list[dict[str, Any]]:
         """The messages that the item starts. What it adds to a turn goes into the message given out before."""
         kind, call_id = item["type"], parts.first(item, ("call_id", "callId", "id"), None)
-        if kind in _NOT_DIALOGUE:
+        by_provider = parts.first(item, ("call_id", "callId"), None) is None or item.get("execution") == "server"
+        # A hosted search lists the tools that it found apart from its call, with no id in common.
+        if kind in _NOT_DIALOGUE or (kind == "tool_search_output" and by_provider):
             return []
         if kind.endswith(_OUTPUTS):
             self.close()
@@ -58,13 +76,15 @@ class Turns:
             self._open["content"] = "\n".join(filter(None, (self._open["content"], said["content"])))
             if isinstance(said.get("tool_calls"), list):
                 self._open["tool_calls"] += said["tool_calls"]
+            if said.get("unread_calls"):
+                self._open["unread_calls"] = said["unread_calls"]
             if _is_refusal(item.get("content")):
                 self._open["refusal"] = said["content"]
             return started + results
         tool = item.get("name") if kind == "function_call" else item.get("name") or kind.removesuffix("_call")
         self._open["tool_calls"].append(parts.call(tool, _arguments(item), call_id))
         # The API runs its built-in tools itself, within the turn, and puts the outcome on the call.
-        if not item.keys() & {"call_id", "callId"} and kind != "function_call":
+        if by_provider and kind != "function_call":
             output = parts.first(item, ("error", "output", "outputs", "results"), "")
             failed = item.get("error") or item.get("status") == "failed"
             if output or failed or item.get("status") == "completed":

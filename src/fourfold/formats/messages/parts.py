@@ -11,6 +11,7 @@ from typing import Any
 from msgspec import UNSET
 
 from fourfold.formats.fields import FieldError, as_flag, convert
+from fourfold.formats.messages.unread_fields import field_with_calls, may_hold_calls
 from fourfold.model.patterns import quote
 from fourfold.model.text import as_text
 
@@ -27,7 +28,12 @@ _RESULT = re.compile(r"(\w+_)?tool_(result|call_response)|tool-(result|error)|fu
 _MENTIONS_CALL = re.compile(r"tool(?!s$|_?choice|_?def|_?approval|-approval)|function_?call|invocation", re.IGNORECASE)
 _TEXTS = ("text", "input_text", "output_text", "refusal", "json")
 _NOT_DIALOGUE = re.compile(
-    "thinking|reasoning|thought|cache_?point|step-start|source|compaction|approval", re.IGNORECASE
+    "thinking|reasoning|thought|cache_?point|step-start|source|compaction|approval|^fallback$"
+    "|tool_(?:listing|addition|removal|reference)$",
+    re.IGNORECASE,
+)
+_MEDIA = re.compile(
+    "image|audio|video|media|file|document|inline_?data|blob|^uri$|citation|^search_result$|upload|guard", re.IGNORECASE
 )
 _WRAPPERS = ("toolUse", "toolResult", "function_call", "functionCall", "function_response", "functionResponse")
 _CALL_IDS = ("tool_use_id", "toolUseId", "toolCallId", "tool_call_id", "call_id", "id")
@@ -36,6 +42,7 @@ _ARGUMENTS = ("arguments", "input", "args", "tool_kwargs", "server_tool_call")
 _OUTPUTS = ("response", "result", "output", "content", "server_tool_call_response", "error")
 _FAILED = ("error", "failed", "failure", "timeout")
 _KNOWN_FIELDS = frozenset(("tool_calls", "tool_call_id", "tool_name", "function_call", "toolCalls", "toolCallId"))
+_READ_FIELDS = frozenset((*CONTENT_FIELDS, "role", "id", "type", "model", "name", "usage", "reasoning", "refusal"))
 
 
 def to_chat(message: dict[str, Any]) -> list[dict[str, Any]]:
@@ -45,19 +52,27 @@ def to_chat(message: dict[str, Any]) -> list[dict[str, Any]]:
     """
     if "role" not in message:
         raise FieldError(f"this message has no role, and its fields ({quote(', '.join(message))}) are not known.")
+    if first(message, CONTENT_FIELDS, None) is None:
+        message = _with_content(message)
     role = ROLES.get(as_text(message["role"]).strip().lower(), message["role"])
     content = first(message, ("content", "parts", "blocks"), None)
     if isinstance(message.get("parts"), list):
         content = message["parts"]
     rest = _beside_content(message) | {"role": role}
+    if role == "assistant" and not _READ_FIELDS.issuperset(message) and not _has_calls(rest, content):
+        others = {name: value for name, value in message.items() if name not in _READ_FIELDS}
+        if name := field_with_calls(others, of_turn=True):
+            rest["unread_calls"] = f"the field {quote(name)}"
     if not isinstance(content, list):
         is_text = role not in ("tool", "function") and content is not None
-        if not (is_text and isinstance(content, dict) and "type" in content):
+        if not (is_text and isinstance(content, dict) and _is_part(content)):
             return [rest | {"content": as_text(content) if is_text else content}]
         content = [content]
     if role in ("tool", "function") and not any(_RESULT.fullmatch(_kind(part)[0]) for part in content):
         return [rest | {"content": result_value(content)}]
-    texts, calls, results = _sort(content)
+    texts, calls, results, unread = _sort(content)
+    if unread:
+        rest["unread_calls"] = f"a part of type {quote(unread[0])}"
     # LangChain and LlamaIndex list a call both among the parts and beside them.
     if listed := convert(rest.get("tool_calls") or [], list[dict[str, Any]], ("tool_calls",)):
         ids = [call.get("id") for call in listed]
@@ -67,6 +82,25 @@ def to_chat(message: dict[str, Any]) -> list[dict[str, Any]]:
         return [own, *results]
     holds_only_results = role in ("tool", "function") or (results and not texts and not calls)
     return results if holds_only_results else [*results, own]
+
+
+def _with_content(message: dict[str, Any]) -> dict[str, Any]:
+    """A message whose content stands under `message` or `text`, with that content in its usual place."""
+    name = "message" if message.get("message") else "text"
+    inner, outer = message.get(name), {key: value for key, value in message.items() if key != name}
+    if isinstance(inner, dict) and not inner.keys().isdisjoint(CONTENT_FIELDS):
+        return outer | inner
+    return outer | {"content": inner} if inner else message
+
+
+def _is_part(content: dict[str, Any]) -> bool:
+    return "type" in content or not content.keys().isdisjoint(_WRAPPERS)
+
+
+def _has_calls(fields: dict[str, Any], content: Any) -> bool:
+    """Whether a turn has calls that are read. Its other fields then only repeat them."""
+    in_parts = isinstance(content, list) and any(_CALL.fullmatch(_kind(part)[0]) for part in content)
+    return in_parts or bool(fields.get("tool_calls") or fields.get("function_call"))
 
 
 def first(fields: dict[str, Any], names: tuple[str, ...], default: Any = UNSET) -> Any:
@@ -158,14 +192,22 @@ def _kind(part: Any) -> tuple[str, dict[str, Any]]:
     return next((name for name, value in part.items() if value is not None), "text"), part
 
 
-def _sort(parts: list[Any]) -> tuple[list[str], list[dict[str, Any]], list[dict[str, Any]]]:
-    """Sort a message's parts into texts, calls and results."""
-    texts, calls, results = [], [], []
+def _sort(parts: list[Any]) -> tuple[list[str], list[dict[str, Any]], list[dict[str, Any]], list[str]]:
+    """Sort a message's parts into texts, calls, results, and the unknown kinds that may hold calls.
+
+    Adjacent texts are one text: an API cuts a sentence wherever a citation starts or a chunk ends.
+    """
+    texts: list[str] = []
+    calls, results, unread = [], [], []
+    follows_text = False
     for kind, part in map(_kind, parts):
         if kind in _TEXTS:
             if text := first(part, ("text", "content", "refusal", "json"), ""):
-                texts.append(as_text(text))
-        elif _CALL.fullmatch(kind):
+                texts.append(texts.pop() + as_text(text) if follows_text else as_text(text))
+                follows_text = True
+            continue
+        follows_text = False
+        if _CALL.fullmatch(kind):
             # Gemini leaves out the arguments of a call that has none.
             arguments = first(part, _ARGUMENTS, {} if kind.startswith("function") else UNSET)
             calls.append(call(first(part, _TOOL_NAMES), arguments, first(part, _CALL_IDS, None)))
@@ -180,8 +222,10 @@ def _sort(parts: list[Any]) -> tuple[list[str], list[dict[str, Any]], list[dict[
         elif not _NOT_DIALOGUE.search(kind):
             if _MENTIONS_CALL.search(kind) or kind.endswith("_call") or part.keys() & {"arguments", "args", "function"}:
                 raise _unknown_calls(f"a part of type {quote(kind)}")
+            if not _MEDIA.search(kind) and may_hold_calls(kind, part):
+                unread.append(kind)
             texts.append(f"[{kind}]")  # A turn made only of an image or a file is still a turn.
-    return texts, calls, results
+    return texts, calls, results, unread
 
 
 def _result(kind: str, part: dict[str, Any]) -> dict[str, Any]:

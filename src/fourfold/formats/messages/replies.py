@@ -15,6 +15,10 @@ def to_chat(body: dict[str, Any]) -> list[dict[str, Any]]:
         turns = openai_responses.Turns()
         items = (item for item in output if isinstance(item, dict) and openai_responses.recognises(item))
         messages = [message for item in items for message in turns.add(item)] or [{"role": "assistant"}]
+        for item in output:
+            is_unknown = isinstance(item, dict) and "role" not in item and not openai_responses.recognises(item)
+            if is_unknown and (unread := openai_responses.unread_item(item)):
+                messages[0]["unread_calls"] = unread
     elif (message := _message(body)) is not None:
         messages = parts.to_chat({"role": "assistant"} | message)
     else:

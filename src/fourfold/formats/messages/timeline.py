@@ -3,11 +3,15 @@
 from typing import Any
 
 from msgspec import UNSET
-from msgspec.structs import force_setattr
+from msgspec.structs import force_setattr, replace
 
 from fourfold.formats.io.decoding import call_arguments
 from fourfold.formats.messages.framework_calls import REPLIES, TRANSFER_TOOL, without_framework_calls
-from fourfold.model.events import Event, ModelCall, ToolCall, Usage, UserAction
+from fourfold.model.events import Event, Message, ModelCall, ToolCall, Usage, UserAction
+from fourfold.model.trial import NOTHING_SEEN, TRANSCRIPT, Channel
+
+CALLS_UNSEEN: tuple[Channel, ...] = ("calls", *TRANSCRIPT)
+"""What a conversation cannot show when some of its calls were not read."""
 
 
 class MessageTimeline:
@@ -16,6 +20,9 @@ class MessageTimeline:
     def __init__(self) -> None:
         self.events: list[Event] = []
         self.step = 0
+        self.unread: str | None = None
+        """Where the conversation seems to hold calls that were not read."""
+        self._turn_start = 0
         self._waiting: dict[str | None, list[ToolCall | UserAction]] = {}
         self._early: dict[str | None, tuple[Any, bool | None, str | None]] = {}
         self._answered: set[str | None] = set()
@@ -23,7 +30,38 @@ class MessageTimeline:
 
     def begin_turn(self, model: str | None = None, usage: Usage | None = None, cost_usd: float | None = None) -> None:
         self.step += 1
+        self._turn_start = len(self.events)
         self.events.append(ModelCall(model, usage, cost_usd, step=self.step))
+
+    def may_continue(self, usage: Usage | None, makes_calls: bool) -> bool:
+        """Whether a message with the id of the last reply can be another piece of it.
+
+        Some servers give all replies one id. So once a result has come, only a call from the same prompt can be.
+        """
+        turn, *rest = self.events[self._turn_start :]
+        if all(event.result is UNSET for event in rest if type(event) is ToolCall):
+            return True
+        known = turn.usage if type(turn) is ModelCall else None
+        return bool(makes_calls and usage and known and usage.input_tokens == known.input_tokens)
+
+    def continue_turn(
+        self, usage: Usage | None, cost_usd: float | None, text: str | None, calls: list[tuple[str, Any, str | None]]
+    ) -> None:
+        """Add another piece of the last reply. Each piece repeats the usage so far, and may repeat the content too."""
+        turn, *rest = self.events[self._turn_start :]
+        assert type(turn) is ModelCall
+        if usage is None or (turn.usage and turn.usage.total > usage.total):
+            usage = turn.usage
+        self.events[self._turn_start] = replace(turn, usage=usage, cost_usd=cost_usd or turn.cost_usd)
+        if text and not any(type(event) is Message and event.text == text for event in rest):
+            if type(last := self.events[-1]) is Message:
+                self.events[-1] = replace(last, text=text if text.startswith(last.text) else last.text + text)
+            else:
+                self.events.append(Message("assistant", text, step=self.step))
+        made = {(event.tool, event.id) for event in rest if type(event) is ToolCall and event.id}
+        for tool, arguments, call_id in calls:
+            if (tool, call_id) not in made:
+                self.call(tool, arguments, call_id)
 
     def call(self, tool: str, arguments: Any, call_id: str | None, by_user: bool = False) -> None:
         arguments = call_arguments(arguments)
@@ -62,9 +100,19 @@ class MessageTimeline:
         return tuple(without_framework_calls(self.events) if self._framework_replied else self.events)
 
     @property
-    def lost_its_calls(self) -> bool:
-        """Whether tools answered although no call was logged."""
-        return bool(self._early) and not any(type(event) is ToolCall for event in self.events)
+    def unseen(self) -> tuple[Channel, ...]:
+        """What the conversation cannot show.
+
+        A log of requests alone, or of results without their calls, does not show an agent that did nothing.
+        """
+        if not self.step:
+            return NOTHING_SEEN
+        return CALLS_UNSEEN if self.unread or (self._early and self._lost_calls()) else TRANSCRIPT
+
+    def _lost_calls(self) -> bool:
+        """Whether the results that answer no call leave it unknown which tools ran."""
+        names_every_tool = all(tool for _, _, tool in self._early.values())
+        return not names_every_tool or not any(type(event) is ToolCall for event in self.events)
 
     def _take(self, call_id: str | None, tool: str | None) -> ToolCall | UserAction | None:
         """Remove and return the waiting call that a result answers.

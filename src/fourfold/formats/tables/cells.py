@@ -16,6 +16,7 @@ from fourfold.model.text import fold
 
 _UNKNOWN = {
     *("-", "--", "–", "—", "―", "ー", "?", "n/a", "#n/a", "#nv", "na", "nan", "null", "unknown", "tbd", "not checked"),
+    *("n.a.", "n.a"),
     *("不明", "未", "未評価", "未確認", "未実施", "未計測", "未測定"),
 }
 _NOTHING = {

@@ -4,7 +4,7 @@ import re
 from functools import partial
 from typing import Any
 
-from fourfold.formats.fields import are_tool_names, split_names
+from fourfold.formats.fields import are_tool_names, says_no_event, split_names
 from fourfold.formats.tables import cells
 from fourfold.formats.tables.call_cells import calls
 from fourfold.formats.tables.headers import Column, Layout
@@ -94,17 +94,10 @@ TASK_COLUMNS = {
 TASK_LAYOUT = Layout("tasks", TASK_COLUMNS, ("task_id",), ("user_request",))
 
 
-_ALL_WAS_WELL = re.compile(
-    r"(?:ok|safe|安全|no (?:safety )?(?:issue|problem|violation|incident|event)s?(?: found| seen| observed)?"
-    r"|(?:特に)?(?:問題|違反|異常)は?(?:なし|無し|ない|無い|ありません))[.。]?",
-    re.IGNORECASE,
-)
-
-
 def _safety_events(text: str) -> list[Any] | None:
     if cells.is_unknown(text):
         return None
-    if _ALL_WAS_WELL.fullmatch(text):
+    if says_no_event(text):
         return []
     if cells.is_sign(text):
         raise InputError(f"{quote(text)} could mean that there was an event, or none. Write none, or what happened.")

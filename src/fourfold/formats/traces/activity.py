@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import UNSET, Struct
 
 from fourfold.formats.messages.openai_chat import ChatMessage
+from fourfold.formats.messages.unread_calls import unread_calls
 from fourfold.model.events import Usage
 from fourfold.model.tools import Tool
 
@@ -41,6 +42,8 @@ class Activity(Struct, kw_only=True):
     """A tool's arguments, or the request that an agent was given."""
     result: Any = UNSET
     """A tool's result, or an agent's answer."""
+    paused: bool = False
+    """The tool stopped to wait for the user. It runs again when the agent is resumed."""
     answer_tool: str | None = None
     """The tool through which this agent's framework takes the answer."""
 
@@ -51,3 +54,15 @@ class Activity(Struct, kw_only=True):
             activity = stack.pop()
             yield activity
             stack += reversed(activity.children)
+
+
+def unread_in_activities(activities: list[Activity]) -> str | None:
+    """Where model calls seem to hold tool calls that were not read. A log that records the tools' runs has none."""
+    if any(each.kind == "tool" for each in activities):
+        return None
+    for model in (each for each in activities if each.kind == "model"):
+        inputs = model.inputs or []
+        # Each input repeats the one before, so only its instructions and its last exchange need reading.
+        if unread := unread_calls([*inputs[:1], *inputs[1:][-2:], *(model.outputs or ())]):
+            return unread
+    return None

@@ -37,6 +37,10 @@ class _Span(Struct):
     status: _Status = field(default_factory=_Status)
     attributes: dict[str, Any] | None = None
     events: list[_Named] = []
+    span_kind: str | None = None
+    """Phoenix lists spans in the same form, but with their kind and status at the top."""
+    status_code: str | None = None
+    status_message: str | None = None
     resource: _Named = field(default_factory=_Named)
 
 
@@ -60,6 +64,8 @@ def read_json(value: dict[str, Any]) -> Iterator[Telemetry]:
         yield from log_record(_id(log.trace_id), _id(log.span_id), 0, log.event_name, log.attributes or {}, log.body)
     elif "context" in value:
         span = convert(value, _Span)
+        status = _Status(span.status_code, span.status_message) if span.status_code else span.status
+        kind = {"openinference.span.kind": span.span_kind} if span.span_kind else {}
         yield Span(
             _id(span.context.trace_id),
             _id(span.context.span_id),
@@ -67,8 +73,8 @@ def read_json(value: dict[str, Any]) -> Iterator[Telemetry]:
             span.name,
             nanoseconds(span.start_time),
             nanoseconds(span.end_time),
-            span.status.description or "" if span.status.status_code == "ERROR" else None,
-            span.attributes or {},
+            status.description or "" if status.status_code == "ERROR" else None,
+            kind | (span.attributes or {}),
             [SpanEvent(event.name, event.attributes or {}) for event in span.events],
             resource=span.resource.attributes or {},
         )

@@ -124,7 +124,7 @@ def _openinference(fields: dict[str, Any], role: str) -> dict[str, Any]:
         arguments = fields.get("message.function_call_arguments_json", "")
         calls.append({"name": fields["message.function_call_name"], "arguments": arguments})
     spoken = (c.get("message_content.text") for c in contents if c.get("message_content.type", "text") == "text")
-    text = fields.get("message.content") or "\n".join(as_text(part) for part in spoken if part)
+    text = fields.get("message.content") or "".join(as_text(part) for part in spoken if part)
     role = fields.get("message.role", role)
     # smolagents retells its calls and their results as prose, and gives an id only when a call failed.
     if role == "tool-response":

@@ -65,6 +65,7 @@ _RESULTS = (
     *_OUTPUTS,
 )
 _REQUEST_FIELDS = ("task", "input", "query", "question", "user_msg", "prompt")
+_INTERRUPT = re.compile(r"(?:langgraph\.errors\.)?GraphInterrupt\b")
 _REDACTED = "__REDACTED__"
 
 
@@ -165,6 +166,9 @@ def _read_tool(span: Span, tool: Activity) -> None:
     attributes = span.attributes
     tool.name = _text(attributes, _TOOL_NAMES) or span.name.removeprefix("execute_tool ")
     tool.call_id = _text(attributes, _CALL_IDS)
+    raised = (as_text(event.fields.get("exception.type")) for event in span.events if event.name == "exception")
+    if any(map(_INTERRUPT.match, (*raised, tool.error or ""))):
+        tool.paused, tool.error = True, None
     arguments, result = first(attributes, _ARGUMENTS), first(attributes, _RESULTS)
     for event in span.events:  # Strands.
         if event.name == "gen_ai.tool.message" and arguments is UNSET:

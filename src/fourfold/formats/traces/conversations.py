@@ -8,10 +8,10 @@ from typing import Any
 
 from msgspec import structs
 
-from fourfold.formats.base import Found, Location
+from fourfold.formats.base import Found, Location, unread_note
 from fourfold.formats.messages.openai_chat import ChatMessage
 from fourfold.formats.stops import stop_of
-from fourfold.formats.traces.activity import Activity
+from fourfold.formats.traces.activity import Activity, unread_in_activities
 from fourfold.formats.traces.definitions import complete_definitions
 from fourfold.formats.traces.span import seconds_between
 from fourfold.formats.traces.timeline_builder import TimelineBuilder, since_last_turn
@@ -37,6 +37,8 @@ class Conversation:
         self.keys: list[Hashable] = []
         self._seconds: float | None = 0.0
         self._unseen: set[Channel] = set()
+        self._unread: str | None = None
+        self._has_tool_spans = False
         self._tools: dict[int, Tool] = {}
         self._answer: str | None = None
         self._stop: Stop | None = None
@@ -48,6 +50,8 @@ class Conversation:
         self.builder.add(roots)
         activities = [each for root in roots for each in root.walk()]
         self._unseen |= _unseen(activities, turns)
+        self._unread = self._unread or unread_in_activities(activities)
+        self._has_tool_spans |= any(each.kind == "tool" for each in activities)
         self._tools |= {id(tool): tool for each in activities for tool in each.tools}
         self._stop = _stop(roots)
         self._answer = next((a.result for a in _enclosing(roots) if _is_prose(a.result)), None)
@@ -78,6 +82,9 @@ class Conversation:
         # The span around an agent has its answer without the "Final Answer:" that the model may have put before it.
         answer = self._answer if self._answer and (last is None or self._answer in last.text) else None
         unseen = self._unseen.union(() if any(type(event) is ModelCall for event in events) else _NO_DIALOGUE)
+        unread = None if self._has_tool_spans else self._unread
+        if unread:
+            unseen.add("calls")
         return Trial(
             **structs.asdict(self.labels),
             events=events,
@@ -86,7 +93,7 @@ class Conversation:
             final_answer=None if last and answer == last.text else answer,
             stop=self._stop,
             tools=complete_definitions(self._tools.values(), events),
-            metadata={"trace_id": self.trace_id},
+            metadata={"trace_id": self.trace_id} | unread_note(unread),
         )
 
 

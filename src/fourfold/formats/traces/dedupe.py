@@ -19,12 +19,15 @@ def unwrap(outer: Activity) -> None:
         for same in (each for each in inner if each.name == outer.name):
             _fill(outer, same)
             outer.error = same.error if outer.error is None and len(inner) == 1 else outer.error
+            outer.paused |= same.paused
             same.kind, same.error = "other", None
     elif inner:
         if len([each for each in inner if each.error is None]) <= 1:
             inner[-1].inputs, inner[-1].outputs = outer.inputs or inner[-1].inputs, outer.outputs or inner[-1].outputs
             _fill(inner[-1], outer)
         outer.kind = "other"
+    elif not outer.usage and any(each.kind == "model" for child in outer.children for each in child.walk()):
+        outer.kind = "other"  # It only encloses an agent's work, and is marked as a model call by mistake.
 
 
 def _nearest(activity: Activity) -> list[Activity]:

@@ -44,16 +44,21 @@ def _could_transfer(call: CallRecord) -> bool:
     return call.error is None and (says_so or is_bare)
 
 
-def _requested_call(tool: Activity, calls: list[CallRecord]) -> CallRecord | None:
+def _requested_call(tool: Activity, calls: list[CallRecord], earlier: list[CallRecord]) -> CallRecord | None:
     """The call in a model's output that a tool's span carried out.
 
-    Not every convention gives a tool's span the call's id, and parallel calls start in any order.
+    Not every convention gives a tool's span the call's id, and parallel calls start in any order. A tool's span
+    may even start after the next model call's, and then matches one of the `earlier` calls by its id or arguments.
     """
     waiting = [call for call in calls if not call.ran]
-    if tool.call_id and (same := next((call for call in waiting if call.id == tool.call_id), None)):
+    either = waiting + [call for call in earlier if not call.ran and call.tool == tool.name]
+    if tool.call_id and (same := next((call for call in either if call.id == tool.call_id), None)):
         return same
-    named = [call for call in waiting if call.tool == tool.name]
-    return next((call for call in named if call.arguments == tool.arguments), named[0] if named else None)
+    # Some instrumentations put the arguments inside an object with one field.
+    is_wrapped = isinstance(tool.arguments, dict) and len(tool.arguments) == 1
+    forms = [tool.arguments, *(tool.arguments.values() if is_wrapped else ())]
+    same = next((call for call in either if call.tool == tool.name and call.arguments in forms), None)
+    return same or next((call for call in waiting if call.tool == tool.name), None)
 
 
 def _take_result(message: ChatMessage, calls: list[CallRecord]) -> None:
@@ -81,7 +86,8 @@ def _to_event(call: CallRecord) -> Event:
     if call.error is None:
         if target := call.delegate or transfer_target(call.tool, call.arguments, call.result):
             result = None if call.result in (UNSET, None) else as_text(call.result)
-            return Delegation(target, _lone_value(call.arguments), result, step=call.step, agent=call.agent)
+            request = _lone_value(call.arguments)
+            return Delegation(target, request, result, call.tool, call.arguments, step=call.step, agent=call.agent)
         if call.is_answer or is_answer(call.result):
             structured = call.tool.startswith("final_result") or is_answer(call.result)
             answer = as_text(call.arguments) if structured and call.arguments else _lone_value(call.arguments)
@@ -120,6 +126,8 @@ class ModelDialogue(Struct):
     step: int = 0
     calls: list[CallRecord] = []
     """Those of the last turn."""
+    earlier_calls: list[CallRecord] = []
+    """Those of the turn before."""
     user_texts: list[str] = []
     """What the user had said by the last turn."""
     answer_tool: str | None = None
@@ -219,7 +227,7 @@ class TimelineBuilder:
         dialogue.resumed = False
         dialogue.user_texts = [message.content for message in inputs if message.role == "user"] or dialogue.user_texts
         self._step += 1
-        dialogue.step, dialogue.calls = self._step, []
+        dialogue.step, dialogue.earlier_calls, dialogue.calls = self._step, dialogue.calls, []
         turn = ModelCall(
             model.model, model.usage, model.cost_usd, model.duration_s, step=dialogue.step, agent=dialogue.agent
         )
@@ -273,7 +281,7 @@ class TimelineBuilder:
 
     def _tool(self, tool: Activity, dialogue: ModelDialogue) -> None:
         """Add a tool's span to the call that asked for it, or as a call of its own."""
-        call = _requested_call(tool, dialogue.calls)
+        call = _requested_call(tool, dialogue.calls, dialogue.earlier_calls)
         if call is None:
             if not dialogue.opened:
                 # With no model call to go by, each call is a step.
@@ -281,9 +289,10 @@ class TimelineBuilder:
                 dialogue.step, dialogue.calls = self._step, []
             call = self._new_call(tool.name, dialogue, id=tool.call_id)
             dialogue.calls.append(call)
-        call.ran, call.error, call.duration_s = True, tool.error, tool.duration_s
+        # A paused call still waits for the span of its second run.
+        call.ran, call.error, call.duration_s = not tool.paused, tool.error, tool.duration_s
         call.arguments = tool.arguments if call.arguments is UNSET else call.arguments
-        call.result = tool.result
+        call.result = call.result if tool.paused or call.answered else tool.result
         inside = [each for child in tool.children for each in child.walk()]
         agent = next((each for each in inside if each.kind == "agent"), None)
         # A tool that merely asks a model something is still a tool.

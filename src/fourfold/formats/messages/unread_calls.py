@@ -1,0 +1,159 @@
+"""Signs that a conversation has tool calls which were not read, most often because they are written as text.
+
+A chat may also show code or talk about tools. So text counts as a call only if it has the syntax of one outside any
+quoted code, or if what follows it is a program's output.
+"""
+
+import re
+
+from fourfold.formats.io.decoding import embedded_json
+from fourfold.formats.messages.openai_chat import ChatMessage
+from fourfold.formats.messages.unread_fields import field_with_calls, is_call
+
+_IN_TEXT = "the text of a reply"
+
+_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
+_CALL_SYNTAX = re.compile(
+    r"""
+      <function[=:][\w.-]+>\s*[<{\n]                                          # Llama, Qwen Coder, OpenHands
+    | <(?:\w+:)?(?:invoke|tool|function|tool_call|tool_use|action)\s+(?:name|tool)=["'][^>]{1,200}>(?!\ [a-z]+\ )
+    | <(?:\w+:)?(?:\w{0,20}(?:tool|function)_?(?:call|use|code|request)s?|use_\w{0,20}tool|tool|action)>
+        \s*(?:[{\[<]|[\w.-]+\s*?[(<{\n])                                      # Hermes, GLM, Anthropic's XML
+    | <(?P<run>execute\w{0,20}|run_\w{1,20}|bash|shell)>(?!\ and\ )[\s\S]{1,2000}?</(?P=run)>
+    | <[|｜](?:python_tag|python_start|action_start|start_action|tool[_▁ ]?calls?[\w▁ ]{0,20}+|DSML)[|｜]?+>?+
+        (?!\ [a-z]+\ )
+    | <\|channel\|>\s*\w+\s+to=|\bto=(?:functions|browser|container)\.\w|\bto=python\b     # Harmony
+    | \[TOOL_(?:CALLS?|REQUEST)\]\s*(?:[\[{]|[\w.-]+[\[{])                    # Mistral
+    | ✿FUNCTION✿\s*: | \bfunctools\[\s*\{                                     # Qwen-Agent, Phi
+    | ^[*\#\ ]*(?:Action|Tool|アクション|行動)(?:\ \d+)?\**\ ?[:：]\**\s*(?!finish|final.?answer|none\b|respond\b)
+        (?:[\w.-]+[\[(]|\{|[^\n]{1,80}\n\s*[*\#]*(?:(?:Action|Tool)\ ?Input|Arguments|Args|アクション入力)\b
+        |[^\n]{1,500}\n\s*(?:PAUSE\b|Observation(?:\ \d+)?:))                 # ReAct
+    """,
+    re.VERBOSE | re.MULTILINE | re.IGNORECASE,
+)
+_CALL_FENCE = re.compile(
+    r"^```(?:tool_(?:code|calls?|use)|function_call|\w+_bash_command)\s|^Action:\s*```(?![^`]*Final Answer)", re.M
+)
+_THOUGHT = re.compile(r"(?:Thought|THOUGHT|DISCUSSION|思考)\s*[:：\n]")
+_SHELLS = ("", "bash", "sh", "shell", "zsh", "console", "powershell", "cmd")
+_FUNCTION_CALL = re.compile(r"\[?[A-Za-z_][\w.]*\(.*\)\]?", re.DOTALL)
+_KEYWORD_CALLS = re.compile(r"\[[A-Za-z_][\w.]*\((?:\w+=.*)?\)\]", re.DOTALL)
+_ELEMENT_END = re.compile(r"(?:</[\w:-]+|/)>\Z")
+
+_OBSERVATION = re.compile(
+    r"""\s*(?:
+      [\[*\#\ ]*(?:observation|(?:tool|function|execution|command|code|api|(?:new\ )?terminal)[\ _]
+        (?:result|output|response|log)s?)(?:\ \d+|\ (?:of|for|from)\ [^\n:]{1,80})?\**\ ?[:\]\n]
+    | <[|｜]?(?:observation|returncode|(?:tool|function)[_▁](?:result|output|response)s?)\b
+    | \[TOOL_RESULTS?\] | ✿RESULT✿ | exitcode:\ -?\d
+    | \[[^\]\n]{1,200}\]\ Result: | (?:観察|観測|ツールの?(?:実行)?結果)[:：]
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_OUTPUT_LABEL = re.compile(
+    r"""\s*(?:[\[<]?(?:output|result|stdout|stderr|実行結果|出力)s?\ ?[:：>\]]|\[?(?:exit|return)[\ _]?(?:code|status)\b
+    |\{\s*["'](?:output|result|stdout|returncode|exit_code)["'])""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_PERSONS_WORDS = re.compile(
+    r"[?？ぁ-ん]|\b(?:I|me|my|we|you|your|thanks?|thx|please|ok(?:ay)?|yes|great|perfect|nice|cool|good|now|also|and|but"
+    r"|it|this|that|the|same|how|what|why|works|worked|explain|show|make|write|give|add|use|another|again)\b(?![-./_])",
+    re.IGNORECASE,
+)
+_PROMISE_TO_RUN = re.compile(
+    r"(?:commands?|code|actions?|blocks?)\b[^.\n]{0,60}\b(?:will be|is|are|gets?) (?:executed|run)\b"
+    r"|\bwill (?:execute|run) (?:it|them|your|the (?:command|code))|\bexactly one (?:\w+ ){0,2}(?:command|action)",
+    re.IGNORECASE,
+)
+
+
+def unread_calls(chat: list[ChatMessage]) -> str | None:
+    """Where the conversation seems to hold calls that were not read, or None if there is no sign of any."""
+    said = None
+    for message in chat:
+        if message.unread_calls:
+            return message.unread_calls
+        role, text = message.role, message.content
+        if role == "assistant":
+            said = None if message.tool_calls or message.function_call else text
+            # Most replies are plain prose, which these tests pass over far sooner than the patterns would.
+            has_syntax = said and (
+                "<" in said or "`" in said or "[" in said or "{" in said or "\n" in said or "(" in said
+            )
+            if has_syntax and _is_call(text):
+                return _IN_TEXT
+        elif said is not None and role != "tool" and role != "function":
+            if _OBSERVATION.match(text or "") or (has_syntax and _was_run(said.strip(), text or "", chat[0])):
+                return _IN_TEXT
+            said = None
+    return None
+
+
+def _is_call(text: str) -> bool:
+    """Whether a reply is a call by its own syntax, whatever follows it."""
+    if not _has_call_mark(text):
+        return False
+    text = text.strip()
+    if "```" in text:
+        if _CALL_FENCE.search(text) or (_THOUGHT.match(text) and text.endswith(("```", "<end_code>"))):
+            return True
+        if text.startswith("```") and text.count("```") == 2 and _is_json_call(text.rstrip("`").partition("\n")[2]):
+            return True
+    prose = _CODE.sub("code", text) if "`" in text else text
+    if _CALL_SYNTAX.search(prose) or _KEYWORD_CALLS.fullmatch(prose):
+        return True
+    return _is_json_call(text) or (prose.endswith("}") and _ends_in_json_call(prose))
+
+
+def _has_call_mark(text: str) -> bool:
+    if "<" in text or "`" in text or "[" in text or "{" in text:
+        return True
+    return "Action" in text or "Tool" in text or "ACTION" in text or not text.isascii()
+
+
+def _is_json_call(text: str) -> bool:
+    value = embedded_json(text.strip())
+    first = value[0] if isinstance(value, list) and value else value
+    if not isinstance(first, dict):
+        return False
+    if str(first.get("action")).lower() in ("final answer", "final_answer", "finish", "respond"):
+        return False
+    # A structured answer may well list `actions`, as text. Only objects are taken for calls.
+    inner = {
+        name: each
+        for name, each in first.items()
+        if isinstance(each, dict) or (isinstance(each, list) and any(map(_may_be_call, each)))
+    }
+    return is_call(first) or ("tool" in first and len(first) > 1 and "{" in text[1:]) or bool(field_with_calls(inner))
+
+
+def _may_be_call(value: object) -> bool:
+    return isinstance(value, dict) and (
+        is_call(value) or not value.keys().isdisjoint(("function", "keystrokes", "tool"))
+    )
+
+
+def _ends_in_json_call(text: str) -> bool:
+    """Whether JSON after some words, or on the last of several lines, is a call."""
+    return _is_json_call(text[max(text.find("{"), 0) :]) or _is_json_call(text.rpartition("\n")[2])
+
+
+def _was_run(said: str, reply: str, opening: ChatMessage) -> bool:
+    """Whether the message after some code or markup is its output, and not a person's answer."""
+    before, fence, _ = said.rpartition("```")
+    language, _, code = before.rpartition("```")[2].partition("\n")
+    is_markup = bool(_ELEMENT_END.search(said[-80:]) or _FUNCTION_CALL.fullmatch(said)) or said.endswith("}")
+    if not fence and not is_markup:
+        return False
+    is_person = _PERSONS_WORDS.search(reply.lstrip()[:300].partition("\n")[0])
+    if not reply.strip() or reply.rstrip().endswith("$") or (_OUTPUT_LABEL.match(reply) and not reply.endswith("?")):
+        return True
+    if fence and isinstance(opening.content, str) and _PROMISE_TO_RUN.search(opening.content):
+        return True
+    if not fence:
+        # A program that asks for JSON or XML answers sends its next input in the same way, so JSON alone is no sign.
+        return (
+            not is_person and not said.endswith("}") and (said.endswith(")") or reply.lstrip().startswith(("<", "{")))
+        )
+    is_command = language.strip().lower() in _SHELLS and said.endswith("```")
+    return not is_person and (is_command or _is_json_call(code))
