@@ -2,10 +2,22 @@
 
 from math import fsum
 
+from msgspec import structs
+
 from fourfold.model.events import ModelCall, Usage, total_usage
 from fourfold.model.language import phrase
-from fourfold.model.prices import price_of
+from fourfold.model.prices import cost_of, has_price, is_free
+from fourfold.model.trial import Trial
 from fourfold.scoring.context import ScoringContext
+
+_UNITS_WITH_OWN_RATES = (
+    "cache_write_1h_tokens",
+    "output_audio_tokens",
+    "output_image_tokens",
+    "web_searches",
+    "file_searches",
+    "other_tool_uses",
+)
 
 
 def score_cost(context: ScoringContext, success: bool | None) -> bool | None:
@@ -15,7 +27,7 @@ def score_cost(context: ScoringContext, success: bool | None) -> bool | None:
     if usage and not usage.total and context.trial.cost_usd is None and all(turn.cost_usd is None for turn in turns):
         # Streams that were not asked for usage are logged as no tokens at all.
         return True if context.task.max_cost_usd is None else None
-    if usage and usage.total and _has_both_counts(usage):
+    if usage and usage.total and usage.has_both_counts:
         context.count("average_tokens", usage.total, 1)
     cost, limit = _cost(context, turns, usage), context.task.max_cost_usd
     if cost is None:
@@ -35,10 +47,6 @@ def model_of(context: ScoringContext) -> str | None:
     return context.trial.model or next((turn.model for turn in context.events(ModelCall) if turn.model), None)
 
 
-def _has_both_counts(usage: Usage) -> bool:
-    return usage.input_tokens is not None and usage.output_tokens is not None
-
-
 def _cost(context: ScoringContext, turns: list[ModelCall], usage: Usage | None) -> float | None:
     """The trial's cost: as recorded, else summed over its model calls, else priced from its total usage."""
     trial = context.trial
@@ -49,32 +57,29 @@ def _cost(context: ScoringContext, turns: list[ModelCall], usage: Usage | None) 
         if not used_tokens:
             return trial.cost_usd
     if turns and all(turn.usage or turn.cost_usd is not None for turn in turns):
-        costs = [
-            _priced(
-                context,
-                turn.model or trial.model,
-                turn.usage,
-                turn.cost_usd if turn.cost_usd is not None else trial.cost_usd,
-                one_request=True,
-            )
-            for turn in turns
-        ]
+        costs = [_priced(context, _completed(turn, trial), one_request=True) for turn in turns]
         return None if None in costs else fsum(cost or 0 for cost in costs)
-    one_model = len({turn.model for turn in turns if turn.model}) <= 1
-    return (
-        _priced(context, model_of(context), usage, trial.cost_usd, one_request=False) if usage and one_model else None
-    )
+    if usage is None or len({turn.model for turn in turns if turn.model}) > 1:
+        return None
+    first = turns[0] if turns else ModelCall()
+    total = structs.replace(first, model=model_of(context), usage=usage, cost_usd=trial.cost_usd)
+    return _priced(context, total, one_request=False)
 
 
-def _priced(
-    context: ScoringContext, model: str | None, usage: Usage | None, recorded: float | None, one_request: bool
-) -> float | None:
-    """The recorded cost, or else the price of the usage. Only `one_request` can reach a large-request price tier."""
-    if recorded or usage is None or (not usage.total and _has_both_counts(usage)):
-        return recorded or 0.0
-    own = context.settings.prices
+def _completed(turn: ModelCall, trial: Trial) -> ModelCall:
+    """A model call with the trial's model, and the trial's cost of 0, where it has none of its own."""
+    if turn.model is None and trial.model:
+        turn = structs.replace(turn, model=trial.model)
+    return structs.replace(turn, cost_usd=0) if turn.cost_usd is None and trial.cost_usd == 0 else turn
+
+
+def _priced(context: ScoringContext, call: ModelCall, one_request: bool) -> float | None:
+    """The recorded cost, or else the price of the usage. Notes why, if there is neither."""
+    model, usage, own = call.model, call.usage, context.settings.prices
+    if call.cost_usd or usage is None or (not usage.total and usage.has_both_counts):
+        return call.cost_usd or 0.0
     # Loggers write 0 for a model that they have no price for, and such a model need not cost what its name suggests.
-    if recorded == 0 and model not in own:
+    if call.cost_usd == 0 and model not in own and not is_free(model):
         context.notes.append(
             phrase(
                 "Cost 0 with tokens spent is taken as unknown. Price {model} under `prices` in fourfold.yaml.",
@@ -82,9 +87,26 @@ def _priced(
             )
         )
         return None
-    price = price_of(model, own, (usage.input_tokens or 0) if one_request else 0)
-    if model and price is None:
-        context.notes.append(
-            phrase("No price is known for {model}. Add it under `prices` in fourfold.yaml.", model=model)
-        )
-    return price.cost(usage) if price and _has_both_counts(usage) else None
+    cost = cost_of(call, own, one_request)
+    if cost is None and model:
+        if not has_price(call, own):
+            context.notes.append(
+                phrase("No price is known for {model}. Add it under `prices` in fourfold.yaml.", model=model)
+            )
+        elif usage.has_both_counts:
+            context.notes.append(
+                phrase(
+                    "A call of {model} was billed for something with no known price (among: {units}). "
+                    "Add its rates under `prices` in fourfold.yaml.",
+                    model=model,
+                    units=", ".join(_beyond_plain_tokens(usage)),
+                )
+            )
+    return cost
+
+
+def _beyond_plain_tokens(usage: Usage) -> list[str]:
+    """The service tier, other models and units of a usage that may need rates of their own."""
+    tier = [f"service_tier {usage.service_tier}"] if usage.service_tier else []
+    models = [side.model for side in usage.side_requests if side.model]
+    return tier + models + [name for name in _UNITS_WITH_OWN_RATES if getattr(usage, name)]
