@@ -203,3 +203,31 @@ def test_a_records_tools_in_other_forms(tools):
 def test_a_conversation_under_another_name_gets_a_notice():
     result = fourfold_cli("score", write("log.json", {"task_id": "t", "trajectory": call("rm")}))
     assert 'Name the field "messages"' in " ".join(result.err.split())
+
+
+@pytest.mark.parametrize(
+    "tools",
+    [
+        [{"type": "namespace", "name": "files", "tools": [{"name": "rm", "parameters": NEEDS_PATH}]}],
+        [{"googleSearch": {}}, {"functionDeclarations": [{"name": "rm", "parameters": NEEDS_PATH}]}],
+        [{"toolSpec": {"name": "rm", "inputSchema": {"json": NEEDS_PATH}}}, {"cachePoint": {"type": "default"}}],
+    ],
+)
+def test_entries_of_a_list_of_tools_that_are_not_one_function(tools):
+    metrics = fourfold.score([{"task_id": "t", "messages": call("rm"), "tools": tools}])
+    assert metrics["parameter_error_rate"].value == 1
+
+
+def test_a_hosted_tool_search_is_answered_within_its_turn():
+    hosted = {"call_id": None, "execution": "server", "status": "completed"}
+    items = [{"type": "tool_search_call", "id": "1", "arguments": {}}, {"type": "tool_search_output", "id": "2"}]
+    record = record_of([item | hosted for item in items])
+    assert ([(c["tool"], c["ok"]) for c in record["tool_calls"]], "calls" in record["unseen"]) == (
+        [("tool_search", True)],
+        False,
+    )
+
+
+def test_a_transfer_keeps_the_name_that_the_model_called():
+    record = record_of(call("transfer_to_billing", '{"assistant": "Billing"}'))
+    assert (record["events"][-1]["to"], record["events"][-1]["tool"]) == ("Billing", "transfer_to_billing")

@@ -49,3 +49,21 @@ def test_a_harbor_job_has_a_trial_for_each_result():
         ("job", "c", None, []),
         ("job", "d", None, []),
     ]
+
+
+@pytest.mark.parametrize(
+    ("exception", "success"),
+    [
+        *(({"exception_type": name}, None) for name in ("UnknownApiError", "Timeout", "BudgetExceededError")),
+        ({"exception_type": "VerifierTimeoutError"}, None),
+        ({"exception_type": "ContextWindowExceededError"}, False),
+        ({"exception_type": "OwnError", "policy": {"has_valid_reward": False}}, None),
+        ({"exception_type": "BadRequestError", "policy": {"has_valid_reward": True}}, False),
+    ],
+)
+def test_a_harbor_result_follows_the_error_policy_and_gives_its_totals(exception, success):
+    result = {"task_name": "a", "trial_name": "a", "task_checksum": "0", "exception_info": exception}
+    result["verifier_result"] = {"rewards": {"reward": 0}}
+    result["agent_result"] = {"n_input_tokens": 1000, "n_output_tokens": 100, "cost_usd": 0.5}
+    (record,) = fourfold.export(write("job/a/result.json", result))
+    assert (record["task_success"], record["cost_usd"], record["usage"]["input_tokens"]) == (success, 0.5, 1000)

@@ -308,3 +308,27 @@ def test_langfuse_observations_from_blob_storage():
 
 def test_a_task_id_that_langfuse_wrote_as_json():
     assert read(*run(langfuse__trace__metadata__task_id='"t1"'))[0]["task_id"] == "t1"
+
+
+@pytest.mark.parametrize("error", [None, "GraphInterrupt: Book for two?"])
+def test_a_tool_that_paused_and_was_resumed_is_one_call(error):
+    raised = [("exception", {"exception.type": "langgraph.errors.GraphInterrupt"})]
+    (record,) = read(*run(), tool("paused", "a", 1.6, "find", None, error=error, events=raised))
+    assert calls(record) == [("find", True)]
+
+
+def test_a_model_span_that_only_encloses_an_agent_is_no_step():
+    (record,) = read(*run()[:3], agent("a", "w", 0, 4), span("w", None, 0, 5, langfuse__observation__type="GENERATION"))
+    assert (record["steps"], record["usage"]["input_tokens"]) == (2, 200)
+
+
+def test_a_tools_span_may_start_after_the_next_model_call():
+    late = tool("t", "a", 3.1, "find", gen_ai__tool__call__arguments={"input": {"n": 1}})
+    (record,) = read(*(each for each in run() if each["id"] != "t"), late)
+    assert calls(record) == [("find", True)]
+
+
+def test_phoenix_has_a_spans_kind_and_status_at_the_top():
+    listed = {"name": "find", "context": {"trace_id": "t", "span_id": "s"}, "parent_id": None, "start_time": None}
+    (record,) = fourfold.export(write("spans.json", [listed | {"span_kind": "TOOL", "status_code": "ERROR"}]))
+    assert calls(record) == [("find", False)]
