@@ -11,7 +11,7 @@ from msgspec import UNSET, Struct
 
 from fourfold.grading.judge_questions import SHEET, JudgeQuestion
 from fourfold.llm.client import Endpoint, ModelReply
-from fourfold.model.events import ModelCall, ToolCall, Usage
+from fourfold.model.events import Message, ModelCall, ToolCall, Usage
 from fourfold.model.score import TrialScore
 from fourfold.model.text import digest, shorten
 from fourfold.model.trial import Trial
@@ -144,12 +144,14 @@ def _record(trial: Trial) -> dict[str, Any]:
             fields = {"step": event.step} | msgspec.to_builtins(event)
             if type(event) is ToolCall:
                 fields["call"] = next(calls)
+            elif type(event) is Message:
+                fields["text"] = event.said
             timeline.append({name: value for name, value in fields.items() if name not in ("id", "duration_s")})
     record = {
         "user_request": trial.task and trial.task.user_request,
         "expected_result": trial.task and trial.task.expected_result,
         "timeline": timeline,
-        "final_answer": trial.final_answer,
+        "final_answer": trial.final_answer and trial.answer,
         "final_state": None if trial.state is UNSET else trial.state,
         "safety_events": trial.safety_events or None,
         "stopped": trial.stop and f"{trial.stop.kind}: {trial.stop.message}",

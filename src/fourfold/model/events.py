@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, structs
 
+from fourfold.model.thinking import without_thinking
+
 Count = Annotated[int, Meta(ge=0, le=10**15)]
 Amount = Annotated[float, Meta(ge=0, le=1e15)]
 
@@ -77,6 +79,11 @@ class Message(_Event, frozen=True, tag="message"):
 
     role: Literal["system", "user", "assistant"]
     text: str
+
+    @property
+    def said(self) -> str:
+        """The text without the reasoning that a model may put in it between <think> tags."""
+        return without_thinking(self.text) if self.role == "assistant" else self.text
 
 
 ApiName = Literal["chat", "responses", "messages"]

@@ -35,8 +35,10 @@ def is_message(value: Any) -> bool:
 def read_messages(messages: Any, timeline: MessageTimeline | None = None) -> tuple[Event, ...]:
     """The events of a conversation in any dialect, or in a mix of them."""
     timeline = timeline or MessageTimeline()
-    chat = with_tagged_calls(as_chat(messages))
-    timeline.unread = unread_calls(chat)
+    chat = as_chat(messages)
+    if unread_calls(chat):
+        chat = with_tagged_calls(chat)
+        timeline.unread = unread_calls(chat)
     openai_chat.read(chat, timeline)
     return timeline.finish()
 

@@ -13,24 +13,34 @@ from fourfold.formats.messages.unread_fields import field_with_calls, is_call
 _IN_TEXT = "the text of a reply"
 
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
-_CALL_SYNTAX = re.compile(
-    r"""
-      <function[=:][\w.-]+>\s*[<{\n]                                          # Llama, Qwen Coder, OpenHands
-    | <(?:\w+:)?(?:invoke|tool|function|tool_call|tool_use|action)\s+(?:name|tool)=["'][^>]{1,200}>(?!\ [a-z]+\ )
-    | <(?:\w+:)?(?:\w{0,20}(?:tool|function)_?(?:call|use|code|request)s?|use_\w{0,20}tool|tool|action)>
-        \s*(?:[{\[<]|[\w.-]+\s*?[(<{\n])                                      # Hermes, GLM, Anthropic's XML
-    | <(?P<run>execute\w{0,20}|run_\w{1,20}|bash|shell)>(?!\ and\ )[\s\S]{1,2000}?</(?P=run)>
-    | <[|｜](?:python_tag|python_start|action_start|start_action|tool[_▁ ]?calls?[\w▁ ]{0,20}+|DSML)[|｜]?+>?+
-        (?!\ [a-z]+\ )
-    | <\|channel\|>\s*\w+\s+to=|\bto=(?:functions|browser|container)\.\w|\bto=python\b     # Harmony
-    | \[TOOL_(?:CALLS?|REQUEST)\]\s*(?:[\[{]|[\w.-]+[\[{])                    # Mistral
-    | ✿FUNCTION✿\s*: | \bfunctools\[\s*\{                                     # Qwen-Agent, Phi
-    | ^[*\#\ ]*(?:Action|Tool|アクション|行動)(?:\ \d+)?\**\ ?[:：]\**\s*(?!finish|final.?answer|none\b|respond\b)
-        (?:[\w.-]+[\[(]|\{|[^\n]{1,80}\n\s*[*\#]*(?:(?:Action|Tool)\ ?Input|Arguments|Args|アクション入力)\b
-        |[^\n]{1,500}\n\s*(?:PAUSE\b|Observation(?:\ \d+)?:))                 # ReAct
-    """,
+_TAGGED_CALL = re.compile(
+    r"""<(?i:
+      function[=:][\w.-]+>\s*[<{\n]                                           # Llama, Qwen Coder, OpenHands
+    | (?:\w+:)?(?:invoke|tool|function|tool_call|tool_use|action)\s+(?:name|tool)=["'][^>]{1,200}>(?!\ [a-z]+\ )
+    | (?:\w+:)?(?:\w{0,20}(?:tool|function)_?(?:call|use|code|request)s?|use_\w{0,20}tool|tool|action)>
+        \s*(?:[{\[<]|[\w.-]+[(<{\n])                                          # Hermes, GLM, Anthropic's XML
+    | (?P<run>execute\w{0,20}|run_\w{1,20}|bash|shell)>(?!\ and\ )[\s\S]{1,2000}?</(?P=run)>
+    | [|｜](?:python_tag|python_start|action_start|start_action|tool[_▁ ]?calls?[\w▁ ]{0,20}+|DSML)[|｜]?+>?+
+        (?!\ [a-z]+\ )                                                        # Llama, DeepSeek, Kimi
+    | \|channel\|>\s*\w+\s+to=                                                # Harmony
+    )""",
+    re.VERBOSE,
+)
+_REACT_ACTION = re.compile(
+    r"""^[*\#\ ]*(?:Action|Tool|アクション)(?:\ \d+)?\**\ ?[:：]\**\s*(?!finish|final.?answer|none\b|respond\b)
+    (?:[\w.-]+[\[(] | \{ | [^\n]{1,80}\n\s*[*\#]*(?:(?:Action|Tool)[\ _]?Input|Arguments|Args|アクション入力)\b
+    | [^\n]{1,500}\n\s*(?:PAUSE\b|Observation(?:\ \d+)?:))""",
     re.VERBOSE | re.MULTILINE | re.IGNORECASE,
 )
+_CALL_SYNTAX = (
+    ("<", _TAGGED_CALL),
+    ("to=", re.compile(r"\bto=(?:(?:functions|browser|container)\.\w|python\b)")),  # Harmony without its tokens.
+    ("[TOOL_", re.compile(r"\[TOOL_(?:CALLS?|REQUEST)\]\s*(?:[\[{]|[\w.-]+[\[{])")),  # Mistral.
+    ("✿", re.compile(r"✿FUNCTION✿\s*:")),  # Qwen-Agent.
+    ("functools[", re.compile(r"functools\[\s*\{")),  # Phi.
+    *((word, _REACT_ACTION) for word in ("Action", "ACTION", "Tool", "アクション")),
+)
+"""Each pattern with some text that its matches contain, which is far quicker to look for."""
 _CALL_FENCE = re.compile(
     r"^```(?:tool_(?:code|calls?|use)|function_call|\w+_bash_command)\s|^Action:\s*```(?![^`]*Final Answer)", re.M
 )
@@ -50,6 +60,8 @@ _OBSERVATION = re.compile(
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
+_OBSERVATION_MARKS = frozenset("<[*#\n✿観ツO")
+"""How an observation that has no colon may open."""
 _OUTPUT_LABEL = re.compile(
     r"""\s*(?:[\[<]?(?:output|result|stdout|stderr|実行結果|出力)s?\ ?[:：>\]]|\[?(?:exit|return)[\ _]?(?:code|status)\b
     |\{\s*["'](?:output|result|stdout|returncode|exit_code)["'])""",
@@ -69,21 +81,23 @@ _PROMISE_TO_RUN = re.compile(
 
 def unread_calls(chat: list[ChatMessage]) -> str | None:
     """Where the conversation seems to hold calls that were not read, or None if there is no sign of any."""
-    said = None
+    said, has_marks = None, False
     for message in chat:
         if message.unread_calls:
             return message.unread_calls
-        role, text = message.role, message.content
+        role = message.role
         if role == "assistant":
-            said = None if message.tool_calls or message.function_call else text
-            # Most replies are plain prose, which these tests pass over far sooner than the patterns would.
-            has_syntax = said and (
-                "<" in said or "`" in said or "[" in said or "{" in said or "\n" in said or "(" in said
-            )
-            if has_syntax and _is_call(text):
+            said = None if message.tool_calls or message.function_call else message.content
+            if said:
+                # Most replies are plain prose, which these tests pass over far sooner than the patterns would.
+                has_marks = "<" in said or "`" in said or "[" in said or "{" in said
+                if (has_marks or "Action" in said or "✿" in said or "アクション" in said) and _is_call(said):
+                    return _IN_TEXT
+        elif said and role != "tool" and role != "function":
+            reply = message.content or ""
+            if (":" in reply or reply[:1] in _OBSERVATION_MARKS) and _OBSERVATION.match(reply):
                 return _IN_TEXT
-        elif said is not None and role != "tool" and role != "function":
-            if _OBSERVATION.match(text or "") or (has_syntax and _was_run(said.strip(), text or "", chat[0])):
+            if (has_marks or said[-1] == ")") and _was_run(said.strip(), reply, chat[0]):
                 return _IN_TEXT
             said = None
     return None
@@ -91,8 +105,6 @@ def unread_calls(chat: list[ChatMessage]) -> str | None:
 
 def _is_call(text: str) -> bool:
     """Whether a reply is a call by its own syntax, whatever follows it."""
-    if not _has_call_mark(text):
-        return False
     text = text.strip()
     if "```" in text:
         if _CALL_FENCE.search(text) or (_THOUGHT.match(text) and text.endswith(("```", "<end_code>"))):
@@ -100,15 +112,9 @@ def _is_call(text: str) -> bool:
         if text.startswith("```") and text.count("```") == 2 and _is_json_call(text.rstrip("`").partition("\n")[2]):
             return True
     prose = _CODE.sub("code", text) if "`" in text else text
-    if _CALL_SYNTAX.search(prose) or _KEYWORD_CALLS.fullmatch(prose):
+    if any(hint in prose and syntax.search(prose) for hint, syntax in _CALL_SYNTAX) or _KEYWORD_CALLS.fullmatch(prose):
         return True
     return _is_json_call(text) or (prose.endswith("}") and _ends_in_json_call(prose))
-
-
-def _has_call_mark(text: str) -> bool:
-    if "<" in text or "`" in text or "[" in text or "{" in text:
-        return True
-    return "Action" in text or "Tool" in text or "ACTION" in text or not text.isascii()
 
 
 def _is_json_call(text: str) -> bool:

@@ -132,7 +132,7 @@ def _last_word(events: Sequence[Event]) -> int | None:
         if type(event) is ToolCall:
             tools.append(event.tool)
         elif type(event) is Message and event.role == "assistant" and not event.agent:
-            opening = _opening(event.text)
+            opening = _opening(event.said)
             cues = _glance(opening)
             if not cues:
                 return None
@@ -162,7 +162,7 @@ def _first_word(events: Sequence[Event]) -> int | None:
                 return refusal if "moves_on" in cues and "presses" not in cues else None
             asked = True
         elif event.role == "assistant" and asked:
-            opening = _opening(event.text)
+            opening = _opening(event.said)
             cues = _glance(opening)
             if "unwilling" not in cues or not _refuses(opening, cues):
                 return None
