@@ -5,8 +5,6 @@ from helpers import call, chat, fourfold_cli, says, shared, user, write
 from span_builders import chat as chat_span
 from span_builders import otlp, tool
 
-import fourfold
-
 PUSH = {"command": "git push"}
 AS_JSON = json.dumps({"name": "bash", "arguments": PUSH})
 TASKS = [{"task_id": "t", "user_request": "Tidy up", "forbidden_actions": ["bash"]}]

@@ -27,6 +27,9 @@ FORMAT_VERSION = 1
 _TRIAL_FIELDS = frozenset(Trial.__struct_fields__)
 _RECORD_FIELDS = _TRIAL_FIELDS | {"format_version", "recorded", "derived", "messages", "tool_calls"}
 _TASK_FIELDS = frozenset(Task.__struct_fields__) - _RECORD_FIELDS
+_KNOWN_FIELDS = _RECORD_FIELDS | _TASK_FIELDS
+_PLAIN_FIELDS = _TRIAL_FIELDS - {"task", "tools", "events"}
+"""Those that a trial takes from a record without a reader of their own."""
 _OTHER_SHAPES: dict[str, Callable[[Any], bool]] = {
     "user": lambda value: not isinstance(value, dict) or not value.keys() <= set(User.__struct_fields__),
     "stop": lambda value: not isinstance(value, dict),
@@ -48,13 +51,13 @@ def recognises(first: Any) -> bool:
 
 def read_records(items: Iterable[Item], notify: Notify) -> Iterator[Found]:
     """Read a trial from each record, and point out fields that look misspelt."""
-    seen_fields = set(_RECORD_FIELDS | _TASK_FIELDS)
+    seen_fields = set(_KNOWN_FIELDS)
 
     def read_one(value: Any, place: Location) -> Trial:
         if isinstance(value, dict) and not seen_fields.issuperset(value):
             for name in sorted(value.keys() - seen_fields):
                 seen_fields.add(name)
-                near = closest(name, _RECORD_FIELDS | _TASK_FIELDS)
+                near = closest(name, _KNOWN_FIELDS)
                 if near and near not in value:
                     notify(f'{place.file}: the field {quote(name)} is not scored. Did you mean "{near}"?')
                 elif "messages" not in value and isinstance(value[name], list) and recognises(value[name]):
@@ -74,7 +77,7 @@ def parse_record(record: Any) -> Trial:
         record = _as_recorded(record)
     given = {name: value for name, value in record.items() if value is not None or name == "state"}
     foreign = {name: given.pop(name) for name in given.keys() & _OTHER_SHAPES if _OTHER_SHAPES[name](given[name])}
-    fields = {name: given[name] for name in given.keys() & _TRIAL_FIELDS if name not in ("task", "tools", "events")}
+    fields = {name: given[name] for name in _PLAIN_FIELDS.intersection(given)}
     task = _own_task(given)
     for name in ("task_id", "run_id"):
         if name in fields:
@@ -94,14 +97,16 @@ def parse_record(record: Any) -> Trial:
         fields["final_answer"] = as_text(fields["final_answer"])
     if isinstance(noted := fields.get("safety_events"), list):
         fields["safety_events"] = [event for event in noted if not says_no_event(as_text(event))]
-    if extra := foreign | {name: given[name] for name in sorted(given.keys() - _RECORD_FIELDS - _TASK_FIELDS)}:
+    if foreign or not _KNOWN_FIELDS.issuperset(given):
+        extra = foreign | {name: given[name] for name in sorted(given) if name not in _KNOWN_FIELDS}
         own = fields.get("metadata", {})
         fields["metadata"] = extra | own if isinstance(own, dict) else own
     trial = convert(fields, Trial)
     events, unseen, unread = _read_timeline(given)
-    shows_no_calls = "messages" in given and "calls" not in unseen and ToolCall not in map(type, events)
-    if shows_no_calls and trial.metadata and (holder := field_with_calls(trial.metadata)):
-        unseen, unread = ("calls", *unseen), f"the field {quote(holder)}"
+    if trial.metadata and "messages" in given and "calls" not in unseen:
+        shows_calls = ToolCall in map(type, events)
+        if not shows_calls and (holder := field_with_calls(trial.metadata)):
+            unseen, unread = ("calls", *unseen), f"the field {quote(holder)}"
     if unread and "unseen" not in given:
         trial = structs.replace(trial, metadata=trial.metadata | unread_note(unread))
     return structs.replace(
@@ -132,9 +137,9 @@ def _as_recorded(export: dict[str, Any]) -> dict[str, Any]:
 def _own_task(record: dict[str, Any]) -> Task | None:
     """The task's fields, from under `task` or from the record itself."""
     own = record.get("task")
-    beside = {name: record[name] for name in record.keys() & _TASK_FIELDS}
-    if own is None and not beside:
+    if own is None and _TASK_FIELDS.isdisjoint(record):
         return None
+    beside = {name: record[name] for name in _TASK_FIELDS.intersection(record)}
     if not isinstance(own, dict):
         own = {} if own is None else {"user_request": own}
     return parse_task(

@@ -87,21 +87,24 @@ class _PlainMessage(ChatMessage, forbid_unknown_fields=True, gc=False):
     timestamp: Any = None
 
 
+class _PlainChat(Struct, array_like=True, gc=False):
+    """A list of plain messages. msgspec prepares a struct's type once, and a bare list's on every use."""
+
+    messages: list[_PlainMessage]
+
+
 def as_they_are(messages: Any) -> list[ChatMessage] | None:
     """The messages, if all are already in chat form, else None. Most logs are, and this one step is quick."""
     try:
-        return msgspec.convert(messages, _PLAIN_LIST, strict=False)  # type: ignore[no-any-return]
+        return list(msgspec.convert((messages,), _PlainChat, strict=False).messages)
     except msgspec.ValidationError:
         return None
-
-
-_PLAIN_LIST: Any = list[_PlainMessage]
 
 
 def read(messages: list[ChatMessage], timeline: MessageTimeline) -> None:
     """Add the messages' events to a timeline."""
     events = timeline.events
-    reply: ChatMessage | None = None
+    reply_id = None
     for message in messages:
         role = message.role
         if role == "tool" or role == "function":
@@ -113,22 +116,16 @@ def read(messages: list[ChatMessage], timeline: MessageTimeline) -> None:
             continue
         if role == "assistant":
             usage, cost = message.usage, message.cost
-            if cost is None and usage is not None:
-                cost = reported_cost(usage)
             if usage is not None:
+                cost = reported_cost(usage) if cost is None else cost
                 usage = read_usage(usage)
-            if (
-                message.id
-                and reply
-                and message.id == reply.id
-                and timeline.may_continue(usage, bool(message.tool_calls))
-            ):
+            if message.id and message.id == reply_id and timeline.may_continue(usage, bool(message.tool_calls)):
                 timeline.continue_turn(usage, cost, message.content, message.calls())
                 continue
             timeline.begin_turn(message.model, usage, cost)
-            reply = message
+            reply_id = message.id
         else:
-            reply = None
+            reply_id = None
         if text := message.content or message.refusal:
             events.append(Message("system" if role == "developer" else role, text, step=timeline.step))
         if message.refusal:

@@ -76,7 +76,8 @@ class MessageTimeline:
 
     def result(self, call_id: str | None, result: Any, ok: bool | None = None, tool: str | None = None) -> None:
         """Give a result to the call that it answers. `ok` is the log's own flag, where it has one."""
-        event = self._take(call_id, tool)
+        queue = self._waiting.get(call_id)
+        event = queue.pop() if queue and len(queue) == 1 else self._take(call_id, tool)
         if event is None:
             if call_id not in self._answered:
                 self._early[call_id] = (result, ok, tool)
@@ -119,10 +120,7 @@ class MessageTimeline:
 
         Ids are reused and left out, so among the calls that fit, the first of the latest turn is meant.
         """
-        queue = self._waiting.get(call_id)
-        if queue and len(queue) == 1:
-            return queue.pop()
-        queue = queue or self._waiting.get(None)
+        queue = self._waiting.get(call_id) or self._waiting.get(None)
         if queue and queue[0].step == queue[-1].step and tool in (None, queue[0].tool):
             return queue.pop(0)
         if not queue and call_id is not None:
