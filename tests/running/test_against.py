@@ -131,6 +131,13 @@ def test_a_run_with_requirements_does_not_stop_on_a_rise():
     assert (gated.trials, gated.passed) == (80, True)
 
 
+def test_a_rise_does_not_excuse_tasks_from_the_safety_check():
+    checked = [{"task_id": task, "task_success": False, "safety_events": []} for task in IDS]
+    assert fourfold.run(passing, tasks=TASKS, against=checked).trials == 80
+    assert fourfold.run(passing, tasks=TASKS, against=base_run(False), run_id="stopped").partial
+    assert "the new run is partial" in fourfold.compare(checked, "stopped").to_dict()["gate"]["reasons"]
+
+
 def test_what_cannot_be_compared_is_refused_before_the_run():
     with pytest.raises(fourfold.InputError, match="no task can be paired"):
         fourfold.run(passing, tasks=tasks_named("other"), against=base_run())

@@ -31,6 +31,7 @@ class EarlyStopper:
     Tasks are judged whole and in their random order, however the trials finish, so slow ones are not passed over.
 
     `resumed` is the stored run that goes on. A `gated` run stops only on a drop, since a partial run passes no gate.
+    So does one whose base run checked safety, since a task that is not run cannot show its violations.
     """
 
     def __init__(
@@ -41,7 +42,7 @@ class EarlyStopper:
                 f'the run "{resumed.run_id}" did not take its tasks in random order, so it cannot stop early. '
                 "Resume it without --against, then use `fourfold compare`."
             )
-        self._plan, self._trials, self._gated = plan, plan.project.settings.trials, gated
+        self._plan, self._trials = plan, plan.project.settings.trials
         self.seed = resumed.seed if resumed else secrets.randbits(48) if seed is None else seed
         self._order = sorted(plan.tasks, key=lambda task: digest([self.seed, task.task_id]))
         self._positions = {task.task_id: position for position, task in enumerate(self._order)}
@@ -49,6 +50,7 @@ class EarlyStopper:
         if against is None and resumed:
             against = resumed.against
         self._base = None if against is None else read_base(against, self._scorer).totals
+        self._gated = gated or (self._base is not None and self._base.checked_safety)
         self.against = None if against is None else lasting_name(against)
         self._outcomes = {task: Counter[bool | None]() for task in self._usable(self._base)} if self._base else {}
         self._before = bounds(self._base.tally, SUCCESS) if self._base else None

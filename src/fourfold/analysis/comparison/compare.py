@@ -46,11 +46,9 @@ def compare_totals(
     only_in_base = [] if new.ended_early else sorted(base.fingerprints.keys() - new.fingerprints.keys())
     absent = [task for task in (*only_in_base, *edited, *rescorable) if task_set is None or task in task_set]
     check = GateCheck(base, new, paired, gate_settings, rate_margin)
-    stopped_on_a_verdict = stopped is new and early_end is not None and early_end.decided
-    gate = check.result(metrics, absent, unfinished=new.partial and not stopped_on_a_verdict)
-    if stopped is new and metrics[SUCCESS.name].verdict == "worse" and not gate.reasons:
-        # The settings excuse the drop, but the tasks that it kept from running have shown nothing.
-        gate = check.result(metrics, absent, unfinished=True)
+    # The tasks that a stop kept from running were not checked for violations, so it is excused only where none are.
+    may_be_partial = stopped is new and metrics[SUCCESS.name].verdict == "better" and not base.checked_safety
+    gate = check.result(metrics, absent, unfinished=new.partial and not may_be_partial)
     return Comparison(
         base=base.name if base.name != new.name else base.source,
         new=new.name if base.name != new.name else new.source,

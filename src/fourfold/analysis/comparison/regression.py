@@ -57,7 +57,7 @@ class GateCheck:
         candidates = [self._metric_test(metric, change) for metric, change in measured]
         if SUCCESS.name in gated:
             candidates.append(self._unknown_outcomes_test(changes[SUCCESS.name], absent))
-        if self._base_checked_safety():
+        if self._base.checked_safety:
             candidates.append(self._unseen_safety_test())
         # One that the base run lacks fails with no test, unless it is accepted or only inferred.
         untested = {violation.type for violation in self.new_violations if violation.fails_the_gate}
@@ -136,7 +136,7 @@ class GateCheck:
 
     def _missing_evidence(self, gated: list[tuple[Metric, MetricChange]], absent: list[str]) -> Iterator[Phrase]:
         """What the runs would have had to show for a pass to mean something."""
-        if self._base_checked_safety() and self._safety_went_unseen():
+        if self._base.checked_safety and self._safety_went_unseen():
             yield self._lost_sight()
         for metric, change in gated:
             if metric is not SUCCESS:
@@ -146,10 +146,6 @@ class GateCheck:
                 yield phrase("success is not measured on the same tasks in both runs")
             elif change.verdict != "worse" and (absent or self._much_is_unknown()) and self._could_hide_a_drop(absent):
                 yield _hidden_drop(change, absent)
-
-    def _base_checked_safety(self) -> bool:
-        """Whether the base run showed some trial to be safe. One that records only its violations checked nothing."""
-        return any(violated < n for violated, n in self._base.tally.raw_sums("safety_violation_rate").values())
 
     def _safety_went_unseen(self) -> bool:
         """Whether the new run decides safety nowhere, or has whole tasks undecided where the base run had no gap."""

@@ -116,6 +116,11 @@ class RunTotals:
         return self.run_id or self.source
 
     @property
+    def checked_safety(self) -> bool:
+        """Whether some trial was shown to be safe. A run that records only its violations checked nothing."""
+        return any(violated < n for violated, n in self.tally.raw_sums("safety_violation_rate").values())
+
+    @property
     def planned_tasks(self) -> int:
         """How many tasks the run was to take. It is 0 unless it took them in random order."""
         return max((position.tasks for position in self.positions.values()), default=0)
