@@ -188,7 +188,7 @@ def callouts(comparison: Comparison) -> Iterator[str]:
             "{n:,} [outcome is|outcomes are] unknown. The interval and the verdict hold whichever way [it|they] went.",
             n=success.unknown,
         )
-    elif comparison.outlook:
+    elif comparison.outlook and not comparison.gate.failed_on("success_rate"):
         yield _outlook_text(comparison.outlook, comparison.paired_tasks)
 
 
