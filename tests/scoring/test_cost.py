@@ -7,6 +7,8 @@ import genai_prices
 import pytest
 from helpers import fourfold_cli, score_one, write
 
+import fourfold
+
 DATE = datetime(2026, 12, 15, 2, tzinfo=UTC)
 PLAIN = {"input_tokens": 100_000, "output_tokens": 0}
 HOUR = {"cache_creation_input_tokens": 100_000, "cache_creation": {"ephemeral_1h_input_tokens": 60_000}}
@@ -190,3 +192,35 @@ def test_the_users_price_wins_at_any_tier_and_the_list_fills_in_searches():
     assert cost(called("gpt-5", PLAIN | {"service_tier": "scale", "web_searches": 2})) == pytest.approx(0.12)
     assert cost(called("mine", PLAIN | {"other_tool_uses": 2}, provider="ollama")) == pytest.approx(0.18)
     assert cost(called("mine", PLAIN | {"web_searches": 2})) is None
+
+
+@pytest.mark.parametrize(
+    ("named", "model", "known_as"),
+    [
+        ({"gen_ai.provider.name": "groq"}, "openai/gpt-oss-120b", "groq"),
+        ({"gen_ai.provider.name": "openai", "server.address": "api.groq.com"}, "openai/gpt-oss-120b", "groq"),
+        ({"gen_ai.system": "aws.bedrock"}, "us.anthropic.claude-sonnet-4-5-20250929-v1:0", "aws"),
+        ({}, "deepseek-v4-pro", "deepseek"),
+    ],
+)
+def test_a_span_of_the_real_sdk_gives_its_provider_and_date(named, model, known_as):
+    from opentelemetry.sdk.trace import TracerProvider
+
+    attributes = named | {"gen_ai.operation.name": "chat", "gen_ai.request.model": model}
+    attributes |= {f"gen_ai.usage.{name}": count for name, count in PLAIN.items()}
+    started = int(DATE.timestamp()) * 10**9
+    span = TracerProvider().get_tracer("t").start_span("chat", attributes=attributes, start_time=started)
+    span.end(started + 1)
+    write("spans.json", span.to_json())
+    assert fourfold.score("spans.json")["average_cost_usd"].value == pytest.approx(listed(model, known_as))
+
+
+def test_a_logged_reply_gives_its_date_and_a_frameworks_message_its_provider_and_tier():
+    choices = [{"message": {"role": "assistant", "content": "Hi"}}]
+    body = {"model": "deepseek-v4-pro", "created": int(DATE.timestamp()), "choices": choices, "usage": PLAIN}
+    assert cost(replied(body)) == pytest.approx(listed("deepseek-v4-pro", None)) != cost(replied(body | {"created": 0}))
+    pydantic = {"kind": "response", "parts": [], "model_name": "deepseek-r1", "usage": PLAIN}
+    assert cost(replied(pydantic)) and cost(replied(pydantic | {"provider_name": "ollama"})) is None
+    about = {"model_name": "gpt-5", "service_tier": "flex"}
+    langchain = {"type": "ai", "content": "Hi", "usage_metadata": PLAIN, "response_metadata": about}
+    assert cost(replied(langchain)) == pytest.approx(0.0625)

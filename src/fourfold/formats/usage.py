@@ -1,6 +1,7 @@
 """What a model call is billed for, and what it is said to cost, as the providers and frameworks spell them."""
 
 from collections import Counter
+from datetime import UTC, datetime
 from typing import Any
 
 from msgspec import Struct, structs
@@ -55,6 +56,7 @@ _BILLED_ITEMS = {
 """The items in a reply of OpenAI's Responses that are billed beside the tokens."""
 _COST: Any = Amount | None
 _NOTHING = Usage()
+_EARLIEST_S, _LATEST_S = (datetime(year, 1, 1, tzinfo=UTC).timestamp() for year in (2020, 2200))
 _DETAILS = ("prompt_tokens_details", "input_tokens_details", "input_token_details")
 _BESIDE_INPUT = (
     "cache_read_input_tokens",
@@ -192,6 +194,17 @@ def usage_in_reply(body: dict[str, Any]) -> Any:
     if tier := body.get("service_tier") or _part(body.get("serviceTier"), "type"):
         outside["service_tier"] = tier
     return {**outside, **usage} if outside else usage
+
+
+def call_time(value: Any) -> float | None:
+    """When a log says that a call was made, in seconds since 1970. None for a placeholder such as 0."""
+    if isinstance(value, str):
+        try:
+            moment = datetime.fromisoformat(value)
+        except ValueError:
+            return None
+        value = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return int(value) if isinstance(value, int | float) and _EARLIEST_S < value < _LATEST_S else None
 
 
 def reported_cost(raw: Any) -> float | None:

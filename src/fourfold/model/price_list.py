@@ -104,8 +104,8 @@ def _find(model: str, provider_name: str | None) -> _Listing | None:
         return _find_by_name(model)
     if listing := _find_at(provider, model):
         return listing
-    # Tracing of OpenAI's SDK, and LiteLLM's prefix, say "openai" for every server that speaks its API.
-    if provider.id == "openai":
+    # Tracing of these two SDKs, and LiteLLM's prefixes, name the API, whoever's server speaks it.
+    if provider.id in ("openai", "anthropic"):
         return _find_by_name(model)
     prefixed = _PREFIXED_NAME.fullmatch(model)
     if prefixed and (prefixed[1] == "models" or _provider_named(prefixed[1]) is provider):

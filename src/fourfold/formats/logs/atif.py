@@ -14,7 +14,7 @@ from fourfold.formats.messages.openai_chat import ChatMessage
 from fourfold.formats.messages.timeline import CALLS_UNSEEN
 from fourfold.formats.messages.unread_calls import unread_calls
 from fourfold.formats.traces.span import nanoseconds, seconds_between
-from fourfold.formats.usage import read_usage
+from fourfold.formats.usage import call_time, read_usage
 from fourfold.model.events import Amount, Count, Delegation, Event, Message, ModelCall, ToolCall, Usage, total_usage
 from fourfold.model.text import as_text
 from fourfold.model.trial import NOTHING_SEEN, TRANSCRIPT, Trial
@@ -146,7 +146,8 @@ class _Events:
                 model = step.model_name or trajectory.agent.model_name
                 cost = convert(step.metrics or {}, _Cost, ("metrics",)).cost_usd
                 turn_position = len(self.made)
-                self.made.append(ModelCall(model, _usage(step.metrics), cost, step=self._step, agent=agent))
+                usage, made = _usage(step.metrics), call_time(step.timestamp)
+                self.made.append(ModelCall(model, usage, cost, timestamp=made, step=self._step, agent=agent))
             if text := _text(step):
                 role: Any = "assistant" if step.source == "agent" else step.source
                 self.made.append(Message(role, as_text(text), step=self._step, agent=agent))

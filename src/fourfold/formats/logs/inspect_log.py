@@ -34,7 +34,7 @@ from fourfold.formats.messages.timeline import CALLS_UNSEEN, MessageTimeline
 from fourfold.formats.stops import stop_of
 from fourfold.formats.traces.activity import Activity, unread_in_activities
 from fourfold.formats.traces.timeline_builder import TimelineBuilder
-from fourfold.formats.usage import read_usage
+from fourfold.formats.usage import call_time, read_usage
 from fourfold.model.errors import InputError
 from fourfold.model.events import Amount, Count, Usage
 from fourfold.model.text import as_text
@@ -152,6 +152,7 @@ class _ModelEvent(Struct):
     output: _Output | None = None
     error: str | None = None
     working_time: Amount | None = None
+    timestamp: Any = None
 
 
 class _ToolEvent(Struct):
@@ -321,6 +322,7 @@ class _Tree:
             outputs=as_chat([self._resolved(choice.message) for choice in output.choices[:1]]),
             model=event.model,
             usage=read_usage(output.usage),
+            timestamp=call_time(event.timestamp),
             cost_usd=convert(output.usage or {}, _Cost, ("usage",)).total_cost,
             error=event.error,
             answer_tool=next((tool.name for tool in event.tools if self._resolved(tool.description) == _SUBMIT), None),

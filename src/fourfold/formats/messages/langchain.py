@@ -4,6 +4,7 @@ from typing import Any
 
 from fourfold.formats.fields import convert
 from fourfold.formats.messages import parts
+from fourfold.formats.usage import reported_cost, usage_in_reply
 
 _ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool", "function": "function", "chat": None}
 
@@ -29,6 +30,8 @@ def to_chat(message: dict[str, Any]) -> list[dict[str, Any]]:
         for name in ("tool_calls", "invalid_tool_calls")
         for call in convert(fields.get(name) or [], list[dict[str, Any]], (name,))
     ]
+    providers_usage = parts.first(response, ("token_usage", "usage"), None)
+    usage = fields.get("usage_metadata") or providers_usage
     content = fields["content"]
     if isinstance(content, list):
         content = [p for p in content if not (isinstance(p, dict) and p.get("type") == "invalid_tool_call")]
@@ -39,6 +42,8 @@ def to_chat(message: dict[str, Any]) -> list[dict[str, Any]]:
             "content": content,
             "tool_calls": calls,
             "model": parts.first(response, ("model_name", "model"), None),
-            "usage": fields.get("usage_metadata") or parts.first(response, ("token_usage", "usage"), None),
+            "usage": usage_in_reply({"usage": usage, "service_tier": response.get("service_tier")}),
+            "cost": reported_cost(providers_usage),
+            "provider_name": response.get("model_provider"),
         }
     )

@@ -7,7 +7,7 @@ from msgspec import UNSET, Struct
 
 from fourfold.formats.fields import FieldError, as_id
 from fourfold.formats.messages.timeline import MessageTimeline
-from fourfold.formats.usage import read_usage, reported_cost
+from fourfold.formats.usage import call_time, read_usage, reported_cost
 from fourfold.model.events import Amount, Message, Refusal
 from fourfold.model.text import as_text
 
@@ -48,6 +48,8 @@ class ChatMessage(Struct, gc=False):
     model: str | None = None
     usage: Any = None
     cost: Amount | None = None
+    provider_name: Any = None
+    timestamp: Any = None
     unread_calls: str | None = None
     """A field, part or item that was not read and may hold calls, as a notice names it."""
 
@@ -84,7 +86,6 @@ class _PlainMessage(ChatMessage, forbid_unknown_fields=True, gc=False):
     content: str | None = None
     annotations: Any = None
     audio: Any = None
-    timestamp: Any = None
 
 
 class _PlainChat(Struct, array_like=True, gc=False):
@@ -122,7 +123,11 @@ def read(messages: list[ChatMessage], timeline: MessageTimeline) -> None:
             if message.id and message.id == reply_id and timeline.may_continue(usage, bool(message.tool_calls)):
                 timeline.continue_turn(usage, cost, message.content, message.calls())
                 continue
-            timeline.begin_turn(message.model, usage, cost)
+            if usage is None:
+                timeline.begin_turn(message.model, None, cost)
+            else:
+                provider = message.provider_name if type(message.provider_name) is str else None
+                timeline.begin_turn(message.model, usage, cost, provider, call_time(message.timestamp))
             reply_id = message.id
         else:
             reply_id = None

@@ -56,4 +56,5 @@ def to_chat(message: dict[str, Any]) -> list[dict[str, Any]]:
     # The counts default to 0, which is what a provider that reports none leaves there.
     counted = any(usage.get(name) for name in ("input_tokens", "output_tokens", "request_tokens", "response_tokens"))
     turn = {"role": "assistant", "content": said, "model": message.get("model_name")}
+    turn |= {name: message.get(name) for name in ("provider_name", "timestamp")}
     return parts.to_chat(turn | ({"usage": usage, "cost": usage.get("cost")} if counted else {})) + messages

@@ -24,7 +24,9 @@ def to_chat(body: dict[str, Any]) -> list[dict[str, Any]]:
     else:
         return []
     model = parts.first(body, ("model", "model_version", "modelVersion"), None)
-    return [messages[0] | {"usage": usage_in_reply(body), "model": model}, *messages[1:]] if messages else []
+    made = parts.first(body, ("created", "created_at", "createTime", "create_time", "timestamp"), None)
+    billing = {"usage": usage_in_reply(body), "model": model, "timestamp": made}
+    return [messages[0] | billing, *messages[1:]] if messages else []
 
 
 def _message(body: dict[str, Any]) -> dict[str, Any] | None:

@@ -28,10 +28,17 @@ class MessageTimeline:
         self._answered: set[str | None] = set()
         self._framework_replied = False
 
-    def begin_turn(self, model: str | None = None, usage: Usage | None = None, cost_usd: float | None = None) -> None:
+    def begin_turn(
+        self,
+        model: str | None = None,
+        usage: Usage | None = None,
+        cost_usd: float | None = None,
+        provider: str | None = None,
+        timestamp: float | None = None,
+    ) -> None:
         self.step += 1
         self._turn_start = len(self.events)
-        self.events.append(ModelCall(model, usage, cost_usd, step=self.step))
+        self.events.append(ModelCall(model, usage, cost_usd, None, None, provider, timestamp, step=self.step))
 
     def may_continue(self, usage: Usage | None, makes_calls: bool) -> bool:
         """Whether a message with the id of the last reply can be another piece of it.

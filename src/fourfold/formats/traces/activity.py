@@ -30,6 +30,8 @@ class Activity(Struct, kw_only=True):
     model: str | None = None
     usage: Usage | None = None
     cost_usd: float | None = None
+    provider: str | None = None
+    timestamp: float | None = None
     tools: tuple[Tool, ...] = ()
     """Those that the model was offered."""
     wants_tools: bool = False

@@ -12,7 +12,8 @@ from fourfold.formats.traces import content
 from fourfold.formats.traces.activity import Activity, ActivityKind
 from fourfold.formats.traces.definitions import offered_tools
 from fourfold.formats.traces.span import Span, seconds_between
-from fourfold.formats.traces.spending import span_cost, span_usage
+from fourfold.formats.traces.spending import span_cost, span_provider, span_usage
+from fourfold.formats.usage import call_time
 from fourfold.model.text import as_text
 
 _KIND_ATTRIBUTES = (
@@ -86,6 +87,7 @@ def read_span(span: Span) -> Activity:
         activity.tools = offered_tools(attributes) if activity.outputs else ()
         activity.model = _text(attributes, _MODELS)
         activity.usage, activity.cost_usd = span_usage(attributes), span_cost(attributes)
+        activity.provider, activity.timestamp = span_provider(attributes), call_time(span.start // 10**9)
         activity.response_id = _text(attributes, ("gen_ai.response.id", "ai.response.id"))
         reason = (_text(attributes, _FINISH_REASONS) or "").lower()
         activity.wants_tools = "tool" in reason or "function" in reason

@@ -7,7 +7,18 @@ from msgspec import UNSET
 
 from fourfold.formats.traces.activity import Activity
 
-_MERGED_FIELDS = ("inputs", "outputs", "model", "usage", "cost_usd", "response_id", "call_id", "arguments", "result")
+_MERGED_FIELDS = (
+    "inputs",
+    "outputs",
+    "model",
+    "usage",
+    "cost_usd",
+    "provider",
+    "response_id",
+    "call_id",
+    "arguments",
+    "result",
+)
 _NEIGHBOURS = 16
 """How many calls may have started between the two records of one."""
 

@@ -1,4 +1,4 @@
-"""The tokens and the cost of a model call's span."""
+"""The tokens, the provider and the cost of a model call's span."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from fourfold.formats.messages.parts import first
 from fourfold.formats.usage import read_usage
 from fourfold.model.errors import InputError
 from fourfold.model.events import Amount, Usage
+from fourfold.model.price_list import provider_at
 
 _COUNTS = {
     "input_tokens": (
@@ -44,13 +45,25 @@ _COUNTS = {
     ),
     "total_tokens": ("gen_ai.usage.total_tokens", "llm.token_count.total", "llm.usage.total_tokens"),
 }
+_OTHER_UNITS = {
+    "gen_ai.usage.details.input_audio_tokens": "input_audio_tokens",
+    "gen_ai.usage.details.cache_audio_read_tokens": "cached_audio_tokens",
+    "gen_ai.usage.details.output_audio_tokens": "output_audio_tokens",
+    "llm.token_count.prompt_details.audio": "input_audio_tokens",
+    "llm.token_count.completion_details.audio": "output_audio_tokens",
+    "openai.response.service_tier": "service_tier",
+    "gen_ai.openai.response.service_tier": "service_tier",
+}
+_PROVIDERS = ("gen_ai.provider.name", "llm.provider", "gen_ai.system", "llm.system", "ai.model.provider")
 _COSTS = ("operation.cost", "llm.cost.total", "gen_ai.usage.cost", "gen_ai.cost.total_cost")
 
 
 def span_usage(attributes: dict[str, Any]) -> Usage | None:
     """A span's token counts. A count that is not a count is unknown: one odd span must not cost a file of traces."""
     try:
-        usage = read_usage({field: first(attributes, names, None) for field, names in _COUNTS.items()})
+        counts = {field: first(attributes, names, None) for field, names in _COUNTS.items()}
+        counts |= {field: attributes[name] for name, field in _OTHER_UNITS.items() if name in attributes}
+        usage = read_usage(counts)
         return usage or _langfuse_usage(embedded_json(attributes.get("langfuse.observation.usage_details")))
     except InputError:
         return None
@@ -84,6 +97,16 @@ def _langfuse_usage(details: Any) -> Usage | None:
             "cache_write_tokens": sum(written.values()) if written else None,
         }
     )
+
+
+def span_provider(attributes: dict[str, Any]) -> str | None:
+    """Who served a call. The server's address comes first, since the named provider is often only the SDK's maker."""
+    if isinstance(host := attributes.get("server.address"), str):
+        port = attributes.get("server.port")
+        if provider := provider_at(f"https://{host}/" if port in (None, 443) else f"http://{host}:{port}/"):
+            return provider
+    named = first(attributes, _PROVIDERS, None)
+    return named if isinstance(named, str) and named else None
 
 
 def span_cost(attributes: dict[str, Any]) -> float | None:

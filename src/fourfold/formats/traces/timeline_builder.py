@@ -229,7 +229,14 @@ class TimelineBuilder:
         self._step += 1
         dialogue.step, dialogue.earlier_calls, dialogue.calls = self._step, dialogue.calls, []
         turn = ModelCall(
-            model.model, model.usage, model.cost_usd, model.duration_s, step=dialogue.step, agent=dialogue.agent
+            model.model,
+            model.usage,
+            model.cost_usd,
+            model.duration_s,
+            provider=model.provider,
+            timestamp=model.timestamp,
+            step=dialogue.step,
+            agent=dialogue.agent,
         )
         self.entries.append(turn)
         for message in model.outputs or ():
