@@ -9,7 +9,7 @@ from fourfold.analysis.tally import FindingExample, FindingGroup
 from fourfold.model.metrics import Metric, find_metric
 from fourfold.model.score import TrialScore
 
-Column = str | ViolationType
+ValueName = str | ViolationType
 """A metric's name, `SAFETY_UNSEEN`, or a type of violation. The last has a row only for the trials that show it."""
 
 SAFETY_UNSEEN = "safety_unseen"
@@ -33,7 +33,7 @@ class TrialValues:
     """Each trial's amounts, such as its steps and cost, and the violations that it shows."""
 
     def __init__(self) -> None:
-        self.columns: dict[Column, int] = {}
+        self.columns: dict[ValueName, int] = {}
         self.rows: dict[str, array[float]] = {}
         """By task id: a column's number, a numerator and a denominator, then the next. Packed, as trials are many."""
         self.violations: dict[ViolationType, FindingGroup] = {}
@@ -72,7 +72,7 @@ class TrialValues:
         return cells
 
 
-def _amounts(score: TrialScore) -> Iterator[tuple[Column, tuple[float, int]]]:
+def _amounts(score: TrialScore) -> Iterator[tuple[ValueName, tuple[float, int]]]:
     for name in filter(_is_kept, score.counts):
         yield name, score.counts[name]
     if not _crashed(score):

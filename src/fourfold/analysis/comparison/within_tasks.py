@@ -8,7 +8,7 @@ import numpy as np
 
 from fourfold.analysis.bounds import NOTHING, SUCCESS
 from fourfold.analysis.comparison.totals import RunTotals
-from fourfold.analysis.comparison.trial_values import ROW_WIDTH, SAFETY_UNSEEN, Column, is_yes_or_no
+from fourfold.analysis.comparison.trial_values import ROW_WIDTH, SAFETY_UNSEEN, ValueName, is_yes_or_no
 from fourfold.analysis.comparison.violations import ViolationType
 from fourfold.analysis.tally import TaskTotal
 from fourfold.model.metrics import Metric
@@ -31,7 +31,7 @@ class PairedTrials:
         self._table = np.frombuffer(b"".join(rows)).reshape(-1, ROW_WIDTH)
         self._task_of_row = np.repeat(np.arange(len(tasks)), [len(each) // ROW_WIDTH for each in rows])
 
-    def rows(self, column: Column) -> _Rows:
+    def rows(self, column: ValueName) -> _Rows:
         wanted = np.flatnonzero(self._table[:, 0] == self._columns.get(column, -1))
         return _Rows(self._task_of_row[wanted], self._table[wanted, 1], self._table[wanted, 2])
 
