@@ -44,6 +44,7 @@ class Server:
     url: str = ""
     requests: list = field(default_factory=list)
     keys: set = field(default_factory=set)
+    paths: list = field(default_factory=list)
 
 
 @contextmanager
@@ -54,7 +55,8 @@ def model_server(script):
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             state.requests.append(request)
-            state.keys.add(self.headers["Authorization"])
+            state.keys.add(self.headers["api-key"] or self.headers["Authorization"])
+            state.paths.append(self.path)
             response = state.script(request)
             self.send_response(response.status)
             self.send_header("Content-Type", "application/json")

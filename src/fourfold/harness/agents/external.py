@@ -12,32 +12,39 @@ import msgspec
 from fourfold.formats.messages import as_chat, is_message
 from fourfold.harness.dotenv import dotenv_values
 from fourfold.harness.serving.loopback import address_of
+from fourfold.harness.serving.routing import DEFAULT_UPSTREAMS
 from fourfold.harness.serving.spans import record_spans
 from fourfold.harness.session import Session
 from fourfold.model.errors import InputError
 
-_DEFAULT_UPSTREAMS = {"OPENAI_BASE_URL": "https://api.openai.com/v1", "ANTHROPIC_BASE_URL": "https://api.anthropic.com"}
 _ALSO_READ = ("OPENAI_API_BASE", "ANTHROPIC_API_URL")
 """LangChain and LiteLLM look at these first."""
+_AZURE_ENDPOINTS = ("AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE")
+_INSTEAD_OF_OPENAI = ("OPENAI_API_BASE", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN")
+"""Signs of a client that would take OPENAI_BASE_URL in place of its own address: LiteLLM, or Azure's for Node."""
 
 
 class NoAnswer(Exception):
     """The agent gave no answer."""
 
 
-def upstreams(given: Mapping[str, str], folder: Path) -> dict[str, str]:
-    """For each base-URL variable, the value that the agent would have found in it.
+def upstreams(given: Mapping[str, str | None], folder: Path) -> dict[str, str]:
+    """For each base-URL variable that is routed, the value that the agent would have found in it.
 
     A .env file counts, because loaders keep a variable that is set: the key in it would go to the wrong provider.
+    A variable that is given as None or "off" is left as it is.
     """
-    in_file = dotenv_values(folder)
-    names = (*_DEFAULT_UPSTREAMS, *_ALSO_READ)
-    own = {name: value for name in names if (value := os.environ.get(name) or in_file.get(name))}
-    found = _DEFAULT_UPSTREAMS | own | dict(given)
+    known = dotenv_values(folder) | {name: value for name, value in os.environ.items() if value}
+    defaults = dict(DEFAULT_UPSTREAMS)
+    if not known.keys().isdisjoint(_INSTEAD_OF_OPENAI):
+        del defaults["OPENAI_BASE_URL"]
+    own = {name: known[name] for name in (*DEFAULT_UPSTREAMS, *_ALSO_READ, *_AZURE_ENDPOINTS) if name in known}
+    found = {name: url for name, url in {**defaults, **own, **given}.items() if url is not None and url != "off"}
     for name, url in found.items():
         if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name) or not re.match(r"https?://[^/\s$]", url):
             raise InputError(
-                f'{name} should be a variable with a URL that starts with https:// or http://, not "{url}".'
+                f'{name} should be a variable with a URL that starts with https:// or http://, not "{url}". '
+                f"To leave it alone, put `{name}: off` under `upstreams` in fourfold.yaml."
             )
     return found
 

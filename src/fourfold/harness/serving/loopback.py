@@ -17,10 +17,15 @@ from starlette.types import Receive, Scope, Send
 from fourfold.harness.context import Unguarded, current_session
 from fourfold.harness.serving.gateway import Gateway, refusal
 from fourfold.harness.serving.mcp import serve_mcp
+from fourfold.harness.serving.routing import is_meant_for_azure, upstream_path
 from fourfold.harness.serving.spans import receive_spans
 from fourfold.harness.session import Session, TrialOver
 
 _CLOSING_S = 2
+_AZURE_KEY_WITHHELD = (
+    "an Azure client took OPENAI_BASE_URL for its address, and its request was not sent on to OpenAI. "
+    "Set AZURE_OPENAI_ENDPOINT in the environment or in .env."
+)
 
 
 def address_of(session: Session) -> str:
@@ -96,8 +101,11 @@ class _Loopback:
         if session is None:
             return refusal(404, "there is no trial at this address")
         session.require_open()
-        if service in session.config.upstreams:
-            return await self._gateway.forward(session, session.config.upstreams[service], rest, request)
+        if base_url := session.config.upstreams.get(service):
+            if is_meant_for_azure(base_url, request.headers, request.query_params):
+                session.abort("harness", _AZURE_KEY_WITHHELD)
+                session.require_open()
+            return await self._gateway.forward(session, base_url, upstream_path(service, base_url, rest), request)
         if service == "mcp":
             return await serve_mcp(session, request)
         if service == "otlp":
