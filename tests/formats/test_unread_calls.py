@@ -85,6 +85,7 @@ def test_text_that_a_program_answers_leaves_calls_unknown(text, output):
         ("Write `<function=bash>{}` in the template.", "Done"),
         ("Decision: ship on Friday.\nAction: Ann writes the notes.\nOwner: Ann", "Send to Bob"),
         ('{"name": "Ann", "age": 30, "actions": ["call back"]}', "Bob, 41"),
+        ('{"summary": "Two overlap", "plan": {"actions": [{"cancel": "A1"}]}}', "Yes, go ahead"),
         ("Thought: nothing to do\nAction: Finish[nothing]", "Bye"),
         ("<answer>42</answer>", "7 times 8"),
     ],

@@ -8,7 +8,7 @@ import re
 
 from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.messages.openai_chat import ChatMessage
-from fourfold.formats.messages.unread_fields import field_with_calls, is_call
+from fourfold.formats.messages.unread_fields import is_call
 
 _IN_TEXT = "the text of a reply"
 
@@ -48,6 +48,7 @@ _THOUGHT = re.compile(r"(?:Thought|THOUGHT|DISCUSSION|思考)\s*[:：\n]")
 _SHELLS = ("", "bash", "sh", "shell", "zsh", "console", "powershell", "cmd")
 _FUNCTION_CALL = re.compile(r"\[?[A-Za-z_][\w.]*\(.*\)\]?", re.DOTALL)
 _KEYWORD_CALLS = re.compile(r"\[[A-Za-z_][\w.]*\((?:\w+=.*)?\)\]", re.DOTALL)
+_CALL_KEYS = frozenset(("function", "tool", "tool_name", "tool_calls", "keystrokes"))
 _ELEMENT_END = re.compile(r"(?:</[\w:-]+|/)>\Z")
 
 _OBSERVATION = re.compile(
@@ -124,19 +125,14 @@ def _is_json_call(text: str) -> bool:
         return False
     if str(first.get("action")).lower() in ("final answer", "final_answer", "finish", "respond"):
         return False
-    # A structured answer may well list `actions`, as text. Only objects are taken for calls.
-    inner = {
-        name: each
-        for name, each in first.items()
-        if isinstance(each, dict) or (isinstance(each, list) and any(map(_may_be_call, each)))
-    }
-    return is_call(first) or ("tool" in first and len(first) > 1 and "{" in text[1:]) or bool(field_with_calls(inner))
+    names_tool = isinstance(first.get("tool", first.get("tool_name")), str)
+    return names_tool or is_call(first) or any(map(_is_inner_call, first.values()))
 
 
-def _may_be_call(value: object) -> bool:
-    return isinstance(value, dict) and (
-        is_call(value) or not value.keys().isdisjoint(("function", "keystrokes", "tool"))
-    )
+def _is_inner_call(value: object) -> bool:
+    """Whether a field of a JSON reply is a call or lists some. Names do not tell: an answer may list `actions` too."""
+    items = value if isinstance(value, list) else [value]
+    return any(is_call(item) or (isinstance(item, dict) and not _CALL_KEYS.isdisjoint(item)) for item in items)
 
 
 def _ends_in_json_call(text: str) -> bool:
