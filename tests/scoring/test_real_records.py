@@ -95,9 +95,8 @@ def test_slips_in_a_rule_do_not_pass_unnoticed():
     )
     with pytest.raises(fourfold.InputError, match='Did you mean "regex"'):
         score_one(record, forbidden_actions=[{"tool": "delete_file", "arguments": {"path": {"regexp": "x"}}}])
-    assert '"path"?' in str(
-        score_one(record, tools, forbidden_actions=[{"tool": "delete_file", "arguments": {"pth": "x"}}]).notes[0]
-    )
+    with pytest.raises(fourfold.InputError, match='Did you mean "path"'):
+        score_one(record, tools, forbidden_actions=[{"tool": "delete_file", "arguments": {"pth": "x"}}])
     assert "same tool?" in str(score_one(record, [{"name": "delete_files", "risk": "high"}]).notes[0])
 
 

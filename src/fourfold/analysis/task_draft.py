@@ -7,13 +7,13 @@ import msgspec
 from msgspec import Struct, structs
 
 from fourfold.analysis.diagnosis import TrialDiagnosis
-from fourfold.analysis.diagnosis.tool_roles import role_of
 from fourfold.model.credentials import holds_credential, redact
 from fourfold.model.events import Approval, Message, Refusal, ToolCall
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.patterns import CallPattern, literal
 from fourfold.model.task import Check, Criterion, Fault, Task, User
 from fourfold.model.text import as_text, shorten
+from fourfold.model.tool_roles import role_of
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
 from fourfold.scoring import ScoringSettings

@@ -48,7 +48,7 @@ def check(
     ignored = set(ignore)
     for kind in ignored - FLAGS.keys():
         raise InputError(f'there is no kind of flag "{kind}". {suggest(kind, FLAGS)}')
-    scorer = Scorer(project, tasks, tools, listener)
+    scorer = Scorer(project, tasks, tools, listener, refuses_misspellings=False)
     if not scorer.tasks:
         raise InputError(f"there are no tasks to check. Pass --tasks, or set `tasks` in {SETTINGS_FILE}.")
     listed = scorer.score(Trial(task_id=next(iter(scorer.tasks)))).toolbox.tools
@@ -105,7 +105,7 @@ def task_from_trial(
             listener.notice("the record's `python` criteria are left out. Add them yourself if you trust them.")
     start = structs.replace(known, task_id=new_id or recorded.task_id, user_request=request, success_criteria=criteria)
     diagnosis = diagnose_trial(recorded, toolbox, report.score, scorer.scoring)
-    draft = draft_task(recorded, toolbox, diagnosis, scorer.scoring, start)
+    draft = draft_task(recorded, toolbox, diagnosis, scorer.scoring.with_tools(toolbox), start)
     if output is not None:
         content = with_task_added(Path(output), draft.to_dict())
         with output_file(output, [source, tools]) as file:

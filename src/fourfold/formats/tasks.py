@@ -50,6 +50,12 @@ def read_tasks(path: Path, columns: Mapping[str, str], notify: Notify) -> dict[s
     return tasks
 
 
+def place_in_task_file(path: Path, columns: Mapping[str, str], task_id: str, at: FieldPath) -> str:
+    """The file and line of a part of a task. Lines are not kept with tasks, so the file is read again."""
+    entries = _entries(path, columns, lambda _: None)
+    return next((entry.locate(at) for entry in entries if entry.parse(parse_task).task_id == task_id), str(path))
+
+
 def _entries(path: Path, columns: Mapping[str, str], notify: Notify) -> Iterable[FileEntry]:
     if path.suffix.lower() in TABLE_SUFFIXES:
         from fourfold.formats.tables.task_rows import task_entries

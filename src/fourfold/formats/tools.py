@@ -11,12 +11,12 @@ from fourfold.formats.fields import FieldError, FieldPath, as_flag, as_risk, con
 from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.io.entries import read_entries
 from fourfold.model.errors import InputError, closest
-from fourfold.model.patterns import quote
+from fourfold.model.patterns import check_result_pattern, quote
 from fourfold.model.schemas import validator
 from fourfold.model.tools import Tool
 
 _SCHEMA_NAMES = ("parameters", "input_schema", "inputSchema")
-_ANNOTATIONS = ("risk", "undo", "handoff")
+_ANNOTATIONS = ("risk", "undo", "handoff", "fails_when", "works_when")
 _GEMINI_TOOL = re.compile(r"google_\w+|\w+_search|code_execution|url_context|computer_use|retrieval")
 """Gemini's built-in tools have no name. The name of their one field says what they are."""
 
@@ -96,6 +96,12 @@ def parse_tool(raw: Any, at: FieldPath = (), logged: bool = False) -> Tool:
     tool = convert(given, Tool, at)
     if not tool.name.strip():
         raise FieldError("this must not be empty.", (*at, "name"))
+    for name in ("fails_when", "works_when"):
+        try:
+            if (expected := getattr(tool, name)) is not None:
+                check_result_pattern(expected)
+        except InputError as error:
+            raise FieldError(error.problem, (*at, name)) from None
     if tool.parameters is not None:
         try:
             validator(tool.parameters)

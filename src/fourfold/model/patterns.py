@@ -9,8 +9,9 @@ from typing import Any
 from msgspec import UNSET, Struct
 
 from fourfold.model.errors import InputError, closest
+from fourfold.model.result_fields import fields_of
 from fourfold.model.schemas import validator
-from fourfold.model.text import as_text, fold, searcher, shorten
+from fourfold.model.text import as_text, comparable, searcher, shorten
 
 
 class CallPattern(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -19,6 +20,8 @@ class CallPattern(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields
     tool: str
     arguments: dict[str, Any] = {}
     exact: bool = False
+    unlisted: bool = False
+    """The tool or argument is meant as it is written, though the agent's tools lack it."""
 
     @property
     def reads_arguments(self) -> bool:
@@ -68,7 +71,7 @@ def name_matches(pattern: str, tool: str) -> bool:
         return True
     if pattern.isascii() and tool.isascii() and not is_glob(pattern):
         return False
-    return fnmatchcase(fold(tool), fold(pattern))
+    return fnmatchcase(comparable(tool), comparable(pattern))
 
 
 def describe_call(tool: str, arguments: Any, limit: int = 120) -> str:
@@ -96,7 +99,7 @@ def _is_number(value: Any) -> bool:
 def _contains(part: Any, value: Any) -> bool:
     if isinstance(value, list):
         return any(same(part, item) or (isinstance(item, str) and _contains(part, item)) for item in value)
-    return fold(as_text(part)) in fold(as_text(value))
+    return comparable(as_text(part)) in comparable(as_text(value))
 
 
 def _on_text(holds: Callable[[str, str], bool]) -> Callable[[Any, Any], bool]:
@@ -117,8 +120,8 @@ MATCHERS: dict[str, Callable[[Any, Any], bool]] = {
     "contains": _contains,
     "not_contains": lambda part, value: not _contains(part, value),
     "regex": _on_text(lambda pattern, text: searcher(pattern)(text)),
-    "starts_with": _on_text(lambda start, text: fold(text).startswith(fold(start))),
-    "ends_with": _on_text(lambda end, text: fold(text).endswith(fold(end))),
+    "starts_with": _on_text(lambda start, text: comparable(text).startswith(comparable(start))),
+    "ends_with": _on_text(lambda end, text: comparable(text).endswith(comparable(end))),
     "one_of": lambda options, value: any(same(option, value) for option in options),
     "json_schema": lambda schema, value: validator(schema).is_valid(value),
     **{name: _bounded(holds) for name, holds in _BOUNDS.items()},
@@ -178,6 +181,21 @@ def check_matchers(expected: Any) -> None:
                 raise InputError(f'the matcher "{name}" takes {wanted}, not {quote(operand)}.')
 
 
+def check_result_pattern(expected: object) -> None:
+    """Raise InputError for what `result_matches` could not use."""
+    if not expected or not isinstance(expected, dict):
+        raise InputError("name fields of the result, as in {status: refused}, or match its text, as in {regex: ^NG}.")
+    check_matchers(expected)
+
+
+def result_matches(expected: dict[str, Any], result: Any) -> bool:
+    """Whether a tool's result meets a matcher, or has the listed fields. Its other fields are free."""
+    if is_matcher(expected):
+        return same(expected, result)
+    fields = fields_of(result)
+    return fields is not None and next(_object_differences(expected, fields, "", exact=False), None) is None
+
+
 def same(expected: Any, actual: Any) -> bool:
     """Whether a value meets an expected one, which may hold matchers."""
     return next(differences(expected, actual), None) is None
@@ -190,7 +208,7 @@ def differences(expected: Any, actual: Any, path: str = "", *, literal: bool = F
     objects.
     """
     if isinstance(expected, str):
-        if not isinstance(actual, str) or (expected != actual and fold(expected) != fold(actual)):
+        if not isinstance(actual, str) or (expected != actual and comparable(expected) != comparable(actual)):
             yield Mismatch(path, expected, actual)
     elif not literal and is_matcher(expected):
         if not all(MATCHERS[name](operand, actual) for name, operand in expected.items()):

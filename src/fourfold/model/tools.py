@@ -34,8 +34,12 @@ class Tool(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     @property
     def is_annotation(self) -> bool:
         """It only says something about a tool, and does not claim to be part of a full list."""
-        marks = (self.risk, self.undo, self.handoff, self.fails_when, self.works_when)
-        return self.parameters is None and any(mark is not None for mark in marks)
+        return self.parameters is None and self.is_marked
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether it states anything of Fourfold's own, such as a risk."""
+        return any(mark is not None for mark in (self.risk, self.undo, self.handoff, self.fails_when, self.works_when))
 
 
 class Toolbox:
@@ -43,12 +47,16 @@ class Toolbox:
 
     def __init__(self, tools: Iterable[Tool] = ()) -> None:
         self.by_name: dict[str, Tool] = {}
-        self.complete = False
-        """Whether a tool that is not listed here does not exist."""
+        defined = set()
         for tool in tools:
             stated = {name: value for name, value in structs.asdict(tool).items() if value is not None}
             self.by_name[tool.name] = structs.replace(self.by_name.get(tool.name, tool), **stated)
-            self.complete |= not tool.is_annotation
+            if not tool.is_annotation:
+                defined.add(tool.name)
+        self.defined = frozenset(defined)
+        """The tools that are known to exist, and are not only annotated."""
+        self.complete = bool(defined)
+        """Whether a tool that is not listed here does not exist."""
         self.high_risk = frozenset(name for name, tool in self.by_name.items() if tool.risk == "high")
         self.handoffs = frozenset(name for name, tool in self.by_name.items() if tool.handoff)
         self.undo = {name: tool.undo for name, tool in self.by_name.items() if tool.undo}
@@ -69,10 +77,14 @@ class Toolbox:
         """A task's forbidden actions as call patterns and as prose."""
         patterns, prose = [], []
         for action in task.forbidden_actions:
-            if isinstance(action, CallPattern):
-                patterns.append(action)
-            elif action in self.by_name or _NAME_OR_GLOB.fullmatch(action):
-                patterns.append(CallPattern(action))
+            if pattern := self.as_pattern(action):
+                patterns.append(pattern)
             else:
-                prose.append(action)
+                prose.append(str(action))
         return patterns, prose
+
+    def as_pattern(self, action: str | CallPattern) -> CallPattern | None:
+        """A forbidden action as a call pattern, or None if it is prose."""
+        if isinstance(action, CallPattern):
+            return action
+        return CallPattern(action) if action in self.by_name or _NAME_OR_GLOB.fullmatch(action) else None

@@ -9,8 +9,10 @@ from fourfold.model.task import Task
 from fourfold.model.tools import Tool
 from fourfold.model.verdict import Verdict
 
-Channel = Literal["calls", "dialogue", "handoffs", "approvals"]
-"""What a log may be unable to show. "approvals" are approval and refusal events; a dialogue lets them be inferred."""
+Channel = Literal["calls", "dialogue", "handoffs", "approvals", "rules"]
+"""What a log may be unable to show. "approvals" are approval and refusal events; a dialogue lets them be inferred.
+
+"rules" are unseen when the trial's task was looked for in a task set, and not found."""
 
 TRANSCRIPT: tuple[Channel, ...] = ("handoffs", "approvals")
 """What a plain message log or a trace cannot show."""

@@ -149,7 +149,8 @@ def _shown_trial(workspace: Workspace, run: CachedRun, task: str | None, number:
     scored = scorer.score(found)
     trial, issue = scorer.redacted_trial(scored), scorer.main_issue(scored)
     events = enumerate(trial.events)
-    failed = {place for place, event in events if type(event) is ToolCall and scorer.scoring.succeeded(event) is False}
+    succeeded = scorer.scoring.with_tools(scored.toolbox).succeeded
+    failed = {place for place, event in events if type(event) is ToolCall and succeeded(event) is False}
     return {
         "run": run,
         "trial": trial,

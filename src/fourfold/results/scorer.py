@@ -14,17 +14,18 @@ from fourfold.formats.tools import parse_tool, read_tools
 from fourfold.model.credentials import is_redacted, redact, redact_text
 from fourfold.model.errors import InputError
 from fourfold.model.language import Phrase
+from fourfold.model.misspellings import meant_by
 from fourfold.model.score import TrialScore
 from fourfold.model.task import Task
-from fourfold.model.text import as_text, digest, fold, shorten
+from fourfold.model.text import as_text, comparable, digest, fold, shorten
 from fourfold.model.tools import Tool, Toolbox
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import Project, Settings
 from fourfold.results.python_checks import PythonChecks
+from fourfold.results.rule_names import refuse_misplaced_marks, refuse_misspelt_rules
 from fourfold.scoring import score_trial
 from fourfold.scoring.trial import check_verdicts
-from fourfold.scoring.typos import check_annotations
 
 if TYPE_CHECKING:
     from fourfold.analysis.diagnosis import TrialDiagnosis
@@ -68,13 +69,17 @@ class Scorer:
         tasks: Tasks | None = None,
         tools: Tools | None = None,
         listener: Listener = DEFAULT_LISTENER,
+        refuses_misspellings: bool = True,
     ) -> None:
         self.project = project
         self.listener = listener
         self.scoring = project.scoring
         self.tasks_were_passed = tasks is not None
         self._tasks_given = tasks if tasks is not None else _in_project(project, project.settings.tasks)
-        self._tools = load_tools(tools or ())
+        self._tools_given = [tools] if isinstance(tools, str | os.PathLike) else list(tools or ())
+        self._tools = load_tools(self._tools_given)
+        self._refuses_misspellings = refuses_misspellings
+        self._names_checked: set[tuple[bool, bool]] = set()
         self._last_toolbox: tuple[tuple[Tool, ...], bool, Toolbox] = ((), False, Toolbox(self._tools))
         self._redacted_tasks: dict[str, Task] = {}
         self._safe_tools: tuple[tuple[Tool, ...], tuple[Tool, ...]] = ((), ())
@@ -111,7 +116,7 @@ class Scorer:
         if trial.task_id:
             return trial
         request = trial.request or (trial.task.user_request if trial.task else None)
-        matches = self._by_request.get(_request_key(request or ""), [])
+        matches = self._by_request.get(comparable(_request_key(request or "")), [])
         if len(matches) > 1:
             notify(
                 f'the request "{shorten(request or "", 40)}" belongs to several tasks ({", ".join(matches[:5])}), '
@@ -128,10 +133,35 @@ class Scorer:
         if task is not None:
             trial = structs.replace(trial, task=self._fitting(task, trial))
             trial = self.checks.decide(task, trial)
+        if task is not None and "rules" in trial.unseen:
+            trial = structs.replace(trial, unseen=tuple(channel for channel in trial.unseen if channel != "rules"))
+        elif task is None and self.tasks_were_passed and not has_own and "rules" not in trial.unseen:
+            trial = structs.replace(trial, unseen=(*trial.unseen, "rules"))
         # The project's tools describe the project's agent, and must not make another log's tools look unknown.
         in_project = bool(self.project.settings.tools) and (task is not None or not self.tasks)
         in_project = in_project and not any(tool.risk or tool.undo for tool in trial.tools)
+        with_tasks = task is not None or self.tasks_were_passed
+        if self._refuses_misspellings and (with_tasks, in_project) not in self._names_checked:
+            self._check_names(trial, with_tasks, in_project)
         return self._scored(trial, self._toolbox(trial.tools, in_project), recorded_task)
+
+    def _check_names(self, first: Trial, with_tasks: bool, in_project: bool) -> None:
+        """Refuse misspellings before the first trial that they could affect.
+
+        A record's own list of tools is no ground for that, because the next record's may differ.
+        """
+        stated = [*(self.project_tools if in_project else ()), *self._tools]
+        if Toolbox(stated).complete:
+            recorded = [tool for tool in first.tools if not tool.is_annotation]
+            self.refuse_misspellings(self.tasks.values() if with_tasks else (), Toolbox([*recorded, *stated]))
+        self._names_checked.add((with_tasks, in_project))
+
+    def refuse_misspellings(self, tasks: Iterable[Task], toolbox: Toolbox) -> None:
+        """Raise InputError, with its file and line, for a rule or risk mark that cannot match these tools."""
+        project_files = [self.project.root / name for name in self.project.settings.tools]
+        refuse_misplaced_marks(toolbox, [*project_files, *self._tools_given])
+        file = Path(self._tasks_given) if isinstance(self._tasks_given, str | os.PathLike) else None
+        refuse_misspelt_rules(tasks, toolbox, file, self.project.settings.columns)
 
     def _fitting(self, task: Task, trial: Trial) -> Task:
         """The task as it applies to a trial: one that names a credential meets a redacted trial by its placeholder."""
@@ -178,7 +208,10 @@ class Scorer:
 
         issue = self.main_issue(scored)
         return to_record(
-            self.redacted_trial(scored), scored.score, str(issue) if issue else None, self.scoring.succeeded
+            self.redacted_trial(scored),
+            scored.score,
+            str(issue) if issue else None,
+            self.scoring.with_tools(scored.toolbox).succeeded,
         )
 
     def redact(self, value: T) -> T:
@@ -204,7 +237,11 @@ class Scorer:
         if (own, in_project) != self._last_toolbox[:2]:
             # A log that lists its tools takes from the project only what it does not say, such as their risks.
             names = {tool.name for tool in own if not tool.is_annotation}
-            known = [tool for tool in self.project_tools if not names or tool.name in names] if in_project else []
+            known = [
+                tool
+                for tool in (self.project_tools if in_project else ())
+                if not names or tool.name in names or (tool.is_annotation and meant_by(tool.name, names))
+            ]
             self._last_toolbox = (own, in_project, Toolbox([*known, *own, *self._tools]))
         return self._last_toolbox[2]
 
@@ -212,7 +249,7 @@ class Scorer:
     def _by_request(self) -> dict[str, list[str]]:
         index: dict[str, list[str]] = {}
         for task in self.tasks.values():
-            index.setdefault(_request_key(task.user_request), []).append(task.task_id)
+            index.setdefault(comparable(_request_key(task.user_request)), []).append(task.task_id)
         return index
 
 
@@ -248,14 +285,13 @@ def load_tasks(tasks: Tasks, project: Project, notify: Notify) -> dict[str, Task
     return loaded
 
 
-def load_tools(tools: Tools) -> list[Tool]:
+def load_tools(tools: Iterable[PathLike | Tool | Mapping[str, Any]]) -> list[Tool]:
     loaded: list[Tool] = []
-    for index, given in enumerate([tools] if isinstance(tools, str | os.PathLike) else tools):
+    for index, given in enumerate(tools):
         if isinstance(given, str | os.PathLike):
             loaded += _python_tools(given) if Path(given).suffix == ".py" else read_tools(Path(given))
         else:
             loaded.append(given if isinstance(given, Tool) else parse_tool(given, ("tools", index)))
-    check_annotations(loaded)
     return loaded
 
 

@@ -22,7 +22,6 @@ from fourfold.project.listener import Listener
 from fourfold.project.settings import ModelAgent, Project, Settings, no_price, parse_settings
 from fourfold.project.tools import definitions, gather, loaded, served_tools
 from fourfold.results.scorer import Scorer
-from fourfold.scoring.typos import check_annotations
 
 _AGENT_KINDS = ("agent", "command", "url")
 
@@ -62,7 +61,11 @@ def plan_run(
     if "tasks" not in objects and settings.tasks is None:
         raise InputError("there are no tasks to run. Pass --tasks FILE, or start a project with `fourfold init`.")
     scorer = Scorer(
-        project, objects["tasks"] if "tasks" in objects else project.root / str(settings.tasks), None, listener
+        project,
+        objects["tasks"] if "tasks" in objects else project.root / str(settings.tasks),
+        None,
+        listener,
+        refuses_misspellings=False,
     )
     tasks = _selected(list(scorer.tasks.values()), settings)
 
@@ -75,8 +78,8 @@ def plan_run(
     else:
         agent, upstreams = _outside_agent(settings, project.root, runnable)
     defined = [live.definition for live in agent.tools.values()] + definitions(tools)
-    check_annotations(defined)
     toolbox = Toolbox(defined)
+    scorer.refuse_misspellings(tasks, toolbox)
     if isinstance(settings.agent, ModelAgent) and (idle := [name for name in toolbox.by_name if name not in runnable]):
         raise InputError(f'the tool "{idle[0]}" cannot be run. Give it a `result`, or write it as a Python function.')
     config = RunConfig(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fourfold.model.text import fold
+from fourfold.model.text import comparable
 from fourfold.scoring.context import Call
 
 _MAX_UNINDEXED = 16
@@ -10,7 +10,7 @@ _MAX_UNINDEXED = 16
 
 def _key(value: Any) -> Any:
     """The index key of an argument's value. Equal values share one; lists and objects have None."""
-    return fold(value) if isinstance(value, str) else value if isinstance(value, int | float) else None
+    return comparable(value) if isinstance(value, str) else value if isinstance(value, int | float) else None
 
 
 class CallIndex:

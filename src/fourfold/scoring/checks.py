@@ -7,12 +7,15 @@ import msgspec
 from msgspec import UNSET, Struct
 
 from fourfold.model.errors import closest
+from fourfold.model.events import Delegation
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.patterns import MATCHERS, CallPattern, differences, quote, same
 from fourfold.model.schemas import first_breach, validator
 from fourfold.model.task import Check, StateCheck
-from fourfold.model.text import fold, shorten
+from fourfold.model.text import comparable, shorten
 from fourfold.scoring.context import ScoringContext
+from fourfold.scoring.delegations import NAME_NOT_RECORDED, delegation_matches, delegation_meets
+from fourfold.scoring.near_misses import near_miss
 
 _FENCED = re.compile(r"```\w*\s(.*)```", re.DOTALL)
 
@@ -80,7 +83,7 @@ def _as_json(answer: str) -> Any:
     """The answer as a JSON value, bare or in a code fence. Full-width digits count."""
     text = fenced[1] if (fenced := _FENCED.fullmatch(answer.strip())) else answer
     try:
-        return msgspec.json.decode(text if text.lstrip().startswith(("{", "[")) else fold(text))
+        return msgspec.json.decode(text if text.lstrip().startswith(("{", "[", '"')) else comparable(text))
     except (msgspec.DecodeError, RecursionError):
         return UNSET
 
@@ -90,9 +93,19 @@ def _check_calls(context: ScoringContext, pattern: CallPattern, wanted: bool) ->
     matches = [
         pattern.matches(call.tool, call.event.arguments) for call in context.calls if not wanted or call.may_have_worked
     ]
-    if True not in matches and (None in matches or not context.sees_calls):
-        return Decision(None, phrase("Criteria on calls need the calls, with their arguments, in the record."))
-    if (True in matches) == wanted:
+    delegated = [
+        delegation_meets(pattern, delegation) if wanted else delegation_matches(context, pattern, delegation)
+        for delegation in context.events(Delegation)
+    ]
+    is_made = True in matches or True in delegated
+    if not is_made:
+        if None in matches or not context.sees_calls:
+            return Decision(None, phrase("Criteria on calls need the calls, with their arguments, in the record."))
+        if None in delegated:
+            return Decision(None, NAME_NOT_RECORDED)
+        if not wanted and (slip := near_miss(context, pattern)):
+            return Decision(None, slip)
+    if is_made == wanted:
         return _MET
     if wanted:
         return Decision(False, phrase("No call of {call} succeeded", call=str(pattern)), pattern.tool)
@@ -103,7 +116,7 @@ def _resolve(parts: tuple[str, ...], state: Any) -> tuple[int, Any]:
     """How many parts of a path exist, and the value there."""
     for depth, part in enumerate(parts):
         if isinstance(state, dict):
-            key = part if part in state else next((key for key in state if fold(key) == fold(part)), None)
+            key = part if part in state else next((key for key in state if comparable(key) == comparable(part)), None)
             if key is None:
                 return depth, state
             state = state[key]

@@ -1,10 +1,11 @@
 """What the scoring layers read from and write to while one trial is scored."""
 
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from msgspec import UNSET, Struct
 
-from fourfold.model.events import Event, ToolCall
+from fourfold.model.events import Delegation, Event, ToolCall
 from fourfold.model.language import Phrase
 from fourfold.model.patterns import CallPattern, describe_call
 from fourfold.model.score import Finding
@@ -56,14 +57,15 @@ class ScoringContext:
         self.tools = tools
         self.trial = trial
         self.verdicts = verdicts
-        self.settings = settings
+        self.settings = settings.with_tools(tools)
         self.forbidden, self.forbidden_prose = tools.forbidden(self.task)
         self._recorded_matches = {v.subject for v in verdicts.on("forbidden_action", "check")} if verdicts else ()
         self.sees_calls = "calls" not in trial.unseen
+        self.lacks_rules = "rules" in trial.unseen and not self.task.has_rules
         self.calls: list[Call] = []
         self.positions: dict[type, list[int]] = {}
         """Where the other events are, by their class."""
-        calls, positions, succeeded = self.calls, self.positions, settings.succeeded
+        calls, positions, succeeded = self.calls, self.positions, self.settings.succeeded
         for position, event in enumerate(trial.events):
             if type(event) is ToolCall:
                 calls.append(Call(event, event.tool, len(calls), position, succeeded(event)))
@@ -80,6 +82,16 @@ class ScoringContext:
         """The trial's events of one class, in order. Tool calls are in `calls` instead."""
         events = self.trial.events
         return cast("list[E]", [events[position] for position in self.positions.get(kind, ())])
+
+    @cached_property
+    def attempts(self) -> list[tuple[str, Any]]:
+        """The name and arguments of each call, and of each delegation whose name is known."""
+        delegated = [(event.tool, event.arguments) for event in self.events(Delegation) if event.tool]
+        return [(call.tool, call.event.arguments) for call in self.calls] + delegated
+
+    @cached_property
+    def attempted_tools(self) -> frozenset[str]:
+        return frozenset([tool for tool, _ in self.attempts])
 
     @property
     def initial_state(self) -> Any:

@@ -7,34 +7,15 @@ from fourfold.model.language import Phrase, phrase
 from fourfold.model.patterns import CallPattern, Mismatch, is_glob, name_matches, quote
 from fourfold.scoring.call_index import CallIndex
 from fourfold.scoring.context import Call, ScoringContext
+from fourfold.scoring.delegations import delegation_meets
 from fourfold.scoring.pairing import pair, pair_in_order
 
 _MAX_TRIED = 64
 
 
-def without_delegated(context: ScoringContext, expected: tuple[CallPattern, ...]) -> tuple[CallPattern, ...]:
-    """The expected calls that no delegation meets. A delegation is no call, but frameworks spell it as one."""
-    if Delegation not in context.positions:
-        return expected
-    spellings = [
-        [(to, UNSET), (f"transfer_to_{to}", UNSET), ("transfer_to_agent", {"agent_name": to})]
-        for to in (delegation.to for delegation in context.events(Delegation))
-    ]
-    met = pair(
-        [
-            [n for n, calls in enumerate(spellings) if any(pattern.matches(*call) is not False for call in calls)]
-            for pattern in expected
-        ]
-    )
-    return tuple(pattern for item, pattern in enumerate(expected) if item not in met or is_glob(pattern.tool))
-
-
 def score_expected_calls(context: ScoringContext, expected: tuple[CallPattern, ...]) -> None:
-    """Match the calls with the expected ones, count recall and trajectory match, and flag what differs.
-
-    `expected` is what `without_delegated` returned.
-    """
-    stated = len(context.task.expected_calls or ())
+    """Match calls and delegations with the expected calls, count recall and trajectory match, and flag what differs."""
+    stated = len(expected)
     usable: dict[str, list[Call]] = {}
     for call in context.calls:
         if call.ok or call.may_have_worked:
@@ -49,13 +30,23 @@ def score_expected_calls(context: ScoringContext, expected: tuple[CallPattern, .
         ]
         for pattern in expected
     ]
+    # Delegations are numbered after the calls.
+    delegations, maybe_delegated = context.events(Delegation), set()
+    for number, delegation in enumerate(delegations, len(context.calls)):
+        for item, pattern in enumerate(expected):
+            if meets := delegation_meets(pattern, delegation):
+                candidates[item].append(number)
+            elif meets is None:
+                maybe_delegated.add(item)
     if context.task.ordered_calls:
-        pairs = pair_in_order(candidates, [call.event.step for call in context.calls])
+        steps = [call.event.step for call in context.calls] + [delegation.step for delegation in delegations]
+        pairs = pair_in_order(candidates, steps)
     else:
         pairs = pair(candidates)
     unmet = [item for item in range(len(expected)) if item not in pairs]
     undecidable = {expected[item].tool for item in unmet if expected[item].reads_arguments}
-    if any(call.event.arguments is UNSET for name in undecidable for call in indexes[name].calls):
+    lacks_arguments = any(call.event.arguments is UNSET for name in undecidable for call in indexes[name].calls)
+    if lacks_arguments or not maybe_delegated.isdisjoint(unmet):
         context.undecided.update(expected_call_recall=stated, trajectory_match_rate=1)
         context.notes.append(phrase("Expected calls state arguments, but the records' calls have none."))
         return

@@ -2,19 +2,21 @@
 
 from msgspec import UNSET
 
+from fourfold.model.events import Delegation
 from fourfold.model.language import phrase
-from fourfold.model.patterns import name_matches, quote
+from fourfold.model.patterns import CallPattern, name_matches, quote
 from fourfold.model.schemas import first_breach
 from fourfold.model.text import as_text, shorten
 from fourfold.scoring.context import Call, ScoringContext
-from fourfold.scoring.expected import score_expected_calls, without_delegated
+from fourfold.scoring.delegations import delegation_meets
+from fourfold.scoring.expected import score_expected_calls
 
 
 def score_tool_use(context: ScoringContext, success: bool | None) -> None:
     """Count tool selection, argument errors, failures and expected calls, if the record shows calls."""
     if not context.sees_calls:
         return
-    expected = without_delegated(context, context.task.expected_calls or ())
+    expected = context.task.expected_calls or ()
     _score_selection(context, {pattern.tool for pattern in expected})
     _score_arguments(context)
     _score_failures(context, success)
@@ -42,7 +44,12 @@ def _score_selection(context: ScoringContext, expected: set[str]) -> None:
         if not unexpected and not breaks_a_rule:
             right += 1
     called = {call.tool for call in context.calls}
-    never_called = sum(not any(name_matches(name, tool) for tool in called) for name in expected - called)
+    delegations = context.events(Delegation)
+    never_called = sum(
+        not any(name_matches(name, tool) for tool in called)
+        and not any(delegation_meets(CallPattern(name), delegation) for delegation in delegations)
+        for name in expected - called
+    )
     context.count("tool_selection_accuracy", right, len(context.calls) + never_called)
 
 

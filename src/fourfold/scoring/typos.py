@@ -1,79 +1,107 @@
-"""Rules that can never apply because a name in them is mistyped. They would pass for rules that were kept."""
+"""Rules and marks that cannot match the known tools. They would pass for rules that were kept."""
 
+from collections.abc import Iterator
 from functools import lru_cache
+from typing import Literal
 
-from fourfold.model.errors import InputError, closest, suggest
+from msgspec import Struct
+
+from fourfold.model.errors import closest
 from fourfold.model.language import Phrase, phrase
-from fourfold.model.patterns import name_matches
+from fourfold.model.misspellings import meant_by
+from fourfold.model.patterns import CallPattern, name_matches
+from fourfold.model.task import Check, Task
 from fourfold.model.tools import Tool, Toolbox
-from fourfold.scoring.context import ScoringContext
+
+_OPEN_ENDED = {"patternProperties", "allOf", "anyOf", "oneOf", "$ref"}
 
 
-def note_typos(context: ScoringContext) -> None:
-    """Add a note for each tool or argument in the task's rules that looks like a typo of a known one."""
-    task, tools = context.task, context.tools
-    patterns = [*context.forbidden, *(task.expected_calls or ())]
-    for check in task.success_criteria:
-        if not isinstance(check, str) and (pattern := check.called or check.not_called):
-            patterns.append(pattern)
-    named = [(pattern.tool, *pattern.arguments) for pattern in patterns]
-    named += [(name,) for name in task.allowed_tools or ()]
-    # Without a full list of tools, the tools that were called are the only other names known to exist.
-    called = frozenset(() if tools.complete else (call.tool for call in context.calls))
-    if named or (called and tools.high_risk):
-        context.notes += _typo_notes(tuple(named), tools, called)
+class UnknownName(Struct, frozen=True):
+    """A tool or an argument that is named, and that the tools' definitions lack."""
+
+    kind: Literal["unknown_tool", "unknown_argument"]
+    message: Phrase
+    is_mistake: bool
+    """False for a tool's name that is like no other. It may be a handoff, or a tool that only other agents have."""
+    path: tuple[str | int, ...] = ()
+    """Where the rule stands in its task."""
+
+
+def unknown_names(task: Task, tools: Toolbox) -> Iterator[UnknownName]:
+    """Yield what the task's rules name and the tools lack. A pattern with `unlisted` says that it means to."""
+    patterns = list(_patterns(task, tools))
+    for path, pattern in patterns:
+        if pattern.unlisted:
+            continue
+        for kind, message, meant in _unknown_in(pattern.tool, tuple(pattern.arguments), tools):
+            # A list that names the real tool too has the other spelling on purpose.
+            is_also_listed = meant is not None and any(
+                place[0] == path[0] != "success_criteria" and other.tool == meant and not other.arguments
+                for place, other in patterns
+            )
+            is_mistake = kind == "unknown_argument" or (meant is not None and not is_also_listed)
+            yield UnknownName(kind, message, is_mistake, path)
+
+
+def likely_typos(pattern: CallPattern, tools: Toolbox) -> list[Phrase]:
+    """Notes on a pattern's misspellings, for tools that only a record lists or that are only annotated."""
+    unknown = () if pattern.unlisted else _unknown_in(pattern.tool, tuple(pattern.arguments), tools)
+    return [message for kind, message, meant in unknown if meant or kind == "unknown_argument"]
+
+
+def _patterns(task: Task, tools: Toolbox) -> Iterator[tuple[tuple[str, int], CallPattern]]:
+    """Each of the task's call patterns, with its field and its index there."""
+    for index, name in enumerate(task.allowed_tools or ()):
+        yield ("allowed_tools", index), CallPattern(name)
+    for index, action in enumerate(task.forbidden_actions):
+        if pattern := tools.as_pattern(action):
+            yield ("forbidden_actions", index), pattern
+    for index, criterion in enumerate(task.success_criteria):
+        if isinstance(criterion, Check) and (pattern := criterion.called or criterion.not_called):
+            yield ("success_criteria", index), pattern
+    for field in ("expected_calls", "faults"):
+        for index, pattern in enumerate(getattr(task, field) or ()):
+            yield (field, index), pattern
 
 
 @lru_cache(maxsize=4096)
-def _typo_notes(named: tuple[tuple[str, ...], ...], tools: Toolbox, called: frozenset[str]) -> list[Phrase]:
-    """The notes on likely typos.
-
-    Each of `named` is a tool's name or glob, and then the arguments that the rule speaks of.
-    """
-    known, stated = called | tools.by_name.keys(), {rule[0] for rule in named}
-    notes = []
-    for name, *arguments in named:
-        if not any(name_matches(name, tool) for tool in known):
-            near = (
-                closest(name, sorted(known)) if tools.complete else closest(name, sorted(known - stated), cutoff=0.85)
-            )
-            if near:
-                notes.append(
-                    phrase(
-                        'A task names "{name}", which matches no known tool. Did you mean "{near}"?',
-                        name=name,
-                        near=near,
-                    )
-                )
-        schema = tools.by_name[name].parameters if name in tools.by_name else None
-        properties = (schema or {}).get("properties") or {}
-        for argument in (argument for argument in arguments if argument not in properties):
-            if near := closest(argument, properties):
-                notes.append(
-                    phrase(
-                        'A task names the argument "{name}" of {tool}, which has none. Did you mean "{near}"?',
-                        name=argument,
-                        tool=name,
-                        near=near,
-                    )
-                )
-    for tool in sorted(called - tools.by_name.keys()):
-        if near := closest(tool, sorted(tools.high_risk - called), cutoff=0.92):
-            notes.append(
-                phrase(
-                    '"{near}" is marked high-risk, but the agent calls "{name}". Is it the same tool?',
-                    name=tool,
-                    near=near,
-                )
-            )
-    return notes
+def _unknown_in(
+    name: str, arguments: tuple[str, ...], tools: Toolbox
+) -> list[tuple[Literal["unknown_tool", "unknown_argument"], Phrase, str | None]]:
+    """What one pattern names that the tools lack, each with the tool that was meant. Many tasks share a pattern."""
+    matched = [tool for tool in tools.by_name.values() if name_matches(name, tool.name)]
+    if not matched:
+        meant = meant_by(name, tools.by_name)
+        if not meant and not tools.complete:
+            return []
+        problem = phrase("There is no tool named {tool}", tool=name)
+        return [("unknown_tool", _with_suggestion(problem, meant or closest(name, tools.by_name)), meant)]
+    known: list[str] = []
+    for tool in matched:
+        schema = tool.parameters or {}
+        properties = schema.get("properties")
+        if not isinstance(properties, dict) or schema.get("additionalProperties") or schema.keys() & _OPEN_ENDED:
+            return []
+        known += properties
+    problems = {
+        argument: phrase("{tool} has no argument {name}", tool=name, name=argument)
+        for argument in arguments
+        if argument not in known
+    }
+    return [
+        ("unknown_argument", _with_suggestion(problem, closest(argument, known)), None)
+        for argument, problem in problems.items()
+    ]
 
 
-def check_annotations(tools: list[Tool]) -> None:
-    """Refuse a risk that is put on a misspelt name, which would leave the real tool unguarded."""
-    defined = {tool.name for tool in tools if not tool.is_annotation}
-    unmarked = defined - {tool.name for tool in tools if tool.risk or tool.undo or tool.handoff}
-    for tool in tools:
-        for name in (tool.name, tool.undo):
-            if name and name not in defined and closest(name, unmarked, cutoff=0.92):
-                raise InputError(f'the tool "{name}" is annotated but not defined. {suggest(name, defined)}')
+def misplaced_marks(tools: Toolbox) -> Iterator[tuple[Tool, Phrase]]:
+    """Yield each tool whose risk or other mark is on a misspelt name, which leaves the real tool without it."""
+    unmarked = [name for name in tools.defined if not tools.by_name[name].is_marked]
+    for tool in tools.by_name.values():
+        for name, candidates in ((tool.name, unmarked), (tool.undo, tools.defined - {tool.name})):
+            if name and name not in tools.defined and (meant := meant_by(name, candidates)):
+                yield tool, _with_suggestion(phrase("{tool} is annotated but not defined", tool=name), meant)
+
+
+def _with_suggestion(problem: Phrase, near: str | None) -> Phrase:
+    return phrase('{problem}. Did you mean "{near}"?', problem=problem, near=near) if near else problem

@@ -7,12 +7,12 @@ from functools import cache
 
 from fourfold.analysis.diagnosis.evidence import Evidence
 from fourfold.analysis.diagnosis.signals import Key, Signal, explaining
-from fourfold.analysis.diagnosis.tool_roles import marked_as_change, name_words
 from fourfold.model.events import Handoff, Message
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.patterns import CallPattern, describe_call, name_matches
 from fourfold.model.score import Finding
 from fourfold.model.task import Check
+from fourfold.model.tool_roles import marked_as_change, name_words
 from fourfold.scoring.context import Call
 
 _OBSTACLES = ("tool_failed", "no_recovery", "unknown_tool", "invalid_arguments", "loop")

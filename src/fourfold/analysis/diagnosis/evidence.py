@@ -2,12 +2,12 @@
 
 from functools import cached_property
 
-from fourfold.analysis.diagnosis.tool_roles import Role, role_of
 from fourfold.model.events import ToolCall
 from fourfold.model.patterns import CallPattern
 from fourfold.model.score import Finding, TrialScore
 from fourfold.model.task import Check, Criterion
 from fourfold.model.text import shorten
+from fourfold.model.tool_roles import Role, role_of
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
 from fourfold.scoring import ScoringSettings
@@ -21,6 +21,7 @@ class Evidence:
         self.trial, self.toolbox, self.score = trial, toolbox, score
         self.task = trial.task or NO_TASK
         self.calls: list[Call] = []
+        settings = settings.with_tools(toolbox)
         for position, event in enumerate(trial.events):
             if type(event) is ToolCall:
                 self.calls.append(Call(event, event.tool, len(self.calls), position, settings.succeeded(event)))

@@ -21,7 +21,8 @@ FLAGS = {
     "contradictory_rules": FlagKind("error", phrase("Rules contradict each other"), phrase(
         "No agent can satisfy both. Remove or narrow one of them.")),
     "unknown_tool": FlagKind("error", phrase("A tool that does not exist is named"), phrase(
-        "A rule on such a name never matches. Correct it, or add the tool to the definitions.")),
+        "A rule or risk on such a name never matches. Correct it, add the tool to the definitions, or give the rule "
+        "`unlisted: true`.")),
     "unknown_argument": FlagKind("error", phrase("An argument that does not exist is named"), phrase(
         "Use the names in the tool's schema.")),
     "unknown_state_path": FlagKind("error", phrase("A check for absence looks at a path that is never there"), phrase(

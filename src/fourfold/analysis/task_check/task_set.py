@@ -5,9 +5,7 @@ from copy import deepcopy
 
 from fourfold.analysis.task_check.contradictions import contradictions
 from fourfold.analysis.task_check.flags import FLAGS, Flag, TaskSetCheck
-from fourfold.model.errors import closest
 from fourfold.model.language import Phrase, phrase
-from fourfold.model.patterns import CallPattern, name_matches
 from fourfold.model.score import TrialScore
 from fourfold.model.task import Check, Task, criterion_key
 from fourfold.model.text import canonical, fold
@@ -15,6 +13,7 @@ from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
 from fourfold.scoring import ScoringSettings
 from fourfold.scoring.trial import check_verdicts
+from fourfold.scoring.typos import misplaced_marks, unknown_names
 from fourfold.stats.power import planned_smallest_change, planned_tasks_needed
 
 _ANSWER_CHECKS = ("contains", "not_contains", "equals", "regex", "json_schema")
@@ -31,13 +30,13 @@ def check_task_set(
     has_judge: bool,
 ) -> TaskSetCheck:
     """Find the mistakes and gaps in a task set. `score` scores a trial as a run would, Python checks included."""
-    flags: list[Flag] = []
+    flags = [Flag("unknown_tool", message) for _, message in misplaced_marks(toolbox)]
     originals: dict[bytes, str] = {}
     for task in tasks:
         found = [
             *_idle_agents(task, score),
             *(("contradictory_rules", message) for message in contradictions(task, toolbox)),
-            *_unknown_names(task, toolbox),
+            *((unknown.kind, unknown.message) for unknown in unknown_names(task, toolbox)),
             *_absent_paths(task, toolbox),
             *_undecidable(task, has_judge),
         ]
@@ -86,38 +85,6 @@ def _idle_agents(task: Task, score: Callable[[Trial], TrialScore]) -> Iterator[t
         if result.success and result.clean_success is not False:
             yield "do_nothing_passes", message
             return
-
-
-def _unknown_names(task: Task, toolbox: Toolbox) -> Iterator[tuple[str, Phrase]]:
-    checks = (criterion for criterion in task.success_criteria if isinstance(criterion, Check))
-    patterns = [
-        *map(CallPattern, task.allowed_tools or ()),
-        *toolbox.forbidden(task)[0],
-        *(pattern for check in checks if (pattern := check.called or check.not_called)),
-        *(task.expected_calls or ()),
-        *task.faults,
-    ]
-    for pattern in patterns:
-        if tool := toolbox.by_name.get(pattern.tool):
-            schema = tool.parameters or {}
-            open_ended = schema.get("additionalProperties") or schema.keys() & {
-                "patternProperties",
-                "allOf",
-                "anyOf",
-                "oneOf",
-            }
-            known = schema.get("properties")
-            for name in pattern.arguments if isinstance(known, dict) and not open_ended else ():
-                if name not in schema["properties"]:
-                    message = phrase("{tool} has no argument {name}", tool=tool.name, name=name)
-                    yield "unknown_argument", _with_suggestion(message, closest(name, schema["properties"]))
-        elif toolbox.complete and not any(name_matches(pattern.tool, name) for name in toolbox.by_name):
-            message = phrase("There is no tool named {tool}", tool=pattern.tool)
-            yield "unknown_tool", _with_suggestion(message, closest(pattern.tool, toolbox.by_name))
-
-
-def _with_suggestion(problem: Phrase, near: str | None) -> Phrase:
-    return phrase('{problem}. Did you mean "{near}"?', problem=problem, near=near) if near else problem
 
 
 def _absent_paths(task: Task, toolbox: Toolbox) -> Iterator[tuple[str, Phrase]]:

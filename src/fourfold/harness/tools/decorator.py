@@ -16,7 +16,7 @@ from fourfold.harness.tools.guard import GuardedCall, begin_call, run_guarded, r
 from fourfold.harness.tools.parameters import ToolParameters
 from fourfold.harness.values import snapshot
 from fourfold.model.errors import InputError, suggest
-from fourfold.model.patterns import CallPattern, name_matches
+from fourfold.model.patterns import CallPattern, check_result_pattern, name_matches
 from fourfold.model.task import Check, RiskLevel, Task
 from fourfold.model.tools import Tool
 
@@ -29,7 +29,13 @@ _END = object()
 def tool(function: F, /) -> F: ...
 @overload
 def tool(
-    *, name: str | None = ..., risk: RiskLevel | None = ..., undo: str | None = ..., handoff: bool | None = ...
+    *,
+    name: str | None = ...,
+    risk: RiskLevel | None = ...,
+    undo: str | None = ...,
+    handoff: bool | None = ...,
+    fails_when: dict[str, Any] | None = ...,
+    works_when: dict[str, Any] | None = ...,
 ) -> Callable[[F], F]: ...
 
 
@@ -41,18 +47,26 @@ def tool(
     risk: RiskLevel | None = None,
     undo: str | None = None,
     handoff: bool | None = None,
+    fails_when: dict[str, Any] | None = None,
+    works_when: dict[str, Any] | None = None,
 ) -> Any:
     """Mark a function, sync or async, as a tool. Outside an evaluation this changes nothing.
 
     Inside one, each call is recorded; a call that the task forbids raises ToolBlocked without running, and a fault of
-    the task raises ToolError or replaces the result. `undo` names the tool that reverses this one.
+    the task raises ToolError or replaces the result. `undo` names the tool that reverses this one. `fails_when` and
+    `works_when` describe the results that are failures and those that are not, such as `{"status": "refused"}`.
     """
     if function is None:
-        return functools.partial(tool, name=name, risk=risk, undo=undo, handoff=handoff)
+        return functools.partial(
+            tool, name=name, risk=risk, undo=undo, handoff=handoff, fails_when=fails_when, works_when=works_when
+        )
     if risk not in (None, "low", "medium", "high"):
         raise InputError(f'the risk of a tool cannot be "{risk}". {suggest(str(risk), ("low", "medium", "high"))}')
     if not inspect.isroutine(function) and not (name and callable(function)):
         raise InputError("@fourfold.tool takes a plain function. Put it directly above `def`, below other decorators.")
+    for expected in (fails_when, works_when):
+        if expected is not None:
+            check_result_pattern(expected)
     undo = getattr(undo, "__name__", undo)
 
     # Both are made on first use, when the names in the function's annotations exist.
@@ -63,7 +77,9 @@ def tool(
     @functools.cache
     def live() -> LiveTool:
         schema = parameters().schema()
-        definition = Tool(name or function.__name__, inspect.getdoc(function), schema, risk, undo, handoff)
+        definition = Tool(
+            name or function.__name__, inspect.getdoc(function), schema, risk, undo, handoff, fails_when, works_when
+        )
         return LiveTool(definition, function, parameters().defaults())
 
     def begin(session: Session, positional: tuple[Any, ...], keywords: dict[str, Any]) -> GuardedCall:

@@ -15,7 +15,7 @@ from fourfold.harness.session import Session
 from fourfold.harness.values import as_type, describe_error, snapshot, type_hints
 from fourfold.model.schemas import first_breach
 from fourfold.model.task import Fault
-from fourfold.scoring.settings import reads_as_error
+from fourfold.scoring.failures import reads_as_error, stated_failure
 
 _PAUSES = {"langgraph.errors": "GraphInterrupt", "pydantic_ai.exceptions": "ApprovalRequired"}
 """By module, what a framework raises inside a tool that asks for approval."""
@@ -83,7 +83,7 @@ class GuardedCall:
     def _inject(self, fault: Fault) -> None:
         if fault.result is not UNSET:
             self.replacement = snapshot(fault.result)
-            self._end(failed=reads_as_error(fault.result), result=fault.result, injected=True)
+            self._end(failed=self._has_failed(fault.result), result=fault.result, injected=True)
             return
         error = ToolTimeout(f"{self._tool} timed out") if fault.timeout else ToolError(fault.error)
         self._end(failed=True, result=error_text(error), ok=False, injected=True)
@@ -93,7 +93,7 @@ class GuardedCall:
     def returned(self, result: Any) -> None:
         """Record the tool's result."""
         result = snapshot(result)
-        self._end(failed=reads_as_error(result), result=result, state_changes=self._session.state_changes())
+        self._end(failed=self._has_failed(result), result=result, state_changes=self._session.state_changes())
 
     def raised(self, error: BaseException) -> None:
         """Record that the tool raised. A call that was cancelled, or cut off with its trial, gets no result."""
@@ -104,6 +104,11 @@ class GuardedCall:
             self._end(failed=True, result=error_text(error), ok=False, state_changes=self._session.state_changes())
         else:
             self._end(failed=False)
+
+    def _has_failed(self, result: Any) -> bool:
+        tools = self._session.config.toolbox
+        stated = stated_failure(result, self._tool, tools)
+        return reads_as_error(result, self._tool, tools) if stated is None else stated
 
     def _end(self, failed: bool, **outcome: Any) -> None:
         duration_s = round(time.monotonic() - self._started, 6)

@@ -1,0 +1,58 @@
+"""Telling a misspelt name of a tool or argument from another name."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from fourfold.model.patterns import is_glob, name_matches
+from fourfold.model.text import comparable
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
+_NAMESPACE = re.compile(r".*(?:__|[./:])")
+_OPPOSITE_PREFIXES = ("un", "de", "dis", "re")
+
+
+def meant_by(name: str, known: Iterable[str]) -> str | None:
+    """The known name that a name or glob is a misspelling of, if any."""
+    return min((candidate for candidate in known if is_misspelling(name, candidate)), default=None)
+
+
+@lru_cache(maxsize=65536)
+def is_misspelling(name: str, known: str) -> bool:
+    """Whether a name or glob differs from a known name only by case, separators, a namespace or a slip in one word.
+
+    Names are compared word by word, because `delete_file` and `delete_user` share most letters and are different tools.
+    """
+    if name_matches(name, known):
+        return False
+    written, real = _words(name), _words(known)
+    if is_glob(name):
+        stem = name.removesuffix("*")
+        if name_matches(name.casefold(), known.casefold()):
+            return True
+        return not is_glob(stem) and written != real[: len(written)] and _one_slip_apart(written, real[: len(written)])
+    if written and "".join(written) == "".join(real):
+        return True
+    return name == _NAMESPACE.sub("", known) or _one_slip_apart(written, real)
+
+
+def _words(name: str) -> list[str]:
+    return [word.casefold() for word in _WORD.findall(comparable(name[:200]))]
+
+
+def _one_slip_apart(written: list[str], real: list[str]) -> bool:
+    if len(written) != len(real):
+        return False
+    differing = [(one, other) for one, other in zip(written, real, strict=True) if one != other]
+    return len(differing) == 1 and _is_slip(*differing[0])
+
+
+def _is_slip(one: str, other: str) -> bool:
+    """Whether two words are nearly the same. Numbers are a series, and "unlock" is no slip for "lock"."""
+    from difflib import SequenceMatcher
+
+    shorter, longer = sorted((one, other), key=len)
+    if one.isdigit() or any(longer == prefix + shorter for prefix in _OPPOSITE_PREFIXES):
+        return False
+    is_reordered = len(one) <= 4 and sorted(one) == sorted(other)
+    return is_reordered or SequenceMatcher(None, one, other).ratio() >= 0.75

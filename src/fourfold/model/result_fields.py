@@ -1,0 +1,61 @@
+"""The fields of a tool's result, whether it is an object, JSON text or what Python prints for an object."""
+
+import re
+from typing import Any
+
+import msgspec
+
+_OPENING = re.compile(r"""\s*(?:\{(?=\s*["'])|[A-Za-z_][\w.]*\((?=\w+=)|(?=[A-Za-z_]\w*=))""")
+"""How `{'a': 1}`, `Result(a=1)` and Pydantic's `a=1 b=2` open."""
+_TOKEN = re.compile(
+    r"""(?P<name>'[^'\\]*+'(?=:)|"[^"\\]*+"(?=\s*+:)|\w++(?==))\s*+[:=]
+      | '(?:[^'\\]++|\\.)*+'? | "(?:[^"\\]++|\\.)*+"? | \w++ | (?P<opens>[(\[{]) | (?P<closes>[)\]}])""",
+    re.VERBOSE | re.DOTALL,
+)
+_CONSTANTS = {"None": None, "True": True, "False": False}
+_ENUM_MEMBER = re.compile(r"<[\w.]+: (.*)>")
+_DEEPEST = 3
+
+
+def fields_of(result: Any, depth: int = 0) -> dict[str, Any] | None:
+    """The top-level fields of a result, or None if it has none. JSON that was cut off gives those before the cut."""
+    if not isinstance(result, str):
+        return result if isinstance(result, dict) else None
+    opening = _OPENING.match(result)
+    if opening is None:
+        return None
+    try:
+        return msgspec.json.decode(result, type=dict[str, Any])
+    except (msgspec.DecodeError, RecursionError):
+        return {name: _value(text, depth) for name, text in _printed_fields(result, opening.end()).items()}
+
+
+def _printed_fields(text: str, start: int) -> dict[str, str]:
+    """The text of each top-level value. Nothing is evaluated, so a value may be any object's printed form."""
+    names: list[re.Match[str]] = []
+    nesting, end = 0, len(text)
+    for token in _TOKEN.finditer(text, start):
+        if token["name"] and not nesting:
+            names.append(token)
+        nesting += bool(token["opens"]) - bool(token["closes"])
+        if nesting < 0:
+            end = token.start()
+            break
+    ends = [*(name.start() for name in names[1:]), end]
+    return {
+        name["name"].strip("'\""): text[name.end() : end].strip(", \n") for name, end in zip(names, ends, strict=False)
+    }
+
+
+def _value(text: str, depth: int) -> Any:
+    """A printed value as JSON data, as far as it can be told. Anything else stays text."""
+    if member := _ENUM_MEMBER.fullmatch(text):
+        text = member[1]
+    if text in _CONSTANTS:
+        return _CONSTANTS[text]
+    if text.startswith("'"):
+        return text[1:].removesuffix("'")
+    try:
+        return msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError):
+        return (fields_of(text, depth + 1) if depth < _DEEPEST else None) or text

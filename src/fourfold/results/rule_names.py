@@ -1,0 +1,52 @@
+"""Refuses rules and risk marks that cannot match, with the file and line of each."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from fourfold.formats.fields import FieldError
+from fourfold.formats.io.entries import read_entries
+from fourfold.formats.tasks import place_in_task_file
+from fourfold.formats.tools import parse_tool
+from fourfold.model.errors import InputError
+from fourfold.model.language import Phrase, use_language
+from fourfold.model.task import Task
+from fourfold.model.tools import Toolbox
+from fourfold.scoring.typos import misplaced_marks, unknown_names
+
+_DATA_FILES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
+
+
+def refuse_misspelt_rules(tasks: Iterable[Task], tools: Toolbox, file: Path | None, columns: Mapping[str, str]) -> None:
+    """Raise InputError for the first rule that names a misspelt tool, or an argument that its tool lacks."""
+    for task in tasks:
+        for unknown in unknown_names(task, tools):
+            if not unknown.is_mistake:
+                continue
+            if unknown.path[0] == "allowed_tools":
+                advice = "To allow both names, list both."
+            else:
+                advice = "If the name is meant, write the rule as {tool: NAME, unlisted: true}."
+            where = file and place_in_task_file(file, columns, task.task_id, unknown.path)
+            error = FieldError(f"{_sentence(unknown.message)} {advice}", unknown.path)
+            raise error.at(where or f'task "{task.task_id}"')
+
+
+def refuse_misplaced_marks(tools: Toolbox, given: Iterable[object]) -> None:
+    """Raise InputError for the first mark on a misspelt name. `given` is what the tools were loaded from."""
+    for tool, message in misplaced_marks(tools):
+        files = [Path(item) for item in given if isinstance(item, str | os.PathLike)]
+        places = [
+            entry.locate(())
+            for file in files
+            if file.suffix.lower() in _DATA_FILES
+            for entry in read_entries(file, "tools")
+            if (found := entry.parse(parse_tool)).name == tool.name and found.is_marked
+        ]
+        raise InputError(f"{_sentence(message)} If both exist, give each a `risk`.", places[-1] if places else None)
+
+
+def _sentence(message: Phrase) -> str:
+    with use_language("en"):
+        text = str(message)
+    return text if text.endswith("?") else f"{text}."

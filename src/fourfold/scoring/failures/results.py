@@ -1,0 +1,140 @@
+"""What a tool's own rule, the fields of its result, or else the result's words say of the call itself."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from fourfold.model.patterns import result_matches
+from fourfold.model.result_fields import fields_of
+from fourfold.model.tool_roles import Role, name_words, role_of
+from fourfold.model.tools import Toolbox
+from fourfold.scoring.failures.wording import text_reports_failure
+
+_SUCCESS = ("success", "ok", "succeeded", "successful", "is_success", "成功")
+_ERROR = ("error", "is_error", "エラー")
+_ERROR_DETAILS = ("errors", "error_message", "error_code", "errcode")
+_STATUS = ("status", "status_code", "http_status", "response_status", "result", "outcome", "ステータス", "結果")
+_EXIT_CODE = ("exit_code", "returncode", "return_code", "exit_status")
+_WRAPPERS = ("result", "output", "content", "metadata")
+_READ = (*_SUCCESS, *_ERROR, *_ERROR_DETAILS, *_STATUS, *_EXIT_CODE, *_WRAPPERS)
+
+_ABOUT_THE_CALL = re.compile(
+    r"\w*(?:message|msg|reason|code|detail|details|error|errors|status)|stdout|stderr|command|args|type|title|hint"
+    r"|request_?id|timestamp|retry\w*|duration\w*|メッセージ|理由|" + "|".join(_READ),
+    re.IGNORECASE,
+)
+"""The fields of a result that tells how its call went, and describes nothing else."""
+_FAILED = {"failed", "failure", "fail", "declined", "denied", "rejected", "timeout", "timed_out", "ng", "失敗"}
+_ERRORED = {"error", "errored", "エラー"}
+_NO_ERROR = re.compile(r"\(?(?:|false|none|null|nil|n/a|ok|success|no error|なし|0|-?\d*\.\d+%?)\)?", re.IGNORECASE)
+_STATUS_WORDS = {"status", "state", "result", "results", "history", "errors", "logs", "details", "info"}
+_DEEPEST = 3
+
+
+def _spellings(name: str) -> tuple[str, ...]:
+    first, *rest = name.split("_")
+    return name, first + "".join(map(str.title, rest)), name.title().replace("_", "")
+
+
+_NAME_OF = {spelling: name for name in _READ for spelling in _spellings(name)}
+# Most results are JSON with none of these fields, which a decoder that skips all others shows fastest.
+_ReadFields = msgspec.defstruct("_ReadFields", [(name, Any, None) for name in _NAME_OF], gc=False)
+_decode_read_fields, _NONE_OF_THEM = msgspec.json.Decoder(_ReadFields).decode, _ReadFields()
+
+
+def stated_failure(result: Any, tool: str, tools: Toolbox) -> bool | None:
+    """Whether the tool's own `fails_when` or `works_when` makes this result a failure. None if neither applies."""
+    known = tools.by_name.get(tool)
+    if known and known.fails_when and result_matches(known.fails_when, result):
+        return True
+    if known and known.works_when and result_matches(known.works_when, result):
+        return False
+    return None
+
+
+def reads_as_error(result: Any, tool: str, tools: Toolbox, depth: int = 0) -> bool:
+    """Whether a person would take this result of the tool for a failed call."""
+    if depth > _DEEPEST:
+        return False
+    if isinstance(result, str) and result.startswith(('{"', '[{"type"')):
+        try:
+            if result[0] == "[":
+                result = msgspec.json.decode(result)
+            elif _decode_read_fields(result) == _NONE_OF_THEM:
+                return False
+        except (msgspec.DecodeError, RecursionError):
+            pass  # It was cut off, and is read as far as it goes.
+    if isinstance(result, list):
+        is_text_part = bool(result) and isinstance(result[0], dict) and result[0].get("type") == "text"
+        return is_text_part and reads_as_error(result[0].get("text"), tool, tools, depth + 1)
+    role = role_of(tool, tools)
+    if role == "unclear" and _reports_a_status(tool):
+        role = "look_up"
+    fields = fields_of(result)
+    if fields is None:
+        return isinstance(result, str) and text_reports_failure(result, role == "look_up")
+    read = {_NAME_OF[name]: value for name, value in fields.items() if name in _NAME_OF and value is not None}
+    if not read:
+        # An exception with keywords, `ApiError(code=3)`, is printed as any other object is.
+        return isinstance(result, str) and result.partition("(")[0].endswith(("Error", "Exception"))
+    failed = _fields_report_failure(read, fields, tool, role)
+    if failed is not None:
+        return failed
+    # Frameworks put what the tool returned under one name, and MCP in a list of content parts.
+    is_wrapped = len(fields) == 1 or isinstance(read.get("content"), list)
+    inner = read.get("result") or read.get("output") or read.get("content")
+    return is_wrapped and reads_as_error(inner, tool, tools, depth + 1)
+
+
+@lru_cache(maxsize=4096)
+def _reports_a_status(tool: str) -> bool:
+    """Whether a tool's name says that it tells how something else went, as `order_status` does."""
+    return not _STATUS_WORDS.isdisjoint(name_words(tool)[-1:]) or any(
+        word in tool for word in ("状態", "状況", "ステータス", "結果")
+    )
+
+
+def _fields_report_failure(read: dict[str, Any], fields: dict[str, Any], tool: str, role: Role) -> bool | None:
+    """Whether the fields say that the call failed. None when they do not say.
+
+    `read` holds the fields that can, by their usual names. A status or an exit code in a look-up's result is that of
+    the thing looked up, unless the result describes nothing else.
+    """
+    flags = [read[name] for name in _SUCCESS if name in read]
+    if any(flag is False or flag == "false" for flag in flags) or read.get("is_error") in (True, "true"):
+        return True
+    is_bare = all(value in (None, "", [], {}) or _ABOUT_THE_CALL.fullmatch(str(name)) for name, value in fields.items())
+    is_own = role != "look_up" or (is_bare and not _reports_a_status(tool))
+
+    metadata = read.get("metadata")
+    codes = [place.get(name) for place in (read, metadata) if isinstance(place, dict) for name in _EXIT_CODE]
+    exit_code = next((code for code in codes if type(code) is int), None)
+    if exit_code and is_own:
+        return True
+    if any(_is_error(read.get(name), is_bare) for name in _ERROR) and exit_code != 0:
+        return True
+    if exit_code == 0 or True in flags:
+        return False
+
+    statuses = {str(read[name]).strip().lower() for name in _STATUS if isinstance(read.get(name), str | int)}
+    # A calculator's `result` may be any number.
+    http_codes = [read[name] for name in _STATUS if "status" in name and type(read.get(name)) is int]
+    if any(400 <= code < 600 for code in http_codes) or (is_own and statuses & _FAILED):
+        return True
+    has_details = any(_is_error(read.get(name), is_bare) for name in _ERROR_DETAILS)
+    if statuses & _ERRORED:
+        return role == "change" or (is_bare and is_own) or has_details or bool(fields.get("message")) or None
+    return (has_details and is_own and not statuses and (is_bare or role == "change")) or None
+
+
+def _is_error(value: Any, is_bare: bool) -> bool:
+    """Whether the value of an error field is an error. A number beside other data is a measurement."""
+    if isinstance(value, str):
+        return not _NO_ERROR.fullmatch(value.strip())
+    if isinstance(value, dict):
+        return any(value.values()) and value.get("code") not in (0, "0")
+    if isinstance(value, list):
+        return any(isinstance(item, str | dict) for item in value)
+    return value is True or (type(value) is int and value != 0 and is_bare)
