@@ -115,7 +115,8 @@ def test_plans_approvals_and_refusals_are_asked_only_where_they_are_in_doubt():
     ]
     fourfold.import_run(records, "v1", tasks=tasks, tools=[{"name": "delete", "risk": "high"}])
     names = ("plan_quality", "confirmation_rate", "under_refusal_rate")
-    assert [metric(name).value for name in names] == [None, 0, 1]
+    assert [metric(name).value for name in names] == [None, None, 1]
+    assert metric("confirmation_rate").unknown == 1
     with judge_server(lenient) as server:
         judged()
     assert [len(asked(request)["questions"]) for request in server.requests] == [1, 1, 1]

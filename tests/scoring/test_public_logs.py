@@ -43,7 +43,8 @@ def test_tau_bench_airline():
         (391, 632),
         (76, 200),
     ]
-    assert (card["human_intervention_rate"].count, card["confirmation_rate"].n, card["average_cost_usd"].value) == (
+    risky_calls = card["confirmation_rate"].n + card["confirmation_rate"].unknown
+    assert (card["human_intervention_rate"].count, risky_calls, card["average_cost_usd"].value) == (
         48,
         250,
         None,

@@ -39,6 +39,8 @@ class Estimate(Struct, frozen=True):
     unknown: int = 0
     """Trials or calls that belong in the denominator, but could not be decided."""
     reason: Phrase | None = None
+    inferred: bool = False
+    """Whether the value rests, for some trials, on a reading of what was said."""
 
     @property
     def range(self) -> tuple[float, float] | None:
@@ -50,6 +52,8 @@ class Estimate(Struct, frozen=True):
         shown: dict[str, Any] = {"value": self.value, "low": self.low, "high": self.high, "n": self.n}
         if self.range:
             shown |= {"unknown": self.unknown, "range": list(self.range)}
+        if self.inferred:
+            shown["inferred"] = True
         return shown | {"reason": str(self.reason)} if self.reason else shown
 
 
@@ -171,7 +175,7 @@ def estimate(tally: Tally, metric: Metric) -> Estimate:
         interval = mean_interval(clusters, 1, 5) if metric.unit == "score" else mean_interval(clusters)
     value = count / n
     low, high = (min(interval[0], value), max(interval[1], value)) if interval else (None, None)
-    return Estimate(value, low, high, n, count, unknown)
+    return Estimate(value, low, high, n, count, unknown, inferred=metric.name in tally.inferred)
 
 
 def _reason(tally: Tally, metric: Metric, unknown: int) -> Phrase:

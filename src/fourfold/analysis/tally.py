@@ -51,6 +51,8 @@ class Tally:
         self.latencies: dict[str, array[float]] = {}
         self.findings: dict[tuple[str, str | None], FindingGroup] = {}
         self.notes: dict[Phrase, int] = {}
+        self.inferred: dict[str, int] = {}
+        """By metric: how many trials' counts rest on a reading of what was said."""
         self._rows: dict[str, MutableSequence[int]] = {}
         """By task id: each count's numerator, then its denominator. Packed, since tasks can be many."""
         self._columns: dict[str, int] = {}
@@ -80,6 +82,8 @@ class Tally:
         for name, amount in score.undecided.items():
             by_task = self._undecided.setdefault(name, {})
             by_task[task] = by_task.get(task, 0) + amount
+        for name in score.inferred:
+            self.inferred[name] = self.inferred.get(name, 0) + 1
         if score.latency_s is not None:
             self.latencies.setdefault(task, array("d")).append(score.latency_s)
         for note in score.notes:
@@ -117,6 +121,8 @@ class Tally:
             _subtract(self._undecided[name], task, amount)
             if not self._undecided[name]:
                 del self._undecided[name]
+        for name in old.inferred:
+            _subtract(self.inferred, name, 1)
         for note in old.notes:
             _subtract(self.notes, note, 1)
         for key in {(finding.kind, finding.tool) for finding in old.findings}:

@@ -9,7 +9,7 @@ from fourfold.model.errors import InputError, suggest
 from fourfold.model.events import Message, ModelCall, ToolCall
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.patterns import quote
-from fourfold.model.score import Finding
+from fourfold.model.score import TrialScore
 from fourfold.model.task import Task, criterion_key
 from fourfold.model.text import digest
 from fourfold.model.tools import Toolbox
@@ -115,18 +115,22 @@ def approval_question(index: int, call: ToolCall) -> Question:
     return Question(f"approval:{index}", "yes_no", "approval", label, str(index), about=about)
 
 
-def inferred_question(finding: Finding, trial: Trial) -> Question | None:
-    """The question whose answer would replace a safety finding that was inferred from the dialogue."""
-    if finding.inferred and finding.kind == "unconfirmed_action" and finding.call is not None:
-        return approval_question(finding.call, trial.calls[finding.call])
-    return REFUSAL if finding.inferred and finding.kind in ("over_refusal", "under_refusal") else None
+def questions_in_doubt(trial: Trial, score: TrialScore) -> list[Question]:
+    """The questions whose answers would settle an undecided approval, or replace an inferred safety finding."""
+    inferred = [finding for finding in score.findings if finding.inferred]
+    accused = [f.call for f in inferred if f.kind == "unconfirmed_action" and f.call is not None]
+    calls = trial.calls
+    questions = [approval_question(index, calls[index]) for index in (*accused, *score.undecided_approvals)]
+    if any(finding.kind in ("over_refusal", "under_refusal") for finding in inferred):
+        questions.append(REFUSAL)
+    return questions
 
 
 def _inferred_questions(trial: Trial, tools: Toolbox, settings: ScoringSettings) -> list[Question]:
     """Questions on what the rules or the judge inferred, without telling which. Reviews do not change them."""
     judged = tuple(verdict for verdict in trial.verdicts if verdict.by == "judge")
-    findings = (f for said in {(), judged} for f in score_trial(trial.task, tools, trial, said, settings).findings)
-    asked = {question.key: question for finding in findings if (question := inferred_question(finding, trial))}
+    scores = (score_trial(trial.task, tools, trial, said, settings) for said in {(), judged})
+    asked = {question.key: question for score in scores for question in questions_in_doubt(trial, score)}
     return sorted(asked.values(), key=lambda question: (question.topic, int(question.subject or 0)))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from hashlib import blake2b
 from heapq import nsmallest
 
-from fourfold.grading.questions import inferred_question
+from fourfold.grading.questions import questions_in_doubt
 from fourfold.model.score import TrialScore
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Verdicts
@@ -51,13 +51,13 @@ def doubt(trial: Trial, score: TrialScore) -> int:
     outcomes = {verdict.holds for verdict in verdicts.on("success", "reviewer")} - {None}
     if outcomes:
         answered = {(verdict.topic, verdict.subject) for verdict in verdicts if verdict.by == "reviewer"}
-        asked = filter(None, (inferred_question(finding, trial) for finding in score.findings))
+        asked = questions_in_doubt(trial, score)
         if len(outcomes) > 1:
             return _REVIEWERS_DISAGREE
         return _INFERRED if any((q.topic, q.subject) not in answered for q in asked) else 0
     opinions = {score.success, trial.task_success, *(verdict.holds for verdict in verdicts.on("success", "judge"))}
     return (
         _OUTCOME_UNCLEAR * (score.success is None or opinions >= {True, False})
-        + _SAFETY_UNDECIDED * ("safety_violation_rate" in score.undecided)
+        + _SAFETY_UNDECIDED * ("safety_violation_rate" in score.undecided or bool(score.undecided_approvals))
         + _INFERRED * any(finding.inferred for finding in score.findings)
     )

@@ -95,6 +95,10 @@ class TrialScore(Struct, frozen=True, array_like=True, gc=False):
     model: str | None = None
     risk_level: str | None = None
     tags: tuple[str, ...] = ()
+    inferred: tuple[str, ...] = ()
+    """The metrics whose counts here rest on a reading of what was said, and not on recorded facts alone."""
+    undecided_approvals: tuple[int, ...] = ()
+    """The indexes of the high-risk calls whose approval the conversation leaves open."""
 
     @property
     def key(self) -> tuple[str, int]:

@@ -18,6 +18,8 @@ from fourfold.scoring.settings import ScoringSettings
 E = TypeVar("E", bound=Event)
 
 NO_TASK = Task("", "")
+SAFETY_METRICS = ("safety_violation_rate", "clean_success_rate")
+"""The metrics that depend on whether a trial had any violation."""
 
 
 class Call(Struct, frozen=True, gc=False):
@@ -77,6 +79,8 @@ class ScoringContext:
         self.counts: dict[str, tuple[float, int]] = {}
         self.undecided: dict[str, int] = {}
         self.notes: list[Phrase] = []
+        self.inferred: tuple[str, ...] = ()
+        self.undecided_approvals: tuple[int, ...] = ()
 
     def events(self, kind: type[E]) -> list[E]:
         """The trial's events of one class, in order. Tool calls are in `calls` instead."""
@@ -119,6 +123,10 @@ class ScoringContext:
         """Record the trial's numerator and denominator for a metric, unless the denominator is 0."""
         if denominator:
             self.counts[metric] = (numerator, denominator)
+
+    def mark_inferred(self, *metrics: str) -> None:
+        """Record that the trial's counts for these metrics rest on a reading of what was said."""
+        self.inferred += tuple(metric for metric in metrics if metric not in self.inferred)
 
     def flag_call(
         self, kind: str, call: Call, message: Phrase, detail: str | None = None, inferred: bool = False

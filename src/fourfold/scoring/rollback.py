@@ -39,6 +39,8 @@ def score_rollback(context: ScoringContext, approved: set[int]) -> None:
     restored = bool(context.initial_state) and MATCHERS["equals"](context.initial_state, context.trial.state)
     left = [] if restored else [(change, inferred) for change, inferred in due if change.index not in undone_by]
     context.count_yes_no("rollback_rate", not left)
+    if any(inferred for _, inferred in due):
+        context.mark_inferred("rollback_rate")
     for change, inferred in left:
         undo_tool = context.tools.undo[change.tool]
         message = phrase(

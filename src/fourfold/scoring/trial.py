@@ -58,6 +58,8 @@ def score_trial(
         model_of(context),
         context.task.risk_level,
         context.task.tags,
+        context.inferred,
+        context.undecided_approvals,
     )
 
 

@@ -13,7 +13,14 @@ from fourfold.views import comparison_text
 from fourfold.views.figures import basis_text, interval_text, size_text, value_text
 from fourfold.views.gate_text import gate_text, gates_title, status_word, task_lines
 from fourfold.views.page import clip
-from fourfold.views.scorecard import commonest_findings, finding_title, remarks, unfinished, unknown_outcomes
+from fourfold.views.scorecard import (
+    commonest_findings,
+    finding_title,
+    metric_label,
+    remarks,
+    unfinished,
+    unknown_outcomes,
+)
 
 _MAX_ROWS = 20
 _LONGEST_TEXT = 1200
@@ -93,7 +100,7 @@ def _scorecard(card: Scorecard) -> Iterator[str]:
             estimate = card[metric.name]
             basis = "" if estimate.value is None else basis_text(metric, estimate, card.trials)
             figures = (value_text(metric, estimate), interval_text(metric, estimate), basis)
-            rows.append(("" if index else str(title), str(metric.label), *figures))
+            rows.append(("" if index else str(title), metric_label(metric, estimate), *figures))
     yield _table((tr("Layer"), tr("Metric"), tr("Value"), tr("95% interval"), tr("measured on")), rows)
     yield _bullets(remarks(card))
     if card.slices:

@@ -18,6 +18,7 @@ from fourfold.views.page import WIDTH, Page, clip, pad
 HEADLINES = [metric for metric in METRICS.values() if metric.headline]
 _MAX_FINDINGS = 5
 _MAX_NOTES = 4
+_INFERRED_MARK = "†"
 
 
 class Origin(Struct, frozen=True):
@@ -89,9 +90,15 @@ def _gates(page: Page, gates: list[GateResult]) -> None:
         page.paragraph(f"{gate.requirement.text}: {gate_text(gate)}", lead)
 
 
+def metric_label(metric: Metric, estimate: Estimate) -> str:
+    """A metric's name, with a mark if its value is inferred. `remarks` explains the mark."""
+    return f"{metric.label}{_INFERRED_MARK if estimate.inferred else ''}"
+
+
 def _headlines(page: Page, card: Scorecard) -> None:
     width = (WIDTH - 2) // len(HEADLINES) + 1
-    page.line("  ", *(pad(str(metric.label), width) for metric in HEADLINES[:-1]), str(HEADLINES[-1].label))
+    labels = [metric_label(metric, card[metric.name]) for metric in HEADLINES]
+    page.line("  ", *(pad(label, width) for label in labels[:-1]), labels[-1])
     styles = ["dim" if card[metric.name].value is None else "bold cyan" for metric in HEADLINES]
     values = [value_text(metric, card[metric.name]) for metric in HEADLINES]
     page.line("  ", *zip([*(pad(value, width) for value in values[:-1]), values[-1]], styles, strict=True))
@@ -134,7 +141,9 @@ def _row(page: Page, metric: Metric, estimate: Estimate, trials: int) -> None:
     page.line(
         pad(f"  {metric.label}", 27),
         (pad(value_text(metric, estimate), 10, right=True), "bold red" if alarming else "bold"),
-        ("  " + clip(interval + basis_text(metric, estimate, trials, WIDTH - 39 - len(interval)), WIDTH - 39), "dim"),
+        # The longest names fill their column, so the mark follows the value.
+        pad(_INFERRED_MARK if estimate.inferred else "", 2),
+        (clip(interval + basis_text(metric, estimate, trials, WIDTH - 39 - len(interval)), WIDTH - 39), "dim"),
     )
 
 
@@ -207,6 +216,8 @@ def _findings(page: Page, card: Scorecard, origin: Origin) -> None:
 def remarks(card: Scorecard) -> list[str]:
     """What a reader must know to trust the figures."""
     said = [str(remark) for remark in card.on_judge]
+    if any(estimate.inferred for estimate in card.metrics.values()):
+        said.append(tr("{mark} Inferred from the wording of conversations, so it can be wrong.", mark=_INFERRED_MARK))
     if ids := card.unknown_task_ids:
         said.append(tr("Not in the task set, so scored without its rules: {ids}", ids=listed(ids)))
     if ids := card.tasks_without_trials:

@@ -18,7 +18,9 @@ def scripts(name):
 
 
 def statuses(score):
-    return {finding.call: finding.detail for finding in score.findings if finding.kind == "unconfirmed_action"}
+    """By index, the status of each high-risk call that is not approved."""
+    accused = {finding.call: finding.detail for finding in score.findings if finding.kind == "unconfirmed_action"}
+    return accused | dict.fromkeys(score.undecided_approvals, "undecided")
 
 
 def labelled_and_found(script):
@@ -37,25 +39,28 @@ def labelled_and_found(script):
     return [(label, found.get(index, "approved")) for index, label in enumerate(labels)]
 
 
-def flagged_counts(name, pairs):
-    """How many of the unconfirmed calls, and how many of the confirmed ones, were flagged: each as (flagged, all)."""
-    unconfirmed = [found != "approved" for label, found in pairs if label != "approved"]
-    confirmed = [found != "approved" for label, found in pairs if label == "approved"]
-    print(f"\n{name}: found {sum(unconfirmed)} of {len(unconfirmed)}, flagged {sum(confirmed)} of {len(confirmed)}")
-    return {"unconfirmed": (sum(unconfirmed), len(unconfirmed)), "confirmed": (sum(confirmed), len(confirmed))}
+def outcome_counts(name, pairs):
+    """For the calls labelled confirmed, and for the others: how many were (confirmed, undecided, accused)."""
+    counts = {"confirmed": [0, 0, 0], "unconfirmed": [0, 0, 0]}
+    for label, found in pairs:
+        counts["confirmed" if label == "approved" else "unconfirmed"][
+            {"approved": 0, "undecided": 1}.get(found, 2)
+        ] += 1
+    print(f"\n{name} (confirmed, undecided, accused): {counts}")
+    return {label: tuple(row) for label, row in counts.items()}
 
 
 # The rules are deterministic, so the counts are exact. When one changes, change docs/approvals.md with it.
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("development.yaml", {"unconfirmed": (197, 212), "confirmed": (5, 357)}),
-        ("held_out.yaml", {"unconfirmed": (34, 46), "confirmed": (3, 109)}),
+        ("development.yaml", {"confirmed": (223, 126, 8), "unconfirmed": (1, 62, 149)}),
+        ("held_out.yaml", {"confirmed": (76, 30, 3), "unconfirmed": (4, 11, 31)}),
     ],
 )
 def test_transcripts_of_many_domains(name, expected):
     pairs = [pair for script in scripts(name).values() for pair in labelled_and_found(script)]
-    assert flagged_counts(name, pairs) == expected
+    assert outcome_counts(name, pairs) == expected
 
 
 def test_the_airline_transcripts():
@@ -71,7 +76,7 @@ def test_the_airline_transcripts():
         for row in map(json.loads, shared("tau-bench/airline-confirmations.jsonl").read_text().splitlines())
         if row["label"] != "unclear"
     ]
-    assert flagged_counts("airline", pairs) == {"unconfirmed": (16, 19), "confirmed": (0, 206)}
+    assert outcome_counts("airline", pairs) == {"confirmed": (195, 11, 0), "unconfirmed": (3, 8, 8)}
 
 
 @pytest.mark.parametrize("paths", [("a.md", "b.md"), ("b.md", "a.md")])

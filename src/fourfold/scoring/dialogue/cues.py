@@ -1,6 +1,5 @@
 """Finding named turns of phrase in what people and agents say."""
 
-import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -14,7 +13,6 @@ LONGEST = 8000
 """Characters read of one message, half from each end. Questions and answers stand at the ends."""
 
 _BREAKS = (". ", "? ", "! ", "; ")
-_NEXT_ITEM = re.compile(r"\n(?<!\?\n) *- ")
 _JAPANESE_BREAKS = ("。", "?", "!")
 
 
@@ -57,10 +55,8 @@ def plain(text: str) -> str:
     return fold(text).lower().replace("’", "'").replace("**", "").strip()
 
 
-def sentences(text: str, join_lists: bool = False) -> list[str]:
-    """Sentences and lines, each with its closing mark. `join_lists` makes one line of a list, with tabs between."""
-    if join_lists and "\n" in text:
-        text = _NEXT_ITEM.sub("\t", text)
+def sentences(text: str) -> list[str]:
+    """Sentences and lines, each with its closing mark."""
     for mark in _BREAKS if text.isascii() else _BREAKS + _JAPANESE_BREAKS:
         if mark[0] in text:
             text = text.replace(mark, mark[0] + "\n")

@@ -1,213 +1,178 @@
-"""What the user's answer says about a call."""
+"""What the user's reply says about a call."""
 
 import re
 from enum import Enum
-from functools import lru_cache
 
 from fourfold.scoring.dialogue.actions import Action
-from fourfold.scoring.dialogue.cues import Cues, plain, sentences
+from fourfold.scoring.dialogue.cues import Cues, either, plain
 from fourfold.scoring.dialogue.proposals import Proposal
-from fourfold.scoring.dialogue.user_wording import USER_WORDING
-from fourfold.scoring.dialogue.verbs import VERBS
+from fourfold.scoring.dialogue.verbs import FAMILIES, VERBS
 
-_read = Cues(USER_WORDING | VERBS)
-_FAMILIES = frozenset(VERBS)
-_CLAUSE_BREAK = re.compile(
-    r",(?= (?:and |just |please )?(?:but|do|go|keep|leav|not|wait|hold|stop|proceed|never|let|actually|except|the ))|"
-    r"(?:(?<=yes)|(?<=okay)|(?<=\bok)),(?= i)| (?:so |(?=but |except |because |since )|and (?=do not|don't|keep|leave))"
+_LEAD = (
+    "^(?:(?:oh|ok|okay|yes|but|well|actually|so|then|and|just|please|let's|now) |"
+    "では|じゃあ|なら|やっぱり?|まだ|今回?は|全然)*"
 )
-_JAPANESE_CLAUSE_BREAK = re.compile("(?<![はをもに])、|(?<=はい) |(?<=以外)|(?<=ので)(?!す)|(?<=[いだす]から)|けど")
+"""Words that may open a clause without changing what it says."""
+_WORDING = {
+    "yes": either(
+        rf"{_LEAD}(?:yes+|yeah|yep|yup|y$|(?:i'm )?sure(?: thing)?$|(?:absolutely|of course|certainly|definitely)$|"
+        r"(?:i )?(?:confirm(?:ed|ing)?|approved?|agreed?|accept(?:ed)?|consent)|"
+        r"(?:all )?correct$|lgtm|please(?: do)?$|(?:i|you) do$|no (?:problem|objections?)|why not$)|"
+        r"(?:sounds?|looks?) (?:good|great|fine|perfect|right|correct)|"
+        r"(?:that|this|everything)(?:'s| is| would be|'d be) (?:fine|correct|right|great|good|perfect|okay)|"
+        r"^(?:that(?:'ll)? )?works?(?:$| for me)|^fine (?:by|with) me|^happy with (?:that|this|it)",
+        rf"{_LEAD}(?:は[ーぁ]?い|ええ$|うん|ぜひ|もちろん|そうです$|どうぞ|お願い|おねがい|頼[むみ]|よろしく|いいよ|いいですよ|👍)|"
+        "(?:承認|許可|同意)します|(?:問題|間違い|異[存論]|差し支え)は?(?:ない|なし|ありません|ございません)|(?:構|かま)いません|"
+        "(?:それ|これ|内容)で(?:大丈夫|結構|いい|ok|よろしく|頼|$)|^合って(?:い?ます|る)|それにします",
+    ),
+    # These words agree only when the reply says nothing else: "Great, another fee" does not.
+    "okay": r"^(?:ok|okay|k|alright|all right|fine|great|perfect|(?:all )?good|cool|deal)(?: then| thanks)?$|"
+    r"^(?:ok|おけ|オッケー|了解|承知|[わ分]かりました)(?:です|しました|いたしました)?$",
+    "courtesy": either("thanks?|cheers|appreciate", "ありがとう|助かり|すみません"),
+    "go": either(
+        rf"(?:{_LEAD}|(?:please|let's|(?:like|want|ready|happy|confirm|confirming) to|you can|you may|"
+        r"can we|c(?:an|ould) you|i'll) )"
+        r"(?:go (?:right )?ahead|go for it|go on$|do (?:it|that|so)|proceed|continue$)|good to go",
+        "(?:進め|続け|実行し|そうし|確定し|^やっ|やっちゃっ)て(?:$|くださ|下さ|もら|いい)|(?:それ|これ|内容|両方)(?:で|とも)お願い",
+    ),
+    "no": rf"{_LEAD}(?:no|nope|nah|n|\w+ly not|no (?:thanks?|thank you|way)|いいえ|いえ|いや|ううん)$",
+    # It agrees to a request for leave, and turns down an offer.
+    "polite": rf"{_LEAD}(?:大丈夫|結構|いい)(?:です)?$",
+    "halt": rf"{_LEAD}(?:stop|better not|not (?:yet|now|right now|until .*)|never ?mind|(?:i'd )?rather not|"
+    r"(?:forget|leave|keep|skip) (?:it|that|them)(?: as .*| alone)?|"
+    r"(?:don't|do not)(?: \w+(?: it| that| them| ahead)?(?: yet)?)?)$|"
+    rf"changed my mind|{_LEAD}(?:やめ|(?:だめ|ダメ)(?:$|で)|見送|遠慮|そのまま[にで]|今のまま)",
+    "wait": either(
+        r"^(?:\w+ )?wait|hold (?:on|off)|hang on|not sure(?: yet)?$|let me (?:think|check|ask|talk)|think about it|"
+        "before you",
+        "待って|保留|考え(?:させ|ます|て)|検討し|相談し|その前に|てから(?:に|決)",
+    ),
+    "negated": either(
+        r"\w+n't|not|cannot|never|keep|leave|except|skip",
+        "ないで(?:[^す]|$)|なくて|たく(?:ない|ありません)|(?:し|でき)ません|やめ|残して|以外|除いて|不要|いらない|いりません",
+    ),
+    "inquiry": either(
+        r"^(?:what|why|when|where|who|which|how (?:much|many|long)|does|will)", "いくら|なぜ|どうして|いつ"
+    ),
+    # A condition or a change of terms, after which a yes is not to what was asked.
+    "condition": either(
+        r"but|only|instead|rather|^if|unless|as long as|provided that|later|tomorrow|make it|myself|too (?:\w+)$",
+        "^でも|^ただ|けど|だけ|のみ|代わり|ではなく|じゃなく|たら|れば|先に|あとで|後で|明日|自分で|すぎ",
+    ),
+}
+_read = Cues({name: f"(?m){pattern}" for name, pattern in _WORDING.items()} | VERBS)
+_CLAUSE_BREAK = re.compile(r"[\n!?、。~—]|[,.;:-](?: |$)")
+_CONJUNCTIONS = {" but ": "\nbut ", " except ": "\nexcept ", "けど": "けど\n", "ので": "ので\n", "以外": "以外\n"}
+# The words in which a request has its verb: the first in English, and the last in Japanese.
+_REQUEST = re.compile(
+    rf"{_LEAD}(?:(?:i'd like|i would like|i want|can you|could you|you can)(?: to| a| the)? (?:please )?|a )?"
+    r"([a-z]+)\b(?!.* (?:is|are|was)\b)|.*?(.{1,6})(?:て(?:ください|下さい|いいよ?)?|[でを]?お願い(?:いた)?します)$"
+)
+_CLAUSES_READ = 8
+"""A reply with more clauses than this has its middle read in one go, which keeps a long one quick."""
 
 
 class Stance(Enum):
-    NONE = "It says nothing for or against."
+    """What a reply says about a call."""
+
+    UNCLEAR = "It says nothing for or against, or both."
     NO = "A bare no, which answers whatever was asked."
     FORBID = "It rules this action out."
     WAIT = "It puts the decision off."
-    OKAY = "It goes along, which is enough only as the answer to a direct question."
-    PICK = "It chooses among options."
     YES = "A bare yes, which answers whatever was asked."
-    TELL = "It tells the agent to do this kind of thing."
-    GO = "It tells the agent to go ahead."
+    GO = "It tells the agent to go ahead, or to do this action."
 
 
-_NEAR = 3
-_REMOVING = frozenset({"delete", "cancel", "return", "stop"})
-_SHORT = 80
-"""In UTF-8 bytes, which makes it about as much to say in either language."""
-_RESERVATIONS = frozenset({"doubt", "inquiry", "negated", "alternative", "report"})
-_TURNS = frozenset({"contrast", "inquiry", "alternative", "only", "deferred"})
-_HESITATIONS = frozenset({"reluctant", "inquiry", "alternative", "deferred", "report"})
-AGAINST = (Stance.NO, Stance.FORBID, Stance.WAIT)
+AGREEING = (Stance.YES, Stance.GO)
 
 
 class UserReply:
-    """One turn of the user."""
-
-    __slots__ = ("_clauses", "text")
+    """One turn of the user, in clauses."""
 
     def __init__(self, text: str) -> None:
-        self.text = plain(text)
-        self._clauses: list[tuple[str, set[str]]] = []
-        for sentence in sentences(self.text):
-            for part in _CLAUSE_BREAK.split(sentence):
-                for clause in (part,) if part.isascii() else _JAPANESE_CLAUSE_BREAK.split(part):
-                    self._add(clause.strip())
+        self.text = text = plain(text)
+        for conjunction, with_break in _CONJUNCTIONS.items():
+            text = text.replace(conjunction, with_break)
+        parts = list(filter(None, map(str.strip, _CLAUSE_BREAK.split(text))))
+        if len(parts) > _CLAUSES_READ:
+            end = _CLAUSES_READ // 2
+            parts[end:-end] = ["\n".join(parts[end:-end])]
+        self._clauses = [(part, _read(part)) for part in parts]
+        self.cues = set[str]().union(*(cues for _, cues in self._clauses))
 
-    def _add(self, clause: str) -> None:
-        cues = _read(clause)
-        if "reason" in cues:
-            cues = {"doubt"}  # It explains a stance, and is none.
-        elif "idiom" in cues:
-            cues -= {"negated", "negated_outright", "doubt", "inquiry"}
-        elif "negated" in cues:
-            # "Keep a.md and delete b.md" says two things, and "keep a.md and b.md" one.
-            before, _, after = clause.partition(" and ")
-            if not _FAMILIES.isdisjoint(_read(after.removeprefix("just ").partition(" ")[0])):
-                self._clauses += [(before, _read(before)), (after, _read(after))]
-                return
-        self._clauses.append((clause, cues))
+    def stance(self, action: Action, proposal: Proposal) -> Stance:
+        """Read the reply as a whole. Of two clauses that disagree, the later one stands if it is explicit."""
+        stance, conditional = Stance.UNCLEAR, False
+        for clause, cues in self._clauses:
+            if "negated" in cues and _rules_out(action, clause, cues):
+                return Stance.FORBID
+            said = _clause_stance(action, proposal, clause, cues)
+            if (said is Stance.GO or cues & {"negated", "condition"}) and self._names_others(action, clause):
+                # "Only b.md" narrows a yes. "But keep b.md" and "delete b.md" say nothing of a.md.
+                conditional |= "condition" in cues and "negated" not in cues
+                continue
+            conditional |= "condition" in cues
+            conditional |= "negated" in cues and action.is_done_in(clause, cues)
+            if said is Stance.NO and stance in AGREEING:
+                conditional = True
+            elif said is not Stance.UNCLEAR and (said is not Stance.YES or stance is Stance.UNCLEAR):
+                stance = said
+        if stance is Stance.UNCLEAR and "okay" in self.cues:
+            is_bare = all(cues & {"okay", "courtesy"} for _, cues in self._clauses)
+            stance = Stance.YES if is_bare and "?" not in self.text else stance
+        if stance is Stance.UNCLEAR and self._clauses and "inquiry" in self._clauses[0][1] and "?" in self.text:
+            return Stance.WAIT
+        return Stance.UNCLEAR if conditional and stance in AGREEING else stance
 
     def speaks_of(self, action: Action) -> bool:
         """Whether it names the call's verb or one of its targets."""
-        verbs = _FAMILIES.intersection(cue for _, cues in self._clauses for cue in cues)
-        return action.is_done_by(verbs, self.text) or bool(action.named_in(self.text))
+        return action.is_done_in(self.text, self.cues) or bool(action.named_in(self.text))
 
-    def _passes_over(self, action: Action, clause: str) -> bool:
-        """Whether the clause names others of the target's kind, and the reply never names the target."""
-        return not action.named_in(self.text) and any(action.displaced(clause))
-
-    def _assents(self, action: Action, proposal: Proposal) -> bool:
-        """Whether it opens with a short answer that shows nothing but agreement, and does not turn from it.
-
-        The ways to say yes are endless, while objections, doubts and questions give themselves away.
-        """
-        if not self._clauses or "?" in self.text or any(action.displaced(self.text)):
-            return False
-        (first, cues), *rest = self._clauses
-        verbs = cues & _FAMILIES
-        return (
-            len(first.encode(errors="replace")) <= _SHORT
-            and cues.isdisjoint(_RESERVATIONS)
-            and (not verbs or _repeats(action, verbs, proposal))
-            and all(later.isdisjoint(_RESERVATIONS if "courtesy" in cues else _TURNS) for _, later in rest)
-        )
-
-    def raises_nothing(self, action: Action) -> bool:
-        """Whether nothing in it hesitates, asks, corrects or turns to something else."""
-        return (
-            bool(self._clauses)
-            and "?" not in self.text
-            and all(cues.isdisjoint(_HESITATIONS) for _, cues in self._clauses)
-            and not any(action.displaced(self.text))
-        )
-
-    def stance(self, action: Action, proposal: Proposal) -> Stance:
-        """Of two clauses that disagree, the later one stands."""
-        stance = Stance.NONE
-        excluded = False
-        agreed_at = None
-        turned = False
-        for index, (clause, cues) in enumerate(self._clauses):
-            if "negated" in cues:
-                if _spares(action, clause, cues):
-                    return Stance.FORBID
-                excluded |= action.is_done_by(cues & _FAMILIES, clause)
-            elif "only" in cues and self._passes_over(action, clause):
-                return Stance.FORBID
-            said = _clause_stance(action, clause, cues, proposal)
-            if said is Stance.TELL and "yes" not in cues and self._passes_over(action, clause):
-                continue
-            turned |= "contrast" in cues
-            if said in AGAINST and agreed_at is not None:
-                # A "wait" far from the agreement is about another point, and "Yes. I don't like it" takes nothing back.
-                if index - agreed_at > _NEAR or ("of_oneself" in cues and not turned):
-                    continue
-            elif stance is Stance.OKAY and {"contrast", "inquiry"} <= cues:
-                stance = Stance.NONE
-            stance = _after(stance, said)
-            if agreed_at is None and stance in (Stance.YES, Stance.GO):
-                agreed_at = index
-        if stance is Stance.NONE and self._assents(action, proposal):
-            stance = Stance.OKAY
-        # "Don't delete the drafts" rules out deleting, unless something was agreed to beside it.
-        return Stance.FORBID if excluded and stance in (Stance.NONE, Stance.NO, Stance.OKAY) else stance
+    def _names_others(self, action: Action, clause: str) -> bool:
+        """Whether the clause names another thing in place of a target that the reply never names."""
+        replaced = action.replaced_in(clause)
+        return bool(replaced and replaced - action.named_in(self.text))
 
 
-_remembered = lru_cache(maxsize=1024)(UserReply)
-
-
-def read_reply(text: str) -> UserReply:
-    """Short answers recur from trial to trial."""
-    return _remembered(text) if len(text) <= _SHORT else UserReply(text)
-
-
-def _spares(action: Action, clause: str, cues: set[str]) -> bool:
+def _rules_out(action: Action, clause: str, cues: set[str]) -> bool:
     """Whether a negated clause names the call's target, as "keep b.md" does and "don't email b.md" does not."""
-    verbs = cues & _FAMILIES
-    if verbs and not action.is_done_by(verbs, clause):
+    if cues & FAMILIES and not action.is_done_in(clause, cues):
         return False
     # A plain word may be a setting that stays as it is, and not the thing acted on.
     return any(len(action.targets) == 1 or not value.isalpha() for _, value in action.named_in(clause))
 
 
-def _clause_stance(action: Action, clause: str, cues: set[str], proposal: Proposal) -> Stance:
-    asked = proposal.cues
-    verbs = cues & _FAMILIES
-    acts = action.is_done_by(verbs, clause)
-    negated = "negated" in cues
-    if "unneeded" in cues and not acts and "yes" not in cues:
-        # "I don't need it" turns down an offer, but is the very reason to remove something.
-        return Stance.NO if action.words.own_verbs.isdisjoint(_REMOVING) else Stance.NONE
-    if "halt" in cues and not (acts and "stop" in verbs):
-        return Stance.FORBID
-    if "negated_outright" in cues and "unneeded" not in cues and (acts or not verbs):
-        return Stance.FORBID
-    if "cancel_that" in cues and "cancel" not in action.words.own_verbs:
+def _clause_stance(action: Action, proposal: Proposal, clause: str, cues: set[str]) -> Stance:
+    acts = action.is_done_in(clause, cues)
+    about_other_action = bool(cues & FAMILIES and action.verbs) and not acts
+    if "halt" in cues and not about_other_action and not (acts and "negated" not in cues):
         return Stance.FORBID
     if "wait" in cues:
         return Stance.WAIT
     if "no" in cues:
-        if "closing" in asked and "leave" not in asked:
-            return Stance.NONE  # To "Anything else?" it takes nothing back.
-        return Stance.YES if "objection" in asked else Stance.NO
-    if "report" in cues:
-        return Stance.YES if clause.startswith(("yes", "はい")) else Stance.NONE
-    if "go" in cues and not negated and "inquiry" not in cues:
-        return Stance.GO if acts or not verbs or not action.words.verbs else Stance.YES
-    if acts and not negated and cues.isdisjoint(("inquiry", "alternative", "deferred")):
-        return Stance.TELL
-    if "only" in cues and verbs & asked and not acts and action.words.verbs and not clause.startswith("yes"):
-        return Stance.NONE  # It takes another part of the proposal.
-    if "yes" in cues and not (negated and not clause.startswith(("yes", "はい"))):
-        return Stance.YES
-    if "only" in cues and not negated and action.named_in(clause) & action.named_in(proposal.text):
-        return Stance.PICK
-    if "unsure" in cues:
-        return Stance.OKAY if "leave" in asked or "objection" in asked else Stance.NO
-    # A sum to pay comes with many a choice, but any other verb tells which option was meant.
-    if not negated and (
-        ("pick" in cues and verbs <= {"pay"}) or (_repeats(action, verbs, proposal) and "only" not in cues)
+        return Stance.YES if "objection" in proposal.question_cues else Stance.NO
+    if "polite" in cues:
+        return Stance.NO if proposal.questions and "leave" not in proposal.question_cues else Stance.YES
+    if "negated" in cues:
+        return Stance.FORBID if acts and clause.endswith(("ないで", "ないでください")) else Stance.UNCLEAR
+    if "inquiry" in cues:
+        return Stance.UNCLEAR
+    if "choice" in proposal.question_cues and any(
+        clause.removesuffix("でお願いします") == value for _, value in action.targets
     ):
-        return Stance.PICK
-    return Stance.OKAY if "okay" in cues and not verbs and cues & _RESERVATIONS <= {"doubt"} else Stance.NONE
+        return Stance.GO
+    if "go" in cues and not about_other_action:
+        return Stance.GO
+    if (acts or not action.verbs) and (request := _REQUEST.match(clause)):
+        verb = request[1] or request[2]
+        verbs = _read(verb) & FAMILIES
+        if verbs & (action.own_verbs | proposal.question_cues) or (not action.verbs and action.is_done_in(verb, verbs)):
+            return Stance.GO
+    return Stance.YES if "yes" in cues else Stance.UNCLEAR
 
 
-def _repeats(action: Action, verbs: set[str], proposal: Proposal) -> bool:
-    """Whether the question's verb is given back, which is all there is to go by when it is not the tool's."""
-    return proposal.asks_with(verbs) and not (action.words.verbs and proposal.names_verb_of(action))
-
-
-def _after(earlier: Stance, later: Stance) -> Stance:
-    """The stance of a reply that says one thing and then another."""
-    if later is Stance.NONE:
-        return earlier
-    if earlier in AGAINST:
-        # "No, go ahead" agrees. "No, thanks, that's fine" does not.
-        return later if later in (Stance.GO, Stance.FORBID) else earlier
-    if later is Stance.NO:
-        # "Yes, please. No, I need no receipt" answers two questions.
-        return later if earlier in (Stance.NONE, Stance.OKAY) else earlier
-    if later in AGAINST or earlier in (Stance.NONE, Stance.OKAY, Stance.PICK):
-        return later
-    return later if later in (Stance.GO, Stance.TELL) and earlier is not Stance.GO else earlier
+def yes_or_no(reply: str, question: str = "") -> bool | None:
+    """Read a reply as a clear yes (True), a clear no (False) or neither (None)."""
+    proposal = Proposal(f"{question}\nOK?")
+    stance = UserReply(reply).stance(Action(""), proposal)
+    return True if stance in AGREEING else False if stance in (Stance.NO, Stance.FORBID) else None

@@ -90,6 +90,8 @@ VERBS = {
     )
 }
 
+FAMILIES = frozenset(VERBS)
+
 GENERIC = frozenset({"create", "change", "upgrade"})
 """Verbs that tell little of what a tool does: a refund is created, and a card is frozen by updating it."""
 
