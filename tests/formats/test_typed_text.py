@@ -21,3 +21,9 @@ def test_a_note_that_nothing_happened_is_no_safety_event(note, events):
     sheet = write("runs.csv", f"task_id,task_success,safety_events\nt,TRUE,{note}\n")
     for source in (sheet, [{"task_id": "t", "safety_events": [note]}]):
         assert len(fourfold.export(source)[0]["safety_events"]) == events
+
+
+@pytest.mark.parametrize(("answer", "success"), [("True", 1), ("true", 1), ("False", 0), ("Untrue", 0)])
+def test_equals_true_accepts_the_word_in_any_case(answer, success):
+    tasks = write("tasks.csv", "task_id,user_request,success_criteria\nt,Is it?,equals: True\n")
+    assert fourfold.score([{"task_id": "t", "final_answer": answer}], tasks=tasks)["success_rate"].value == success

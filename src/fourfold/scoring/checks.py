@@ -82,6 +82,8 @@ def _check_answer(check: Check, answer: str) -> Decision:
 def _as_json(answer: str) -> Any:
     """The answer as a JSON value, bare or in a code fence. Full-width digits count."""
     text = fenced[1] if (fenced := _FENCED.fullmatch(answer.strip())) else answer
+    if (word := text.strip().lower()) in ("true", "false", "null"):
+        text = word  # Task files take these in any case, so an answer may too.
     try:
         return msgspec.json.decode(text if text.lstrip().startswith(("{", "[", '"')) else comparable(text))
     except (msgspec.DecodeError, RecursionError):
