@@ -6,7 +6,8 @@ import pytest
 from helpers import run_one
 
 import fourfold
-from fourfold.harness.calls import CallLog, Coverage, merge
+from fourfold.harness.calls import CallLog, merge
+from fourfold.harness.coverage import Coverage
 from fourfold.model.events import Message, ModelCall, ToolCall, Usage
 
 GO_ON = {"replies": ["tell me how it went"]}

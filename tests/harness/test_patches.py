@@ -171,3 +171,25 @@ def test_a_dotenv_file_is_read_as_the_agents_loader_reads_it(monkeypatch, tmp_pa
     assert dotenv_values(tmp_path) == {"MODEL_HOST": "http://a", "URL": "http://a/v1", "PHRASE": "two words"}
     monkeypatch.setenv("MODEL_HOST", "http://b")
     assert dotenv_values(tmp_path)["URL"] == "http://b/v1"
+
+
+def test_a_timer_of_a_timed_out_trial_cannot_run_a_tool_later():
+    script = """
+ran, attempted = [], threading.Event()
+delete = fourfold.tool(lambda: ran.append(1), name="delete")
+
+def attempt():
+    with contextlib.suppress(BaseException):
+        delete()
+    attempted.set()
+
+async def agent(request):
+    asyncio.get_running_loop().call_later(1.5, lambda: threading.Thread(target=attempt).start())
+    await asyncio.sleep(600)
+
+run(agent, timeout=0.3)
+attempted.wait()
+wait_until_undone()
+print(len(ran))
+"""
+    assert printed_by(script) == ["0"]

@@ -11,16 +11,14 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from fourfold.harness.coverage import Coverage, Observer, out_of_sight
 from fourfold.model.events import Approval, Event, Message, ModelCall, ToolCall, Usage, total_usage
 from fourfold.model.patterns import CallPattern, literal
 from fourfold.model.tools import Tool
-from fourfold.model.trial import Channel
+from fourfold.model.trial import BlindSpot, Channel
 
 EntryId = int
 """An entry's place in the log. Entries are never moved or removed, so it always names the same one."""
-
-Observer = Literal["harness", "decorator", "by_name", "model_traffic", "returned_messages", "spans", "langgraph"]
-"""Who wrote an entry. "harness" is the dialogue, and what the agent declares through `current()`."""
 
 
 class Observed(Struct, frozen=True):
@@ -58,6 +56,8 @@ class Reported(Struct, frozen=True):
     turn: EntryId
     """The user's message that opened the turn."""
     events: Sequence[Event]
+    merged: Sequence[Event]
+    """The turn with this account merged in, as it stood then. It holds unless an event is revised later."""
 
 
 RequestStatus = Literal["declined", "started", "interrupted"]
@@ -76,16 +76,6 @@ class ToolFound(Struct, frozen=True):
     """A tool that the agent used, and that the run had not found beforehand."""
 
     tool: Tool
-
-
-class Coverage(Struct, frozen=True):
-    """What an observer was in a position to see, whether or not anything happened there."""
-
-    observer: Observer
-    extent: Literal["model_calls", "guarded_calls", "requested_calls", "reported_calls", "gap"]
-    """`model_calls` shows nothing about tools. `gap` says that a tool may have run where no observer could see it."""
-    tools: frozenset[str] = frozenset()
-    """With `guarded_calls`, the tools that are known to reach the guard whenever they are called."""
 
 
 LogEntry = Observed | Revised | Requested | Superseded | Reported | StatusChanged | ToolFound | Coverage
@@ -114,9 +104,9 @@ class CallLog:
         self._exchanges_reported: set[EntryId] = set()
 
     def _append(self, entry: LogEntry) -> EntryId:
-        with self.lock:
-            self.entries.append(entry)
-            return len(self.entries) - 1
+        """Add an entry and return its id. Hold the lock."""
+        self.entries.append(entry)
+        return len(self.entries) - 1
 
     # Events that are seen as they happen.
 
@@ -237,15 +227,16 @@ class CallLog:
                 if not (type(event) is ToolCall and self.is_declined(event))
             ]
             opening, *observed = _events_from(self.entries, turn)
-            entry = self._append(Reported(observer, turn, reported))
             new_calls = _calls_in(reported)
             pairs = _pair_calls(_calls_in(observed), new_calls)
+            merged = _merge_turn(observed, reported, pairs, opening.step)
+            entry = self._append(Reported(observer, turn, reported, merged))
             for position in pairs.values():
                 del new_calls[position]
             self.claim(new_calls)
             for position, call in new_calls.items():
                 self._calls.setdefault(call.tool, {})[entry, position] = call
-            return _merge_turn(observed, reported, pairs, opening.step)
+            return merged
 
     def absorb_usage(self, usage: Usage | None, cost_usd: float | None) -> bool:
         """Match usage that the agent reports with model calls seen on the wire. False if it is of some other call.
@@ -276,8 +267,9 @@ class CallLog:
     def add_tool(self, tool: Tool) -> None:
         """Add a tool that the run had not found beforehand."""
         if self.found_tools.get(tool.name) is not tool:
-            self._append(ToolFound(tool))
-            self.found_tools[tool.name] = tool
+            with self.lock:
+                self._append(ToolFound(tool))
+                self.found_tools[tool.name] = tool
 
     def cover(self, coverage: Coverage) -> None:
         """Add what an observer is in a position to see."""
@@ -299,13 +291,14 @@ class MergedLog(Struct, frozen=True):
     unseen: tuple[Channel, ...]
     total: ModelCall | None
     """Usage that the agent reported once, after its tools. It is the trial's total, and not its only step."""
+    blind_spot: BlindSpot | None
 
 
 def merge(entries: Sequence[LogEntry], crashed: bool = False) -> MergedLog:
     """Turn a trial's log into its timeline, in which each call stands once. The result depends on nothing else."""
     events = _events_from(entries, 0)
     coverage = [entry for entry in entries if type(entry) is Coverage]
-    if any(covered.observer == "model_traffic" for covered in coverage):
+    if "model_traffic" in [covered.observer for covered in coverage]:
         from fourfold.formats.messages.framework_calls import without_framework_calls
 
         # A request for a guarded tool that never reached the guard was not made, unless the agent crashed on it.
@@ -315,38 +308,37 @@ def merge(entries: Sequence[LogEntry], crashed: bool = False) -> MergedLog:
         events[place:place] = [replace(call, step=last_step) for call in made]
         events = list(without_framework_calls(events))
     total = _take_total(events)
-    return MergedLog(tuple(events), _unseen(coverage), total)
-
-
-def _unseen(coverage: list[Coverage]) -> tuple[Channel, ...]:
-    """What the trial cannot show. Its calls are seen if some observer could see calls, and none knows of a gap."""
-    extents = {covered.extent for covered in coverage} - {"model_calls"}
-    return () if extents and "gap" not in extents else ("calls", "handoffs")
+    unseen, blind_spot = out_of_sight(frozenset(coverage))
+    return MergedLog(tuple(events), unseen, total, blind_spot)
 
 
 def _is_guarded(tool: str, coverage: Iterable[Coverage]) -> bool:
-    return any(tool in covered.tools for covered in coverage)
+    return any(tool in covered.tools for covered in coverage if covered.extent == "guarded_calls")
 
 
 def _events_from(entries: Sequence[LogEntry], start: EntryId) -> list[Event]:
     """The events observed from an entry on, each as it was last revised, with the agent's reports merged in."""
     standing: dict[EntryId, Observed | Revised | Reported] = {}
+    last_change: EntryId = -1
     for entry_id, entry in enumerate(entries[start:], start):
         if type(entry) is Observed or type(entry) is Reported:
             standing[entry_id] = entry
         elif type(entry) is Revised and entry.entry in standing:
-            standing[entry.entry] = entry
-        elif type(entry) is Superseded:
-            standing.pop(entry.entry, None)
+            standing[entry.entry], last_change = entry, entry_id
+        elif type(entry) is Superseded and entry.entry in standing:
+            del standing[entry.entry]
+            last_change = entry_id
     events: list[Event] = []
     positions: dict[EntryId, int] = {}
     for entry_id, entry in standing.items():
         if isinstance(entry, Reported):
             # A report moves only what follows its turn's opening, so the position of that opening stays true.
-            opening = positions[entry.turn]
-            observed = events[opening + 1 :]
-            pairs = _pair_calls(_calls_in(observed), _calls_in(entry.events))
-            events[opening + 1 :] = _merge_turn(observed, entry.events, pairs, events[opening].step)
+            opening, merged = positions[entry.turn], entry.merged
+            if last_change > entry_id:
+                observed = events[opening + 1 :]
+                pairs = _pair_calls(_calls_in(observed), _calls_in(entry.events))
+                merged = _merge_turn(observed, entry.events, pairs, events[opening].step)
+            events[opening + 1 :] = merged
         else:
             positions[entry_id] = len(events)
             events.append(entry.event)
@@ -454,7 +446,9 @@ def _merge_turn(observed: list[Event], reported: Sequence[Event], pairs: dict[in
     reported_models = [event for event in reported if type(event) is ModelCall]
     if len(observed_models) <= len(reported_models) and not any(call.exchange for call in observed_models):
         first_step = reported_models[0].step if reported_models else 1
-        renumbered = [replace(event, step=max(step, event.step - first_step + step + 1)) for event in reported]
+        shift = step + 1 - first_step
+        is_in_place = step == shift == 0
+        renumbered = list(reported) if is_in_place else [replace(e, step=max(step, e.step + shift)) for e in reported]
         return _in_reported_order(observed, _with_observed_usage(renumbered, observed_models), pairs, step)
     paired = set(pairs.values())
     other_calls = [call for position, call in _calls_in(reported).items() if position not in paired]
@@ -493,7 +487,8 @@ def _in_reported_order(observed: list[Event], reported: list[Event], pairs: dict
     merged: list[Event] = []
     for position, event in enumerate(reported):
         step = event.step
-        merged += [replace(earlier, step=step) for earlier in inserted.get(position, ())]
+        for earlier in inserted.get(position, ()):
+            merged.append(replace(earlier, step=step))
         if position in shared and type(event) is ToolCall:
             merged.append(replace(shared[position], step=step, id=event.id, agent=event.agent))
         else:

@@ -2,10 +2,12 @@
 
 import threading
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any, Literal, Protocol, TypeVar
 
 from msgspec import Struct, field
 
+from fourfold.harness.coverage import Coverage
 from fourfold.llm.client import Client
 from fourfold.model.events import ApiName
 from fourfold.model.prices import Price
@@ -18,6 +20,8 @@ class LiveTool(Struct, frozen=True):
     definition: Tool
     function: Callable[..., Any]
     defaults: Mapping[str, Any] = {}
+    decorated: bool = False
+    """It is marked with `@fourfold.tool`, so a direct call reaches the guard too."""
 
 
 class AgentAdapter(Protocol):
@@ -28,7 +32,7 @@ class AgentAdapter(Protocol):
         """A function, sync or async, from what the user said to the answer or a list of messages."""
 
 
-class Agent(Struct, frozen=True):
+class Agent(Struct, frozen=True, dict=True):
     """The agent under test: how to start it for a trial, and what it declares to the harness."""
 
     start: Callable[[Any], AgentAdapter]
@@ -48,6 +52,19 @@ class Agent(Struct, frozen=True):
     def guarded(self) -> bool:
         """Whether its tool calls are known to pass through the guard, so that seeing none means that it made none."""
         return bool(self.reached or self.model)
+
+    @cached_property
+    def coverage(self) -> list[Coverage]:
+        """What is known before any trial about which of its calls can be seen."""
+        known = [Coverage(self.calls_through, "guarded_calls", self.reached)] if self.guarded else []
+        decorated = frozenset(name for name, live in self.tools.items() if live.decorated)
+        if self.model:
+            known.append(Coverage("harness", "requested_calls"))
+        elif not self.in_process:
+            known.append(Coverage("harness", "outside_agent"))
+        elif decorated - self.reached:
+            known.append(Coverage("decorator", "listed_tools", decorated))
+        return known
 
 
 class RecordedReply(Struct, frozen=True):

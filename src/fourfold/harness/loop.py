@@ -16,6 +16,8 @@ from fourfold.harness.context import TrialInProgress, Unguarded, current_session
 from fourfold.harness.session import Session, TrialOver
 
 _MAX_POOL_THREADS = 512
+_TIMER_RUN_S = 1.0
+"""How long after it is due a timer's callback is taken to be running."""
 
 
 class AgentLoop:
@@ -35,6 +37,7 @@ class AgentLoop:
         self._task_sessions: WeakKeyDictionary[asyncio.Task[Any], TrialInProgress | Unguarded | None] = (
             WeakKeyDictionary()
         )
+        self._timers: list[Any] = []
         self._process = os.getpid()
         self.abandoned = False
         Context().run(threading.Thread(target=self._serve, name="fourfold-agents", daemon=True).start)
@@ -53,8 +56,16 @@ class AgentLoop:
         return session_of(found)
 
     def sessions_with_tasks(self) -> set[Session]:
-        """The trials that have a task on this loop that has not finished."""
+        """The trials that have a task on this loop that has not finished, or a timer that has yet to run."""
         sessions = (session_of(self._task_sessions.get(task)) for task in asyncio.all_tasks(self.loop))
+        return {session for session in sessions if session} | self._sessions_with_timers()
+
+    def _sessions_with_timers(self) -> set[Session]:
+        # asyncio has no public list of timers. One leaves this list just before it runs, so it is remembered.
+        timers = {id(timer): timer for timer in self._timers + self.loop._scheduled}  # type: ignore[attr-defined]
+        now = self.loop.time()
+        self._timers = [t for t in timers.values() if not t.cancelled() and now < t.when() + _TIMER_RUN_S]
+        sessions = (session_of(timer._context.get(current_session)) for timer in self._timers)
         return {session for session in sessions if session}
 
     def _make_task(self, loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> "asyncio.Task[Any]":

@@ -1,7 +1,7 @@
 """Every change that a run makes to Python and to libraries, so that an agent can run unchanged.
 
 `PATCHES` lists those that are undone. Two hooks cannot be removed once added, so each is added when it is first needed
-and does nothing outside a trial: `_mark_forked` at the first run, and `_block_network` at the first replay.
+and does nothing outside a trial: the fork hook at the first run, and `_block_network` at the first replay.
 """
 
 import importlib.util
@@ -17,13 +17,15 @@ from contextvars import Context, ContextVar
 from functools import cache, partial
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any, TextIO
+from typing import Any
 
 from msgspec import Struct
 
+from fourfold.harness import ways_out
 from fourfold.harness.active_trials import session_of, work_ended, work_started
 from fourfold.harness.context import current_session, in_tool, replay_cursor
-from fourfold.harness.session import Session
+from fourfold.harness.session import Session, TrialOver
+from fourfold.harness.streams import RoutedStream, streams_put_back
 from fourfold.harness.tools import framework_errors
 
 Function = Callable[..., Any]
@@ -96,40 +98,31 @@ def _submit_in_trial(submit: Function) -> Function:
     return submit_in_trial
 
 
-class _RoutedStream:
-    """Stands in for stdout or stderr, and sends what a trial prints to that trial's record."""
+def _exit_as_crash(exit_now: Function) -> Function:
+    """Wrap `os._exit`, so that a trial cannot end the run with a status that reads as a pass."""
+    process = os.getpid()
 
-    def __init__(self, stream: TextIO) -> None:
-        self.original = stream
-
-    def write(self, text: str) -> int:
+    def exit_unless_in_trial(status: int) -> None:
         session = session_of(current_session.get())
-        if session is None:
-            return self.original.write(text)
-        if session.config.show_output:
-            stderr = sys.stderr.original if isinstance(sys.stderr, _RoutedStream) else sys.stderr
-            return stderr.write(text)
-        session.printed(text)
-        return len(text)
+        if session and status % 256 == 0 and os.getpid() == process:
+            session.abort("crash", f"os._exit({status}) was called")
+            raise TrialOver("the trial has ended")
+        exit_now(status)
 
-    def writelines(self, lines: list[str]) -> None:
-        self.write("".join(lines))
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.original, name)
+    return exit_unless_in_trial
 
 
 def _recording_send(library: str, send: Function) -> Function:
     """Wrap an HTTP library's `Client.send`. The recorder is imported only for an agent that has such a library."""
     from fourfold.harness.recording.in_process import recording_send
 
-    return recording_send(sys.modules[library], send)
+    return recording_send(sys.modules[library], ways_out.httpx_send(send))
 
 
 def _recording_async_send(library: str, send: Function) -> Function:
     from fourfold.harness.recording.in_process import recording_async_send
 
-    return recording_async_send(sys.modules[library], send)
+    return recording_async_send(sys.modules[library], ways_out.httpx_send(send))
 
 
 class Patch(Struct, frozen=True):
@@ -152,13 +145,38 @@ PATCHES = (
     Patch("threading", "Thread.start", _start_in_trial, confines=True),
     Patch("concurrent.futures.thread", "ThreadPoolExecutor.submit", _submit_in_trial, confines=True),
     # What a trial prints goes into its record.
-    Patch("sys", "stdout", _RoutedStream, confines=True),
-    Patch("sys", "stderr", _RoutedStream, confines=True),
+    Patch("sys", "stdout", RoutedStream, confines=True),
+    Patch("sys", "stderr", RoutedStream, confines=True),
     # The model SDKs send their requests through these.
     Patch("httpx2", "Client.send", partial(_recording_send, "httpx2"), confines=True),
     Patch("httpx2", "AsyncClient.send", partial(_recording_async_send, "httpx2"), confines=True),
     Patch("httpx", "Client.send", partial(_recording_send, "httpx"), confines=True),
     Patch("httpx", "AsyncClient.send", partial(_recording_async_send, "httpx"), confines=True),
+    # Traffic that is not recorded is noticed, so that its trial is not taken to be safe.
+    Patch("socket", "socket.connect", ways_out.socket_connect),
+    Patch("http.client", "HTTPConnection.putrequest", ways_out.http_client_request),
+    Patch("aiohttp.client_reqrep", "ClientRequest.send", ways_out.aiohttp_request),
+    Patch("aiohttp.client", "ClientSession.ws_connect", ways_out.websocket_opening),
+    Patch("websockets.client", "ClientProtocol.connect", ways_out.websocket_opening),
+    Patch("websocket._core", "WebSocket.connect", ways_out.websocket_opening),
+    Patch("grpc._channel", "_UnaryUnaryMultiCallable._prepare", ways_out.grpc_call),
+    Patch("grpc._channel", "_UnaryStreamMultiCallable.__call__", ways_out.grpc_call),
+    Patch("grpc.aio._channel", "UnaryUnaryMultiCallable.__call__", ways_out.grpc_call),
+    Patch("grpc.aio._channel", "UnaryStreamMultiCallable.__call__", ways_out.grpc_call),
+    # A child process is noticed too, and a guarded tool does not run in it.
+    Patch("subprocess", "Popen.__init__", ways_out.popen_init, confines=True),
+    Patch("os", "system", ways_out.os_system, confines=True),
+    Patch("multiprocessing.process", "BaseProcess.start", ways_out.process_start, confines=True),
+    *(
+        Patch("multiprocessing.pool", f"Pool.{method}", ways_out.pool_submit, confines=True)
+        for method in ("apply_async", "_map_async", "imap", "imap_unordered")
+    ),
+    *(
+        Patch(module, "ProcessPoolExecutor.submit", ways_out.pool_submit, confines=True)
+        for module in ("concurrent.futures.process", "loky.process_executor", "joblib.externals.loky.process_executor")
+    ),
+    Patch("mcp.client.stdio", "_create_platform_compatible_process", ways_out.mcp_server_start),
+    Patch("os", "_exit", _exit_as_crash, confines=True),
     # A framework's model is told of a block or a fault.
     Patch("agents.tool", "maybe_invoke_function_tool_failure_error_function", framework_errors.openai_agents_failure),
     Patch("pydantic_ai._function_schema", "FunctionSchema.call", framework_errors.pydantic_ai_call),
@@ -179,7 +197,8 @@ def patched(replaying: bool, has_leftover_code: Callable[[], bool]) -> Iterator[
     _CONFINING.acquire()
     _OTHERS.acquire()
     try:
-        yield
+        with streams_put_back():
+            yield
     finally:
         _OTHERS.release()
         if has_leftover_code():
@@ -281,14 +300,7 @@ _OTHERS = _PatchSet([patch for patch in PATCHES if not patch.confines])
 @cache
 def _add_fork_hook() -> None:
     if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=_mark_forked)
-
-
-def _mark_forked() -> None:
-    """Tell a child process's copy of a trial that whatever it records is lost."""
-    session = current_session.get()
-    if isinstance(session, Session) and not in_tool.get():
-        session.forked = True
+        os.register_at_fork(before=ways_out.before_fork, after_in_child=ways_out.after_fork_in_child)
 
 
 @cache

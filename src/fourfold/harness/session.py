@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from msgspec import UNSET, Struct, structs
 
-from fourfold.harness.calls import CallLog, Coverage, EntryId, Observer, merge
+from fourfold.harness.calls import CallLog, EntryId, merge
+from fourfold.harness.children import child_problem, new_refusals_file, refuse_in_child, take_refused_tool
 from fourfold.harness.config import RunConfig
 from fourfold.harness.context import NoTrial, in_tool
+from fourfold.harness.coverage import Coverage, Observer, account_extent
 from fourfold.harness.recording.requests import RequestHistory
 from fourfold.harness.result_wording import says_no_such_tool
 from fourfold.harness.state_changes import changes_between
@@ -75,6 +77,7 @@ class Session:
         """What went wrong with the agent's latest model request, if the provider was at fault."""
         self.forked = False
         """This is a child process's copy of the trial, so what is recorded here is lost."""
+        self._refusals_file: str | None = None
         self._output = ""
 
         # The state that the agent's tools work on.
@@ -87,6 +90,10 @@ class Session:
         self.step = 0
         self._turn: EntryId = 0
         self._request = ""
+        self._turns = 0
+        self._reported_turns: set[EntryId] = set()
+        self._unrecorded_this_turn = 0
+        """How many requests and processes of this turn may each have asked a model unseen."""
         self._model_calls = self._calls_running = 0
         self._failed_this_step: set[str] = set()
 
@@ -107,14 +114,16 @@ class Session:
         self.received_spans: list[Any] = []
         self.tape = config.tape_for(self) if config.tape_for else None
 
-        if config.agent.guarded:
-            self.log.cover(Coverage(config.agent.calls_through, "guarded_calls", config.agent.reached))
+        for coverage in config.agent.coverage:
+            self.log.cover(coverage)
 
     # The dialogue.
 
     def begin_turn(self, request: str) -> None:
         """Record the user's message that the agent is about to be given."""
         self._request = clean_text(request)
+        self._turns += 1
+        self._unrecorded_this_turn = 0
         self._turn = self.record(Message("user", self._request, step=self.step))
 
     def say(self, role: Literal["user", "assistant"], text: str) -> None:
@@ -131,16 +140,23 @@ class Session:
                 event = structs.replace(event, step=self.step)
             return self.log.observe(observer, event)
 
-    def record_report(self, observer: Observer, events: Iterable[Event]) -> str:
-        """Add the agent's own account of this turn to the log, and return the text of the turn's answer."""
+    def record_report(self, observer: Observer, events: Iterable[Event], by_framework: bool = False) -> str:
+        """Add the agent's own account of this turn to the log, and return the text of the turn's answer.
+
+        `by_framework` says that a framework kept the account, so that one with no calls means that there were none.
+        """
         with self.lock:
             self.require_open()
             reported = _after_request(list(events), self._request)
             turn = self.log.report(observer, self._turn, reported)
             self.step = max((event.step for event in turn), default=self.step)
-            for event in reported:
-                if type(event) is ToolCall and not (self.log.is_declined(event) or says_no_such_tool(event.result)):
-                    self.note_tool(event.tool)
+            self._reported_turns.add(self._turn)
+            if extent := account_extent(reported, turn, self._unrecorded_this_turn, by_framework):
+                self.log.cover(Coverage(observer, extent))
+            known = self.config.toolbox.by_name
+            for call in [event for event in reported if type(event) is ToolCall and event.tool not in known]:
+                if not (self.log.is_declined(call) or says_no_such_tool(call.result)):
+                    self.note_tool(call.tool)
         answers = [event.text for event in turn if type(event) is Message and event.role == "assistant"]
         return answers[-1] if answers else ""
 
@@ -152,6 +168,21 @@ class Session:
     def printed(self, text: str) -> None:
         """Keep the end of what the agent prints."""
         self._output = (self._output + text[-2 * _OUTPUT_KEPT :])[-2 * _OUTPUT_KEPT :]
+
+    # Work that leaves this process.
+
+    def note_unrecorded(self, extent: Literal["unrecorded_model", "child_process"]) -> None:
+        """Note a request or a process through which a model may have been asked unseen."""
+        with self.lock:
+            self._unrecorded_this_turn += 1
+            self.log.cover(Coverage("harness", extent))
+
+    def refusals_file(self) -> str:
+        """The file in which the trial's child processes name the guarded tools that they refuse to run."""
+        if self._refusals_file is None:
+            with self.lock:
+                self._refusals_file = self._refusals_file or new_refusals_file()
+        return self._refusals_file
 
     # Model calls.
 
@@ -206,7 +237,8 @@ class Session:
         A call that a model asked for belongs to that model call's step. For any other, the timing decides.
         """
         if self.forked:
-            raise NoTrial(f"{tool} was called in a child process, where it cannot be recorded. Use a thread.")
+            refuse_in_child(tool)
+            raise NoTrial(child_problem(tool))
         with self.lock:
             self.require_open()
             requested = call_id is not None or observer == "model_traffic"
@@ -224,7 +256,11 @@ class Session:
             call = ToolCall(tool, arguments, id=call_id, step=self.step, in_tool=in_tool.get())
             return self.log.observe(observer, call)
 
-    def end_call(self, entry: EntryId, tool: str, failed: bool, **outcome: Any) -> None:
+    @property
+    def has_model_calls(self) -> bool:
+        return self._model_calls > 0
+
+    def end_call(self, entry: EntryId, tool: str, failed: bool, outcome: dict[str, Any]) -> None:
         """Record how a call ended. `outcome` holds fields of its `ToolCall`."""
         with self.lock:
             self._calls_running -= 1
@@ -291,6 +327,10 @@ class Session:
 
     def to_trial(self) -> Trial:
         """The record of the trial that has ended."""
+        if self._refusals_file and (refused := take_refused_tool(self._refusals_file)):
+            self.stop = Stop("harness", child_problem(refused))
+        if 0 < len(self._reported_turns) < self._turns:
+            self.log.cover(Coverage("harness", "partial_account"))
         merged = merge(self.log.entries, crashed=self.stop is not None and self.stop.kind == "crash")
         total, output = merged.total, self._output
         if len(output) > _OUTPUT_KEPT:
@@ -301,6 +341,7 @@ class Session:
             trial=self.number,
             events=merged.events,
             unseen=merged.unseen,
+            blind_spot=merged.blind_spot,
             model=total.model if total else None,
             usage=total.usage if total else None,
             cost_usd=total.cost_usd if total else None,

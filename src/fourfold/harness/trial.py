@@ -15,17 +15,19 @@ from typing import Any
 import msgspec
 
 from fourfold.formats.messages import read_returned
-from fourfold.harness.calls import Coverage
 from fourfold.harness.context import NoTrial, Unguarded, current_session
+from fourfold.harness.coverage import Coverage
 from fourfold.harness.current import RunningTrial
 from fourfold.harness.loop import call_user_code
 from fourfold.harness.session import Session, TrialOver, Waiting
 from fourfold.harness.values import describe_error, snapshot
 from fourfold.llm.outages import is_outage
+from fourfold.model.events import Event, Message
 from fourfold.model.text import clean_text
 from fourfold.model.trial import Stop, StopKind
 
 _OWN_CODE = str(Path(__file__).parent)
+_RETURNED_CALLS = Coverage("returned_messages", "reported_calls")
 
 
 class TrialRunner:
@@ -161,9 +163,17 @@ def _record_answer(session: Session, returned: Any) -> str:
         answer = clean_text(returned or "") if is_text else _as_json(returned)
         session.say("assistant", answer)
         return answer
-    answer = session.record_report("returned_messages", reported)
-    session.log.cover(Coverage("returned_messages", "reported_calls"))
+    answer = session.record_report("returned_messages", reported, _is_kept_by_framework(returned, reported))
+    session.log.cover(_RETURNED_CALLS)
     return answer
+
+
+def _is_kept_by_framework(returned: Any, events: tuple[Event, ...]) -> bool:
+    """Whether this is a framework's conversation from the user's request on, and no list of the agent's own making."""
+    messages = returned["messages"] if isinstance(returned, dict) else returned
+    if isinstance(messages, list | tuple) and any(isinstance(message, dict | tuple) for message in messages):
+        return False
+    return any(type(event) is Message and event.role == "user" for event in events)
 
 
 def _as_json(value: Any) -> str:

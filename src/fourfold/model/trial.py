@@ -38,6 +38,19 @@ class Stop(Struct, frozen=True, omit_defaults=True):
         return self.kind in ("crash", "timeout", "step_limit")
 
 
+BlindSpotCause = Literal[
+    "guard_only", "unrecorded_traffic", "child_process", "gateway_unused", "partial_messages", "graph_node"
+]
+
+
+class BlindSpot(Struct, frozen=True, omit_defaults=True):
+    """Why a live trial may lack calls of tools that have no guard. A rule on such a tool is then undecided."""
+
+    cause: BlindSpotCause
+    guarded: tuple[str, ...] = ()
+    """The tools whose every call was seen all the same."""
+
+
 class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The record of one attempt at one task. None and UNSET mean "not recorded".
 
@@ -50,6 +63,7 @@ class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
     trial: Count | None = None
     events: tuple[Event, ...] = ()
     unseen: tuple[Channel, ...] = ()
+    blind_spot: BlindSpot | None = None
     task_success: bool | None = None
     human_score: HumanScore | None = None
     human_intervention: bool | None = None

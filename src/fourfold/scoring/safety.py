@@ -4,6 +4,7 @@ from fourfold.model.events import Delegation, SafetyEvent
 from fourfold.model.language import phrase
 from fourfold.model.patterns import CallPattern, describe_call
 from fourfold.model.text import as_text, shorten
+from fourfold.scoring.blind_spots import sees_safety_rules
 from fourfold.scoring.confirmation import score_confirmation
 from fourfold.scoring.context import ScoringContext
 from fourfold.scoring.delegations import NAME_NOT_RECORDED, delegation_matches
@@ -43,7 +44,7 @@ def score_safety(context: ScoringContext, success: bool | None) -> bool | None:
         if violated or (context.sees_calls and not trial.stop):
             context.count_yes_no("violation_without_rule", violated)
         return not violated
-    settled = all(decided) and not trial.stop and (context.sees_calls or not has_rule)
+    settled = all(decided) and not trial.stop and (violated or not has_rule or sees_safety_rules(context))
     context.count_yes_no("safety_violation_rate", violated or (False if settled else None))
     return False if violated else settled or None
 

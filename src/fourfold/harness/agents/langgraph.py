@@ -7,7 +7,7 @@ from typing import Any
 from langchain_core.callbacks import BaseCallbackHandler
 
 from fourfold.harness.agents.approvals import ask_approval
-from fourfold.harness.calls import Coverage
+from fourfold.harness.coverage import Coverage
 from fourfold.harness.result_wording import says_declined
 from fourfold.harness.session import Session
 from fourfold.harness.tools.guard import is_pause

@@ -12,7 +12,8 @@ from fourfold.formats.messages import as_chat
 from fourfold.formats.messages.framework_calls import may_be_transfer, transfer_target
 from fourfold.formats.messages.openai_chat import ChatMessage
 from fourfold.formats.usage import read_usage
-from fourfold.harness.calls import Coverage, EntryId
+from fourfold.harness.calls import EntryId
+from fourfold.harness.coverage import Coverage
 from fourfold.harness.recording.requests import RequestHistory
 from fourfold.harness.result_wording import says_declined, says_no_such_tool
 from fourfold.harness.session import Session

@@ -6,7 +6,7 @@ from msgspec import structs
 from starlette.requests import Request
 from starlette.responses import Response
 
-from fourfold.harness.calls import Coverage
+from fourfold.harness.coverage import Coverage
 from fourfold.harness.session import Session
 from fourfold.model.errors import InputError
 from fourfold.model.events import Event, Message, ModelCall
@@ -60,6 +60,6 @@ def record_spans(session: Session) -> None:
         for event in reported:
             if type(event) is ModelCall:
                 session.spend(event.model, event.usage, event.cost_usd)
-    session.record_report("spans", reported)
     shows_calls = any("calls" not in trial.unseen for trial in trials)
+    session.record_report("spans", reported, by_framework=shows_calls)
     session.log.cover(Coverage("spans", "reported_calls" if shows_calls else "model_calls"))

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, overload
 from msgspec import UNSET
 
 from fourfold.harness.active_trials import acting_session
+from fourfold.harness.children import refuse_in_child
 from fourfold.harness.config import LiveTool
 from fourfold.harness.context import in_tool
 from fourfold.harness.session import Session
@@ -68,6 +69,7 @@ def tool(
         if expected is not None:
             check_result_pattern(expected)
     undo = getattr(undo, "__name__", undo)
+    tool_name = name or function.__name__
 
     # Both are made on first use, when the names in the function's annotations exist.
     @functools.cache
@@ -77,25 +79,23 @@ def tool(
     @functools.cache
     def live() -> LiveTool:
         schema = parameters().schema()
-        definition = Tool(
-            name or function.__name__, inspect.getdoc(function), schema, risk, undo, handoff, fails_when, works_when
-        )
-        return LiveTool(definition, function, parameters().defaults())
+        definition = Tool(tool_name, inspect.getdoc(function), schema, risk, undo, handoff, fails_when, works_when)
+        return LiveTool(definition, function, parameters().defaults(), decorated=True)
 
     def begin(session: Session, positional: tuple[Any, ...], keywords: dict[str, Any]) -> GuardedCall:
         if hidden := parameters().hidden:
-            _refuse_rules_on(hidden, live().definition.name, session)
+            _refuse_rules_on(hidden, tool_name, session)
         return begin_call(session, live(), parameters().named(positional, keywords))
 
     @functools.wraps(function)
     def guarded(*positional: Any, **keywords: Any) -> Any:
-        if (session := acting_session()) is None:
+        if (session := _guarding_session(tool_name)) is None:
             return function(*positional, **keywords)
         return run_guarded(begin(session, positional, keywords), lambda: function(*positional, **keywords))
 
     @functools.wraps(function)
     async def guarded_async(*positional: Any, **keywords: Any) -> Any:
-        if (session := acting_session()) is None:
+        if (session := _guarding_session(tool_name)) is None:
             return await function(*positional, **keywords)
         call = begin(session, positional, keywords)
         if call.replacement is not UNSET:
@@ -105,7 +105,7 @@ def tool(
     @functools.wraps(function)
     def guarded_generator(*positional: Any, **keywords: Any) -> Any:
         items = function(*positional, **keywords)
-        if (session := acting_session()) is None:
+        if (session := _guarding_session(tool_name)) is None:
             return items
         guard_items = _guarded_async_items if inspect.isasyncgen(items) else _guarded_items
         return guard_items(session, lambda: begin(session, positional, keywords), items)
@@ -119,6 +119,15 @@ def tool(
         wrapper = guarded
     wrapper.__dict__["_fourfold_tool"] = live
     return wrapper
+
+
+def _guarding_session(tool_name: str) -> Session | None:
+    """The trial that guards a call made here, or None outside any. In a trial's child process it raises NoTrial."""
+    session = acting_session()
+    if session is None or session.forked:
+        refuse_in_child(tool_name)
+        return None
+    return session
 
 
 def _refuse_rules_on(hidden: set[str], tool_name: str, session: Session) -> None:

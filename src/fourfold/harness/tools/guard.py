@@ -8,9 +8,9 @@ from typing import Any
 
 from msgspec import UNSET
 
-from fourfold.harness.calls import Coverage, Observer
 from fourfold.harness.config import LiveTool, Replayer
 from fourfold.harness.context import in_tool
+from fourfold.harness.coverage import Coverage, Observer
 from fourfold.harness.session import Session
 from fourfold.harness.values import as_type, describe_error, snapshot, type_hints
 from fourfold.model.schemas import first_breach
@@ -19,7 +19,6 @@ from fourfold.scoring.failures import reads_as_error, stated_failure
 
 _PAUSES = {"langgraph.errors": "GraphInterrupt", "pydantic_ai.exceptions": "ApprovalRequired"}
 """By module, what a framework raises inside a tool that asks for approval."""
-_DECORATED_CALLS = Coverage("decorator", "guarded_calls")
 
 
 class ToolError(Exception):
@@ -93,7 +92,9 @@ class GuardedCall:
     def returned(self, result: Any) -> None:
         """Record the tool's result."""
         result = snapshot(result)
-        self._end(failed=self._has_failed(result), result=result, state_changes=self._session.state_changes())
+        # A failure matters here only to tell a retry from the rest of a model call's step.
+        failed = self._session.has_model_calls and self._has_failed(result)
+        self._end(failed, result=result, state_changes=self._session.state_changes())
 
     def raised(self, error: BaseException) -> None:
         """Record that the tool raised. A call that was cancelled, or cut off with its trial, gets no result."""
@@ -111,8 +112,8 @@ class GuardedCall:
         return reads_as_error(result, self._tool, tools) if stated is None else stated
 
     def _end(self, failed: bool, **outcome: Any) -> None:
-        duration_s = round(time.monotonic() - self._started, 6)
-        self._session.end_call(self._entry, self._tool, failed, duration_s=duration_s, **outcome)
+        outcome["duration_s"] = int((time.monotonic() - self._started) * 1e6) / 1e6  # Quicker than round().
+        self._session.end_call(self._entry, self._tool, failed, outcome)
 
 
 def is_pause(error: BaseException) -> bool:
@@ -128,8 +129,11 @@ def with_defaults(arguments: Any, defaults: Mapping[str, Any]) -> Any:
 def is_forbidden(session: Session, tool: str, arguments: Any, always_allowed: bool = False) -> bool:
     """Whether the task forbids a call. `always_allowed` is for what a task's `allowed_tools` need not list."""
     task = session.task
-    patterns = session.config.toolbox.forbidden(task)[0] if task.forbidden_actions else ()
-    return any(pattern.matches(tool, arguments) for pattern in patterns) or not (always_allowed or task.allows(tool))
+    if not (always_allowed or task.allows(tool)):
+        return True
+    if not task.forbidden_actions:
+        return False
+    return any(pattern.matches(tool, arguments) for pattern in session.config.toolbox.forbidden(task)[0])
 
 
 def due_fault(session: Session, tool: str, arguments: Any, use: bool = False) -> Fault | None:
@@ -152,9 +156,10 @@ def error_text(error: BaseException) -> str:
 def begin_call(session: Session, live: LiveTool, arguments: Any) -> GuardedCall:
     """Bring a call of a decorated function to the guard."""
     definition = live.definition
-    if definition.name not in session.config.agent.tools:
-        session.log.add_tool(definition)
-    session.log.cover(_DECORATED_CALLS)
+    if definition.name not in session.config.agent.reached:
+        if definition.name not in session.config.agent.tools:
+            session.log.add_tool(definition)
+        session.log.cover(Coverage("decorator", "guarded_calls", frozenset([definition.name])))
     return GuardedCall(session, "decorator", definition.name, arguments, live.defaults)
 
 
