@@ -28,7 +28,7 @@ class Transcript:
         for position, event in enumerate(events):
             if type(event) is Message and not event.agent:
                 if event.role == "assistant":
-                    said.append(event.text)
+                    said.append(event.said)
                 elif event.role == "user" and (said or self._texts):
                     self._positions.append(position)
                     self._texts.append(("\n".join(said), event.text))

@@ -50,7 +50,7 @@ def withdrawal_position(events: Sequence[Event], after: int) -> int | None:
         event = events[position]
         if type(event) is Message and not event.agent:
             if event.role == "assistant":
-                said = event.text
+                said = event.said
             elif event.role == "user" and _withdraws(plain(event.text), said):
                 return position
     return None
