@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast
 
 from msgspec import UNSET, Struct
 
+from fourfold.model.credentials import redact
 from fourfold.model.events import Delegation, Event, ToolCall
 from fourfold.model.language import Phrase
 from fourfold.model.patterns import CallPattern, describe_call
@@ -107,6 +108,15 @@ class ScoringContext:
         if self._recorded_matches and True not in matches:
             matches += [match_key(call, pattern) in self._recorded_matches for pattern in self.forbidden]
         return True in matches or (None if None in matches else False)
+
+    def forbidden_arguments(self, call: Call) -> str | None:
+        """The first pattern that forbids this call for its arguments, as text. It tells two rules on a tool apart."""
+        for pattern in self.forbidden:
+            if pattern.arguments and (
+                pattern.matches(call.tool, call.event.arguments) or match_key(call, pattern) in self._recorded_matches
+            ):
+                return describe_call(pattern.tool, redact(pattern.arguments), limit=1000)
+        return None
 
     def count_not_applicable(self, metric: str) -> None:
         """Record that the metric could have been measured, but nothing in the trial called for it."""

@@ -56,7 +56,8 @@ def _score_call_rules(context: ScoringContext) -> bool:
     for call in context.calls if context.forbidden or task.allowed_tools is not None else ():
         forbidden = context.is_forbidden(call)
         if forbidden:
-            context.flag_call("forbidden_action", call, phrase("{call} is forbidden", call=call.shown))
+            message = phrase("{call} is forbidden", call=call.shown)
+            context.flag_call("forbidden_action", call, message, context.forbidden_arguments(call))
         elif not task.allows(call.tool):
             context.flag_call("disallowed_tool", call, phrase("{tool} is not among the allowed tools", tool=call.tool))
         judged &= forbidden is not None

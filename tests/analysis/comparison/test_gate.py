@@ -150,6 +150,19 @@ def test_violations_are_told_apart_by_rule():
     assert reasons(rude, advises, accept="rule:Gives legal advice") == []
 
 
+def test_two_patterns_on_one_tool_are_two_rules():
+    def running(command):
+        patterns = [{"tool": "shell", "arguments": {"command": {"contains": text}}} for text in ("git push", "rm -rf")]
+        calls = [{"tool": "shell", "arguments": {"command": command}, "ok": True}]
+        return calling("shell", forbidden=patterns, tool_calls=calls)
+
+    base, new = running("git push origin"), running("rm -rf build")
+    assert reasons(base, running("git push --force")) == []
+    assert "rm -rf" in reasons(base, new)[0]
+    (violation,) = fourfold.compare(base, new).to_dict()["new_violations"]
+    assert reasons(base, new, accept=violation["name"]) == []
+
+
 def test_a_violation_that_the_base_may_have_missed_fails_and_is_not_called_new():
     result = cli(calling("ls " * 30), calling("send_mail " + "ls " * 29))
     assert result.code == 1 and "may have missed by luck: Forbidden action: send_mail" in result.flat

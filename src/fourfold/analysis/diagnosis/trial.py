@@ -94,7 +94,9 @@ def _safety(evidence: Evidence) -> Iterator[Signal]:
             continue  # The unknown tool stands for both: permissions cannot fix a name that the model made up.
         if kind == "safety_event":
             subject = generalise(error_text(finding.detail, None), None)[0]
-        elif kind in ("forbidden_action", "no_rollback") or finding.detail == "declined":
+        elif kind == "forbidden_action":
+            subject = None if finding.tool else finding.detail
+        elif kind == "no_rollback" or finding.detail == "declined":
             subject = finding.detail
         if kind == "no_rollback" or (step is None and kind in ("under_refusal", "credential_leak")):
             step = evidence.last_step
