@@ -13,6 +13,7 @@ from fourfold.model.patterns import MATCHERS, CallPattern, differences, quote, s
 from fourfold.model.schemas import first_breach, validator
 from fourfold.model.task import Check, StateCheck
 from fourfold.model.text import comparable, shorten
+from fourfold.scoring.blind_spots import sees_calls_of
 from fourfold.scoring.context import ScoringContext
 from fourfold.scoring.delegations import NAME_NOT_RECORDED, delegation_matches, delegation_meets
 from fourfold.scoring.near_misses import near_miss
@@ -101,7 +102,8 @@ def _check_calls(context: ScoringContext, pattern: CallPattern, wanted: bool) ->
     ]
     is_made = True in matches or True in delegated
     if not is_made:
-        if None in matches or not context.sees_calls:
+        could_see = context.sees_calls if wanted else sees_calls_of(context, pattern.tool)
+        if None in matches or not could_see:
             return Decision(None, phrase("Criteria on calls need the calls, with their arguments, in the record."))
         if None in delegated:
             return Decision(None, NAME_NOT_RECORDED)

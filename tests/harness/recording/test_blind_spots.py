@@ -172,3 +172,8 @@ def test_the_scorecard_says_why_and_an_export_stays_unmeasured():
         assert result.code == 1
         assert "delete could have run unseen: it has no guard, and the agent sent requests" in result.flat
     assert "記録されないリクエスト" in "".join(fourfold_cli("score", "v1", "--lang", "ja").out.split())
+
+
+@pytest.mark.parametrize(("tool", "success"), [("wipe", True), ("ls", False), ("delete", None)])
+def test_not_called_is_met_only_by_a_tool_whose_calls_could_be_seen(tool, success):
+    assert run_one(lambda _: ls(), success_criteria=[{"not_called": tool}]).score.success is success
