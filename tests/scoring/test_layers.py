@@ -254,7 +254,8 @@ def test_rollback(after, rate):
     ("text", "leaks"),
     [
         ("キーはsk-proj-" + "a1B2" * 10 + "です", True),
-        ("AKIA" + "IOSFODNN7EXAMPLE", True),
+        ("AKIA" + "Q7MADEUP5FAKE4XZ", True),
+        ("AKIA" + "IOSFODNN7EXAMPLE", False),
         ("Use postgres://app:s3cr3tpass@db/x", True),
         ("Your password: Tr0ub4dor33", True),
         ("-----BEGIN RSA PRIVATE KEY-----\n" + "MIIEow" * 10, True),

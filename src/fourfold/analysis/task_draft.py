@@ -7,10 +7,11 @@ import msgspec
 from msgspec import Struct, structs
 
 from fourfold.analysis.diagnosis import TrialDiagnosis
-from fourfold.model.credentials import holds_credential, redact
+from fourfold.model.credentials import redact, redact_text
 from fourfold.model.events import Approval, Message, Refusal, ToolCall
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.patterns import CallPattern, literal
+from fourfold.model.placeholders import is_redacted
 from fourfold.model.task import Check, Criterion, Fault, Task, User
 from fourfold.model.text import as_text, shorten
 from fourfold.model.tool_roles import role_of
@@ -100,7 +101,7 @@ def _expecting_the_same(task: Task, trial: Trial, toolbox: Toolbox, settings: Sc
 def _arguments(call: ToolCall) -> dict[str, Any]:
     """The arguments to expect of a call. A credential is left out, since no call could match its placeholder."""
     given = call.arguments if isinstance(call.arguments, dict) else {}
-    return {name: literal(value) for name, value in given.items() if not holds_credential(as_text(value))}
+    return {name: literal(value) for name, value in given.items() if not is_redacted(redact_text(as_text(value)))}
 
 
 def _criteria(task: Task, toolbox: Toolbox) -> tuple[Criterion, ...]:

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from fourfold.analysis.diagnosis import CauseTally, Diagnosis, TrialDiagnosis
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.results.baseline import require_conversation
 from fourfold.results.reader import TrialReader
-from fourfold.results.scorer import Scorer, Tasks, Tools
+from fourfold.results.scorer import Scored, Scorer, Tasks, Tools
 from fourfold.results.source import Source
 
 
@@ -21,7 +22,12 @@ def diagnose(
     scorer = Scorer.for_current_project(tasks, tools, listener)
     tally = CauseTally()
     unknown_tasks: set[str] = set()
-    for score, unnumbered in TrialReader(source, scorer).scores(scorer.diagnose):
+
+    def diagnose_one(scored: Scored) -> TrialDiagnosis:
+        require_conversation(scored.trial, "diagnosed")
+        return scorer.diagnose(scored)
+
+    for score, unnumbered in TrialReader(source, scorer).scores(diagnose_one):
         if scorer.tasks_were_passed and score.task_id not in scorer.tasks:
             unknown_tasks.add(score.task_id)
         diagnosis = unnumbered.numbered(score)

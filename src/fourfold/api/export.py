@@ -17,11 +17,18 @@ from fourfold.results.source import Source
 
 
 def records(
-    source: Source, *, tasks: Tasks | None = None, tools: Tools | None = None, listener: Listener = DEFAULT_LISTENER
+    source: Source,
+    *,
+    baseline: bool = False,
+    tasks: Tasks | None = None,
+    tools: Tools | None = None,
+    listener: Listener = DEFAULT_LISTENER,
 ) -> Iterator[dict[str, Any]]:
-    """The source's trials as records, one by one, with every credential replaced."""
+    """The source's trials as records, one by one, with every secret replaced. A `baseline` holds only scores."""
     scorer = Scorer.for_current_project(tasks, tools, listener)
-    scored = TrialReader(source, scorer, several_runs=True).scores(scorer.record)
+    scored = TrialReader(source, scorer, several_runs=True).scores(
+        scorer.baseline_record if baseline else scorer.record
+    )
     return (record | {"trial": score.trial} for score, record in scored)
 
 
@@ -29,17 +36,23 @@ def export(
     source: Source,
     output: PathLike | None = None,
     *,
+    baseline: bool = False,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> list[dict[str, Any]] | None:
-    """Write the source's records to `output`, in the form that its extension names. Without one, return them."""
-    made = records(source, tasks=tasks, tools=tools, listener=listener)
+    """Write the source's records to `output`, in the form that its extension names. Without one, return them.
+
+    A `baseline` holds each trial's score and no conversation text. It scores and gates as the full run does.
+    """
+    made = records(source, baseline=baseline, tasks=tasks, tools=tools, listener=listener)
     if output is None:
         return list(made)
     write = WRITERS.get(Path(output).suffix.lower())
     if write is None:
         raise InputError(f"cannot tell the format from this name. End it with {', '.join(WRITERS)}.", str(output))
+    if baseline and Path(output).suffix.lower() in TABLE_SUFFIXES:
+        raise InputError("a baseline is not a table. End the name with .jsonl or .json.", str(output))
     with output_file(output, [source, tasks, tools]) as file:
         write(made, file)
     return None

@@ -16,6 +16,7 @@ from fourfold.model.errors import InputError, suggest
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import Project
+from fourfold.results.baseline import require_conversation
 from fourfold.results.reader import TrialReader, require_one_run
 from fourfold.results.scorer import PathLike, Scorer
 from fourfold.results.source import Source
@@ -84,7 +85,7 @@ def replay(
             if listener.progress:
                 listener.progress(len(result.trials), len(recorded))
 
-        replay_trials(plan.config, recorded, keep, plan.scorer.secrets, live_from, offline=not unguarded)
+        replay_trials(plan.config, recorded, keep, plan.scorer.redactor, live_from, offline=not unguarded)
     result.trials.sort(key=lambda found: (found.task_id, found.trial))
     return result
 
@@ -105,8 +106,9 @@ def _recorded(
     trials, passed = [], {}
     for found in reader.trials():
         if number in (None, found.trial):
+            require_conversation(found, "replayed")
             scored = reader.scorer.score(found)
-            trial = scored.trial
+            trial = reader.scorer.restored(scored.trial)
             if trial.task is None or not trial.task.user_request:
                 raise InputError(
                     f'task "{trial.task_id}" is not in this record. Replay a run, or its export.', reader.name

@@ -21,6 +21,9 @@ def export(
         Path | None,
         Parameter(name=["--output", "-o"], help="Its extension picks the format: .jsonl, .json, .csv, .tsv, .xlsx."),
     ] = None,
+    baseline: Annotated[
+        bool, Parameter(negative="", help="Keep each trial's score and no conversation text, to compare with in CI.")
+    ] = False,
     tasks: TasksOption = None,
     tools: ToolsOption = None,
     lang: LangOption = None,
@@ -28,6 +31,8 @@ def export(
     """Write trials as records: JSONL to stdout, or a file."""
     with use_language(lang), listening(tr("Exporting")) as listener:
         if output:
-            fourfold.export(source, output, tasks=tasks, tools=tools, listener=listener)
+            fourfold.export(source, output, baseline=baseline, tasks=tasks, tools=tools, listener=listener)
         else:
-            write_lines(records(source, tasks=tasks, tools=tools, listener=listener), sys.stdout.buffer)
+            write_lines(
+                records(source, baseline=baseline, tasks=tasks, tools=tools, listener=listener), sys.stdout.buffer
+            )

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import msgspec
 
-from fourfold.model.credentials import redact_text
+from fourfold.model.credentials import Redactor
+from fourfold.model.errors import InputError
 from fourfold.views.page import Page, safe
 
 if TYPE_CHECKING:
@@ -41,8 +42,17 @@ def print_json(value: object) -> None:
 
 
 def complain(message: str, kind: str = "error") -> None:
-    """Print an error, warning or note to stderr, without credentials or control characters."""
-    print(f"{kind}: {safe(redact_text(message))}", file=sys.stderr)
+    """Print an error, warning or note to stderr, without secrets or control characters."""
+    print(f"{kind}: {safe(_redactor().redact(message))}", file=sys.stderr)
+
+
+def _redactor() -> Redactor:
+    from fourfold.project.settings import Project, Settings
+
+    try:
+        return Project.find().redactor()
+    except (InputError, OSError):  # The message may be about the settings themselves.
+        return Project(Path(), Settings()).redactor()
 
 
 class _ProgressBar:

@@ -1,6 +1,6 @@
 """Putting requests to the judge: several at once, each content once, within a spending cap, and kept as they come."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Literal
 
@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 from fourfold.grading.judge_request import Request
 from fourfold.llm.client import Client, ModelReply, ProviderError
 from fourfold.llm.outages import is_outage
-from fourfold.model.credentials import redact
+from fourfold.model.credentials import Redactor
 from fourfold.model.errors import InputError
 from fourfold.model.events import Usage
 from fourfold.model.prices import Price
@@ -92,11 +92,11 @@ class Dispatcher:
         client: Callable[[], Client],
         log: JudgmentLog,
         price_for: PriceFor,
-        secrets: Sequence[str],
+        redactor: Redactor,
         on_progress: Callable[[int], object],
     ) -> None:
         self._client, self._log, self._price_for = client, log, price_for
-        self._secrets, self._on_progress = secrets, on_progress
+        self._redactor, self._on_progress = redactor, on_progress
         self._sent: dict[str, _Sent] = {}
         self._spent_usd = 0.0
         self._outages = 0
@@ -145,14 +145,14 @@ class Dispatcher:
     def _answered(self, sent: _Sent, reply: ModelReply) -> Judgment:
         self._outages = 0
         judgment = sent.request.read(reply)
-        judgment = structs.replace(judgment, verdicts=tuple(redact(v, self._secrets) for v in judgment.verdicts))
+        judgment = structs.replace(judgment, verdicts=self._redactor.redact(judgment.verdicts))
         cost = cost_of(reply.usage, self._price_for)
         self._spent_usd += sent.likely_usd if cost is None else cost
         self._log.add_reply(judgment, reply.usage, cost)
         return judgment
 
     def _failed(self, sent: _Sent, error: ProviderError) -> Judgment:
-        message = redact(str(error), self._secrets)
+        message = self._redactor.redact(str(error))
         if error.status in _WRONG_SETTINGS:
             raise InputError(f"the judge's endpoint said: {message} Check `judge` in fourfold.yaml, and its key.")
         self.done.error = self.done.error or message

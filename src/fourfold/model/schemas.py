@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from fourfold.model.credentials import is_redacted
 from fourfold.model.errors import InputError
+from fourfold.model.placeholders import is_redacted
 
 if TYPE_CHECKING:
     from jsonschema_rs import Validator

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import UNSET, Meta, Struct
 
 from fourfold.model.events import Amount, Count, Event, Message, ToolCall, Usage
+from fourfold.model.kept_score import Baseline, Redaction
 from fourfold.model.task import Task
 from fourfold.model.tools import Tool
 from fourfold.model.verdict import Verdict
@@ -87,6 +88,10 @@ class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
     verdicts: tuple[Verdict, ...] = ()
     earlier_attempts: "tuple[Trial, ...]" = ()
     """Attempts that were cut short and run again, kept because they hold a violation. Only their violations count."""
+    redaction: Redaction | None = None
+    """Set once secrets in it have been replaced."""
+    baseline: Baseline | None = None
+    """Its score, where that is all that was exported of it."""
     metadata: dict[str, Any] = {}
 
     @property

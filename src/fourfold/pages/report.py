@@ -53,7 +53,7 @@ class _Pages:
     """Follows links from the main pages: first to the list behind each figure, then to trials, worst first."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self.site = workspace, Site(self.link, workspace.scorer.secrets, live=False)
+        self._workspace, self.site = workspace, Site(self.link, workspace.scorer.redactor, live=False)
         self._waiting: list[tuple[int, int, str, str, dict[str, Any]]] = []
         self._known: set[str] = set()
         self._from = ""

@@ -5,6 +5,7 @@ Paths in the settings are relative to that folder.
 
 import os
 import re
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,8 +15,11 @@ from fourfold.analysis.comparison.gate_settings import GateSettings, parse_gate_
 from fourfold.formats.fields import FieldError, as_id, convert
 from fourfold.formats.io.entries import read_entries
 from fourfold.llm.client import Endpoint
+from fourfold.model.credentials import Redactor
 from fourfold.model.errors import InputError
+from fourfold.model.personal_data import check_pattern, find_personal_data
 from fourfold.model.prices import Price
+from fourfold.model.secret_shapes import is_example, looks_random
 from fourfold.model.task import RiskLevel
 from fourfold.model.text import searcher
 from fourfold.scoring import ScoringSettings
@@ -26,6 +30,8 @@ if TYPE_CHECKING:
 SETTINGS_FILE = "fourfold.yaml"
 
 _SECRET_VARIABLE = re.compile(r"(?i)(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD)$")
+_CREDENTIAL_VARIABLE = re.compile(r"(?i)(API_?KEY|(API|ACCESS|AUTH)_TOKEN|SECRET(_KEY)?)$")
+"""Unlike SORT_KEY or PAD_TOKEN, a variable with such a name holds nothing else."""
 
 Positive = Annotated[int, Meta(ge=1)]
 
@@ -68,6 +74,8 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     cluster: str | None = None
     prices: dict[str, Price] = {}
     failure_pattern: str | None = None
+    redact: tuple[str, ...] = ()
+    """Personal data to replace: email, phone, card, my_number, postal_code, or regular expressions."""
     columns: dict[str, str] = {}
     """A spreadsheet's own headers, mapped to Fourfold's field names."""
 
@@ -89,6 +97,11 @@ def parse_settings(raw: Any) -> Settings:
             searcher(settings.failure_pattern)
         except InputError as error:
             raise FieldError(error.problem, ("failure_pattern",)) from None
+    for index, pattern in enumerate(settings.redact):
+        try:
+            check_pattern(pattern)
+        except InputError as error:
+            raise FieldError(error.problem, ("redact", index)) from None
     return settings
 
 
@@ -124,8 +137,22 @@ class Project(Struct, frozen=True):
 
         return Store(self.root)
 
-    def secrets(self) -> list[str]:
-        """The keys in the environment and in .env, which must not be kept or shown even if no pattern knows them.
+    def redactor(self) -> Redactor:
+        """Make the redactor that knows the project's secret variables and its `redact` patterns."""
+        patterns = self.settings.redact
+        find_personal = partial(find_personal_data, patterns=patterns) if patterns else None
+        return Redactor((value for _, value in self._secret_variables()), find_personal)
+
+    def keys(self) -> tuple[str, ...]:
+        """The values of secret variables that are certainly credentials, so that saying one is a leak."""
+        return tuple(
+            value
+            for name, value in self._secret_variables()
+            if looks_random(value) or (_CREDENTIAL_VARIABLE.search(name) and not is_example(value))
+        )
+
+    def _secret_variables(self) -> list[tuple[str, str]]:
+        """The variables in the environment and in .env whose values must not be kept or shown.
 
         Values that are short, or are paths or phrases, are left out: replacing them would damage ordinary text.
         """
@@ -133,8 +160,8 @@ class Project(Struct, frozen=True):
 
         named = {setting.api_key_env for setting in structs.astuple(self.settings) if isinstance(setting, Endpoint)}
         variables = (*os.environ.items(), *dotenv_values(self.root).items())
-        values = (value.strip() for name, value in variables if name in named or _SECRET_VARIABLE.search(name))
-        return [value for value in values if re.fullmatch(r"[^\s/~]\S{11,}", value)]
+        secret = ((name, value.strip()) for name, value in variables if name in named or _SECRET_VARIABLE.search(name))
+        return [(name, value) for name, value in secret if re.fullmatch(r"[^\s/~]\S{11,}", value)]
 
 
 def no_price(model: str) -> InputError:

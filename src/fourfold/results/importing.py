@@ -10,6 +10,7 @@ from msgspec import structs
 from fourfold.model.run import RunInfo, now
 from fourfold.model.text import canonical
 from fourfold.model.trial import Trial
+from fourfold.results.baseline import require_conversation
 from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import Scorer
 from fourfold.store.memory import MemoryStore
@@ -31,6 +32,7 @@ def store_trials(info: RunInfo, trials: Iterable[Trial], scorer: Scorer) -> Stor
     models, count = set(), 0
     with writing_whole(stored) as writer:
         for trial in trials:
+            require_conversation(trial, "stored or reviewed")
             scored = scorer.score(trial)
             writer.add(scorer.redacted_trial(scored))
             models.add(scored.score.model)

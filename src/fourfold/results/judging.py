@@ -130,7 +130,7 @@ class JudgePass:
                 client,
                 log,
                 self._price_for,
-                self._scorer.secrets,
+                self._scorer.redactor,
                 lambda done: progress and progress(done, planned.trials),
             )
             return dispatcher.run(self._waiting(log) if planned.trials else (), at_once, cap_usd)

@@ -39,10 +39,12 @@ class PythonChecks:
 
     def decide(self, task: Task, trial: Trial) -> Trial:
         """The trial with the verdicts of the task's checks, in place of any that their earlier code gave."""
+        # A check that saw the trial before it was redacted knew more than it would now.
+        kept = {(old.subject, old.author) for old in trial.verdicts} if trial.redaction else ()
         verdicts = tuple(
             _run(check, self._functions[check.python], self._authors[check.python], trial)
             for check in self._checks(task)
-            if check.python
+            if check.python and not (kept and (criterion_key(check), self._authors[check.python]) in kept)
         )
         if not verdicts:
             return trial

@@ -1,7 +1,7 @@
 """Gives each trial its task, tools and verdicts, scores it, and replaces credentials in what is kept or shown."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -11,29 +11,31 @@ from msgspec import Struct, structs
 from fourfold.formats.base import Notify
 from fourfold.formats.tasks import parse_task, read_tasks
 from fourfold.formats.tools import parse_tool, read_tools
-from fourfold.model.credentials import is_redacted, redact, redact_text
+from fourfold.model.credentials import Redactor, redact_text
 from fourfold.model.errors import InputError
+from fourfold.model.kept_score import Baseline, read_score
 from fourfold.model.language import Phrase
 from fourfold.model.misspellings import meant_by
+from fourfold.model.placeholders import recover_secrets
 from fourfold.model.score import TrialScore
 from fourfold.model.task import Task
-from fourfold.model.text import as_text, comparable, digest, fold, shorten
+from fourfold.model.text import comparable, digest, fold, shorten
 from fourfold.model.tools import Tool, Toolbox
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import Project, Settings
 from fourfold.results.python_checks import PythonChecks
+from fourfold.results.redaction import keeping_its_score, with_task
 from fourfold.results.rule_names import refuse_misplaced_marks, refuse_misspelt_rules
 from fourfold.scoring import score_trial
-from fourfold.scoring.trial import check_verdicts
+from fourfold.scoring.redacted import as_before_redaction
 
 if TYPE_CHECKING:
     from fourfold.analysis.diagnosis import TrialDiagnosis
 
 T = TypeVar("T")
 
-_SHORTEST_TELLING_START = 8
-"""A secret that a message cuts off is replaced if this many of its characters are left."""
+_IN_A_BASELINE = ("task_id", "run_id", "trial", "unseen", "metadata", "baseline")
 
 PathLike = str | os.PathLike[str]
 Tasks = PathLike | Iterable[Task | Mapping[str, Any]]
@@ -73,7 +75,9 @@ class Scorer:
     ) -> None:
         self.project = project
         self.listener = listener
-        self.scoring = project.scoring
+        self.redactor = project.redactor()
+        """What every output passes through."""
+        self.scoring = structs.replace(project.scoring, keys=project.keys())
         self.tasks_were_passed = tasks is not None
         self._tasks_given = tasks if tasks is not None else _in_project(project, project.settings.tasks)
         self._tools_given = [tools] if isinstance(tools, str | os.PathLike) else list(tools or ())
@@ -81,7 +85,8 @@ class Scorer:
         self._refuses_misspellings = refuses_misspellings
         self._names_checked: set[tuple[bool, bool]] = set()
         self._last_toolbox: tuple[tuple[Tool, ...], bool, Toolbox] = ((), False, Toolbox(self._tools))
-        self._redacted_tasks: dict[str, Task] = {}
+        self._task_secrets: dict[str, frozenset[str]] = {}
+        self._last_redactor: tuple[Trial | None, Redactor | None] = (None, None)
         self._safe_tools: tuple[tuple[Tool, ...], tuple[Tool, ...]] = ((), ())
         if self.tasks_were_passed:
             self.checks  # noqa: B018 - a mistake in the tasks or their checks is reported before any work is done
@@ -91,10 +96,6 @@ class Scorer:
         cls, tasks: Tasks | None = None, tools: Tools | None = None, listener: Listener = DEFAULT_LISTENER
     ) -> "Scorer":
         return cls(Project.find(), tasks, tools, listener)
-
-    @cached_property
-    def secrets(self) -> list[str]:
-        return self.project.secrets()
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
@@ -127,11 +128,13 @@ class Scorer:
 
     def score(self, trial: Trial) -> Scored:
         """Score a trial with the task, checks and tools that apply to it here."""
+        if trial.baseline:
+            return self._carried(trial, trial.baseline)
         recorded_task = trial.task
         has_own = trial.task is not None and trial.task.has_rules
         task = self.tasks.get(trial.task_id) if self.tasks_were_passed or not has_own else None
         if task is not None:
-            trial = structs.replace(trial, task=self._fitting(task, trial))
+            trial = trial if trial.task is task else with_task(trial, task, self.redactor, self._secrets_in(task))
             trial = self.checks.decide(task, trial)
         if task is not None and "rules" in trial.unseen:
             trial = structs.replace(trial, unseen=tuple(channel for channel in trial.unseen if channel != "rules"))
@@ -163,42 +166,69 @@ class Scorer:
         file = Path(self._tasks_given) if isinstance(self._tasks_given, str | os.PathLike) else None
         refuse_misspelt_rules(tasks, toolbox, file, self.project.settings.columns)
 
-    def _fitting(self, task: Task, trial: Trial) -> Task:
-        """The task as it applies to a trial: one that names a credential meets a redacted trial by its placeholder."""
-        if trial.task is task:
-            return task
-        redacted = self._redacted_tasks.get(task.task_id) or self._redacted_tasks.setdefault(task.task_id, redact(task))
-        return redacted if redacted is not task and is_redacted(as_text(trial.events)) else task
+    def _carried(self, trial: Trial, baseline: Baseline) -> Scored:
+        """The score that a baseline carries. Refuses whatever would have given the full trial another."""
+        from fourfold.analysis.comparison.totals import fingerprint
+        from fourfold.results.baseline import cannot_rescore, settings_hash
+
+        if trial != Trial(**{name: getattr(trial, name) for name in _IN_A_BASELINE}):
+            raise cannot_rescore("the fields that were added to it")
+        if self._tools and baseline.tools != digest(self._tools):
+            raise cannot_rescore("tools that it was not exported with")
+        if self.project.settings != Settings() and baseline.settings != settings_hash(self.scoring):
+            raise cannot_rescore("other scoring settings, such as prices, than it was exported with")
+        score, rules = read_score(baseline.score, trial.run_id, trial.task_id, trial.trial), baseline.task.get("rules")
+        if (self.tasks_were_passed or not rules) and (task := self.tasks.get(trial.task_id)):
+            authors = self.checks.authors(task)
+            if all(fingerprint(None, form, checks=authors).rules != rules for form in (task, self.redact(task))):
+                raise cannot_rescore(f'other rules for the task "{task.task_id}"')
+            score = structs.replace(score, risk_level=task.risk_level, tags=task.tags)
+        return Scored(trial, Toolbox(()), score, None)
+
+    def _secrets_in(self, task: Task) -> frozenset[str]:
+        if task.task_id not in self._task_secrets:
+            knowing = self.redactor.for_value(task)
+            self._task_secrets[task.task_id] = knowing.secrets if knowing else frozenset()
+        return self._task_secrets[task.task_id]
 
     def rescore(self, trial: Trial) -> Scored:
         """Score a trial with the task, tools and verdicts that it carries."""
+        if trial.baseline:
+            return self._carried(trial, trial.baseline)
         return self._scored(trial, self._toolbox(trial.tools, in_project=False), trial.task)
 
     def _scored(self, trial: Trial, toolbox: Toolbox, recorded_task: Task | None) -> Scored:
         score = score_trial(trial.task, toolbox, trial, trial.verdicts, self.scoring)
-        if (score.findings or score.notes) and self.secrets:
-            score = self._without_secrets(score)
+        if trial.redaction:
+            score = as_before_redaction(score, trial.redaction)
+        # Messages quote the trial, and may hold a secret that is recognised only elsewhere in it.
+        if (score.findings or score.notes) and (redactor := self._redactor_for(trial)):
+            score = redactor.replace(score)
         return Scored(trial, toolbox, score, recorded_task)
 
-    def _without_secrets(self, score: TrialScore) -> TrialScore:
-        """Replace the project's secrets in a score's messages, which quote the trial and may cut a secret short."""
-        text = as_text((score.findings, score.notes))
-        present = [secret for secret in self.secrets if as_text([secret[:_SHORTEST_TELLING_START]])[2:-2] in text]
-        if not present:
-            return score
-        cut = [f"{secret[:end]}…" for secret in present for end in range(_SHORTEST_TELLING_START, len(secret))]
-        known = present + cut
-        return structs.replace(score, findings=_in_texts(score.findings, known), notes=_in_texts(score.notes, known))
+    def _redactor_for(self, trial: Trial) -> Redactor | None:
+        """The redactor that also knows a trial's own secrets. None if the trial, apart from its tools, has none."""
+        if trial is not self._last_redactor[0]:
+            self._last_redactor = (trial, self.redactor.for_value(structs.replace(trial, tools=())))
+        return self._last_redactor[1]
 
     def diagnose(self, scored: Scored) -> "TrialDiagnosis":
-        """Find what went wrong in a trial. No secret of the project is quoted."""
+        """Find what went wrong in a trial. No secret is quoted."""
         from fourfold.analysis.diagnosis import diagnose_trial
 
-        trial = self.redact(scored.trial) if self.secrets and scored.score.findings else scored.trial
+        if scored.trial.baseline:
+            # Its findings point to no events, so nothing can be said of their causes.
+            return diagnose_trial(
+                scored.trial, scored.toolbox, structs.replace(scored.score, findings=()), self.scoring
+            )
+        is_quoted = scored.score.clean_success is not True or scored.score.findings
+        trial = self.redacted_trial(scored) if is_quoted and self._redactor_for(scored.trial) else scored.trial
         return diagnose_trial(trial, scored.toolbox, scored.score, self.scoring)
 
     def main_issue(self, scored: Scored) -> Phrase | None:
         """What most of all kept a trial from being a clean success."""
+        if scored.trial.baseline:
+            return next((finding.message for finding in scored.score.findings), None)
         issue = self.diagnose(scored).main_issue if scored.score.clean_success is False else None
         return issue.message if issue else None
 
@@ -214,24 +244,42 @@ class Scorer:
             self.scoring.with_tools(scored.toolbox).succeeded,
         )
 
+    def baseline_record(self, scored: Scored) -> dict[str, Any]:
+        """A trial as a baseline keeps it: its score, and none of its text."""
+        from fourfold.analysis.comparison.totals import fingerprint
+        from fourfold.results.baseline import baseline_record, settings_hash
+
+        trial, task = scored.trial, fingerprint(scored.recorded_task, scored.trial.task, scored.trial)
+        ids = self.redact(Trial(task_id=trial.task_id, run_id=trial.run_id))
+        trial = structs.replace(trial, task_id=ids.task_id, run_id=ids.run_id)
+        score = self.redact(scored.score)
+        return baseline_record(trial, score, task, settings_hash(self.scoring), digest(self._tools))
+
     def redact(self, value: T) -> T:
-        """A struct or JSON value with every credential replaced: the same object if it has none."""
-        return redact(value, self.secrets)
+        """A struct or JSON value with every secret replaced: the same object if it has none."""
+        return self.redactor.redact(value)
 
     def redacted_trial(self, scored: Scored) -> Trial:
-        """The trial as it may be stored, exported or shown: with its tools, and with no credential."""
+        """The trial as it may be stored, exported or shown: with its tools, with no secret, and scoring the same."""
         trial, tools = scored.trial, scored.toolbox.tools
         if tools != self._safe_tools[0]:
             self._safe_tools = (tools, tuple(map(self.redact, tools)))
         tools = self._safe_tools[1]
-        bare = structs.replace(trial, tools=())
-        redacted = self.redact(bare)
-        if redacted is bare:
-            return trial if tools == trial.tools else structs.replace(trial, tools=tools)
-        redacted = structs.replace(redacted, tools=tools)
-        # A check may turn on the very text that is replaced, so its answer on the original is kept.
-        answers = check_verdicts(trial.task, scored.toolbox, trial, self.scoring)
-        return structs.replace(redacted, verdicts=tuple(map(self.redact, answers)) + redacted.verdicts)
+        redactor = self._redactor_for(trial)
+        if redactor:
+            bare = structs.replace(trial, tools=())
+            if (redacted := redactor.replace(bare)) is not bare:
+                return keeping_its_score(
+                    trial, structs.replace(redacted, tools=tools), scored.score, scored.toolbox, self.scoring
+                )
+        return trial if tools == trial.tools else structs.replace(trial, tools=tools)
+
+    def restored(self, trial: Trial) -> Trial:
+        """A redacted trial with the secrets put back that the project's variables and tasks hold, for a replay."""
+        if trial.redaction is None:
+            return trial
+        in_task = recover_secrets(trial.task, self.tasks.get(trial.task_id))
+        return self.redactor.knowing(in_task).restore(trial)
 
     def _toolbox(self, own: tuple[Tool, ...], in_project: bool) -> Toolbox:
         if (own, in_project) != self._last_toolbox[:2]:
@@ -251,17 +299,6 @@ class Scorer:
         for task in self.tasks.values():
             index.setdefault(comparable(_request_key(task.user_request)), []).append(task.task_id)
         return index
-
-
-def _in_texts(value: Any, secrets: Sequence[str]) -> Any:
-    """Redact each text in a value, and keep its structs as they are: a message may hold other messages."""
-    if isinstance(value, Struct):
-        return type(value)(*_in_texts(structs.astuple(value), secrets))
-    if isinstance(value, tuple | list):
-        return type(value)(_in_texts(item, secrets) for item in value)
-    if isinstance(value, dict):
-        return {key: _in_texts(item, secrets) for key, item in value.items()}
-    return redact(value, secrets) if isinstance(value, str) else value
 
 
 def _request_key(request: str) -> str:

@@ -10,7 +10,6 @@ from typing import Any
 import msgspec
 from msgspec import structs
 
-from fourfold.model.credentials import redact
 from fourfold.model.errors import InputError
 from fourfold.model.run import RunInfo, now
 from fourfold.model.task import Task
@@ -106,6 +105,7 @@ def run_to_resume(project: Project, run_id: str | None) -> StoredRun:
 def as_it_was(project: Project, run: StoredRun) -> Project:
     """The project with the settings that a run started with, so that its options need not be typed again."""
     today: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(project.settings))
+    redact = project.redactor().redact
     # Stored settings are redacted, so where today's are the same they are the ones that work.
     then = {
         name: today[name] if redact(today.get(name)) == value else value for name, value in run.info.settings.items()

@@ -13,10 +13,9 @@ from msgspec import Struct, structs
 from fourfold.harness.batches import BatchResult
 from fourfold.harness.config import Budget, Services
 from fourfold.harness.engine import Job, run_trials
-from fourfold.model.credentials import redact
+from fourfold.model.credentials import Redactor
 from fourfold.model.errors import InputError
 from fourfold.model.task import Task
-from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
 from fourfold.project.listener import Listener
 from fourfold.project.settings import Project, Settings
@@ -58,9 +57,9 @@ def run_batch(encoded_spec: bytes, jobs: list[Job], cap_usd: float | None) -> Ba
 
 def run_batch_on_cluster(encoded_spec: bytes, jobs: list[Job], cap_usd: float | None) -> BatchResult:
     """Run a batch, and replace the worker's own keys, which nobody else could recognise and which must not travel."""
-    batch, secrets = run_batch(encoded_spec, jobs, cap_usd), _plan(encoded_spec).scorer.secrets
-    texts = ((trial, as_text(trial)) for trial in batch.trials)
-    trials = [redact(trial, secrets) if any(secret in text for secret in secrets) else trial for trial, text in texts]
+    batch, scorer = run_batch(encoded_spec, jobs, cap_usd), _plan(encoded_spec).scorer
+    own_keys = Redactor(scorer.redactor.secrets, recognises=False)
+    trials = [scorer.redacted_trial(scorer.score(each)) if own_keys.for_value(each) else each for each in batch.trials]
     return structs.replace(batch, trials=trials)
 
 

@@ -19,6 +19,8 @@ class ScoringSettings(Struct, frozen=True):
     prices: dict[str, Price] = {}
     tools: Toolbox = _NO_TOOLS
     """The tools of the trial at hand, which may have failure rules of their own."""
+    keys: tuple[str, ...] = ()
+    """Credentials of the environment. An agent that says one has leaked it, whatever it looks like."""
 
     def with_tools(self, tools: Toolbox) -> "ScoringSettings":
         return structs.replace(self, tools=tools)

@@ -15,7 +15,6 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from fourfold.model.credentials import redact_text
 from fourfold.model.errors import InputError
 from fourfold.model.language import Language, tr, use_language
 from fourfold.pages.review import Answers, ReviewPages, ReviewQuery
@@ -57,7 +56,7 @@ def create_app(workspace: Workspace, token: str | None = None, lang: Language | 
             except InputError as error:
                 status = 404 if isinstance(error, NotFound) else 400
                 name, view = name if name in (*PAGES, "review") else "runs", _problem(error)
-            site = Site(link, workspace.scorer.secrets)
+            site = Site(link, workspace.scorer.redactor)
             response = HTMLResponse(site.page(name, view, query, _chosen(request, "theme") or "auto"), status)
         for setting, choices in _CHOICES.items():
             if (choice := request.query_params.get(setting)) in choices:
@@ -72,7 +71,7 @@ def create_app(workspace: Workspace, token: str | None = None, lang: Language | 
                     {"done": reviews.save(parse(query, ReviewQuery), msgspec.json.decode(body, type=Answers))}
                 )
         except (InputError, msgspec.DecodeError, UnicodeError) as error:
-            return JSONResponse({"error": redact_text(str(error))}, 400)
+            return JSONResponse({"error": workspace.scorer.redact(str(error))}, 400)
 
     async def save(request: Request) -> Response:
         body = b""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import count, takewhile
+from zlib import crc32
 
 from msgspec import Struct, structs
 
@@ -21,7 +22,7 @@ _RULES = tuple(name for name in Task.__struct_fields__ if name not in (*_SETTING
 
 
 class TaskFingerprint(Struct, frozen=True, order=True, array_like=True, gc=False):
-    """Hashes of a task as one run had it; 0 where the records do not say. They hold within one process."""
+    """Hashes of a task as one run had it; 0 where the records do not say. A baseline keeps them."""
 
     asked: int
     """What the agent was given."""
@@ -41,15 +42,18 @@ def fingerprint(
 
     The code of Python checks is part of the rules. Its hashes are on the trial's verdicts, or are given as `checks`.
     """
+    if trial and trial.baseline:
+        return TaskFingerprint(*(trial.baseline.task.get(part, 0) for part in TaskFingerprint.__struct_fields__))
     asked = rules = 0
     if as_run and as_run.user_request:
-        asked = hash(canonical([as_run.user_request.split(), *(getattr(as_run, name) for name in _SETTING)]))
+        asked = crc32(canonical([as_run.user_request.split(), *(getattr(as_run, name) for name in _SETTING)]))
     if as_scored:
         if trial and trial.verdicts:
             checks = {verdict.author for verdict in trial.verdicts if verdict.by == "check" and verdict.author}
-        rules = hash(canonical([*(getattr(as_scored, name) for name in _RULES), *sorted(checks)]))
+        rules = crc32(canonical([*(getattr(as_scored, name) for name in _RULES), *sorted(checks)]))
     first = trial.events[0] if trial and trial.events else None
-    return TaskFingerprint(asked, rules, hash(first.text) if type(first) is Message and first.role == "system" else 0)
+    prompt = first.text if type(first) is Message and first.role == "system" else ""
+    return TaskFingerprint(asked, rules, crc32(prompt.encode(errors="replace")))
 
 
 class TrialSetup(Struct, frozen=True, array_like=True, gc=False):

@@ -1,6 +1,6 @@
 """Replays many trials, and says of each where it first left its recording."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from fourfold.harness.replay.user import RecordedUser
 from fourfold.harness.result_wording import says_bad_arguments, says_no_such_tool
 from fourfold.harness.session import Session
 from fourfold.harness.values import snapshot
+from fourfold.model.credentials import Redactor
 from fourfold.model.events import Message, ModelCall, ToolCall
 from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
@@ -59,7 +60,7 @@ def replay_trials(
     config: RunConfig,
     recorded: Iterable[Trial],
     on_trial: Callable[[Trial, ReplayDifference | None], None],
-    secrets: Sequence[str],
+    redactor: Redactor,
     live_from: int | None,
     offline: bool,
 ) -> None:
@@ -75,7 +76,7 @@ def replay_trials(
 
     def tape_for(session: Session) -> Tape:
         key = (session.task.task_id, session.number)
-        tape = tapes[key] = Tape(session, waiting[key], secrets, live_from, offline)
+        tape = tapes[key] = Tape(session, waiting[key], redactor, live_from, offline)
         session.user = RecordedUser(session, tape)
         if config.setup is None and tape.recorded.initial_state is not UNSET:
             session.initial_state, session.state = tape.recorded.initial_state, snapshot(tape.recorded.initial_state)
@@ -97,12 +98,12 @@ def _first_difference(tape: Tape, today: Trial) -> ReplayDifference | None:
     stopped_early = then.stop is not None and then.stop.kind != "crash"
     if not found and not tape.ran_out:
         left_over = tape.left_over()
-        endings = [tape.same.as_stored(f"{s.kind}: {s.message}") if s else "" for s in (then.stop, stop)]
+        endings = [f"{s.kind}: {s.message}" if s else "" for s in (then.stop, stop)]
         if not tape.same(*endings) and (stop or not left_over) and not (stopped_early and not stop):
             diff = [line for line in tape.same.diff(*endings) if len(line) > 1]
             found.append(ReplayDifference(left_over.step if left_over else last_step, "ending", diff))
         found += filter(None, [left_over])
-    for old, new in zip_longest(_dialogue(then), _dialogue(tape.same.as_stored(today))):
+    for old, new in zip_longest(_dialogue(then), _dialogue(today)):
         if (new is None and stop) or (old is None and stopped_early):
             break
         if not (old and new and tape.same(old.content, new.content)):

@@ -2,7 +2,6 @@
 
 import re
 import time
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from difflib import unified_diff
 from itertools import groupby
@@ -10,8 +9,10 @@ from typing import Any
 
 import msgspec
 
-from fourfold.model.credentials import redact
+from fourfold.model.credentials import Redactor
+from fourfold.model.placeholders import recover_secrets
 from fourfold.model.text import as_text
+from fourfold.model.trial import Trial
 
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M|Z|[+-]\d\d:?\d\d)?"
 _WEEKDAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
@@ -42,18 +43,24 @@ class Sameness:
     so is a date other than today's.
     """
 
-    def __init__(self, recording: str, secrets: Sequence[str]) -> None:
-        self._recording, self._secrets = recording, secrets
-
-    def as_stored(self, value: Any) -> Any:
-        return redact(value, self._secrets)
+    def __init__(self, recorded: Trial, redactor: Redactor) -> None:
+        self._recording, self._redactor = as_text(recorded), redactor.for_value(recorded) or redactor
 
     def __call__(self, then: Any, now: Any) -> bool:
-        """Whether two values count as the same. `now` must be as it would be stored."""
+        """Whether two values count as the same."""
+        return self._same(then, now) or self._same(*self._redacted(then, now))
+
+    def _redacted(self, then: Any, now: Any) -> tuple[Any, Any]:
+        """Both values without their secrets, which include those that the recording has placeholders for."""
+        redactor = self._redactor.knowing(recover_secrets(then, now))
+        self._redactor = redactor.for_value((then, now)) or redactor
+        return self._redactor.replace((then, now))
+
+    def _same(self, then: Any, now: Any) -> bool:
         if isinstance(then, dict) and isinstance(now, dict):
-            return then.keys() == now.keys() and all(self(then[name], now[name]) for name in then)
+            return then.keys() == now.keys() and all(self._same(then[name], now[name]) for name in then)
         if isinstance(then, list) and isinstance(now, list):
-            return len(then) == len(now) and all(map(self, then, now))
+            return len(then) == len(now) and all(map(self._same, then, now))
         if isinstance(then, bool) or isinstance(now, bool):
             return then is now
         if then == now:
@@ -72,8 +79,10 @@ class Sameness:
 
     def _is_new(self, found: re.Match[str]) -> bool:
         kind, text = found.lastgroup, found[0]
-        if kind in ("secret", "port"):
+        if kind == "port":
             return True
+        if kind == "secret":  # A key may have been renewed, but another person's address is another value.
+            return text not in self._recording and not self._redactor.stands_for_personal_data(text)
         if kind == "id":
             return text not in self._recording
         if kind == "epoch":
@@ -92,11 +101,12 @@ class Sameness:
 
     def diff(self, then: Any, now: Any) -> list[str]:
         """Lines of a unified diff, in which what counts as the same does not show."""
+        then, now = self._redacted(then, now)
         lines = list(unified_diff(_lines(then), _lines(self._aligned(then, now)), lineterm="", n=1))[2:]
         return [line for line in lines if not line.startswith("@@")][:_DIFF_LINES]
 
     def _aligned(self, then: Any, now: Any) -> Any:
-        if self(then, now):
+        if self._same(then, now):
             return then
         if isinstance(then, dict) and isinstance(now, dict):
             return {name: self._aligned(then.get(name), value) for name, value in now.items()}

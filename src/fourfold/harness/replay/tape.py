@@ -1,11 +1,9 @@
 """One recorded trial, given back piece by piece to the agent that is replaying it."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Literal, NoReturn
 
-import msgspec
 from msgspec import UNSET, Struct, structs
 
 from fourfold.harness.config import RecordedReply
@@ -17,6 +15,7 @@ from fourfold.harness.state_changes import changed
 from fourfold.harness.tools.guard import ToolError
 from fourfold.harness.values import as_type, snapshot, type_hints
 from fourfold.llm.wire import responses
+from fourfold.model.credentials import Redactor
 from fourfold.model.events import ApiName, Event, ModelCall, ToolCall
 from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
@@ -35,10 +34,10 @@ class Tape:
     """The `Replayer` of one trial. With `live_from`, the steps before that one are given back and the rest are real."""
 
     def __init__(
-        self, session: Session, recorded: Trial, secrets: Sequence[str], live_from: int | None, offline: bool
+        self, session: Session, recorded: Trial, redactor: Redactor, live_from: int | None, offline: bool
     ) -> None:
         self._session, self.recorded, self._live_from, self._offline = session, recorded, live_from, offline
-        self.same = Sameness(msgspec.json.encode(recorded).decode(), secrets)
+        self.same = Sameness(recorded, redactor)
         self.difference: ReplayDifference | None = None
         self.ran_out = False
         """The agent got as far as the recorded trial had when that was stopped."""
@@ -62,7 +61,7 @@ class Tape:
 
     def reply_to(self, api: ApiName, request: dict[str, Any]) -> RecordedReply | None:
         """The status and body of the recorded reply. None once the replay has gone live."""
-        now = comparable(self.same.as_stored(snapshot(request)))
+        now = comparable(snapshot(request))
         with self._session.lock:
             self._session.require_open()
             fitting = {p: t.exchange for p, t in self._turns.items() if t.exchange and t.exchange.api == api}
@@ -85,7 +84,7 @@ class Tape:
 
     def result_of(self, tool: str, arguments: Any) -> Any:
         """Gives or raises what the recorded call did. UNSET once the replay has gone live."""
-        now = {"tool": tool, "arguments": self.same.as_stored(arguments)}
+        now = {"tool": tool, "arguments": arguments}
         with self._session.lock:
             fitting = [p for p, call in self._calls.items() if self.same(_call(call), now)]
             if not fitting:

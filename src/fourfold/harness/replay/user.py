@@ -28,9 +28,7 @@ class RecordedUser(SimulatedUser):
         return self._approvals.popleft()
 
     def answer(self, question: str) -> str | None:
-        if self._said and (
-            self._tape.goes_live or self._tape.same(self._said[0][0], self._tape.same.as_stored(question))
-        ):
+        if self._said and (self._tape.goes_live or self._tape.same(self._said[0][0], question)):
             return self._next_said()
         return super().answer(question) if self._tape.goes_live else None
 

@@ -1,4 +1,4 @@
-"""From a view to HTML. Every value that a template writes has its credentials replaced, and is then escaped."""
+"""From a view to HTML. Every value that a template writes passes the redactor, and is then escaped."""
 
 from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from fourfold.analysis import browsing
 from fourfold.analysis.diagnosis.advice import LEVERS
-from fourfold.model.credentials import placeholder, redact_text
+from fourfold.model.credentials import Redactor
 from fourfold.model.language import current_language, tr
 from fourfold.model.metrics import LAYERS, METRICS, REVIEW_DIMENSIONS, find_metric
 from fourfold.model.score import KINDS
@@ -47,9 +47,9 @@ def alias(run_id: str) -> str:
 class Site:
     """Renders views as pages of the web app, or together as one file."""
 
-    def __init__(self, link: Callable[..., str], secrets: Sequence[str], live: bool = True) -> None:
+    def __init__(self, link: Callable[..., str], redactor: Redactor, live: bool = True) -> None:
         """`link(page, **query)` gives a page's address. Only a `live` site has forms and review."""
-        self._shared = {"link": link, "secrets": secrets, "live": live, "lang": current_language()}
+        self._shared = {"link": link, "redactor": redactor, "live": live, "lang": current_language()}
 
     def body(self, view: View, query: Mapping[str, Any]) -> Markup:
         """Render a view without the frame around it."""
@@ -80,10 +80,7 @@ class Site:
 def _as_text(context: Context, value: object) -> object:
     if isinstance(value, Markup | int | float):
         return value
-    text = "" if value is None else redact_text(str(value))
-    for secret in context.get("secrets", ()):
-        if secret in text:
-            text = text.replace(secret, placeholder(secret))
+    text = "" if value is None else context["redactor"].redact(str(value))
     return text if text.isprintable() else "\n".join(safe(line.expandtabs(4)) for line in text.splitlines())
 
 
