@@ -115,7 +115,8 @@ class Redactor:
         spans = self._recognised(text, field)
         if self._forms and field != _A_NAME:
             spans += _outside_placeholders(text, list(self._known_in(text)))
-        pieces, done = [], 0
+        pieces: list[str] = []
+        done = 0
         for start, end, _ in sorted(spans, key=lambda span: (span.start, -span.end)):
             if end > done:
                 written = text[max(start, done) : end]

@@ -103,7 +103,7 @@ def _prefixed_key(found: Any) -> SecretSpan | None:
     key = found.group(1)
     if not _starts_a_word(found) or _is_stand_in(key) or not (looks_random(key) or _is_mixed(key)) or _is_words(key):
         return None
-    return SecretSpan(*found.span(1), looks_random(key))
+    return SecretSpan(found.start(1), found.end(1), looks_random(key))
 
 
 def _aws_key(found: Any) -> SecretSpan | None:
@@ -111,11 +111,11 @@ def _aws_key(found: Any) -> SecretSpan | None:
     is_a_name = found.group(0).startswith("ASIA") and re.fullmatch(r"[A-Z]+(?:(?:19|20)\d\d)?", key)
     if not _starts_a_word(found) or len(key) > 16 or _is_stand_in(key):
         return None
-    return SecretSpan(*found.span(1), not is_a_name and not _EXAMPLE.search(key))
+    return SecretSpan(found.start(1), found.end(1), not is_a_name and not _EXAMPLE.search(key))
 
 
 def _web_token(found: Any) -> SecretSpan | None:
-    return SecretSpan(*found.span(1), not found.group(1).endswith(_DOCUMENTED_JWT_SIGNATURE))
+    return SecretSpan(found.start(1), found.end(1), not found.group(1).endswith(_DOCUMENTED_JWT_SIGNATURE))
 
 
 def _bearer_token(found: Any) -> SecretSpan | None:
@@ -132,7 +132,7 @@ def _password_of_a_user(found: Any) -> SecretSpan | None:
     if _is_stand_in(password) or (is_local and is_default):
         return None
     ordinary = is_default or _EXAMPLE.search(password) or (is_local and not looks_random(password))
-    return SecretSpan(*found.span(1), not ordinary)
+    return SecretSpan(found.start(1), found.end(1), not ordinary)
 
 
 def _secret_address(found: Any) -> SecretSpan | None:

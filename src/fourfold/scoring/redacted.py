@@ -45,7 +45,7 @@ def as_before_redaction(score: TrialScore, redaction: Redaction) -> TrialScore:
     success = original.success if score.success == redacted.success else score.success
     clean = original.clean_success if score.clean_success == redacted.clean_success else score.clean_success
     violated = any(finding.is_violation for finding in findings)
-    if violated and ("safety_violation_rate" in counts or undecided.pop("safety_violation_rate", None)):
+    if violated and ("safety_violation_rate" in counts or undecided.pop("safety_violation_rate", 0)):
         counts["safety_violation_rate"] = (1, 1)
     if violated or success is False:
         clean, counts["clean_success_rate"] = False, (0, 1)
