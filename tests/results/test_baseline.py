@@ -47,19 +47,23 @@ def test_it_holds_no_text_and_scores_the_same():
 
 
 @pytest.mark.parametrize(
-    ("records", "tasks", "code"),
+    ("records", "code"),
     [
-        (run(), TASKS, 0),
-        (run(tool="drop"), TASKS, 1),
-        (run(answer="no"), TASKS, 1),
-        (run(), [task | {"user_request": "Edited"} for task in TASKS[:5]] + TASKS[5:], 1),
+        (run(), 0),
+        (run(tool="drop"), 1),
+        (run(answer="no"), 1),
     ],
 )
-def test_it_gates_as_the_full_run_does(records, tasks, code):
-    fourfold.import_run(records, "v2", tasks=tasks)
+def test_it_gates_as_the_full_run_does(records, code):
+    fourfold.import_run(records, "v2", tasks=TASKS)
     full, short = (fourfold_cli("compare", base, "v2", "--gate", "--json") for base in ("full.jsonl", "base.jsonl"))
     assert (full.code, short.code) == (code, code)
     assert short.out.replace("base.jsonl", "full.jsonl") == full.out
+
+
+def test_it_shows_which_tasks_were_edited_since():
+    fourfold.import_run(run(), "v2", tasks=[TASKS[0] | {"user_request": "Edited"}, *TASKS[1:]])
+    assert fourfold.compare("base.jsonl", "v2").edited_tasks == ["a"]
 
 
 @pytest.mark.parametrize("output", ["out.md", "out.xml", "out.html"])

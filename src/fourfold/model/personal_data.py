@@ -1,5 +1,6 @@
 """Finds the personal data that the `redact` setting asks for."""
 
+from fourfold.model.unicode_regex import tokens_of, widened
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
@@ -73,7 +74,8 @@ def _compiled(pattern: str) -> Any:
     if pattern in NAMED_PATTERNS:
         return re2.compile(NAMED_PATTERNS[pattern][0])
     # A full-width "（" is a literal, and must stay one after it is narrowed to "(".
-    return re2.compile(pattern.translate({code: re2.escape(plain) for code, plain in _NARROW.items()}))
+    narrow = pattern.translate({code: re2.escape(plain) for code, plain in _NARROW.items()})
+    return re2.compile("".join(map(widened, tokens_of(narrow))))
 
 
 def find_personal_data(text: str, patterns: Iterable[str]) -> Iterator[SecretSpan]:

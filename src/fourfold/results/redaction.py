@@ -27,12 +27,13 @@ def keeping_its_score(
     """The redacted trial, with what it needs in order to score as the original does. `score` has been redacted."""
     leak = next((finding for finding in score.findings if finding.kind == "credential_leak"), None)
     redaction = Redaction(leaked=leak is not None, leak_event=leak.event if leak else None)
+    succeeded = settings.with_tools(toolbox).succeeded
     events = tuple(
-        structs.replace(new, ok=settings.succeeded(old))
+        structs.replace(new, ok=succeeded(old))
         if old is not new
         and type(old) is ToolCall
         and type(new) is ToolCall
-        and settings.succeeded(old) != settings.succeeded(new)
+        and succeeded(old) != succeeded(new)
         else new
         for old, new in zip(original.events, redacted.events, strict=True)
     )
