@@ -346,3 +346,9 @@ def test_a_replay_tells_one_persons_address_from_anothers():
     fourfold.run(lambda request: "Sent to taro@example.jp", tasks=tasks_named("t"), run_id="v1")
     (replayed,) = fourfold.replay("v1", agent=lambda request: "Sent to hanako@example.jp", unguarded=True).trials
     assert replayed.diff and "@example" not in str(replayed.diff)
+
+
+def test_an_agents_text_is_no_command_in_a_ci_log():
+    shown = fourfold_cli("show", write("log.jsonl", [chat(says("Hi\n::error::made up"))]), "--full").out
+    assert "error::made up" in shown
+    assert not any(line.lstrip().startswith("::") for line in shown.splitlines())

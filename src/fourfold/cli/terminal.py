@@ -1,6 +1,7 @@
 """Results go to stdout; progress and warnings to stderr. Colour is for terminals only."""
 
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -25,7 +26,8 @@ _BAR_DELAY_S = 0.5
 def print_page(page: Page) -> None:
     """Print a page to stdout, in colour if that is a terminal."""
     if not sys.stdout.isatty():
-        print(str(page).rstrip())
+        # GitHub Actions takes a line that starts with two colons for a command, and an agent may have written one.
+        print(re.sub(r"(?m)^([^\S\n]*)::", r"\1\\::", str(page).rstrip()))
         return
     from rich.console import Console
     from rich.text import Text
