@@ -1,6 +1,5 @@
 """Finds the personal data that the `redact` setting asks for."""
 
-from fourfold.model.unicode_regex import tokens_of, widened
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
@@ -12,6 +11,7 @@ import re2
 from fourfold.model.errors import InputError, closest
 from fourfold.model.secret_shapes import SecretSpan
 from fourfold.model.text import searcher
+from fourfold.model.unicode_regex import tokens_of, widened
 
 # One character for one, so that places in the narrowed text are places in the original.
 _NARROW = {code: unicodedata.normalize("NFKC", chr(code)) for code in (0x3000, 0xA0, *range(0xFF01, 0xFF5F))}

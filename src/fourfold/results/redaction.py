@@ -30,10 +30,7 @@ def keeping_its_score(
     succeeded = settings.with_tools(toolbox).succeeded
     events = tuple(
         structs.replace(new, ok=succeeded(old))
-        if old is not new
-        and type(old) is ToolCall
-        and type(new) is ToolCall
-        and succeeded(old) != succeeded(new)
+        if old is not new and type(old) is ToolCall and type(new) is ToolCall and succeeded(old) != succeeded(new)
         else new
         for old, new in zip(original.events, redacted.events, strict=True)
     )
