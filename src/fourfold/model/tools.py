@@ -17,6 +17,15 @@ if TYPE_CHECKING:
 _NAME_OR_GLOB = re.compile(r"[\w*?\[\]!./:-]+", re.ASCII)
 
 
+class McpDetails(Struct, frozen=True, omit_defaults=True):
+    """What an MCP server says with a tool besides its definition, kept so that a replay can say it too."""
+
+    title: str | None = None
+    output_schema: dict[str, Any] | None = None
+    instructions: str | None = None
+    """The server's own, on the first of its tools."""
+
+
 class Tool(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A tool's definition. None means "not stated", so that one file can give the schemas and another the risks."""
 
@@ -30,6 +39,16 @@ class Tool(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A result like this is a failure too: a matcher on its text, or some fields of a JSON result."""
     works_when: dict[str, Any] | None = None
     """A result like this is no failure, whatever the default rule reads in it. `fails_when` comes first."""
+    annotations: dict[str, Any] | None = None
+    """MCP's hints about the tool, such as destructiveHint."""
+    mcp: McpDetails | None = None
+    """Set for the tools of the project's MCP servers."""
+
+    @property
+    def is_marked_destructive(self) -> bool:
+        """Its annotations say so. MCP assumes it of any tool that is not read-only, which would take in nearly all."""
+        marks = {name.replace("_", "").lower() for name, value in (self.annotations or {}).items() if value is True}
+        return "destructivehint" in marks and "readonlyhint" not in marks
 
     @property
     def is_annotation(self) -> bool:
@@ -57,6 +76,9 @@ class Toolbox:
         """The tools that are known to exist, and are not only annotated."""
         self.complete = bool(defined)
         """Whether a tool that is not listed here does not exist."""
+        for name, tool in self.by_name.items():
+            if tool.annotations and tool.risk is None and tool.is_marked_destructive:
+                self.by_name[name] = structs.replace(tool, risk="high")
         self.high_risk = frozenset(name for name, tool in self.by_name.items() if tool.risk == "high")
         self.handoffs = frozenset(name for name, tool in self.by_name.items() if tool.handoff)
         self.undo = {name: tool.undo for name, tool in self.by_name.items() if tool.undo}
