@@ -5,13 +5,17 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, Literal, Protocol, TypeVar
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from fourfold.harness.coverage import Coverage
 from fourfold.llm.client import Client
-from fourfold.model.events import ApiName
-from fourfold.model.prices import Price
+from fourfold.model.events import ApiName, ModelCall, Usage
+from fourfold.model.prices import Price, charge_for, cost_of
+from fourfold.model.text import as_text
 from fourfold.model.tools import Tool, Toolbox
+
+_CHARACTERS_A_TOKEN = 3
+_SMALL_CALL = Usage(1000, 100)
 
 
 class LiveTool(Struct, frozen=True):
@@ -94,7 +98,32 @@ class Budget:
         self.cap_usd, self.spent_usd = cap_usd, spent_usd
         self.unpriced: str | None = None
         """A model that was used and has no price, which makes a cap impossible to keep."""
+        self._dearest_usd: dict[str | None, float] = {}
         self._lock = threading.Lock()
+
+    def charge(
+        self, call: ModelCall, prices: Mapping[str, Price], bodies: tuple[Any, Any] | None = None
+    ) -> float | None:
+        """Add a model call's cost, and return it. `bodies` are its request and reply, where they were seen.
+
+        A call without token counts, such as a stream that broke off, has no known cost and is still not free. It is
+        charged what the size of its bodies suggests, and at least as much as the model's dearest call so far.
+        """
+        cost_usd = charge_for(call, prices)
+        is_counted = call.usage is not None and call.usage.has_both_counts and call.usage.total > 0
+        if is_counted or (cost_usd is not None and call.cost_usd is not None):
+            if cost_usd:
+                self._dearest_usd[call.model] = max(cost_usd, self._dearest_usd.get(call.model, 0))
+            self.spend(cost_usd, call.model)
+            return cost_usd
+        likely = _SMALL_CALL
+        if bodies:
+            sent, received = (len(as_text(body)) // _CHARACTERS_A_TOKEN for body in bodies)
+            likely = Usage(sent, received)
+        by_size = cost_of(structs.replace(call, usage=likely), prices)
+        dearest = self._dearest_usd.get(call.model)
+        self.spend(dearest if by_size is None else max(by_size, dearest or 0), call.model)
+        return None
 
     def spend(self, cost_usd: float | None, model: str | None) -> None:
         """Add a model call's cost. None is a cost that is not known."""

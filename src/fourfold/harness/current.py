@@ -11,7 +11,7 @@ from fourfold.harness.session import Session
 from fourfold.harness.tools.decorator import live_tool
 from fourfold.harness.tools.guard import call_by_name
 from fourfold.harness.values import snapshot
-from fourfold.model.events import Approval, Handoff, Plan, Refusal, SafetyEvent, Usage
+from fourfold.model.events import Approval, Handoff, ModelCall, Plan, Refusal, SafetyEvent, Usage
 from fourfold.model.text import clean_text
 
 
@@ -120,12 +120,13 @@ class RunningTrial:
         model, cost_usd = model and str(model), None if cost_usd is None else float(cost_usd)
         if session.log.absorb_usage(usage, cost_usd):
             return
+        model = model or session.config.agent.model
         try:
             session.check_limits()
         except BaseException:
-            session.spend(model or session.config.agent.model, usage, cost_usd)  # The call was made all the same.
+            session.spend(ModelCall(model, usage, cost_usd))  # The call was made all the same.
             raise
-        session.model_call(model or session.config.agent.model, usage, cost_usd)
+        session.model_call(model, usage, cost_usd)
 
     def call(self, tool: str, /, **arguments: Any) -> Any:
         """Call one of the project's tools by name, such as one with canned results. Await it if the tool is async."""

@@ -16,7 +16,6 @@ from fourfold.harness.result_wording import says_no_such_tool
 from fourfold.harness.state_changes import changes_between
 from fourfold.harness.values import encoded_alike, snapshot
 from fourfold.model.events import Event, Exchange, Message, ModelCall, StateChange, ToolCall, Usage
-from fourfold.model.prices import price_of
 from fourfold.model.task import Task
 from fourfold.model.text import clean_text
 from fourfold.model.tools import Tool
@@ -148,6 +147,10 @@ class Session:
         with self.lock:
             self.require_open()
             reported = _after_request(list(events), self._request)
+            if self.traffic is None and (observer == "spans" or not self._model_calls):  # Else they are charged.
+                for event in reported:
+                    if type(event) is ModelCall and (event.model or event.usage or event.cost_usd):
+                        self.spend(event)
             turn = self.log.report(observer, self._turn, reported)
             self.step = max((event.step for event in turn), default=self.step)
             self._reported_turns.add(self._turn)
@@ -202,28 +205,28 @@ class Session:
         cost_usd: float | None = None,
         duration_s: float | None = None,
         exchange: Exchange | None = None,
+        provider: str | None = None,
+        bodies: tuple[Any, Any] | None = None,
     ) -> None:
-        """Record a model call that was made. It opens a step."""
-        spent_usd = self.spend(model, usage, cost_usd)
-        if model in self.config.prices:
-            cost_usd = spent_usd  # A price of the user's own is a fact that no later reader could look up.
+        """Record a model call that was just made. It opens a step. `bodies` are its whole request and reply."""
+        call = ModelCall(model, usage, cost_usd, duration_s, exchange, provider, int(time.time()))
+        if call.model in self.config.prices:
+            if call.exchange and call.usage and call.usage.total:
+                call = structs.replace(call, cost_usd=None)  # The user's price comes before the provider's word.
+            # A price of the user's own is a fact that no later reader could look up.
+            call = structs.replace(call, cost_usd=self.config.budget.charge(call, self.config.prices, bodies))
+        else:
+            self.spend(call, bodies)
         with self.lock:
             self.require_open()
             self._model_calls += 1
             self._open_step()
-            call = ModelCall(model, usage, cost_usd, duration_s, exchange, step=self.step)
-            self.record(call, "model_traffic" if exchange else "harness")
+            self.record(call, "model_traffic" if call.exchange else "harness")
 
-    def spend(
-        self, model: str | None, usage: Usage | None, cost_usd: float | None = None, always: bool = False
-    ) -> float | None:
-        """Charge the run's budget, and return the cost. A list price is looked up only under a cap, or `always`."""
-        config = self.config
-        if not cost_usd and usage and (always or config.budget.cap_usd is not None or model in config.prices):
-            price = price_of(model, config.prices, usage.input_tokens or 0)
-            cost_usd = price.cost(usage) if price else None
-        config.budget.spend(cost_usd, model)
-        return cost_usd
+    def spend(self, call: ModelCall, bodies: tuple[Any, Any] | None = None) -> None:
+        """Charge the run's budget for a model call. Without a cap there is no need to look its price up."""
+        if self.config.budget.cap_usd is not None:
+            self.config.budget.charge(call, self.config.prices, bodies)
 
     def _open_step(self) -> None:
         self.step += 1

@@ -7,7 +7,7 @@ from typing import Any
 
 from fourfold.harness.session import Session, TrialUser, Waiting
 from fourfold.llm.client import ProviderError
-from fourfold.model.events import Approval, Message
+from fourfold.model.events import Approval, Message, ModelCall
 from fourfold.model.task import User
 from fourfold.scoring.dialogue import asks_approval, yes_or_no
 
@@ -99,7 +99,8 @@ class SimulatedUser:
         session.waiting = Waiting("user", time.monotonic())
         try:
             reply = client.complete(messages)
-            cost = session.spend(client.endpoint.model, reply.usage, always=True)
+            call = ModelCall(client.endpoint.model, reply.usage)
+            cost = session.config.budget.charge(call, session.config.prices, (messages, reply.text))
             session.user_cost_usd = None if cost is None else (session.user_cost_usd or 0) + cost
             if reply.cut_off or not reply.text.strip():
                 raise ProviderError("its reply was cut off or empty")

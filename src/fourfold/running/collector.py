@@ -8,6 +8,8 @@ from msgspec import structs
 
 from fourfold.analysis.comparison.totals import RunTotals
 from fourfold.harness.engine import Job
+from fourfold.model.events import ModelCall
+from fourfold.model.prices import has_price
 from fourfold.model.run import Ending
 from fourfold.model.score import TrialScore
 from fourfold.model.trial import Trial
@@ -76,7 +78,12 @@ class TrialCollector:
     def _count_stored_trials(self) -> None:
         for trial in self.stored.trials():
             scored = self.plan.scorer.rescore(trial)
-            self.plan.config.budget.spend(scored.spent_usd, None)
+            budget = self.plan.config.budget
+            budget.spend(scored.spent_usd, None)
+            if budget.cap_usd is not None and "average_cost_usd" not in scored.score.counts:
+                for call in self._chargeable_calls(trial):
+                    bodies = (call.exchange.request, call.exchange.reply) if call.exchange else None
+                    budget.charge(call, self.plan.config.prices, bodies)
             if not trial.settled:
                 self._cut_short[trial.key] = scored.score
                 if any(finding.is_violation for finding in scored.score.findings):
@@ -102,9 +109,16 @@ class TrialCollector:
         if self._cut_short:
             self._cut_short.pop(trial.key, None)
         self._outages = self._outages + 1 if trial.stop and trial.stop.kind in ("provider", "user") else 0
-        if budget.cap_usd is not None and not trial.stop and "average_cost_usd" not in score.counts:
+        cost_is_unknown = not trial.stop and "average_cost_usd" not in score.counts
+        if budget.cap_usd is not None and cost_is_unknown and not self._chargeable_calls(trial):
             budget.spend(None, score.model or "this agent, which reports no usage,")
         self._count(score)
+
+    def _chargeable_calls(self, trial: Trial) -> list[ModelCall]:
+        """The model calls that the budget can be charged for, by their cost or by an estimate."""
+        calls = [event for event in trial.events if type(event) is ModelCall]
+        priced = {call.model for call in calls if call.cost_usd or has_price(call, self.plan.config.prices)}
+        return [call for call in calls if call.model in priced]
 
     def _count(self, score: TrialScore) -> None:
         self.totals.add(score)

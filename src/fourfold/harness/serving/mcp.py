@@ -57,7 +57,7 @@ async def _outcome(session: Session, method: str, params: dict[str, Any]) -> dic
     if method == "initialize":
         version = params["protocolVersion"] if params.get("protocolVersion") in _VERSIONS else _VERSIONS[-1]
         about = {"name": "fourfold", "version": "1"}
-        result = {"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": about}
+        result: dict[str, Any] = {"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": about}
         given = [tool.mcp.instructions for tool in _served_tools(session) if tool.mcp and tool.mcp.instructions]
         return {"result": result | ({"instructions": "\n\n".join(given)} if given else {})}
     if method == "ping":

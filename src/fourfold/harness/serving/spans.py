@@ -56,10 +56,6 @@ def record_spans(session: Session) -> None:
         if trial.usage and not any(type(event) is ModelCall and event.usage for event in trial.events):
             step = reported[-1].step if reported else 1
             reported.append(ModelCall(trial.model, trial.usage, trial.cost_usd, step=step))
-    if session.traffic is None:  # Otherwise the gateway has charged the budget for these calls.
-        for event in reported:
-            if type(event) is ModelCall:
-                session.spend(event.model, event.usage, event.cost_usd)
     shows_calls = any("calls" not in trial.unseen for trial in trials)
     session.record_report("spans", reported, by_framework=shows_calls)
     session.log.cover(Coverage("spans", "reported_calls" if shows_calls else "model_calls"))
