@@ -7,6 +7,7 @@ from msgspec import UNSET, Meta, Struct
 from fourfold.model.events import Amount, Count, Event, Message, ToolCall, Usage
 from fourfold.model.kept_score import Baseline, Redaction
 from fourfold.model.task import Task
+from fourfold.model.thinking import without_thinking
 from fourfold.model.tools import Tool
 from fourfold.model.verdict import Verdict
 
@@ -116,11 +117,11 @@ class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def answer(self) -> str | None:
-        """The last thing that the agent said: empty if it said nothing, None if that could not be seen."""
+        """The last thing that the agent said, without its reasoning: empty if nothing, None if it could not be seen."""
         if self.final_answer is not None:
-            return self.final_answer
+            return without_thinking(self.final_answer)
         said = [e for e in self.events if type(e) is Message and e.role == "assistant"]
         if said:
             # After a delegation with no return, it is the sub-agent that answers the user.
-            return said[-1].text
+            return said[-1].said
         return None if "dialogue" in self.unseen else ""
