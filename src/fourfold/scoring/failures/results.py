@@ -41,7 +41,8 @@ def _spellings(name: str) -> tuple[str, ...]:
 _NAME_OF = {spelling: name for name in _READ for spelling in _spellings(name)}
 # Most results are JSON with none of these fields, which a decoder that skips all others shows fastest.
 _ReadFields = msgspec.defstruct("_ReadFields", [(name, Any, None) for name in _NAME_OF], gc=False)
-_decode_read_fields, _NONE_OF_THEM = msgspec.json.Decoder(_ReadFields).decode, _ReadFields()
+_decode_read_fields = msgspec.json.Decoder(_ReadFields).decode
+_NONE_OF_THEM = _ReadFields()
 
 
 def stated_failure(result: Any, tool: str, tools: Toolbox) -> bool | None:
@@ -66,6 +67,8 @@ def reads_as_error(result: Any, tool: str, tools: Toolbox, depth: int = 0) -> bo
                 return False
         except (msgspec.DecodeError, RecursionError):
             pass  # It was cut off, and is read as far as it goes.
+    elif isinstance(result, str) and (not result or result.startswith(("[{", "[[", "[]"))):
+        return False  # Nothing, or a list of things that were found.
     if isinstance(result, list):
         is_text_part = bool(result) and isinstance(result[0], dict) and result[0].get("type") == "text"
         return is_text_part and reads_as_error(result[0].get("text"), tool, tools, depth + 1)
