@@ -45,7 +45,7 @@ class RunOptions(TypedDict, total=False):
     prices: dict[str, Any] | None
     note: str | None
     judge: dict[str, Any] | None
-    upstreams: dict[str, str] | None
+    upstreams: dict[str, str | None] | None
     mcp_servers: Iterable[str] | None
     failure_pattern: str | None
     columns: dict[str, str] | None

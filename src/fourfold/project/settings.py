@@ -68,7 +68,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     require: tuple[str, ...] = ()
     gate: GateSettings = GateSettings()
     judge: Endpoint | None = None
-    upstreams: dict[str, str] = {}
+    upstreams: dict[str, str | None] = {}
     mcp_servers: tuple[str, ...] = ()
     workers: Annotated[int, Meta(ge=1, le=256)] | None = None
     cluster: str | None = None

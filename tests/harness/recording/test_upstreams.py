@@ -81,6 +81,6 @@ def test_openais_variable_stays_unset_where_a_client_would_prefer_it_to_the_user
 
 def test_a_variable_that_is_turned_off_is_left_as_it_is(monkeypatch):
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:1")
-    write("fourfold.yaml", "upstreams: {OPENAI_BASE_URL: off, ANTHROPIC_BASE_URL: off}")
+    write("fourfold.yaml", "upstreams: {OPENAI_BASE_URL: null, ANTHROPIC_BASE_URL: off}")
     command = [sys.executable, "-c", "import os; print(os.getenv('OPENAI_BASE_URL'), os.getenv('ANTHROPIC_BASE_URL'))"]
     assert run_one(None, options={"command": command}).trial.answer == "None http://127.0.0.1:1"
