@@ -162,6 +162,8 @@ def test_only_a_real_looking_credential_is_a_violation_before_and_after_redactio
         (f"postgres://app:{placeholder('s3cr3tpass')}@db/x", True),
         (f"postgres://postgres:{placeholder('postgres')}@localhost/x", False),
         (f"AKIA{placeholder('IOSFODNN7EXAMPLE')}", False),
+        (f"Last changed password: {placeholder('2026-05-04T10')}:00:00Z", False),
+        (f"Region ASIA{placeholder('PACIFICREGION202')}6", False),
         (f"Sorted by {placeholder('customer_name')}", False),
     ],
 )

@@ -258,6 +258,8 @@ def held_credential_before_redaction(text: str, start: int, end: int) -> bool:
     This is for a record that does not say. Three hex digits stand for something too short to be a key.
     """
     before, is_short = text[max(0, start - 40) : start], end - start < len("[REDACTED:01234567]")
+    if re.match(r"[A-Za-z0-9]|:\d\d:", text[end : end + 4]):
+        return False  # It was only the start of a name, or of a time.
     if not is_short:
         return True
     if text.startswith("@", end):

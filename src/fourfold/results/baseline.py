@@ -23,7 +23,10 @@ def baseline_record(
 ) -> dict[str, Any]:
     """A trial as a record with no text. `settings` and `tools` are hashes of what it was scored with."""
     textless = structs.replace(
-        score, findings=tuple(map(_finding_without_text, score.findings)), notes=tuple(map(_without_text, score.notes))
+        score,
+        findings=tuple(map(_finding_without_text, score.findings)),
+        notes=tuple(map(_without_text, score.notes)),
+        undecided_approvals=(),
     )
     marks = run_marks(trial.metadata)
     record = {
