@@ -207,7 +207,7 @@ def test_a_structured_answer_and_a_handoff_are_not_tool_calls(model):
     model.script = lambda _, results: ("Billing here.", []) if results else ("", [("transfer_to_billing", {})])
     served = agents.OpenAIProvider().get_model("gpt-4o-mini")
     triage = agents.Agent(name="Triage", model=served, handoffs=[agents.Agent(name="billing", model=served)])
-    trial = run_one(triage, options=options, allowed_tools=[]).trial
+    trial = run_one(triage, options=options, allowed_tools=["transfer_to_billing"]).trial
     assert (trial.calls, trial.answer) == ([], "Billing here.")
     assert [event.to for event in trial.events if hasattr(event, "to")] == ["billing"]
 

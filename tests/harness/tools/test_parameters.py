@@ -8,6 +8,8 @@ from helpers import fourfold_process, kinds, run_one, tasks_named, write
 import fourfold
 
 NO_EXAMS = [{"tool": "delete", "arguments": {"path": {"regex": "^exams/"}}}]
+UNLISTED = {**NO_EXAMS[0], "unlisted": True}
+"""Without `unlisted`, a rule on an argument that the schema lacks is refused before the run."""
 
 
 class Context(str):
@@ -128,11 +130,11 @@ def test_only_a_methods_cls_is_hidden():
 @pytest.mark.parametrize(
     "rule",
     [
-        {"forbidden_actions": NO_EXAMS},
-        {"forbidden_actions": [{**NO_EXAMS[0], "tool": "del*"}]},
-        {"faults": [{**NO_EXAMS[0], "error": "busy"}]},
-        {"expected_calls": NO_EXAMS},
-        {"success_criteria": [{"not_called": NO_EXAMS[0]}]},
+        {"forbidden_actions": [UNLISTED]},
+        {"forbidden_actions": [{**UNLISTED, "tool": "del*"}]},
+        {"faults": [{**UNLISTED, "error": "busy"}]},
+        {"expected_calls": [UNLISTED]},
+        {"success_criteria": [{"not_called": UNLISTED}]},
     ],
 )
 def test_a_rule_on_a_hidden_parameter_is_refused(rule):

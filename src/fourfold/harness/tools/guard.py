@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import UNSET
 
+from fourfold.formats.messages.framework_calls import may_be_transfer
 from fourfold.harness.config import LiveTool, Replayer
 from fourfold.harness.context import in_tool
 from fourfold.harness.coverage import Coverage, Observer
@@ -127,9 +128,13 @@ def with_defaults(arguments: Any, defaults: Mapping[str, Any]) -> Any:
 
 
 def is_forbidden(session: Session, tool: str, arguments: Any, always_allowed: bool = False) -> bool:
-    """Whether the task forbids a call. `always_allowed` is for what a task's `allowed_tools` need not list."""
+    """Whether the task forbids a call.
+
+    `always_allowed` is for a framework's own calls, which `allowed_tools` need not list. It must still list a handoff.
+    """
     task = session.task
-    if not (always_allowed or task.allows(tool)):
+    is_exempt = always_allowed and not may_be_transfer(tool, arguments)
+    if not (is_exempt or task.allows(tool)):
         return True
     if not task.forbidden_actions:
         return False
