@@ -2,7 +2,8 @@
 
 from collections import Counter
 from datetime import UTC, datetime
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from msgspec import Struct, structs
 
@@ -46,7 +47,6 @@ _PLACES = {
 _UNITS = [(field, *place.partition(".")[::2]) for field, places in _PLACES.items() for place in places.split()]
 _TIERS = ("speed", "service_tier", "serviceTier", "trafficType", "traffic_type")
 _STANDARD_TIERS = ("", "default", "standard", "auto", "on_demand", "unspecified", "traffic_type_unspecified")
-_BEYOND_PLAIN_TOKENS = frozenset((*(name for _, name, _ in _UNITS), *_TIERS, "inference_geo", "iterations"))
 _BILLED_ITEMS = {
     "web_search_call": "web_searches",
     "file_search_call": "file_searches",
@@ -56,6 +56,7 @@ _BILLED_ITEMS = {
 """The items in a reply of OpenAI's Responses that are billed beside the tokens."""
 _COST: Any = Amount | None
 _NOTHING = Usage()
+_NO_COUNT = (dict, type(None))
 _EARLIEST_S, _LATEST_S = (datetime(year, 1, 1, tzinfo=UTC).timestamp() for year in (2020, 2200))
 _DETAILS = ("prompt_tokens_details", "input_tokens_details", "input_token_details")
 _BESIDE_INPUT = (
@@ -79,6 +80,24 @@ class _Counts(Struct, gc=False):
     """What Gemini's own tools gave the model. It bills these as input, and leaves them out of its input count."""
 
 
+class _Layout(NamedTuple):
+    """Those of the known names that a usage object has."""
+
+    counts: list[tuple[str, str]]
+    units: list[tuple[str, str, str]]
+    has_tier: bool
+
+
+@lru_cache(maxsize=256)
+def _layout(names: tuple[str, ...]) -> _Layout:
+    """What to read in a usage object with these names. A log's objects are alike, so this is worked out once."""
+    return _Layout(
+        counts=[(name, field) for name, field in _FIELDS if name in names],
+        units=[(field, name, inner) for field, name, inner in _UNITS if name in names],
+        has_tier=any(name in names for name in (*_TIERS, "inference_geo")),
+    )
+
+
 def read_usage(raw: Any) -> Usage | None:
     """Read token counts, other billed units and the service tier, under any provider's names.
 
@@ -91,8 +110,9 @@ def read_usage(raw: Any) -> Usage | None:
     for name in _DETAILS:
         if isinstance(raw.get(name), dict):
             raw = raw[name] | raw
+    layout = _layout(tuple(raw))
     # Anthropic's `cache_creation` is a breakdown by lifetime, where LangChain's is the count.
-    given = {field: raw[name] for name, field in _FIELDS if name in raw and not isinstance(raw[name], dict | None)}
+    given = {field: raw[name] for name, field in layout.counts if not isinstance(raw[name], _NO_COUNT)}
     counts = convert(given, _Counts, ("usage",))
     sent, received = counts.input_tokens, counts.output_tokens
     cache = (counts.cached_tokens or 0) + (counts.cache_write_tokens or 0)
@@ -110,24 +130,24 @@ def read_usage(raw: Any) -> Usage | None:
     elif sent and received is not None and (counts.total_tokens or 0) > sent + received:
         received = (counts.total_tokens or 0) - sent  # Reasoning that some providers bill but leave out of the output.
     usage = Usage(sent, received, counts.cached_tokens, counts.cache_write_tokens)
-    if not _BEYOND_PLAIN_TOKENS.isdisjoint(raw):
-        usage = _with_other_units(usage, raw)
-    return None if usage == _NOTHING else usage
+    if units := {field: count for field, name, inner in layout.units if (count := _part(raw[name], inner))}:
+        usage = _with_units(usage, units, raw)
+    if "iterations" in raw:
+        for side in _side_requests(raw["iterations"]):
+            usage += structs.replace(side.usage, side_requests=(side,))
+    if usage == _NOTHING:
+        return None
+    return structs.replace(usage, service_tier=_tier(raw)) if layout.has_tier else usage
 
 
-def _with_other_units(usage: Usage, raw: dict[str, Any]) -> Usage:
-    """The usage with the units that have rates of their own, its tier, and the requests made beside it."""
-    found = {field: count for field, name, inner in _UNITS if name in raw and (count := _part(raw[name], inner))}
-    if found:
-        units = convert(found, Usage, ("usage",))
-        usage = structs.replace(usage, **{field: getattr(units, field) for field in found})
+def _with_units(usage: Usage, units: dict[str, Any], raw: dict[str, Any]) -> Usage:
+    """The usage with the counts of those units that have rates of their own."""
+    checked = convert(units, Usage, ("usage",))
+    usage = structs.replace(usage, **{field: getattr(checked, field) for field in units})
     if usage.cache_write_1h_tokens and not usage.cache_write_tokens:  # LangChain gives only the count by lifetime.
         brief = convert(raw.get("ephemeral_5m_input_tokens") or 0, Count, ("usage",))
         usage = structs.replace(usage, cache_write_tokens=usage.cache_write_1h_tokens + brief)
-    for side in _side_requests(raw.get("iterations")):
-        usage += structs.replace(side.usage, side_requests=(side,))
-    tier = _tier(raw)
-    return structs.replace(usage, service_tier=tier) if tier and usage != _NOTHING else usage
+    return usage
 
 
 def _part(value: Any, name: str) -> Any:
