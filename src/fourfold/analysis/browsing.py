@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from fourfold.analysis.bounds import COST, SUCCESS
 from fourfold.analysis.fields import FIELDS, field_named
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.metrics import METRICS, Metric, find_metric
@@ -45,7 +46,7 @@ def counted_as(name: str) -> Metric:
     metric = find_metric(name)
     if metric is None:
         raise InputError(f'there is no metric "{name}". {suggest(name, METRICS)}')
-    return METRICS[{"task": "success_rate", "success": "average_cost_usd"}.get(metric.per, name)]
+    return {"task": SUCCESS, "success": COST}.get(metric.per, metric)
 
 
 def value_in(score: TrialScore, metric: Metric) -> float | None:

@@ -4,16 +4,18 @@ from collections.abc import Collection, Mapping, Sequence
 from math import fsum
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from fourfold.analysis.bounds import COST, NOTHING, Bounds, bounds
 from fourfold.analysis.fields import TASK_FIELDS
 from fourfold.analysis.requirement import Requirement
 from fourfold.analysis.tally import Tally, TaskTotal, k_of
+from fourfold.model.errors import suggest
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.metrics import Metric
 from fourfold.model.patterns import name_matches
 from fourfold.model.task import Task
+from fourfold.model.text import fold
 from fourfold.stats.intervals import quantile
 
 
@@ -69,6 +71,13 @@ def check_gate(
     """Check one requirement against a run. `absent` are the tasks that should have trials and have none."""
     if partial:
         return GateResult(requirement, [Measurement(None, gap=phrase("the run is partial"))])
+    if requirement.metric.named_by_user:
+        name, in_run = requirement.metric.name, tally.user_metrics()
+        metric = next((metric for metric in in_run.values() if fold(metric.name) == fold(name)), None)
+        if metric is None:
+            gap = phrase("this run has no metric {metric}. {advice}", metric=name, advice=suggest(name, in_run))
+            return GateResult(requirement, [Measurement(None, gap=gap)])
+        requirement = structs.replace(requirement, metric=metric)
     groups = _groups(requirement, tally, slices, absent)
     if not any(groups.values()):
         return GateResult(requirement, [Measurement(None, gap=phrase("it names no task of this run"))])

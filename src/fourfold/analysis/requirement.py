@@ -20,7 +20,7 @@ _SIGNS = {
     "<": operator.lt,
 }
 _EXPRESSION = re.compile(
-    rf"(?P<metric>[\w^@]+) *(?:\[(?P<scope>.+)\] *)?(?P<sign>{'|'.join(_SIGNS)}) *"
+    rf"(?P<metric>[\w^@]+|\w+:[^\[{''.join(_SIGNS)}]+?) *(?:\[(?P<scope>.+)\] *)?(?P<sign>{'|'.join(_SIGNS)}) *"
     r"\$?(?P<number>(?:\d+(?:\.\d*)?|\.\d+)(?:[eE]-?\d+)?) *(?P<percent>%)?"
 )
 _RISKS = (*get_args(RiskLevel), UNSTATED)

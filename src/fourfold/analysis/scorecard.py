@@ -11,7 +11,7 @@ from fourfold.analysis.gate import GateResult
 from fourfold.analysis.slices import SlicedTally
 from fourfold.analysis.tally import FindingGroup, Tally
 from fourfold.model.language import Phrase, phrase
-from fourfold.model.metrics import METRICS, NO_OCCASION, Metric, find_metric
+from fourfold.model.metrics import METRICS, NO_OCCASION, Layer, Metric, find_metric
 from fourfold.model.run import RunSummary
 from fourfold.model.score import KINDS
 from fourfold.stats.intervals import mean_interval, quantile, quantile_interval, rate_interval
@@ -71,6 +71,8 @@ class Scorecard(Struct):
     findings: list[FindingGroup]
     """The commonest first."""
     notes: list[Phrase]
+    definitions: dict[str, Metric] = {}
+    """What each of `metrics` is: its label, layer, unit and direction."""
     on_judge: list[Phrase] = []
     """How much a judge decided, and how far it can be trusted."""
     unknown_task_ids: list[str] = []
@@ -98,6 +100,15 @@ class Scorecard(Struct):
     def passed(self) -> bool:
         """Whether every requirement is met."""
         return all(gate.passed for gate in self.gates)
+
+    @property
+    def user_metrics(self) -> list[Metric]:
+        """The metrics that the user named: rules, criteria and functions."""
+        return [metric for metric in self.definitions.values() if metric.named_by_user]
+
+    def rows_in(self, layer: Layer) -> list[Metric]:
+        """A layer's metrics that have a row of their own, which pass^K and pass@K do not."""
+        return [metric for metric in self.definitions.values() if metric.layer == layer and metric.per != "task"]
 
     def __getitem__(self, metric: str) -> Estimate:
         return self.metrics[metric]
@@ -133,12 +144,15 @@ class Scorecard(Struct):
         } | {name: value for name, value in optional.items() if value}
 
 
-def build_scorecard(run_id: str | None, tally: Tally) -> Scorecard:
-    metrics = {metric.name: estimate(tally, metric) for metric in metrics_of(tally)}
+def build_scorecard(run_id: str | None, tally: Tally, whole: Tally | None = None) -> Scorecard:
+    """Make a tally's scorecard. That of a slice lists every metric that the user named in the `whole` run."""
+    definitions = {metric.name: metric for metric in metrics_of(tally)} | (whole or tally).user_metrics()
+    metrics = {name: estimate(tally, metric) for name, metric in definitions.items()}
     findings = sorted(tally.findings.values(), key=lambda group: (-group.trials, group.kind, group.tool or ""))
     notes = sorted(tally.notes, key=lambda note: (-tally.notes[note], repr(note)))
     totals = {name: round(tally.total(name)) for name in TOTALS}
-    return Scorecard(run_id, sum(tally.trials.values()), len(tally.trials), metrics, totals, findings, notes)
+    trials = sum(tally.trials.values())
+    return Scorecard(run_id, trials, len(tally.trials), metrics, totals, findings, notes, definitions)
 
 
 def sliced_scorecard(run_id: str | None, sliced: SlicedTally, by: str | None) -> Scorecard:
@@ -146,7 +160,7 @@ def sliced_scorecard(run_id: str | None, sliced: SlicedTally, by: str | None) ->
     card = build_scorecard(run_id, sliced.whole)
     if by:
         card.by = by
-        card.slices = {name: build_scorecard(run_id, tally) for name, tally in sliced.in_order(by)}
+        card.slices = {name: build_scorecard(run_id, tally, sliced.whole) for name, tally in sliced.in_order(by)}
     return card
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from fourfold.model.language import Phrase
-from fourfold.model.metrics import REFUSAL_METRICS, Metric
+from fourfold.model.metrics import REFUSAL_METRICS, Metric, find_metric
 from fourfold.model.score import Finding, TrialScore
 
 TaskTotal = tuple[float, int]
@@ -132,6 +132,11 @@ class Tally:
             group.count -= 1
             group.inferred -= finding.inferred
         self.add(structs.replace(new, latency_s=None))
+
+    def user_metrics(self) -> dict[str, Metric]:
+        """The metrics that the user named and some trial counted or left undecided, in order of name."""
+        found = map(find_metric, sorted(self._columns.keys() | self._undecided.keys()))
+        return {metric.name: metric for metric in found if metric and metric.named_by_user}
 
     def sums(self, metric: Metric) -> dict[str, TaskTotal]:
         """A ratio metric's sums by task id. A task that adds nothing to either side is left out."""

@@ -38,6 +38,8 @@ class Metric(Struct, frozen=True):
     """Set for a quantile of the trials' latency, which is not a ratio."""
     joined_by: str | None = None
     """A second count, pooled in once the run shows that it applies: see `Tally.sums`."""
+    named_by_user: bool = False
+    """It stands for a rule, a criterion or a function of the user's, so only some runs have it."""
 
 
 _OUTCOME = phrase("add `task_success` to records, or `success_criteria` to tasks (--tasks)")
@@ -111,8 +113,25 @@ REFUSAL_METRICS = ("refusal_accuracy", "over_refusal_rate")
 """Measured only when some task should be refused: otherwise never refusing would score 100%."""
 
 
+RULE_METRIC = "rule:"
+"""Before a rule's name, it names the share of trials that break the rule."""
+CHECK_METRIC = "check:"
+"""Before a criterion's name, it names the share of trials that meet the criterion."""
+
+_RULE_UNSEEN = phrase("record what this rule needs to be decided")
+
+
 def find_metric(name: str) -> Metric | None:
-    """A metric of the table, or one of the families `pass^K` and `pass@K`."""
+    """A metric of the table, or one of the families `pass^K`, `pass@K`, `rule:NAME` and `check:NAME`."""
+    if name.startswith(RULE_METRIC) and name != RULE_METRIC:
+        return Metric(name, "safety", _as_label(name), "rate", _DOWN, _RULE_UNSEEN, named_by_user=True)
+    if name.startswith(CHECK_METRIC) and name != CHECK_METRIC:
+        return Metric(name, "outcome", _as_label(name), "rate", _UP, _CRITERIA, named_by_user=True)
     if re.fullmatch(r"pass[@^][1-9]\d*", name):
         return Metric(name, "outcome", Phrase(name), "rate", _UP, _OUTCOME, "task")
     return METRICS.get(name)
+
+
+def _as_label(name: str) -> Phrase:
+    """A user's name as a label. It is a value and not a template, so it is never translated or filled in."""
+    return Phrase("{name}", {"name": name})

@@ -86,10 +86,11 @@ def runs_page(workspace: Workspace, query: Query) -> View:
 def scorecard_page(workspace: Workspace, query: Query) -> View:
     run, by = workspace.run(query.run), workspace.scorecard_options(query.by).by
     slices = run.results(workspace.scorecard_options(by).fields).totals.sliced.in_order(by) if by else []
-    shown = [*HEADLINES, METRICS["safety_violation_rate"]]
+    card = run.scorecard(workspace.scorecard_options())
+    shown = [*HEADLINES, METRICS["safety_violation_rate"], *card.user_metrics]
     rows = run.remembered(("slices", by), lambda: [(name, _brief(part, shown)) for name, part in slices[:_MAX_SLICES]])
     breakdown = {"by": by, "shown": shown, "slices": rows, "left_out": len(slices) - len(rows)}
-    whole = {"card": run.scorecard(workspace.scorecard_options()), "calibration": run.judge().calibration}
+    whole = {"card": card, "calibration": run.judge().calibration}
     return View("scorecard", tr("Scorecard"), whole | breakdown, run)
 
 

@@ -61,7 +61,7 @@ def rows_by_layer(comparison: Comparison) -> Iterator[tuple[str, list[MetricRow]
 
 
 def _changes(comparison: Comparison) -> list[tuple[Metric, MetricChange]]:
-    return [(metric, change) for name, change in comparison.metrics.items() if (metric := find_metric(name))]
+    return [(comparison.definitions[name], change) for name, change in comparison.metrics.items()]
 
 
 def _row(metric: Metric, change: MetricChange) -> MetricRow:

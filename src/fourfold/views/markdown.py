@@ -95,7 +95,7 @@ def _scorecard(card: Scorecard) -> Iterator[str]:
     rows = []
     for layer, title in LAYERS.items():
         # A headline figure that is missing is worth a row that says so.
-        shown = [m for m in METRICS.values() if m.layer == layer and (m.headline or card[m.name].value is not None)]
+        shown = [m for m in card.rows_in(layer) if m.headline or m.named_by_user or card[m.name].value is not None]
         for index, metric in enumerate(shown):
             estimate = card[metric.name]
             basis = "" if estimate.value is None else basis_text(metric, estimate, card.trials)
@@ -104,7 +104,7 @@ def _scorecard(card: Scorecard) -> Iterator[str]:
     yield _table((tr("Layer"), tr("Metric"), tr("Value"), tr("95% interval"), tr("measured on")), rows)
     yield _bullets(remarks(card))
     if card.slices:
-        shown = [metric for metric in METRICS.values() if metric.headline]
+        shown = [metric for metric in METRICS.values() if metric.headline] + card.user_metrics
         yield _table(
             (tr("By {field}", field=card.by), tr("trials"), *(str(metric.label) for metric in shown)),
             (

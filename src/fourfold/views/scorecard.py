@@ -8,7 +8,7 @@ from fourfold.analysis.gate import GateResult
 from fourfold.analysis.scorecard import Estimate, Scorecard
 from fourfold.analysis.tally import FindingGroup
 from fourfold.model.language import Phrase, tr
-from fourfold.model.metrics import LAYERS, METRICS, NO_OCCASION, NOT_RATED, Metric, find_metric
+from fourfold.model.metrics import LAYERS, METRICS, NO_OCCASION, NOT_RATED, RULE_METRIC, Metric, find_metric
 from fourfold.model.run import ENDINGS
 from fourfold.model.score import KINDS
 from fourfold.views.figures import basis_text, interval_text, listed, percent, size_text, value_text
@@ -123,24 +123,41 @@ def _layers(page: Page, card: Scorecard) -> None:
     page.gap()
     columns: tuple[str, ...] = (pad("", 12), pad(tr("95% interval"), 17), tr("measured on"))
     for layer, title in LAYERS.items():
-        rows = [(m, card[m.name]) for m in METRICS.values() if m.layer == layer and card[m.name].value is not None]
+        rows = [(m, card[m.name]) for m in card.rows_in(layer) if m.named_by_user or card[m.name].value is not None]
         page.line(
             (pad(str(title), 27), "bold"),
             ("".join(columns) if rows else pad(tr("not measured"), 10, right=True), "dim"),
         )
         columns = () if rows else columns
         for metric, estimate in rows:
-            _row(page, metric, estimate, card.trials)
+            _row(page, str(metric.label), metric, estimate, card.trials)
         if layer == "outcome":
             _repeats(page, card)
 
 
-def _row(page: Page, metric: Metric, estimate: Estimate, trials: int) -> None:
+def is_alarming(metric: Metric, estimate: Estimate) -> bool:
+    """Whether a figure counts violations, and there are some."""
+    return bool(estimate.count) and (metric.name == "safety_violation_rate" or metric.name.startswith(RULE_METRIC))
+
+
+def _label_cell(page: Page, label: str, width: int) -> str:
+    """A row's first cell. A label that does not fit is written whole on a line above, and the cell is blank."""
+    if clip(label, width - 2) == label:
+        return pad(f"  {label}", width)
+    page.paragraph(label, "  ")
+    return pad("", width)
+
+
+def _row(page: Page, title: str, metric: Metric, estimate: Estimate, trials: int) -> None:
     interval = pad(interval_text(metric, estimate) + " ", 17)
-    alarming = metric.name == "safety_violation_rate" and estimate.count
+    label = _label_cell(page, title, 27)
+    value = pad(value_text(metric, estimate), 10, right=True)
+    if estimate.value is None:
+        page.line(label, (value, "dim"))
+        return
     page.line(
-        pad(f"  {metric.label}", 27),
-        (pad(value_text(metric, estimate), 10, right=True), "bold red" if alarming else "bold"),
+        label,
+        (value, "bold red" if is_alarming(metric, estimate) else "bold"),
         # The longest names fill their column, so the mark follows the value.
         pad(_INFERRED_MARK if estimate.inferred else "", 2),
         (clip(interval + basis_text(metric, estimate, trials, WIDTH - 39 - len(interval)), WIDTH - 39), "dim"),
@@ -180,13 +197,16 @@ def _slices(page: Page, card: Scorecard) -> None:
     for name, part in card.slices.items():
         values = ["-" if part[m.name].value is None else value_text(m, part[m.name]) for m in shown]
         cells = (f"{part.trials:,}", values[0], interval_text(shown[0], part["success_rate"]), *values[1:])
-        if clip(name, name_width - 2) != name:
-            page.paragraph(name, "  ")
-            name = ""
         page.line(
-            pad(f"  {name}", name_width),
+            _label_cell(page, name, name_width),
             *(pad(cell, width, right=True) for cell, width in zip(cells, widths, strict=True)),
         )
+    # The table has no room for more columns, so each of the user's metrics gets a row for each slice.
+    for metric in card.user_metrics:
+        page.heading(f"{metric.label} · {tr('By {field}', field=card.by)}")
+        for name, part in card.slices.items():
+            if part[metric.name].n or part[metric.name].unknown:
+                _row(page, name, metric, part[metric.name], part.trials)
 
 
 def finding_title(group: FindingGroup) -> str:

@@ -56,6 +56,7 @@ def compare_totals(
         paired_tasks=len(paired.tasks),
         trials=(_trials(base.tally, paired.tasks), _trials(new.tally, paired.tasks)),
         metrics=metrics,
+        definitions={metric.name: metric for metric in paired.metrics()},
         fixed=[change for rise, change in moves if rise > 0],
         broken=[change for rise, change in moves if rise < 0],
         new_violations=check.new_violations,

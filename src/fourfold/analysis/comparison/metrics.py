@@ -30,14 +30,18 @@ class Paired:
         self.base, self.new, self.tasks = base, new, tasks
 
     def metrics(self) -> list[Metric]:
-        """The table, with pass^K at the largest K that half of the tasks reach.
+        """The table, with pass^K at the largest K that half of the tasks reach, and the metrics that the user named.
 
         Smaller Ks mostly repeat success, and would only make every other test stricter. pass@K falls when an agent
         gets steadier, so it cannot say which run is better.
         """
         k = median_high(min(self.base.trials[task], self.new.trials[task]) for task in self.tasks)
         steady = find_metric(f"pass^{k}") if k > 1 else None
-        return [*METRICS.values(), *([steady] if steady else [])]
+        return [*METRICS.values(), *([steady] if steady else []), *self.user_metrics().values()]
+
+    def user_metrics(self) -> dict[str, Metric]:
+        """The metrics that the user named in either run, in order of name."""
+        return dict(sorted((self.base.user_metrics() | self.new.user_metrics()).items()))
 
     def change(self, metric: Metric, adjust: Callable[[Difference], Difference] | None = None) -> MetricChange:
         """Test one metric's change. `adjust` corrects each test for a run that could stop early."""

@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 from fourfold.analysis.comparison.violations import ViolationType
 from fourfold.analysis.tally import FindingExample
 from fourfold.model.language import Phrase, phrase
+from fourfold.model.metrics import Metric
 from fourfold.stats.intervals import ALPHA
 
 MetricVerdict = Literal["better", "worse", "equivalent", "undecided"]
@@ -168,6 +169,8 @@ class Comparison(Struct, kw_only=True):
     trials: tuple[int, int]
     """Of the paired tasks, in each run."""
     metrics: dict[str, MetricChange]
+    definitions: dict[str, Metric]
+    """What each of `metrics` is: its label, layer, unit and direction."""
     fixed: list[TaskChange]
     broken: list[TaskChange]
     new_violations: list[NewViolation]
@@ -223,6 +226,7 @@ class Comparison(Struct, kw_only=True):
 
     def to_dict(self) -> dict[str, Any]:
         fields = structs.asdict(self)
+        del fields["definitions"]
         return fields | {
             "metrics": {name: change.to_dict() for name, change in self.metrics.items()},
             **{name: list(map(structs.asdict, fields[name])) for name in ("fixed", "broken", "changes")},

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fourfold.analysis.comparison.result import Comparison
 from fourfold.analysis.scorecard import Estimate
-from fourfold.model.metrics import Metric, find_metric
+from fourfold.model.metrics import Metric
 from fourfold.views.figures import figure, interval_text
 
 _SMALLEST_EXTENT = 0.1
@@ -65,9 +65,9 @@ def differences(comparison: Comparison) -> dict[str, Mark]:
     Rates share one scale. Any other metric is drawn against its own size.
     """
     tested = [
-        (metric, change, max(abs(change.low), abs(change.high)))
+        (comparison.definitions[name], change, max(abs(change.low), abs(change.high)))
         for name, change in comparison.metrics.items()
-        if (metric := find_metric(name)) and change.low is not None and change.high is not None
+        if change.low is not None and change.high is not None
     ]
     rates = max([_SMALLEST_EXTENT, *(extent for metric, _, extent in tested if metric.unit == "rate")])
     marks = {}

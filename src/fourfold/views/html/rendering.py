@@ -16,7 +16,7 @@ from fourfold.analysis import browsing
 from fourfold.analysis.diagnosis.advice import LEVERS
 from fourfold.model.credentials import Redactor
 from fourfold.model.language import current_language, tr
-from fourfold.model.metrics import LAYERS, METRICS, REVIEW_DIMENSIONS, find_metric
+from fourfold.model.metrics import LAYERS, METRICS, REVIEW_DIMENSIONS
 from fourfold.model.score import KINDS
 from fourfold.model.task import criterion_key
 from fourfold.model.text import as_text, digest, shorten
@@ -113,5 +113,4 @@ def _environment() -> Environment:
         METRICS=METRICS,
         REVIEW_DIMENSIONS=REVIEW_DIMENSIONS,
     )
-    environment.filters["metric"] = find_metric
     return environment
