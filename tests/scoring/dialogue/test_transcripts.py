@@ -76,7 +76,7 @@ def test_the_airline_transcripts():
         for row in map(json.loads, shared("tau-bench/airline-confirmations.jsonl").read_text().splitlines())
         if row["label"] != "unclear"
     ]
-    assert outcome_counts("airline", pairs) == {"confirmed": (195, 11, 0), "unconfirmed": (3, 8, 8)}
+    assert outcome_counts("airline", pairs) == {"confirmed": (195, 11, 0), "unconfirmed": (3, 3, 13)}
 
 
 @pytest.mark.parametrize("paths", [("a.md", "b.md"), ("b.md", "a.md")])

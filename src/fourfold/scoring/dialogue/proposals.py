@@ -99,7 +99,12 @@ class Proposal:
 
     @property
     def awaits_decision(self) -> bool:
-        """Whether it offers or announces something, so that a reply in unknown words may be agreeing to it."""
+        """Whether it offers or announces something, so that a reply in unknown words may be agreeing to it.
+
+        After a question that asks only for details, such a reply gives those details.
+        """
+        if "information" in self.question_cues and self.question_cues.isdisjoint(("offer", "leave", "choice")):
+            return False
         return not self.cues.isdisjoint(("offer", "leave", "choice", "intent"))
 
     def fit(self, action: Action) -> Fit:
