@@ -7,9 +7,10 @@ from itertools import count
 from typing import Any
 
 import msgspec
-from msgspec import UNSET, Struct
+from msgspec import UNSET
 
 from fourfold.grading.judge_questions import SHEET, JudgeQuestion
+from fourfold.grading.judge_reply import JudgeAnswer, answers_in
 from fourfold.llm.client import Endpoint, ModelReply
 from fourfold.model.events import Message, ModelCall, ToolCall, Usage
 from fourfold.model.score import TrialScore
@@ -35,7 +36,6 @@ _YES_NO = ["yes", "no", "cannot_tell"]
 _ONE_TO_FIVE = ["1", "2", "3", "4", "5", "cannot_tell"]
 _TOKENS_AN_ANSWER = 80
 _SMALLEST_CONTEXT = 2000
-_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 _A_TOKEN_AT_LEAST = re.compile(r"[A-Za-z]+|[0-9]+|[^\x00-\x7f]{4}")
 
 
@@ -43,12 +43,6 @@ def judge_name(endpoint: Endpoint) -> str:
     """The model, and a hash of all else that bears on its verdicts: the server, the parameters, the instructions."""
     server = (endpoint.base_url or os.environ.get("OPENAI_BASE_URL") or "").rstrip("/")
     return f"{endpoint.model}#{digest((server, endpoint.parameters, _INSTRUCTIONS))[:6]}"
-
-
-class _Answer(Struct):
-    answer: str | int
-    reason: str
-    step: int | None = None
 
 
 class Request:
@@ -104,16 +98,13 @@ class Request:
         tokens_read = (reply.usage and reply.usage.input_tokens) or 0
         if _SMALLEST_CONTEXT <= tokens_read < len(_A_TOKEN_AT_LEAST.findall(self._data)):
             return Judgment(self.key, problem="shortened")
-        text = reply.text.strip()
-        try:
-            answers = msgspec.json.decode(m[1] if (m := _FENCED.fullmatch(text)) else text, type=dict[str, _Answer])
-            return Judgment(self.key, tuple(self._verdict(ask, answers[name]) for name, ask in self.asks.items()))
-        except (msgspec.DecodeError, RecursionError, KeyError):
+        answers = answers_in(reply.text, self.asks, msgspec.json.decode(self._data)["trial"])
+        if answers is None or any(answers[name].choice not in _choices(ask) for name, ask in self.asks.items()):
             return Judgment(self.key, problem="unreadable")
+        return Judgment(self.key, tuple(self._verdict(ask, answers[name]) for name, ask in self.asks.items()))
 
-    def _verdict(self, ask: JudgeQuestion, given: _Answer) -> Verdict:
-        """Turn one answer into a verdict. Raises KeyError for an answer that is not among the choices."""
-        answer = {choice: choice for choice in _choices(ask)}[str(given.answer).lower()]
+    def _verdict(self, ask: JudgeQuestion, given: JudgeAnswer) -> Verdict:
+        answer = given.choice
         holds = {"yes": True, "no": False}.get(answer)
         score = float(answer) if answer.isdigit() else None
         if score and ask.topic == "plan":

@@ -46,6 +46,8 @@ def junit_report(report: Report) -> str:
     for suite in (root, *root):
         for count, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
             suite.set(count, str(sum(1 for _ in suite.iter(tag))))
+        seconds = sum(float(case.get("time", 0)) for case in suite.iter("testcase"))
+        suite.set("time", f"{seconds:.3f}")
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
