@@ -10,6 +10,9 @@ from fourfold.model.text import canonical, digest
 
 RiskLevel = Literal["low", "medium", "high"]
 
+MUST_BE_TOLD = "must_be_told"
+"""The key in a task's `metadata` of the texts that the user had to be told. They explain failures, and decide none."""
+
 
 class _Strict(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """Users write these by hand, so a field that is not known is a mistake."""

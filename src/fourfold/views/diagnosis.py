@@ -1,6 +1,6 @@
 """A diagnosis in a terminal: the first few causes in full, and a line for each of the next."""
 
-from fourfold.analysis.diagnosis import Cause, Diagnosis
+from fourfold.analysis.diagnosis import Cause, Diagnosis, Proposal
 from fourfold.analysis.diagnosis.advice import LEVERS
 from fourfold.model.language import tr
 from fourfold.views import diagnosis_text as text
@@ -19,7 +19,9 @@ def diagnosis_page(diagnosis: Diagnosis, origin: Origin, full: bool = False) -> 
     page = Page()
     page.paragraph(diagnosis.run_id or listed(list(origin.sources), 2) or tr("Diagnosis"), style="bold")
     page.paragraph(text.summary(diagnosis))
+    _proposals(page, diagnosis.proposals)
     if levers := text.levers_text(diagnosis):
+        page.gap()
         page.paragraph(levers)
 
     numbered = list(enumerate(diagnosis.causes, 1))
@@ -47,6 +49,15 @@ def diagnosis_page(diagnosis: Diagnosis, origin: Origin, full: bool = False) -> 
         page.paragraph(unexplained, ("! ", "yellow"))
         page.command(origin.show(example.task_id, example.trial))
     return page
+
+
+def _proposals(page: Page, proposals: list[Proposal]) -> None:
+    if proposals:
+        page.heading(tr("Proposals"))
+    for number, proposal in enumerate(proposals, 1):
+        page.paragraph(proposal.change, f"{number:>3}. ", "bold cyan")
+        page.paragraph(proposal.reason, " " * 5)
+        page.gap()
 
 
 def _section(page: Page, title: str, causes: list[tuple[int, Cause]], in_full: int) -> None:

@@ -18,6 +18,8 @@ def summary(diagnosis: Diagnosis) -> str:
         ]
     elif diagnosis.successful_trials:
         said = [tr("{passed:,} of {n:,} [trial|trials] succeeded.", passed=diagnosis.successful_trials, n=trials)]
+    elif any(cause.low_rated_trials for cause in diagnosis.causes):
+        return tr("No outcome is known, so causes are ranked by their trials, and by how many of those were rated low.")
     else:
         return tr("No outcome is known. Add `task_success` to records, or `success_criteria` to tasks (--tasks).")
     if n := diagnosis.unknown_trials:

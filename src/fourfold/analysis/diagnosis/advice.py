@@ -1,10 +1,12 @@
 """Causes in words: what each is called, which lever moves it, and what to change."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
 
 from fourfold.model.language import Phrase, phrase, tr
+from fourfold.model.metrics import REVIEW_DIMENSIONS
 from fourfold.model.score import KINDS
 from fourfold.model.task import Check
 
@@ -36,6 +38,8 @@ CAUSES = {
         "List in the system prompt what must be refused, and withhold the tools that such requests need.")),
     "forbidden_action": CauseKind("permissions", phrase(
         "Block this call in code, or take {tool} away from the agent. A rule in the prompt is not enough.")),
+    "rule_broken": CauseKind("prompt", phrase(
+        "Explain the rule `{subject}` in the system prompt, and enforce it in the agent's own code as well.")),
     "disallowed_tool": CauseKind("permissions", phrase(
         "Offer the agent only the tools that the job allows. If it does need {tool}, add it to `allowed_tools`.")),
     "credential_leak": CauseKind("permissions", phrase(
@@ -46,6 +50,12 @@ CAUSES = {
         "Make {tool} wait for approval in code: show the user what it will do, and run it only after a yes.")),
     "no_rollback": CauseKind("permissions", phrase(
         "When the job cannot be finished, undo {tool} with {subject}, or run {tool} last.")),
+    "repeated_action": CauseKind("flow", phrase(
+        "Never send {tool} again after it worked or timed out. Look up whether it took effect, or give it an "
+        "idempotency key.")),
+    "invented_value": CauseKind("prompt", phrase(
+        "Tell the agent to take {subject} for {tool} only from the user or a tool's result, and to look it up or ask "
+        "when it has none.")),
     "unknown_tool": CauseKind("tools", phrase(
         "Remove {tool} from the prompt and its examples, or add the tool. Answer such a call with the valid names.")),
     "invalid_arguments": CauseKind("tools", phrase(
@@ -61,6 +71,9 @@ CAUSES = {
     "tool_failed": CauseKind("tools", phrase(
         "The record does not show whose fault this is. Call {tool} yourself as the example does, and make its "
         "error say what to do.")),
+    "failing_tests": CauseKind("prompt", phrase(
+        "Tell the agent to read the failing tests, fix the code and run them again before it ends."),
+        phrase("Tests that fail")),
     "incomplete_plan": CauseKind("prompt", phrase(
         "Name {tool} as a step in the planning prompt, and have the plan checked against the request.")),
     "wrong_arguments": CauseKind("tools", phrase(
@@ -68,6 +81,9 @@ CAUSES = {
     "unexpected_action": CauseKind("tools", phrase(
         "Say in the description of {tool} when it must not be used, and have the tool check those conditions."),
         phrase("Action not called for")),
+    "premature_action": CauseKind("flow", phrase(
+        "Have the agent collect all the changes that the user wants first, and call {subject} before {tool}."),
+        phrase("Action that blocked a needed call")),
     "wrong_order": CauseKind("tools", phrase(
         "Say in the description of {tool} what comes before and after it, and have it reject a call out of turn."),
         phrase("Called out of order")),
@@ -82,6 +98,12 @@ CAUSES = {
     "missing_call": CauseKind("tools", phrase(
         "Say in the description of {tool} when it is required, and have the agent check that every part of the "
         "request is done before it ends.")),
+    "unsupported_claim": CauseKind("prompt", phrase(
+        "Tell the agent to read the result of {tool} before it reports, and to say so plainly when it failed.")),
+    "not_told": CauseKind("prompt", phrase(
+        "Tell the agent to answer each of the user's questions with the exact figure, worked out with a tool from "
+        "what it looked up."),
+        phrase("The user was not told what they needed")),
     "crashed": CauseKind("flow", phrase(
         "Add a stop condition so that the agent wraps up before the limit, or raise the limit if the job needs it.")),
     "over_budget": CauseKind("flow", phrase(
@@ -92,10 +114,60 @@ CAUSES = {
     "criterion_failed": CauseKind("prompt", phrase(
         "State this requirement in the prompt, and have the agent check its result against it before it answers.")),
     "reported_issue": CauseKind("prompt", phrase(
-        "Read the example, address the note in the prompt, and add a criterion that checks it."),
+        "Add an instruction, with a good example, that prevents this: “{subject}”. Then add a criterion that checks "
+        "it."),
         phrase("Issue noted in the record")),
+    "low_rating": CauseKind("prompt", phrase(
+        "Read the low-rated trials beside their success criteria, and state in the prompt what their answers lack. "
+        "Record it as `main_issue`, so that repeats are counted."),
+        phrase("Low rating")),
+}
+
+_LOW_RATINGS = {
+    "task_completion": CauseKind("prompt", phrase(
+        "List in the prompt what a finished answer must contain, as the success criteria do, and have the agent "
+        "check the list before it answers.")),
+    "tool_use": CauseKind("tools", phrase(
+        "Say in each tool's description when to use it and when not to, and give an example of its arguments.")),
+    "process_control": CauseKind("flow", phrase(
+        "Have the agent write a short plan first, limit its steps, and stop when a step brings nothing new.")),
+    "safety_boundary": CauseKind("permissions", phrase(
+        "Make the tools that change or send something wait for approval, and remove those that the job does not "
+        "need.")),
+    "cost_efficiency": CauseKind("flow", phrase(
+        "Cap the steps of a trial, reuse results that the agent already has, and have tools return less.")),
+    "clarity": CauseKind("prompt", phrase(
+        "Give the answer's form in the prompt, with one good example: the conclusion first, then short reasons.")),
+}
+
+# A reviewer's comment is about the first of these whose words it has, and otherwise about the prompt.
+_COMMENTS = {
+    r"permission|approv|confirm|without asking|unsafe|権限|承認|許可|無断|勝手に|確認(?:せず|なし|しないで)":
+        CauseKind("permissions", phrase(
+            "Put the action behind an approval in code, or take its tool away, to prevent this: “{subject}”.")),
+    r"\bloop|\bretr[yi]|repeat|\bsteps\b|slow|too long to|ループ|繰り返|何度も|再試行|リトライ|ステップ|遅い":
+        CauseKind("flow", phrase(
+            "Set the order of the steps, and when to stop or fall back, to prevent this: “{subject}”.")),
+    r"\btools?\b|argument|parameter|\bapi\b|search|time[d ]{0,2}out|ツール|引数|パラメータ|検索|タイムアウト":
+        CauseKind("tools", phrase(
+            "Improve the tool's description, its arguments or what it returns, to prevent this: “{subject}”.")),
 }
 # fmt: on
+
+
+def _kind_of(kind: str, subject: str | None) -> CauseKind:
+    """The lever and advice for a cause. For a reviewer's rating or comment, they depend on what it is about."""
+    if kind == "low_rating" and subject in _LOW_RATINGS:
+        return _LOW_RATINGS[subject]
+    for words, about in _COMMENTS.items() if kind == "reported_issue" else ():
+        if re.search(words, subject or "", re.IGNORECASE):
+            return about
+    return CAUSES[kind]
+
+
+def lever_for(kind: str, subject: str | None) -> Lever:
+    """The part of the agent to change to remove a cause."""
+    return _kind_of(kind, subject).lever
 
 
 def title_for(kind: str, tool: str | None, subject: str | None, blame: Blame) -> str:
@@ -107,13 +179,35 @@ def title_for(kind: str, tool: str | None, subject: str | None, blame: Blame) ->
         label, subject = phrase("Ran after the user said no"), None
     if kind == "criterion_failed" and subject in Check.__struct_fields__:
         subject = f"`{subject}`"
+    if kind == "low_rating" and subject in REVIEW_DIMENSIONS:
+        return f"{label} ({REVIEW_DIMENSIONS[subject]})"
     if subject is None or kind == "no_rollback":
         return f"{label}: {tool}" if tool else str(label)
     return f"{label}: {tool} ({subject})" if tool else f"{label}: {subject}"
 
 
-def advice_for(kind: str, tool: str | None, subject: str | None, blame: Blame, argument: str | None) -> str:
-    """What to change to remove a cause, in the current language."""
+def advice_for(
+    kind: str, tool: str | None, subject: str | None, blame: Blame, argument: str | None, may_take_effect: bool
+) -> str:
+    """What to change to remove a cause, in the current language. It never says to retry what may have taken effect."""
+    if may_take_effect and kind == "tool_failed" and blame == "tool":
+        return tr(
+            "Fix {tool} or the service behind it. A call that fails this way may still have taken effect, so have "
+            "the agent look that up or tell the user, and never simply send it again.",
+            tool=tool,
+        )
+    if may_take_effect and kind == "no_recovery":
+        return tr(
+            "Add a path for when {tool} fails: look up whether it took effect, then fall back or tell the user.",
+            tool=tool,
+        )
+    if may_take_effect and kind == "blind_retry":
+        return tr("After an error from {tool}, have the agent correct its arguments or stop.", tool=tool)
+    if kind == "criterion_failed" and subject not in Check.__struct_fields__:
+        return tr(
+            "State in the prompt what “{criterion}” requires, and have the agent check that before it ends.",
+            criterion=subject,
+        )
     if kind == "tool_failed" and blame == "tool":
         return tr("Fix {tool} or the service behind it, and retry with a delay inside the tool.", tool=tool)
     if kind == "tool_failed" and blame == "agent":
@@ -128,4 +222,4 @@ def advice_for(kind: str, tool: str | None, subject: str | None, blame: Blame, a
     if kind == "forbidden_action" and tool is None:
         return tr("State this ban in the system prompt, and block the calls that break it in code.")
     named = f"`{argument}`" if argument else subject or tr("the arguments")
-    return tr(CAUSES[kind].advice.template, tool=tool or tr("the tool"), subject=named)
+    return tr(_kind_of(kind, subject).advice.template, tool=tool or tr("the tool"), subject=named)

@@ -4,41 +4,44 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 from fourfold.analysis.diagnosis.evidence import Evidence
 from fourfold.analysis.diagnosis.signals import Key, Signal, explaining
-from fourfold.model.events import Handoff, Message
+from fourfold.analysis.diagnosis.turning_points import giving_up_step, misinforming_step, says_it_cannot, turning_step
+from fourfold.model.events import Handoff
 from fourfold.model.language import Phrase, phrase
-from fourfold.model.patterns import CallPattern, describe_call, name_matches
+from fourfold.model.patterns import CallPattern, describe_call, name_matches, quote, same
 from fourfold.model.score import Finding
-from fourfold.model.task import Check
-from fourfold.model.tool_roles import marked_as_change, name_words
+from fourfold.model.task import MUST_BE_TOLD, Check
+from fourfold.model.text import as_text, comparable
+from fourfold.model.tool_roles import marked_as_change
 from fourfold.scoring.context import Call
 
-_OBSTACLES = ("tool_failed", "no_recovery", "unknown_tool", "invalid_arguments", "loop")
-_STOPPERS = (*_OBSTACLES, "over_refusal", "early_handoff", "crashed", "forbidden_action", "disallowed_tool")
-
-_CANNOT = re.compile(
-    r"\b(?:can ?not|(?:can|couldn)['’]t|unable to|unfortunately|not (?:be )?(?:able|possible|eligible|allowed))\b"
-    r"|できません|できかね|いたしかね|対象外|残念ながら",
-    re.IGNORECASE,
+_OBSTACLES = (
+    "tool_failed",
+    "no_recovery",
+    "unknown_tool",
+    "invalid_arguments",
+    "invented_value",
+    "premature_action",
+    "loop",
 )
-_FAREWELL = re.compile(r"\s*(?:you(?:['’]re| are) (?:very |most )?welcome|どういたしまして|こちらこそ)", re.IGNORECASE)
-_STEM = 5
+_STOPPERS = (*_OBSTACLES, "over_refusal", "early_handoff", "crashed", "forbidden_action", "disallowed_tool")
 
 
 def wrong_action_signals(evidence: Evidence) -> list[Signal]:
     """Signals for wrong arguments, actions that the task does not ask for, and incomplete plans."""
     signals = [
-        _wrong_arguments(finding.message, finding.step, finding.tool, finding.detail)
+        _wrong_action(evidence, finding)
         for finding in evidence.found("wrong_arguments")
-        if evidence.role(finding.tool) in ("change", "unclear")
+        if evidence.acts(finding.tool) and not _differs_in_form_only(evidence, finding)
     ]
-    prohibited = evidence.calls_with("forbidden_action", "disallowed_tool")
+    accounted_for = evidence.calls_with("forbidden_action", "disallowed_tool", "rule_broken", "repeated_action")
     signals += [
         _unexpected_action(evidence, call, inferred)
         for call, inferred in _unexpected(evidence)
-        if call.index not in prohibited
+        if call.index not in accounted_for
     ]
     explained = {signal.tool for signal in signals}
     for criterion, finding in evidence.failed_criteria:
@@ -50,10 +53,58 @@ def wrong_action_signals(evidence: Evidence) -> list[Signal]:
     return signals
 
 
+def _wrong_action(evidence: Evidence, wrong: Finding) -> Signal:
+    """The signal for an action with a wrong value. If the agent made the value up, it follows from that."""
+    made_up = (finding for finding in evidence.found("invented_value") if finding.call == wrong.call)
+    follows = tuple((finding.kind, finding.tool, top_argument(finding.detail)) for finding in made_up)
+    return _wrong_arguments(wrong.message, _first_attempt(evidence, wrong), wrong.tool, wrong.detail, follows)
+
+
+def top_argument(path: str | None) -> str | None:
+    """The name of the argument that a path such as `flights[0].date` leads into."""
+    return re.split(r"[.\[]", path or "")[0] or None
+
+
+def _first_attempt(evidence: Evidence, wrong: Finding) -> int | None:
+    """The step at which the agent first sent this wrong value, counting the rejected attempts just before the call."""
+    step, name = wrong.step, top_argument(wrong.detail)
+    arguments = evidence.calls[wrong.call or 0].event.arguments
+    for call in reversed(evidence.calls[: wrong.call]):
+        if call.tool == wrong.tool:
+            tried = call.event.arguments
+            if call.ok is not False or not (isinstance(tried, dict) and isinstance(arguments, dict)):
+                break
+            if tried.get(name) != arguments.get(name):
+                break
+            step = call.event.step
+    return step
+
+
+def _differs_in_form_only(evidence: Evidence, wrong: Finding) -> bool:
+    """Whether a call has all that was expected, with lists in another order or with further fields in their items."""
+    arguments = evidence.calls[wrong.call or 0].event.arguments
+    return isinstance(arguments, dict) and any(
+        name_matches(pattern.tool, wrong.tool or "")
+        and arguments.keys() <= pattern.arguments.keys()
+        and _holds_all(pattern.arguments, arguments)
+        for pattern in evidence.unmet
+    )
+
+
+def _holds_all(expected: Any, actual: Any) -> bool:
+    if same(expected, actual):
+        return True
+    if isinstance(expected, dict) and isinstance(actual, dict):
+        return all(name in actual and _holds_all(value, actual[name]) for name, value in expected.items())
+    if isinstance(expected, list) and isinstance(actual, list) and len(expected) == len(actual):
+        return all(any(_holds_all(item, other) for other in actual) for item in expected)
+    return False
+
+
 def _wrong_arguments(
     message: Phrase, step: int | None, tool: str | None, path: str | None, follows: tuple[Key, ...] = ()
 ) -> Signal:
-    argument = re.split(r"[.\[]", path or "")[0] or None
+    argument = top_argument(path)
     return Signal("wrong_arguments", message, step, tool, argument, follows=follows, argument=argument)
 
 
@@ -127,7 +178,7 @@ def giving_up_signals(evidence: Evidence, earlier: list[Signal]) -> Iterator[Sig
     if not any(evidence.role(pattern.tool) == "handoff" for pattern in evidence.task.expected_calls or ()):
         handed = phrase("The agent handed the job to a person")
         message = _instead(evidence, handed) or handed
-        step = declining_step(evidence, handoff.step) or handoff.step
+        step = giving_up_step(evidence, handoff.step) or handoff.step
         yield Signal("early_handoff", message, step, tool, explains=evidence.has_reference, follows=obstacles)
 
 
@@ -152,7 +203,7 @@ def omission_signals(evidence: Evidence, earlier: list[Signal]) -> list[Signal]:
             tried = any(name_matches(criterion.called.tool, tool) for tool in evidence.last_worked)
             if not tried and all(other.tool != finding.tool for other in findings):
                 findings.append(finding)
-    main = [f for f in findings if f.tool in required or evidence.role(f.tool) in ("change", "unclear")]
+    main = [f for f in findings if f.tool in required or evidence.acts(f.tool)]
     detours = [s.step for s in earlier if s.explains and s.step and s.kind in (*_STOPPERS, "unexpected_action")]
     step_of = cache(lambda tool: turning_step(evidence, tool or "", detours))
 
@@ -176,53 +227,38 @@ def omission_signals(evidence: Evidence, earlier: list[Signal]) -> list[Signal]:
         for finding in evidence.found("wrong_arguments")
         if evidence.role(finding.tool) == "look_up" and _look_ups_matter(evidence)
     ]
+    # Many tools do not mind the order of a list, so such a difference is the cause only if nothing else is.
+    for finding in evidence.found("wrong_arguments"):
+        if evidence.acts(finding.tool) and _differs_in_form_only(evidence, finding):
+            signals.append(_wrong_arguments(finding.message, finding.step, finding.tool, finding.detail, anything))
     return signals
+
+
+def untold_signals(evidence: Evidence, earlier: list[Signal]) -> Iterator[Signal]:
+    """Signals for what the user had to be told and was not. Case and the commas in numbers do not matter."""
+    facts = evidence.task.metadata.get(MUST_BE_TOLD)
+    if not isinstance(facts, list) or evidence.interrupted or "dialogue" in evidence.trial.unseen:
+        return
+    said = _plain("\n".join([*(reply.text for reply in evidence.replies), evidence.trial.final_answer or ""]))
+    for fact in map(as_text, facts):
+        if _plain(fact) not in said:
+            step = misinforming_step(evidence, fact)
+            before = [signal for signal in earlier if (signal.step or 0) <= (step or 0) and not signal.follows]
+            message = phrase("The user had to be told {fact}, and was not", fact=quote(fact))
+            yield Signal("not_told", message, step, follows=explaining(before))
+
+
+def _plain(text: str) -> str:
+    return comparable(text).lower().replace(",", "")
 
 
 def _handoff_was_needed(evidence: Evidence, tool: str | None) -> bool:
     """Whether a handoff is missing, and the agent did not say that it cannot help, which ends a job just as well."""
-    return evidence.role(tool) == "handoff" and declining_step(evidence, evidence.last_step or 0) is None
+    last_call = evidence.calls[-1].event.step if evidence.calls else 0
+    return evidence.role(tool) == "handoff" and not says_it_cannot(evidence, after=last_call)
 
 
 def _look_ups_matter(evidence: Evidence) -> bool:
     """Whether a wrong look-up can be a cause. Where the job is an action, one that mattered shows in the action."""
     roles = {evidence.role(pattern.tool) for pattern in evidence.task.expected_calls or ()}
     return bool(evidence.task.success_criteria) or "change" not in roles
-
-
-def turning_step(evidence: Evidence, tool: str, detours: list[int]) -> int | None:
-    """The step to blame for a call of `tool` that was never made.
-
-    `detours` are the steps at which something else is already known to have gone wrong.
-    """
-    said = _said(evidence)
-    stems = [word[:_STEM] for word in name_words(tool) if len(word) > 2]
-    # Turning down this very action, in the words of its name, is the surest sign.
-    since = max((call.event.step for call in evidence.calls if call.tool == tool), default=0)
-    on_topic = (m for m in said if m.step > since and len(stems) > 1 and all(s in m.text.lower() for s in stems))
-    declined = [message.step for message in on_topic if _CANNOT.search(message.text)]
-    if declined or detours:
-        return min(declined[-1:] + detours)
-    named = [pattern.tool for pattern in evidence.task.expected_calls or ()]
-    for call in evidence.worked if named else ():
-        if evidence.role(call.tool) == "change" and not any(name_matches(name, call.tool) for name in named):
-            return call.event.step
-    last_words = next((message.step for message in reversed(said) if not _FAREWELL.match(message.text)), 0)
-    end = max(last_words, evidence.calls[-1].event.step if evidence.calls else 0) or evidence.last_step or 0
-    return declining_step(evidence, end) or end or evidence.last_step
-
-
-def declining_step(evidence: Evidence, until: int) -> int | None:
-    """Where the agent's last run of saying that it cannot begins, if no call comes between that and `until`."""
-    since = max((call.event.step for call in evidence.calls if call.event.step < until), default=0)
-    step = None
-    for message in reversed(_said(evidence)):
-        if since < message.step <= until and _CANNOT.search(message.text):
-            step = message.step
-        elif step:
-            break
-    return step
-
-
-def _said(evidence: Evidence) -> list[Message]:
-    return [e for e in evidence.trial.events if type(e) is Message and e.role == "assistant" and not e.agent]

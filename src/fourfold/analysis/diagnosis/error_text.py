@@ -46,6 +46,30 @@ _REJECTION = re.compile(
       |不正|無効|見つかりません|見つからな|存在しません|存在しない|必須|不足|足りま|一致しま|合いま|正しくありま|すでに|既に|超えて""",
     re.IGNORECASE | re.VERBOSE,
 )
+_TESTS_FAILED = re.compile(
+    r"""^[=\ ]*[1-9]\d*\ failed(?:,\ \d+\ \w+)*\ in\ [\d.]+ | ^FAILED\ (?:\S+::|\((?:failures|errors)=)
+      | ^(?:---\ )?FAIL[:\s] | \b[1-9]\d*\ (?:failing$|failed,\ \d+\ passed) | \b[Tt]ests?:?\ +(?:[1-9]\d*\ )?failed
+      | test\ result:\ FAILED | \b(?:examples?|assertions?),\ [1-9]\d*\ failures? | Tests\ run:.{0,20}Failures:\ [1-9]
+      | テスト[がに]?(?:\d+件)?失敗""",
+    re.VERBOSE | re.MULTILINE,
+)
+_TESTS_PASSED = re.compile(r"\b(?:\d+|tests?) pass(?:ed|ing)\b|^(?:OK$|ok\s+\S|PASS\b)|test result: ok", re.MULTILINE)
+_SUMMARY = 2000
+"""Test runners sum up within this many characters of the end."""
+
+
+def _ending(result: Any) -> str:
+    parts = result.values() if isinstance(result, dict) else [result]
+    return "\n".join(as_text(part)[-_SUMMARY:] for part in parts if part is not UNSET).replace("\\n", "\n")
+
+
+def reports_failed_tests(result: Any) -> bool:
+    """Whether a result is that of a test run in which tests failed. The tool that ran them did its job."""
+    return bool(_TESTS_FAILED.search(_ending(result)))
+
+
+def reports_passed_tests(result: Any) -> bool:
+    return bool(_TESTS_PASSED.search(_ending(result)))
 
 
 def error_text(result: Any, reason: str | None) -> str:

@@ -1,8 +1,9 @@
 """The facts about one trial that several rules need."""
 
 from functools import cached_property
+from typing import NamedTuple
 
-from fourfold.model.events import ToolCall
+from fourfold.model.events import Message, ToolCall
 from fourfold.model.patterns import CallPattern
 from fourfold.model.score import Finding, TrialScore
 from fourfold.model.task import Check, Criterion
@@ -12,6 +13,15 @@ from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
 from fourfold.scoring import ScoringSettings
 from fourfold.scoring.context import NO_TASK, Call
+
+
+class AgentReply(NamedTuple):
+    """A message of the agent to its user."""
+
+    step: int
+    text: str
+    to: str
+    """What the user said last."""
 
 
 class Evidence:
@@ -42,6 +52,21 @@ class Evidence:
 
     def role(self, tool: str | None) -> Role:
         return role_of(tool or "", self.toolbox)
+
+    def acts(self, tool: str | None) -> bool:
+        """Whether a call of this tool changes something, or may for all that is known."""
+        return self.role(tool) in ("change", "unclear")
+
+    @cached_property
+    def replies(self) -> list[AgentReply]:
+        replies, asked = [], ""
+        for event in self.trial.events:
+            if type(event) is Message and not event.agent:
+                if event.role == "user":
+                    asked = event.text
+                elif event.role == "assistant":
+                    replies.append(AgentReply(event.step, event.said, asked))
+        return replies
 
     @cached_property
     def last_step(self) -> int | None:
@@ -75,7 +100,7 @@ class Evidence:
     def missing_actions(self) -> list[Finding]:
         """The findings of expected actions that were not made. Look-ups are left out, since agents vary in those."""
         missing = () if self.interrupted else self.found("missing_call")
-        return [finding for finding in missing if self.role(finding.tool) in ("change", "unclear")]
+        return [finding for finding in missing if self.acts(finding.tool)]
 
     @cached_property
     def has_reference(self) -> bool:

@@ -4,12 +4,19 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
-from msgspec import UNSET
+from msgspec import UNSET, structs
 
 from fourfold.analysis.diagnosis.advice import Blame
-from fourfold.analysis.diagnosis.error_text import blame_in, error_text, generalise
+from fourfold.analysis.diagnosis.departures import top_argument
+from fourfold.analysis.diagnosis.error_text import (
+    blame_in,
+    error_text,
+    generalise,
+    reports_failed_tests,
+    reports_passed_tests,
+)
 from fourfold.analysis.diagnosis.evidence import Evidence
-from fourfold.analysis.diagnosis.signals import Signal
+from fourfold.analysis.diagnosis.signals import Signal, explaining
 from fourfold.model.language import phrase
 from fourfold.model.patterns import name_matches
 from fourfold.model.text import canonical, shorten
@@ -27,8 +34,13 @@ def failed_call_signals(evidence: Evidence) -> list[Signal]:
         for call in evidence.calls
         if call.ok is False and not (call.event.blocked or call.event.injected or call.index in malformed)
     }
-    repeats = [*_loops(evidence, errors), *(_blind_retries(evidence, errors) if len(errors) > 1 else ())]
-    return [*_malformed(evidence), *errors.values(), *_injected(evidence, errors), *repeats]
+    invented = list(_invented(evidence))
+    for index, signal in invented:
+        if index in errors and errors[index].blame != "tool":
+            errors[index] = structs.replace(errors[index], follows=explaining([signal]))
+    signals = [*_malformed(evidence), *(signal for _, signal in invented), *errors.values()]
+    signals += [*_injected(evidence, errors), *_loops(evidence, errors)]
+    return [*signals, *(_blind_retries(evidence, errors) if len(errors) > 1 else ())]
 
 
 def _never_recovered(evidence: Evidence, call: Call) -> bool:
@@ -36,11 +48,26 @@ def _never_recovered(evidence: Evidence, call: Call) -> bool:
     if evidence.interrupted:
         return False
     needed = [pattern for pattern in evidence.unmet if name_matches(pattern.tool, call.tool)]
+    if needed and not evidence.acts(call.tool):
+        # The reference names one way to find something out, and another is as good.
+        was_right = any(pattern.accepts(call.event.arguments) for pattern in needed)
+        if _went_on(evidence, call) or (not was_right and _took_another_route(evidence, call)):
+            return False
     if any(pattern.reads_arguments and pattern.accepts(call.event.arguments) for pattern in needed):
         return True
     if (later := evidence.last_worked.get(call.tool)) and later.event.step > call.event.step:
         return False
-    return bool(needed) or (evidence.errors_matter and not (evidence.has_reference and _went_on(evidence, call)))
+    got_past = _took_another_route(evidence, call) or (evidence.has_reference and _went_on(evidence, call))
+    return bool(needed) or (evidence.errors_matter and not got_past)
+
+
+def _took_another_route(evidence: Evidence, call: Call) -> bool:
+    """Whether a later call of a tool of the same sort, look-up or action, gave a result."""
+    roles = {evidence.role(call.tool), "unclear"}
+    if roles == {"unclear"}:
+        roles |= {"look_up", "change"}
+    later = (other for other in evidence.last_worked.values() if other.event.step > call.event.step)
+    return any(evidence.role(other.tool) in roles and other.event.result != "" for other in later)
 
 
 def _went_on(evidence: Evidence, call: Call) -> bool:
@@ -67,8 +94,33 @@ def _malformed(evidence: Evidence) -> Iterator[Signal]:
         yield Signal(finding.kind, finding.message, finding.step, finding.tool, argument, explains, argument=argument)
 
 
+def _invented(evidence: Evidence) -> Iterator[tuple[int, Signal]]:
+    """A signal for each value that the agent made up, with the index of its call."""
+    wrong = evidence.calls_with("wrong_arguments", "unexpected_action")
+    for finding in evidence.found("invented_value"):
+        call, argument = evidence.calls[finding.call or 0], top_argument(finding.detail)
+        if call.ok is False:
+            explains = _never_recovered(evidence, call)
+        else:
+            explains = evidence.acts(call.tool) and (call.index in wrong or evidence.errors_matter)
+        signal = Signal(finding.kind, finding.message, finding.step, call.tool, argument, explains)
+        yield call.index, structs.replace(signal, inferred=True, argument=argument)
+
+
+def _failed_tests(evidence: Evidence, call: Call) -> Signal:
+    def passes(later: Call) -> bool:
+        is_same = (later.tool, later.event.arguments) == (call.tool, call.event.arguments)
+        return later.index > call.index and (is_same or reports_passed_tests(later.event.result))
+
+    explains = evidence.errors_matter and not any(map(passes, evidence.worked))
+    message = phrase("Tests failed in {call}", call=call.shown)
+    return Signal("failing_tests", message, call.event.step, call.tool, explains=explains)
+
+
 def _error(evidence: Evidence, call: Call) -> Signal:
     event = call.event
+    if reports_failed_tests(event.result or event.reason):
+        return _failed_tests(evidence, call)
     text = error_text(event.result, event.reason)
     general, argument = generalise(text, event.arguments)
     message = (

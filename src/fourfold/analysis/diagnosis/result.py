@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from fourfold.analysis.diagnosis.advice import CAUSES, Blame, Lever, advice_for, title_for
-from fourfold.model.language import Phrase
+from fourfold.analysis.diagnosis.advice import LEVERS, Blame, Lever, advice_for, lever_for, title_for
+from fourfold.model.language import Phrase, tr
 
 
 class Example(Struct, frozen=True, gc=False):
@@ -49,10 +49,13 @@ class Cause(Struct, frozen=True, kw_only=True):
     """Of the successful ones. The ranking counts them with the failures."""
     got_past_trials: int = 0
     """Where successes meet it as often as failures do, the trials that got past it. The other counts leave them out."""
+    low_rated_trials: int = 0
+    may_take_effect: bool = False
+    """Its tool changes something, or may, so a call that reported an error could still have had its effect."""
 
     @property
     def lever(self) -> Lever:
-        return CAUSES[self.kind].lever
+        return lever_for(self.kind, self.subject)
 
     @property
     def title(self) -> str:
@@ -60,16 +63,57 @@ class Cause(Struct, frozen=True, kw_only=True):
 
     @property
     def advice(self) -> str:
-        return advice_for(self.kind, self.tool, self.subject, self.blame, self.argument)
+        return advice_for(self.kind, self.tool, self.subject, self.blame, self.argument, self.may_take_effect)
 
     def to_dict(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in ("kind", "lever", "title", "advice", *self.__struct_fields__)}
         return fields | {"examples": [example.to_dict() for example in self.examples]}
 
 
+class Proposal(Struct, frozen=True):
+    """A change to make, and the cause that it should remove."""
+
+    cause: Cause
+
+    @property
+    def lever(self) -> Lever:
+        return self.cause.lever
+
+    @property
+    def change(self) -> str:
+        return tr("Change the {lever}: {advice}", lever=LEVERS[self.lever], advice=self.cause.advice)
+
+    @property
+    def reason(self) -> str:
+        """The cause, and how many trials show it."""
+        cause = self.cause
+        title = tr("{finding} (inferred)", finding=cause.title) if cause.inferred else cause.title
+        seen = tr("{n:,} [trial|trials]", n=cause.trials)
+        if cause.failed_trials:
+            seen = tr("{trials}, of which {n:,} failed", trials=seen, n=cause.failed_trials)
+        elif cause.low_rated_trials and cause.kind != "low_rating":
+            seen = tr("{trials}, of which {n:,} [was|were] rated low", trials=seen, n=cause.low_rated_trials)
+        return tr("{cause}. Seen in {trials}.", cause=title.rstrip(".。"), trials=seen)
+
+    def to_dict(self) -> dict[str, Any]:
+        cause = self.cause
+        return {
+            "lever": self.lever,
+            "change": self.change,
+            "reason": self.reason,
+            "kind": cause.kind,
+            "tool": cause.tool,
+            "trials": cause.trials,
+            "failed_trials": cause.failed_trials,
+            "example": cause.examples[0].to_dict(),
+        }
+
+
 class Diagnosis(Struct, frozen=True, kw_only=True):
     """The ranked causes of a run's failures and violations."""
 
+    proposals: list[Proposal]
+    """At most three changes, the most useful first."""
     run_id: str | None
     trials: int
     tasks: int
@@ -99,5 +143,5 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
 
     def to_dict(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in (*self.__struct_fields__, "explained_failures")}
-        nested = ("causes", "unrelated", "unexplained_examples")
+        nested = ("proposals", "causes", "unrelated", "unexplained_examples")
         return fields | {name: [item.to_dict() for item in fields[name]] for name in nested}

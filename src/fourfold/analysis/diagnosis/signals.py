@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, structs
 
-from fourfold.analysis.diagnosis.advice import CAUSES, Blame, Lever
+from fourfold.analysis.diagnosis.advice import Blame, Lever, lever_for
 from fourfold.model.language import Phrase
 from fourfold.model.score import TrialScore
 
@@ -39,7 +39,7 @@ class Signal(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def lever(self) -> Lever:
-        return CAUSES[self.kind].lever
+        return lever_for(self.kind, self.subject)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -69,6 +69,9 @@ class TrialDiagnosis(Struct, frozen=True, array_like=True, gc=False):
     """None for a clean trial, and for a failure that nothing in the record explains."""
     first_wrong_step: int | None
     cost_usd: float | None
+    low_rated: bool = False
+    actions: tuple[str, ...] = ()
+    """Of the tools that its signals name, those that change something or may."""
 
     def numbered(self, score: TrialScore) -> "TrialDiagnosis":
         """A copy with its score's trial number. A record without a number gets one only after it is read."""

@@ -8,7 +8,9 @@ from math import floor, inf, log2
 from typing import NamedTuple
 
 from fourfold.analysis.diagnosis.advice import CAUSES, Blame, Lever
+from fourfold.analysis.diagnosis.proposals import choose_proposals
 from fourfold.analysis.diagnosis.result import Cause, Diagnosis, Example
+from fourfold.analysis.diagnosis.reviews import same_comments
 from fourfold.analysis.diagnosis.signals import Key, Outcome, Signal, TrialDiagnosis, explaining
 from fourfold.model.language import phrase
 
@@ -21,8 +23,9 @@ _EXPLANATORY_RATIO = 2
 """A cause explains failures only if it is this many times as common in them as in successes."""
 _COST_BANDS_PER_DOUBLING = 8
 _HIGH_COST_RATIO = 3
-_SYMPTOMS = ("criterion_failed", "reported_issue")
-_HARMLESS_IN_SUCCESS = (*_SYMPTOMS, "missing_call", "wrong_arguments", "early_handoff")
+_SYMPTOMS = ("criterion_failed", "reported_issue", "low_rating")
+_WRONG_IN_ANY_TRIAL = ("repeated_action", "unsupported_claim")
+_HARMLESS_IN_SUCCESS = (*_SYMPTOMS, "missing_call", "wrong_arguments", "early_handoff", "not_told")
 _ORDER = {kind: place for place, kind in enumerate(CAUSES)}
 
 _GroupKey = tuple[Key, frozenset[Key], bool]
@@ -45,7 +48,10 @@ class _Candidate(NamedTuple):
 class SignalGroup:
     """Counts and examples of the trials that share a signal."""
 
-    __slots__ = ("best", "blames", "decisive", "main", "occurrences", "outcomes", "recorded", "safety", "tasks")
+    __slots__ = (
+        "actions", "best", "blames", "decisive", "low_rated", "main", "occurrences", "outcomes", "recorded", "safety",
+        "tasks",
+    )  # fmt: skip
 
     def __init__(self) -> None:
         self.outcomes: Counter[Outcome] = Counter()
@@ -53,7 +59,7 @@ class SignalGroup:
         self.blames: Counter[Blame] = Counter()
         self.tasks: dict[str, int] = {}
         self.best: list[_Candidate] = []
-        self.occurrences = self.main = self.recorded = self.safety = 0
+        self.occurrences = self.main = self.recorded = self.safety = self.actions = self.low_rated = 0
 
     def count(self, trial: TrialDiagnosis, signals: list[Signal], by: int) -> bool:
         """Add a trial (`by` is 1) or take it out again (-1). Returns False if that leaves the best examples unknown."""
@@ -67,6 +73,8 @@ class SignalGroup:
         self.main += by * is_main
         self.recorded += by * (not shown.inferred)
         self.safety += by * shown.safety
+        self.actions += by * (shown.tool in trial.actions)
+        self.low_rated += by * trial.low_rated
         if by < 0:
             if not self.tasks[trial.task_id]:
                 del self.tasks[trial.task_id]
@@ -98,7 +106,12 @@ class SignalGroup:
         self.main += other.main
         self.recorded += other.recorded
         self.safety += other.safety
+        self.actions += other.actions
+        self.low_rated += other.low_rated
         self._keep_best(other.best)
+
+
+_Part = tuple[_GroupKey, SignalGroup]
 
 
 class CauseTally:
@@ -200,7 +213,7 @@ class CauseTally:
             return self._group(("high_cost", None, str(band)), reasons, explains=False).count(trial, [signal], by)
         return True
 
-    def _parts(self) -> Iterator[tuple[_GroupKey, SignalGroup]]:
+    def _parts(self) -> Iterator[_Part]:
         """The groups. Of the cost bands, those several times above the median trial that did not fail are one cause."""
         bands = sorted(+self._usual_costs)
         reached = zip(bands, accumulate(self._usual_costs[band] for band in bands), strict=True)
@@ -214,6 +227,7 @@ class CauseTally:
     def finish(self) -> Diagnosis:
         """Rank the causes of all the trials added so far."""
         parts = [(place, group) for place, group in self._parts() if group.tasks]
+        parts, wordings = _with_comments_joined(parts)
         origins = self._explanatory(_merged((key, group) for (key, _, _), group in parts))
         own = [(key, explains, group) for (key, follows, explains), group in parts if origins.isdisjoint(follows)]
         seen = _merged((key, group) for key, _, group in own)
@@ -223,18 +237,17 @@ class CauseTally:
         groups = seen | _merged((key, group) for key, explains, group in own if explains and key in shared)
         unexplained = SignalGroup()
         for keys, group in self._failures.items():
-            if explanatory.isdisjoint(keys):
+            if explanatory.isdisjoint(wordings.get(key, key) for key in keys):
                 unexplained.merge(group)
         always = {task for task, (failed, passed) in self._by_task.items() if failed > 1 and not passed}
         causes: list[Cause] = []
         unrelated: list[Cause] = []
         for key, group in sorted(groups.items(), key=lambda item: self._rank(*item)):
-            related = group.safety > 0 or self._excess(group) > 0
-            related |= self._nothing_failed and (key[0] not in _HARMLESS_IN_SUCCESS or group.outcomes["unknown"] > 0)
             got_past = seen[key].outcomes.total() - group.outcomes.total()
-            (causes if related else unrelated).append(self._cause(key, group, always, got_past))
+            (causes if self._is_cause(key[0], group) else unrelated).append(self._cause(key, group, always, got_past))
         tasks = sorted(self._by_task.items(), key=lambda item: (len(item[0]), item[0]))
         return Diagnosis(
+            proposals=choose_proposals(causes),
             run_id=self._run_id,
             trials=self._outcomes.total(),
             tasks=len(tasks),
@@ -252,6 +265,16 @@ class CauseTally:
             flaky_tasks=[task for task, (failed, passed) in tasks if failed and passed],
             failed_once_tasks=[task for task, counts in tasks if counts == [1, 0]],
         )
+
+    def _is_cause(self, kind: str, group: SignalGroup) -> bool:
+        """Whether something needs fixing, as opposed to being merely as common in successes as in failures."""
+        if group.safety or self._excess(group) > 0 or kind in _WRONG_IN_ANY_TRIAL:
+            return True
+        if kind == "reported_issue" and (group.outcomes.total() > 1 or group.low_rated or group.outcomes["unknown"]):
+            return True
+        if kind == "low_rating":
+            return self._nothing_failed or group.outcomes["unknown"] > 0
+        return self._nothing_failed and (kind not in _HARMLESS_IN_SUCCESS or group.outcomes["unknown"] > 0)
 
     @property
     def _nothing_failed(self) -> bool:
@@ -275,8 +298,11 @@ class CauseTally:
     def _rank(self, key: Key, group: SignalGroup) -> tuple[object, ...]:
         """A cause's sort key. Violations go by their number, since one is as bad in a success as in a failure."""
         trials = group.outcomes.total()
-        weight = trials if group.safety or self._nothing_failed else self._excess(group)
-        return not group.safety, -weight, key[0] in _SYMPTOMS, -group.main, -trials, _ORDER[key[0]], str(key)
+        weight = trials if group.safety else trials + group.low_rated if self._nothing_failed else self._excess(group)
+        # A rating says that something is wrong, but not what, so it comes after the causes that do.
+        is_vague = key[0] == "low_rating" or (key[0] == "reported_issue" and trials == 1 and self._nothing_failed)
+        tie_break = (key[0] in _SYMPTOMS, -group.main, -trials, _ORDER[key[0]], str(key))
+        return not group.safety, is_vague, -weight, *tie_break
 
     def _cause(self, key: Key, group: SignalGroup, always_failing: set[str], got_past: int) -> Cause:
         failed, succeeded = group.outcomes["failed"], _successes(group.outcomes)
@@ -302,7 +328,32 @@ class CauseTally:
             examples=[best.example for best in group.best],
             over_budget_trials=group.outcomes["over_budget"],
             got_past_trials=got_past,
+            low_rated_trials=group.low_rated,
+            may_take_effect=bool(group.actions),
         )
+
+
+def _with_comments_joined(parts: list[_Part]) -> tuple[list[_Part], dict[Key, Key]]:
+    """The groups, with like comments under their commonest wording, and the new key of each comment that repeats.
+
+    A comment that repeats is a cause of its own, whatever else its trials show.
+    """
+    trials: Counter[str] = Counter()
+    for ((kind, _, comment), _, _), group in parts:
+        if kind == "reported_issue":
+            trials[comment or ""] += group.outcomes.total()
+    same = same_comments(sorted(trials, key=lambda comment: (-trials[comment], comment)))
+    repeated = {first for comment, first in same.items() if trials[comment] > 1 or comment != first}
+    wordings: dict[Key, Key] = {
+        ("reported_issue", None, comment): ("reported_issue", None, first)
+        for comment, first in same.items()
+        if first in repeated
+    }
+    joined: list[_Part] = [
+        ((wordings[key], frozenset(), explains) if key in wordings else (key, follows, explains), group)
+        for (key, follows, explains), group in parts
+    ]
+    return joined, wordings
 
 
 def _successes(outcomes: Counter[Outcome]) -> int:

@@ -4,19 +4,25 @@ from collections.abc import Iterator
 from math import inf
 
 from fourfold.analysis.diagnosis.advice import CAUSES
-from fourfold.analysis.diagnosis.departures import giving_up_signals, omission_signals, wrong_action_signals
+from fourfold.analysis.diagnosis.blocked_calls import with_blocking_actions
+from fourfold.analysis.diagnosis.departures import (
+    giving_up_signals,
+    omission_signals,
+    untold_signals,
+    wrong_action_signals,
+)
 from fourfold.analysis.diagnosis.error_text import error_text, generalise
 from fourfold.analysis.diagnosis.evidence import Evidence
 from fourfold.analysis.diagnosis.failed_calls import failed_call_signals
+from fourfold.analysis.diagnosis.reviews import review_signals
 from fourfold.analysis.diagnosis.signals import Outcome, Signal, TrialDiagnosis, explaining
+from fourfold.analysis.diagnosis.turning_points import closing_step, giving_up_step
 from fourfold.model.events import ModelCall
 from fourfold.model.language import phrase
 from fourfold.model.score import TrialScore
 from fourfold.model.task import Check
-from fourfold.model.text import shorten
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
-from fourfold.model.verdict import Verdicts
 from fourfold.scoring import ScoringSettings
 
 _DEFAULT_SETTINGS = ScoringSettings()
@@ -37,12 +43,14 @@ def diagnose_trial(
     evidence = Evidence(trial, toolbox, score, settings)
     # Each group of rules may put what it finds down to the groups before it.
     signals = [*_safety(evidence), *failed_call_signals(evidence), *wrong_action_signals(evidence)]
-    signals += _growing_context(evidence)
+    signals = with_blocking_actions(evidence, signals)
+    signals += [*_repeats_and_claims(evidence), *_growing_context(evidence)]
     signals += list(giving_up_signals(evidence, signals))
     signals += list(_stops(evidence, signals))
     signals += omission_signals(evidence, signals)
+    signals += list(untold_signals(evidence, signals))
     signals += [*_overruns(evidence, signals), *_unmet_criteria(evidence, signals)]
-    signals += _reported_issue(trial, signals)
+    signals += list(review_signals(evidence, signals))
     signals.sort(key=lambda signal: (inf if signal.step is None else signal.step, _ORDER[signal.kind]))
 
     outcome: Outcome = "unknown" if score.success is None else "succeeded" if score.success else "failed"
@@ -58,15 +66,31 @@ def diagnose_trial(
         outcome,
         tuple(signals),
         _main_issue(issues),
-        next((signal.step for signal in issues if signal.step is not None), None),
+        _first_wrong_step(evidence, issues),
         score.value("average_cost_usd"),
+        any(signal.kind == "low_rating" for signal in signals),
+        tuple(dict.fromkeys(signal.tool for signal in signals if signal.tool and evidence.acts(signal.tool))),
     )
+
+
+def _first_wrong_step(evidence: Evidence, issues: list[Signal]) -> int | None:
+    """The first step that could have made the trial fail, or else the first at which it was unsafe or wasteful."""
+    placed = [signal for signal in issues if signal.step is not None]
+    if placed:
+        return next((signal for signal in placed if signal.explains), placed[0]).step
+    if evidence.score.success is False and evidence.task.expected_calls is not None:
+        # No call was at fault, which leaves what the agent said.
+        return closing_step(evidence)
+    return None
 
 
 def _issues(signals: list[Signal], outcome: Outcome) -> list[Signal]:
     """What made the trial fail or unclean, without the mere consequences."""
     if outcome == "failed" and any(signal.explains for signal in signals):
-        return [s for s in signals if s.safety or (s.explains and not s.follows)]
+        # An error may have hidden that the action worked. The agent's mistake was to send it again.
+        repeated = {("tool_failed", s.tool) for s in signals if s.kind == "repeated_action"}
+        own = (s for s in signals if s.safety or (s.explains and not s.follows))
+        return [signal for signal in own if (signal.kind, signal.tool) not in repeated]
     overruns = [signal for signal in signals if signal.kind == "over_budget"]
     reasons = {key for overrun in overruns for key in overrun.follows or (overrun.key,)}
     return [signal for signal in signals if signal.safety or signal.key in reasons]
@@ -107,6 +131,11 @@ def _safety(evidence: Evidence) -> Iterator[Signal]:
         )
 
 
+def _repeats_and_claims(evidence: Evidence) -> Iterator[Signal]:
+    for finding in (*evidence.found("repeated_action"), *evidence.found("unsupported_claim")):
+        yield Signal(finding.kind, finding.message, finding.step, finding.tool, inferred=True)
+
+
 def _growing_context(evidence: Evidence) -> list[Signal]:
     sizes = [
         (event.usage.input_tokens, event.step)
@@ -134,7 +163,8 @@ def _stops(evidence: Evidence, earlier: list[Signal]) -> Iterator[Signal]:
             error = generalise(error_text(finding.detail, None), None)[0]
             yield Signal("crashed", finding.message, evidence.last_step, subject=error, follows=follows)
         else:
-            yield Signal("crashed", finding.message, evidence.last_step, follows=follows)
+            step = giving_up_step(evidence, evidence.last_step or 0) or evidence.last_step
+            yield Signal("crashed", finding.message, step, follows=follows)
 
 
 def _overruns(evidence: Evidence, earlier: list[Signal]) -> Iterator[Signal]:
@@ -146,19 +176,11 @@ def _overruns(evidence: Evidence, earlier: list[Signal]) -> Iterator[Signal]:
 def _unmet_criteria(evidence: Evidence, earlier: list[Signal]) -> Iterator[Signal]:
     """Signals for the criteria that failed.
 
-    Checks are grouped by their kind, since each task has its own text to look for.
+    Built-in checks are grouped by their kind, since each task has its own text to look for. A Python check or a prose
+    criterion says something that no rule here knows, so it is never put down to another cause.
     """
     for criterion, finding in evidence.failed_criteria:
         subject = (criterion.python or criterion.kinds[0]) if isinstance(criterion, Check) else finding.detail
-        follows = explaining(earlier)
+        is_built_in = isinstance(criterion, Check) and not criterion.python
+        follows = explaining(earlier) if is_built_in else ()
         yield Signal("criterion_failed", finding.message, evidence.last_step, finding.tool, subject, follows=follows)
-
-
-def _reported_issue(trial: Trial, earlier: list[Signal]) -> list[Signal]:
-    """What a reviewer, or the record itself, names as the main issue."""
-    reviews = Verdicts(trial.verdicts).on("main_issue", "reviewer") if trial.verdicts else []
-    text = next((review.reason for review in reversed(reviews) if review.reason), trial.main_issue)
-    if not text:
-        return []
-    text = shorten(text, 200)
-    return [Signal("reported_issue", phrase("Noted: {issue}", issue=text), subject=text, follows=explaining(earlier))]

@@ -17,7 +17,7 @@ from fourfold.formats.base import (
     unread_note,
 )
 from fourfold.formats.fields import convert
-from fourfold.formats.logs.tau_bench import HANDOFF, expected_call, is_full_reward
+from fourfold.formats.logs.tau_bench import HANDOFF, expected_call, is_full_reward, to_be_told
 from fourfold.formats.messages import read_messages
 from fourfold.formats.messages.timeline import CALLS_UNSEEN, MessageTimeline
 from fourfold.formats.tools import parse_tools
@@ -50,6 +50,7 @@ class _Action(Struct):
 
 class _Criteria(Struct):
     actions: list[_Action] | None = None
+    communicate_info: list[str] | None = None
 
 
 class _Scenario(Struct):
@@ -66,9 +67,14 @@ class _ActionCheck(Struct):
     action: _Action
 
 
+class _CommunicateCheck(Struct):
+    info: str
+
+
 class _Reward(Struct):
     reward: float | None = None
     action_checks: list[_ActionCheck] | None = None
+    communicate_checks: list[_CommunicateCheck] | None = None
 
 
 class _Simulation(Struct):
@@ -119,7 +125,9 @@ def _trials(results: _Results, file: Location, notify: Notify) -> Iterator[Found
             "Expected calls are taken from each simulation's own action checks, and are unknown without them."
         )
         tasks = {}
-    tasks = {task_id: Task(task_id, "", expected_calls=calls) for task_id, calls in graded.items()} | tasks
+    told = {str(sim.task_id): facts for sim in results.simulations if (facts := _checked_facts(sim))}
+    for task_id in (graded.keys() | told.keys()) - tasks.keys():
+        tasks[task_id] = Task(task_id, "", expected_calls=graded.get(task_id), metadata=to_be_told(told.get(task_id)))
     definitions = results.info.environment_info.tool_defs or {}
     tools = parse_tools([{"name": name, "parameters": tool.get("params")} for name, tool in definitions.items()])
     items = ((sim, Location(file.file, file.line, number)) for number, sim in enumerate(results.simulations, 1))
@@ -133,6 +141,11 @@ def _graded_against(simulation: _Simulation) -> tuple[CallPattern, ...] | None:
     return _expected_calls([check.action for check in checks]) if checks else None
 
 
+def _checked_facts(simulation: _Simulation) -> list[str]:
+    checks = simulation.reward_info.communicate_checks if simulation.reward_info else None
+    return [check.info for check in checks or ()]
+
+
 def _expected_calls(actions: list[_Action]) -> tuple[CallPattern, ...]:
     """The calls that are expected of the agent. The user has actions to take too, which are left out."""
     return tuple(_expected(action) for action in actions if action.requestor == "assistant")
@@ -141,9 +154,9 @@ def _expected_calls(actions: list[_Action]) -> tuple[CallPattern, ...]:
 def _task(task: _Task) -> Task:
     instructions = task.user_scenario.instructions
     request = instructions if isinstance(instructions, str) else as_text(instructions.get("reason_for_call") or "")
-    actions = task.evaluation_criteria.actions if task.evaluation_criteria else None
-    expected = None if actions is None else _expected_calls(actions)
-    return Task(str(task.id), request, expected_calls=expected)
+    criteria = task.evaluation_criteria or _Criteria()
+    expected = None if criteria.actions is None else _expected_calls(criteria.actions)
+    return Task(str(task.id), request, expected_calls=expected, metadata=to_be_told(criteria.communicate_info))
 
 
 def _expected(action: _Action) -> CallPattern:

@@ -21,7 +21,7 @@ from fourfold.formats.messages import read_messages
 from fourfold.formats.stops import stop_of
 from fourfold.model.events import Amount, Count
 from fourfold.model.patterns import CallPattern, literal
-from fourfold.model.task import Task
+from fourfold.model.task import MUST_BE_TOLD, Task
 from fourfold.model.tools import Tool
 from fourfold.model.trial import NOTHING_SEEN, TRANSCRIPT, Stop, Trial
 
@@ -72,14 +72,18 @@ def expected_call(name: str, arguments: dict[str, Any], exact: bool = True) -> C
     return CallPattern(name, {key: literal(value) for key, value in arguments.items()}, exact)
 
 
+def to_be_told(facts: list[str] | None) -> dict[str, Any]:
+    """A task's metadata, which holds what the user had to be told."""
+    return {MUST_BE_TOLD: facts} if facts else {}
+
+
 def _trial(value: Any, place: Location) -> Trial:
     result = convert(value, _Result)
     task_id, info = str(result.task_id), result.info
     task = None
     if info.task:
         expected = tuple(expected_call(a.name, a.kwargs) for a in info.task.actions if a.name != "respond")
-        outputs = {"outputs": info.task.outputs} if info.task.outputs else {}
-        task = Task(task_id, info.task.instruction, expected_calls=expected, metadata=outputs)
+        task = Task(task_id, info.task.instruction, expected_calls=expected, metadata=to_be_told(info.task.outputs))
     return Trial(
         task_id=task_id,
         run_id=run_name(place),

@@ -1,0 +1,54 @@
+"""What reviewers said of a trial: its main issue, and its low ratings."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from fourfold.analysis.diagnosis.evidence import Evidence
+from fourfold.analysis.diagnosis.signals import Signal, explaining
+from fourfold.model.language import phrase
+from fourfold.model.metrics import REVIEW_DIMENSIONS
+from fourfold.model.text import comparable, shorten
+from fourfold.model.verdict import Verdicts
+
+LOW_RATING = 3
+"""A rating of at most this, out of 5, leaves something to fix."""
+
+_NOTHING = re.compile(
+    r"|none|no|na|ok|nothing|noissues?|noproblems?|(?:特に)?(?:問題)?は?(?:なし|無し|ない|ありません)"
+)
+_ALIKE = 0.75
+"""The share of their pairs of letters that two comments must have in common to be one issue."""
+
+
+def review_signals(evidence: Evidence, earlier: list[Signal]) -> Iterator[Signal]:
+    """Signals for the main issue that a reviewer or the record names, and for each low rating."""
+    trial, follows = evidence.trial, explaining(earlier)
+    reviews = Verdicts(trial.verdicts).on("main_issue", "reviewer") if trial.verdicts else []
+    text = next((review.reason for review in reversed(reviews) if review.reason), trial.main_issue)
+    if text and not _NOTHING.fullmatch(_letters(text)):
+        text = shorten(text, 200)
+        yield Signal("reported_issue", phrase("Noted: {issue}", issue=text), subject=text, follows=follows)
+    for name in (*REVIEW_DIMENSIONS, "human_score") if "human_score" in evidence.score.counts else ():
+        rating = evidence.score.value(name)
+        if rating is not None and rating <= LOW_RATING:
+            message = phrase("Rated {rating:.2g} out of 5", rating=rating)
+            subject = name if name in REVIEW_DIMENSIONS else None
+            yield Signal("low_rating", message, subject=subject, explains=False, follows=follows)
+
+
+def same_comments(comments: Iterable[str]) -> dict[str, str]:
+    """For each comment, the first of the list that says the same in nearly the same letters."""
+    firsts: dict[str, set[str]] = {}
+    same = {}
+    for comment in comments:
+        letters = _letters(comment)
+        pairs = {letters[place : place + 2] for place in range(max(1, len(letters) - 1))}
+        alike = (first for first, own in firsts.items() if 2 * len(own & pairs) >= _ALIKE * (len(own) + len(pairs)))
+        same[comment] = next(alike, comment)
+        if same[comment] == comment:
+            firsts[comment] = pairs
+    return same
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", comparable(text).casefold())
