@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from functools import partial
 
 SCHEMA = {
     "type": "object",
@@ -9,7 +10,7 @@ SCHEMA = {
     "required": ["path"],
     "additionalProperties": False,
 }
-APIS = ("chat", "responses", "messages")
+APIS = ("chat", "responses", "messages", "gemini")
 
 
 def turns(*script):
@@ -26,8 +27,12 @@ def turns(*script):
     return reply
 
 
-def sdk_agent(api, tools, stream=False, prompt=lambda: "Be brief.", heard=None):
-    """`heard` is given each piece of streamed text."""
+def sdk_agent(api, tools, stream=False, prompt=lambda: "Be brief.", heard=None, settings=None):
+    """`heard` is given each piece of streamed text, and `settings` are added to each request.
+
+    Besides APIS, `api` may be "vertex", for Claude on Vertex AI.
+    """
+    settings = settings or {}
     functions = {tool.__name__: tool for tool in tools}
     heard = heard or (lambda text: None)
 
@@ -46,7 +51,7 @@ def sdk_agent(api, tools, stream=False, prompt=lambda: "Be brief.", heard=None):
         said = [{"role": "system", "content": prompt()}, {"role": "user", "content": request}]
         with openai.OpenAI(max_retries=0) as client:
             while True:
-                asked = {"model": "gpt-4o-mini", "messages": said, "tools": listed}
+                asked = {"model": "gpt-4o-mini", "messages": said, "tools": listed} | settings
                 if stream:
                     with client.chat.completions.stream(**asked) as events:
                         for event in (event for event in events if event.type == "content.delta"):
@@ -58,6 +63,7 @@ def sdk_agent(api, tools, stream=False, prompt=lambda: "Be brief.", heard=None):
                     return reply.content
                 made = [(c.id, {"name": c.function.name, "arguments": c.function.arguments}) for c in reply.tool_calls]
                 calls = [{"id": id, "type": "function", "function": function} for id, function in made]
+                calls[0] |= reply.tool_calls[0].model_dump(include={"extra_content"})
                 said.append({"role": "assistant", "content": reply.content, "tool_calls": calls})
                 said += ({"role": "tool", "tool_call_id": id, "content": run(**function)} for id, function in made)
 
@@ -68,7 +74,7 @@ def sdk_agent(api, tools, stream=False, prompt=lambda: "Be brief.", heard=None):
         said = [{"role": "user", "content": request}]
         async with openai.AsyncOpenAI(max_retries=0) as client:
             while True:
-                asked = {"model": "gpt-4o-mini", "instructions": prompt(), "input": said, "tools": listed}
+                asked = {"model": "gpt-4o-mini", "instructions": prompt(), "input": said, "tools": listed} | settings
                 if stream:
                     async with client.responses.stream(**asked) as events:
                         async for event in events:
@@ -90,9 +96,10 @@ def sdk_agent(api, tools, stream=False, prompt=lambda: "Be brief.", heard=None):
 
         listed = [{"name": name, "input_schema": SCHEMA} for name in functions]
         said = [{"role": "user", "content": request}]
-        with anthropic.Anthropic(max_retries=0) as client:
+        vertex = partial(anthropic.AnthropicVertex, region="global", project_id="p", access_token="none")
+        with (vertex if api == "vertex" else anthropic.Anthropic)(max_retries=0) as client:
             while True:
-                asked = {"model": "claude-haiku-4-5", "max_tokens": 99, "system": prompt(), "messages": said}
+                asked = {"model": "claude-haiku-4-5", "max_tokens": 99, "system": prompt(), "messages": said} | settings
                 if stream:
                     with client.messages.stream(**asked, tools=listed) as events:
                         for text in events.text_stream:
@@ -106,7 +113,32 @@ def sdk_agent(api, tools, stream=False, prompt=lambda: "Be brief.", heard=None):
                 results = [{"type": "tool_result", "tool_use_id": c.id, "content": run(c.name, c.input)} for c in calls]
                 said += [{"role": "assistant", "content": reply.content}, {"role": "user", "content": results}]
 
-    return {"chat": chat, "responses": responses, "messages": messages}[api]
+    def gemini(request):
+        from google import genai
+
+        listed = [{"function_declarations": [{"name": n, "parameters_json_schema": SCHEMA} for n in functions]}]
+        config = {"system_instruction": prompt(), "tools": listed} | settings
+        said = [{"role": "user", "parts": [{"text": request}]}]
+        with genai.Client() as client:
+            while True:
+                asked = {"model": "gemini-3-flash-preview", "contents": said, "config": config}
+                chunks = (
+                    client.models.generate_content_stream(**asked)
+                    if stream
+                    else [client.models.generate_content(**asked)]
+                )
+                parts = []
+                for chunk in chunks:
+                    said.append(chunk.candidates[0].content)
+                    parts += said[-1].parts
+                    heard(said[-1].parts[0].text)
+                calls = [part.function_call for part in parts if part.function_call]
+                if not calls:
+                    return "".join(part.text for part in parts)
+                results = [{"name": call.name, "response": {"result": run(call.name, call.args)}} for call in calls]
+                said.append({"role": "user", "parts": [{"function_response": result} for result in results]})
+
+    return {"chat": chat, "responses": responses, "messages": messages, "vertex": messages, "gemini": gemini}[api]
 
 
 def notes(guarded=False):

@@ -193,7 +193,8 @@ def _stop_for(session: Session, error: BaseException) -> Stop:
         kind = "harness"
     elif session.outage or is_outage(error):
         kind = "provider"
-    return Stop(kind, describe_error(error), _traceback(error))
+    cause = f" ({session.outage})" if session.outage else ""  # The agent's exception may not say what went wrong.
+    return Stop(kind, describe_error(error) + cause, _traceback(error))
 
 
 async def _joined(stream: Any) -> Any:

@@ -86,8 +86,8 @@ class Message(_Event, frozen=True, tag="message"):
         return without_thinking(self.text) if self.role == "assistant" else self.text
 
 
-ApiName = Literal["chat", "responses", "messages"]
-"""OpenAI's Chat Completions and Responses, and Anthropic's Messages."""
+ApiName = Literal["chat", "responses", "messages", "gemini"]
+"""OpenAI's Chat Completions and Responses, Anthropic's Messages, and Gemini's generateContent."""
 Piece = dict[str, Any] | tuple[Count, Count]
 
 
@@ -101,6 +101,9 @@ class Exchange(Struct, frozen=True, omit_defaults=True):
     reply: Any
     """A stream is kept as the body that it adds up to."""
     status: int = 200
+    whole_turns: bool = False
+    """Calls had been withheld from the agent, and the request holds the model's turns with those calls in place.
+    Version 0.1.0 split such a turn in two."""
 
 
 class StateChange(Struct, frozen=True, omit_defaults=True):

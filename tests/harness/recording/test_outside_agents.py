@@ -161,7 +161,7 @@ def test_a_trials_address_serves_only_that_trial_and_ends_with_it(model):
     assert not model.served
 
 
-@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize("api", [*APIS, "vertex"])
 def test_streams_through_the_gateway_are_guarded(model, api, monkeypatch):
     model.script = turns([("delete", "a")], [("read", "a")])
     tools, done = notes()

@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from helpers import fourfold_cli, run_one, tasks_named, write
+from helpers import ROOT, fourfold_cli, run_one, tasks_named, write
 from sdk_agents import APIS, notes, outline, sdk_agent, turns
 
 import fourfold
@@ -204,3 +204,22 @@ def test_the_agent_with_no_code_replays_from_an_export_in_another_project(model,
     assert "+messages[0].content: 簡潔に。" in changed.out
     assert len(model.served) == 2
     assert not Path(".fourfold").exists()
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("api", ["chat", "responses", "messages"])
+def test_a_recording_of_version_0_1_with_blocked_calls_replays_and_still_shows_a_change(model, api, stream):
+    """The file was exported by version 0.1.0, which sent a turn with a blocked call back as two turns."""
+    lines = (ROOT / "tests/harness/recording/blocked_calls_0.1.0.jsonl").read_text().splitlines()
+    write("old.jsonl", next(line for line in lines if f'"task_id":"{api}-{stream}"' in line))
+    tools = notes()[0]
+    assert first_difference(sdk_agent(api, tools, stream), "old.jsonl", unguarded=True) == (None, None, [])
+
+    def read(path):
+        return "another text"
+
+    assert first_difference(sdk_agent(api, [read, tools[1]], stream), "old.jsonl", unguarded=True)[:2] == (
+        3,
+        "model_request",
+    )
+    assert not model.requests

@@ -1,4 +1,4 @@
-"""Model calls of an agent in this process. OpenAI's and Anthropic's SDKs send them through httpx2, or httpx."""
+"""Model calls of an agent in this process. The providers' SDKs send them through httpx2, or httpx."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from datetime import timedelta
@@ -10,7 +10,7 @@ from fourfold.harness.context import current_session
 from fourfold.harness.recording.relay import Relay, RelayResponse, model_request
 from fourfold.harness.session import Session, TrialOver
 from fourfold.llm.client import own_request
-from fourfold.llm.wire import api_at
+from fourfold.llm.wire import route_at
 
 T = TypeVar("T")
 Send = Callable[..., Any]
@@ -60,13 +60,13 @@ def _relay(http: Any, request: Any, upstream: Callable[[bytes], Awaitable[RelayR
     if own_request.get():
         return None
     posts_bytes = request.method == "POST" and isinstance(request.stream, http.ByteStream)
-    api = api_at(request.url.path) if posts_bytes else None
-    parsed = model_request(api, request.read()) if api else None
+    route = route_at(request.url.path, request.url.query.decode("latin-1")) if posts_bytes else None
+    parsed = model_request(route, request.read()) if route else None
     session = calling_session() if parsed else current_session.get()
     if not isinstance(session, Session):
         return None
-    if api and parsed:
-        return Relay(session, api, parsed, request.content, upstream)
+    if route and parsed:
+        return Relay(session, route, parsed, request.content, upstream)
     if session.tape:
         session.tape.check_network_access(request.url.host, request.url.port)
     return None

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
-from fourfold.model.events import Exchange, Piece
+from fourfold.model.events import ApiName, Exchange, Piece
 
 
 class RequestPacker:
@@ -31,25 +31,36 @@ class RequestPacker:
 
 
 class WithheldTurn(Struct, frozen=True):
-    """A model's turn with calls that the agent never saw. It is put back into the agent's later requests."""
+    """A model's turn that the agent did not get whole. It is put back into the agent's later requests."""
 
+    api: ApiName
     position: int
-    """Where it belongs among the request's messages."""
+    """Where the agent's copy of it belongs among the messages."""
     preceded_by: list[Any]
-    """The gist of the message before it, which tells this conversation from the agent's others."""
-    reply_id: str | None
-    messages: list[dict[str, Any]]
+    """The gist of the message before it."""
+    earlier: list[dict[str, Any]]
+    """The messages of the replies that had only withheld calls, with their results."""
+    reply: dict[str, Any]
+    """The reply that the agent went on from, as the provider gave it."""
+    results: dict[int, Any]
+    """The `WithheldResult` of each call that was taken out of that reply."""
+    calls: list[tuple[str, str | None]]
+    """The name and id of each call that the agent got."""
+    text: str
 
 
 class RequestHistory(Struct):
     """What one trial's earlier model requests leave behind for its later ones."""
 
     packer: RequestPacker = field(default_factory=RequestPacker)
+    has_withheld: bool = False
     withheld: list[WithheldTurn] = []
     real_ids: dict[str | None, str] = {}
     """For a streamed response that another one went on with, the id of that other one."""
-    orphan_items: set[str] = set()
-    """The ids of items that the agent got from a response whose calls were all withheld."""
+    owed_outputs: dict[str | None, list[dict[str, Any]]] = {}
+    """By the id of a response or conversation that the provider keeps, the outputs of the calls withheld from it."""
+    provider_calls: dict[str | None, int] = {}
+    """By id, the log's entry for each call that the provider is still running."""
 
 
 def _pieces(request: dict[str, Any]) -> Iterator[dict[str, Any]]:

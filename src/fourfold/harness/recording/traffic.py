@@ -1,10 +1,9 @@
 """Reads what passes between a trial's agent and its models, and writes the model calls and tool calls to the log."""
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
-from msgspec import UNSET, Struct, structs
+from msgspec import Struct, structs
 
 from fourfold.formats.fields import FieldError
 from fourfold.formats.io.decoding import call_arguments
@@ -15,10 +14,12 @@ from fourfold.formats.usage import read_usage
 from fourfold.harness.calls import EntryId
 from fourfold.harness.coverage import Coverage
 from fourfold.harness.recording.requests import RequestHistory
+from fourfold.harness.recording.withheld import chat_form
 from fourfold.harness.result_wording import says_declined, says_no_such_tool
 from fourfold.harness.session import Session
 from fourfold.harness.tools.guard import GuardedCall, ToolError, due_fault, error_text, is_forbidden, with_defaults
-from fourfold.llm.wire import responses
+from fourfold.llm.wire import APIS, Api, Json, gemini, responses
+from fourfold.llm.wire.results import WithheldResult
 from fourfold.model.events import ApiName, Exchange, Refusal, ToolCall
 from fourfold.model.text import as_text
 
@@ -30,9 +31,12 @@ _MCP_PREFIX = re.compile(r"^mcp__.+?__")
 class ScreenedCalls(Struct):
     """Which of a reply's tool calls may reach the agent."""
 
-    withheld: dict[str | None, str] = {}
-    """By id, the result that the model gets for each call that may not."""
-    any_passed: bool = False
+    withheld: dict[int, WithheldResult] = {}
+    """By position, the result that the model gets for each call that may not."""
+    passed: list[tuple[str, str | None]] = []
+    """The name and id of each call that may."""
+    text: str = ""
+    """What the reply says besides."""
 
 
 class Traffic:
@@ -48,9 +52,9 @@ class Traffic:
 
     def exchange(self, api: ApiName, request: dict[str, Any], reply: Any, status: int = 200) -> Exchange:
         """A request and its reply as they are stored. Hold the session's lock until the exchange is in the log."""
-        if api == "responses" and status == 200:
+        if api == "responses" and status == 200 and reply:
             reply = {name: value for name, value in reply.items() if name not in responses.ECHOED}
-        return Exchange(api, self.history.packer.pack(request), reply, status)
+        return Exchange(api, self.history.packer.pack(request), reply, status, whole_turns=self.history.has_withheld)
 
     def read_results(self, messages: list[Any]) -> None:
         """Record the calls whose results end this request, unless the guard has recorded them."""
@@ -58,7 +62,7 @@ class Traffic:
             return
         results: list[ChatMessage] = []
         for message in reversed(messages):
-            read = _chat_form(message)
+            read = chat_form(message)
             if results and any(said.role == "assistant" for said in read):
                 break
             results[:0] = (said for said in read if said.is_result)
@@ -93,33 +97,51 @@ class Traffic:
     ) -> ScreenedCalls:
         """Record a model call and the tool calls that it asks for, and decide which of those the agent may get."""
         session = self._session
-        said, *others = as_chat([reply]) or [ChatMessage("assistant")]
+        messages, has_unknown_items = _read_reply(APIS[api], reply)
+        said = messages[0]
+        turns = [message for message in messages if not message.is_result]
         usage = read_usage(said.usage) if whole else None
         asked_model = request.get("model") if isinstance(request.get("model"), str) else None
         model = asked_model if asked_model in session.config.prices else said.model or asked_model
-        provider_results = {result.answers: result for result in others if result.is_result}
-        screened = ScreenedCalls()
+        screened = ScreenedCalls(text=as_text(turns[-1].content or ""))
         with session.lock:
             session.model_call(model, usage, duration_s=duration_s, exchange=self.exchange(api, request, reply))
-            if request.get("tools") or request.get("functions") or said.calls():
+            if request.get("tools") or request.get("functions") or any(turn.calls() for turn in turns):
                 self._log.cover(Coverage("model_traffic", "requested_calls"))
-            if said.refusal:
-                session.record(Refusal(said.refusal), "model_traffic")
-            for name, arguments, call_id in said.calls():
+            if has_unknown_items:
+                self._log.cover(Coverage("model_traffic", "gap"))
+            if refusal := said.refusal or APIS[api].refusal(reply):
+                session.record(Refusal(refusal), "model_traffic")
+            agents_ids = [APIS[api].call_id(call) for call in APIS[api].calls(reply)]
+            position = 0
+            for name, arguments, call_id in (call for turn in turns for call in turn.calls()):
                 tool = self._project_name(name)
                 call = ToolCall(tool, call_arguments(arguments), id=call_id, run_by="agent", step=session.step)
-                if result := provider_results.get(call_id):
-                    ok = False if result.is_error else None
-                    ran = structs.replace(call, result=result.content, ok=ok, run_by="provider")
-                    session.record(ran, "model_traffic")
-                    session.note_tool(tool)
-                elif self._must_withhold(call):
-                    screened.withheld[call_id] = self._withhold(call)
+                if position == len(agents_ids) or not _is_same_id(agents_ids[position], call_id):
+                    self._record_provider_call(call)
+                    continue
+                if self._must_withhold(call):
+                    screened.withheld[position] = self._withhold(call)
                 else:
-                    screened.any_passed = True
+                    screened.passed.append((name, call_id))
                     if not self._is_answer(call):
                         self._log.request(call, offered=_offers(request, name))
+                position += 1
+            if position < len(agents_ids):
+                raise FieldError("it has a tool call in a form that Fourfold does not know.")
+            self._record_provider_results(messages)
         return screened
+
+    def _record_provider_call(self, call: ToolCall) -> None:
+        """Record a call of a tool that the provider runs. Its result may come only in a later reply."""
+        entry = self._session.record(structs.replace(call, run_by="provider"), "model_traffic")
+        self.history.provider_calls[call.id] = entry
+        self._session.note_tool(call.tool)
+
+    def _record_provider_results(self, messages: list[ChatMessage]) -> None:
+        for result in messages:
+            if result.is_result and (entry := self.history.provider_calls.pop(result.answers, None)) is not None:
+                self._log.revise(entry, result=result.content, ok=False if result.is_error else None)
 
     def _project_name(self, name: str) -> str:
         """The project's name for a tool, without the prefix that an MCP client may have put before it."""
@@ -148,36 +170,41 @@ class Traffic:
             return False
         return due_fault(session, call.tool, arguments) is not None
 
-    def _withhold(self, call: ToolCall) -> str:
+    def _withhold(self, call: ToolCall) -> WithheldResult:
         """Have the guard record and stop a call, and return the result that the model gets for it."""
         self._session.note_tool(call.tool)
+        self.history.has_withheld = True
         try:
             stopped = GuardedCall(
                 self._session, "model_traffic", call.tool, call.arguments, self._defaults(call), call.id
             )
         except ToolError as error:
-            return error_text(error)
-        return as_text(stopped.replacement)
+            return WithheldResult(error_text(error))
+        return WithheldResult(as_text(stopped.replacement), is_error=False)
 
 
 def _offers(request: dict[str, Any], name: str) -> bool:
     """Whether a request lists a tool of this name. Chat Completions puts the name under `function`."""
-    for tool in request.get("tools") or request.get("functions") or ():
+    listed = gemini.declarations(request) if "contents" in request else request.get("tools")
+    for tool in listed or request.get("functions") or ():
         definition = tool.get("function", tool) if isinstance(tool, dict) else None
         if isinstance(definition, dict) and definition.get("name") == name:
             return True
     return False
 
 
-def _chat_form(message: Any) -> list[ChatMessage]:
-    """A message of any API as chat messages. Empty if it cannot be read, which is then the provider's to judge."""
+def _is_same_id(on_the_wire: Any, as_read: str | None) -> bool:
+    """Whether two ids agree. Reading turns a number into text, and an empty id into None."""
+    return ("" if on_the_wire is None else str(on_the_wire)) == (as_read or "")
+
+
+def _read_reply(api: Api, reply: Json) -> tuple[list[ChatMessage], bool]:
+    """A reply as chat messages, and whether it has items of an unknown kind that may hold calls."""
     try:
-        return as_chat([message])
+        messages, is_partial = as_chat([reply]), False
     except FieldError:
-        return []
-
-
-def gist(messages: Iterable[Any]) -> list[tuple[Any, ...]]:
-    """What stays the same when an agent sends a message again, whatever cache marks it moves."""
-    read = (said for message in messages for said in _chat_form(message))
-    return [(said.role, said.content, said.answers if said.is_result else UNSET) for said in read]
+        known = [item for item in api.items(reply) if chat_form(api.with_items(reply, [item]))]
+        messages, is_partial = as_chat([api.with_items(reply, known)]), len(known) < len(api.items(reply))
+    if not messages or messages[0].is_result:
+        messages.insert(0, ChatMessage("assistant"))
+    return messages, is_partial or any(message.unread for message in messages)

@@ -9,6 +9,7 @@ from msgspec import UNSET, Struct, structs
 from fourfold.harness.config import RecordedReply
 from fourfold.harness.context import replay_cursor
 from fourfold.harness.recording.requests import unpacked
+from fourfold.harness.recording.withheld import agents_own_part
 from fourfold.harness.replay.sameness import Sameness, comparable
 from fourfold.harness.session import Session
 from fourfold.harness.state_changes import changed
@@ -66,6 +67,9 @@ class Tape:
             self._session.require_open()
             fitting = {p: t.exchange for p, t in self._turns.items() if t.exchange and t.exchange.api == api}
             position = next((p for p in fitting if self.same(self._requests[p], now)), None)
+            if position is None and self._session.traffic and self._session.traffic.has_withheld:
+                split = (p for p, exchange in fitting.items() if not exchange.whole_turns)
+                position = next((p for p in split if self._same_but_for_turns(api, self._requests[p], now)), None)
             if position is None and self.goes_live:
                 # The fix that is being tried may well be in the prompt, which every request holds.
                 position = next(iter(fitting), None)
@@ -81,6 +85,11 @@ class Tape:
         echoed = {name: request.get(name, [] if name == "tools" else None) for name in responses.ECHOED}
         is_echoing = api == "responses" and exchange.status == 200
         return RecordedReply(exchange.status, echoed | exchange.reply if is_echoing else exchange.reply)
+
+    def _same_but_for_turns(self, api: ApiName, then: dict[str, Any], now: dict[str, Any]) -> bool:
+        """Compare with a request of version 0.1.0, which put withheld calls back in another form."""
+        withheld = {as_text(call.result) for call in self.recorded.calls if call.blocked or call.injected}
+        return self.same(agents_own_part(api, then, withheld), agents_own_part(api, now, withheld))
 
     def result_of(self, tool: str, arguments: Any) -> Any:
         """Gives or raises what the recorded call did. UNSET once the replay has gone live."""
@@ -176,7 +185,7 @@ def _call(call: ToolCall) -> dict[str, Any]:
 
 
 def _ending_of(request: dict[str, Any]) -> dict[str, Any]:
-    said = request.get("messages") or request.get("input")
+    said = request.get("messages") or request.get("input") or request.get("contents")
     return {"model": request.get("model"), "last_message": said[-1] if said and isinstance(said, list) else said}
 
 

@@ -14,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 from fourfold.harness.recording.in_process import answer_of
 from fourfold.harness.recording.relay import Relay, RelayResponse, model_request
 from fourfold.harness.session import Session, TrialOver
-from fourfold.llm.wire import api_at
+from fourfold.llm.wire import route_at
 
 _OF_ONE_HOP = frozenset(
     b"host connection keep-alive content-length transfer-encoding te upgrade expect accept-encoding "
@@ -67,15 +67,16 @@ class Gateway:
             return await answer_of(response, response)
 
         body = await request.body()
-        api = api_at(f"/{path}") if request.method == "POST" else None
-        parsed = model_request(api, body) if api else None
-        if api and "content-encoding" in request.headers:
+        route = route_at(unquote(urlsplit(url).path), query) if request.method == "POST" else None
+        parsed = model_request(route, body) if route else None
+        if route and "content-encoding" in request.headers:
             return refusal(415, "a compressed request cannot be recorded. Turn the client's compression off")
         if session.tape and not parsed:
             session.tape.check_network_access(base.hostname or "", base.port)
         answer = None
         try:
-            answer = await (Relay(session, api, parsed, body, upstream).answer() if api and parsed else upstream(body))
+            relay = Relay(session, route, parsed, body, upstream) if route and parsed else None
+            answer = await (relay.answer() if relay else upstream(body))
         except httpx2.HTTPError as error:
             return refusal(502, f"{base.hostname} could not be reached ({type(error).__name__})", retry=True)
         finally:

@@ -1,19 +1,70 @@
 """Anthropic's Messages."""
 
-from collections.abc import Collection, Mapping
-from itertools import dropwhile
 from typing import Any
 
 import msgspec
 
+from fourfold.llm.wire.results import Results, inserted
 from fourfold.llm.wire.sse import Json
 
 _TEXTS = ("text", "thinking", "signature")
 _ENDING = ("stop_reason", "stop_sequence")
+_ALSO_AT_END = ("container", "stop_details")
 
 
 def conversation(request: Json) -> tuple[str, list[Any]]:
     return "messages", request["messages"]
+
+
+def is_from_model(message: Json) -> bool:
+    return message.get("role") == "assistant"
+
+
+def forces_call(request: Json) -> bool:
+    kind = (request.get("tool_choice") or {}).get("type")
+    return kind == "tool" or (kind == "any" and len(request.get("tools") or ()) == 1)
+
+
+def answered(request: Json, reply: Json, results: Results, copy: list[Json], rest: list[Any]) -> list[Any]:
+    turn = {"role": "assistant", "content": reply["content"]}
+    if not results:
+        return [turn, *rest]
+    made = calls(reply)
+    added = {
+        position: {"type": "tool_result", "tool_use_id": made[position]["id"], "content": result.text}
+        | ({"is_error": True} if result.is_error else {})
+        for position, result in results.items()
+    }
+    own: list[Json] = []
+    if rest and rest[0].get("role") == "user" and isinstance(rest[0].get("content"), list):
+        own, rest = rest[0]["content"], rest[1:]
+    return [turn, {"role": "user", "content": inserted(own, added)}, *rest]
+
+
+def is_reply(body: Json) -> bool:
+    return "content" in body
+
+
+def items(reply: Json) -> list[Json]:
+    return reply["content"] or []
+
+
+def with_items(reply: Json, kept: list[Json], keep_text: bool = True) -> Json:
+    return reply | {"content": kept}
+
+
+def calls(reply: Json) -> list[Json]:
+    return [block for block in items(reply) if is_held(block)]
+
+
+def call_id(call: Json) -> Any:
+    return call.get("id")
+
+
+def refusal(reply: Json) -> str | None:
+    if reply.get("stop_reason") != "refusal":
+        return None
+    return (reply.get("stop_details") or {}).get("explanation") or "refusal"
 
 
 def assemble(events: list[Json]) -> Json:
@@ -63,28 +114,21 @@ def stream(reply: Json, sent: list[Json]) -> list[Json]:
         events.append({"type": "content_block_start", "index": index, "content_block": block | empty})
         events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
         events.append({"type": "content_block_stop", "index": index})
-    ending = {name: reply.get(name) for name in _ENDING}
+    ending = {name: reply.get(name) for name in _ENDING} | {name: reply[name] for name in _ALSO_AT_END if name in reply}
     return [*events, {"type": "message_delta", "delta": ending, "usage": reply.get("usage")}, {"type": "message_stop"}]
 
 
 def opens_call(event: Json) -> bool:
-    return event.get("type") == "content_block_start" and _is_call(event["content_block"])
+    return event.get("type") == "content_block_start" and is_held(event["content_block"])
 
 
 def is_last(event: Json) -> bool:
     return event.get("type") == "message_stop"
 
 
-def _is_call(block: Json) -> bool:
-    return block.get("type") == "tool_use"
+def ends_reply(event: Json) -> bool:
+    return is_last(event) or (event.get("type") == "message_delta" and bool(event["delta"].get("stop_reason")))
 
 
-def without(reply: Json, call_ids: Collection[str | None], from_first_call: bool) -> Json:
-    blocks = dropwhile(lambda block: from_first_call and not _is_call(block), reply["content"])
-    return reply | {"content": [block for block in blocks if not (_is_call(block) and block["id"] in call_ids)]}
-
-
-def answered(reply: Json, results: Mapping[str | None, str]) -> list[Json]:
-    said = [block for block in reply["content"] if not _is_call(block) or block["id"] in results]
-    given = [{"type": "tool_result", "tool_use_id": call_id, "content": text} for call_id, text in results.items()]
-    return [{"role": "assistant", "content": said}, {"role": "user", "content": given}]
+def is_held(item: Json) -> bool:
+    return item.get("type") == "tool_use"

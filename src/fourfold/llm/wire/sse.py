@@ -1,4 +1,4 @@
-"""Server-sent events, which all three APIs stream in."""
+"""Server-sent events, which all the APIs stream in."""
 
 import re
 from typing import Any
@@ -29,6 +29,11 @@ class Splitter:
 
     def rest(self) -> list[bytes]:
         return [bytes(self._rest)] if self._rest else []
+
+
+def is_stream(body: bytes) -> bool:
+    """Whether a body begins as a stream of events does."""
+    return body.lstrip().startswith((b"data:", b"event:", b":"))
 
 
 def parse(block: bytes) -> dict[str, Any]:
