@@ -17,8 +17,14 @@ from fourfold.harness.serving.spans import record_spans
 from fourfold.harness.session import Session
 from fourfold.model.errors import InputError
 
-_ALSO_READ = ("OPENAI_API_BASE", "ANTHROPIC_API_URL")
-"""LangChain and LiteLLM look at these first."""
+_ALSO_READ = (
+    "OPENAI_API_BASE",
+    "ANTHROPIC_API_URL",
+    "GOOGLE_GEMINI_BASE_URL",
+    "GOOGLE_VERTEX_BASE_URL",
+    "ANTHROPIC_VERTEX_BASE_URL",
+)
+"""Routed only where the user has set them. LangChain and LiteLLM look at the first two before any other."""
 _AZURE_ENDPOINTS = ("AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE")
 _INSTEAD_OF_OPENAI = ("OPENAI_API_BASE", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN")
 """Signs of a client that would take OPENAI_BASE_URL in place of its own address: LiteLLM, or Azure's for Node."""
