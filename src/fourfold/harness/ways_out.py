@@ -21,7 +21,7 @@ from fourfold.harness.context import current_session, in_tool
 from fourfold.harness.coverage import Coverage
 from fourfold.harness.session import Session
 from fourfold.llm.client import own_request
-from fourfold.llm.wire import api_at
+from fourfold.llm.wire import route_at
 
 Function = Callable[..., Any]
 
@@ -108,7 +108,7 @@ def http_client_request(connection: Any, method: str, url: str, *_: Any, **__: A
 @_noting
 def httpx_send(client: Any, request: Any, **_: Any) -> None:
     """This is below the recorder, so the model calls that are recorded come by here too."""
-    is_recorded = api_at(request.url.path) and hasattr(request, "_content")
+    is_recorded = route_at(request.url.path, query="") and hasattr(request, "_content")
     if not is_recorded:
         _note_request(request.method, request.url.path, request.url.port)
 

@@ -42,7 +42,7 @@ def by_requests():
 
 def by_another_api():
     with pytest.raises(httpx2.ConnectError):
-        httpx2.Client(transport=httpx2.MockTransport(refuse)).post("http://127.0.0.1/models/m:generateContent", json={})
+        httpx2.Client(transport=httpx2.MockTransport(refuse)).post("http://127.0.0.1/model/m/converse", json={})
 
 
 def refuse(request):

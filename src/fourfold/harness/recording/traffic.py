@@ -207,4 +207,4 @@ def _read_reply(api: Api, reply: Json) -> tuple[list[ChatMessage], bool]:
         messages, is_partial = as_chat([api.with_items(reply, known)]), len(known) < len(api.items(reply))
     if not messages or messages[0].is_result:
         messages.insert(0, ChatMessage("assistant"))
-    return messages, is_partial or any(message.unread for message in messages)
+    return messages, is_partial or any(message.unread_calls for message in messages)

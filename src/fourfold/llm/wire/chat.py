@@ -28,7 +28,7 @@ def forces_call(request: Json) -> bool:
 
 
 def answered(request: Json, reply: Json, results: Results, copy: list[Json], rest: list[Any]) -> list[Any]:
-    said = {name: value for name, value in _message(reply).items() if value} | {"role": "assistant"}
+    said: Json = {name: value for name, value in _message(reply).items() if value} | {"role": "assistant"}
     if not said.get("tool_calls"):
         if results:
             return [said, {"role": "function", "name": said["function_call"]["name"], "content": results[0].text}]
@@ -68,7 +68,7 @@ def items(reply: Json) -> list[Json]:
 
 
 def with_items(reply: Json, kept: list[Json], keep_text: bool = True) -> Json:
-    said = dict(_message(reply)) if keep_text else {"role": "assistant", "content": None}
+    said: Json = dict(_message(reply)) if keep_text else {"role": "assistant", "content": None}
     if _message(reply).get("tool_calls"):
         said["tool_calls"] = kept
     elif not kept:
