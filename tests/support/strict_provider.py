@@ -52,7 +52,7 @@ class StrictServer(Server):
         """By the id of a response or a conversation, the items that Responses keeps."""
         self.reasoning_before = {}
         """By an item's id, the id of the reasoning item that came just before it."""
-        self.thought_signatures = set()
+        self.thought_signatures = {"skip_thought_signature_validator"}
 
     def answer(self, path, body, sent):
         api, in_path = route(path)

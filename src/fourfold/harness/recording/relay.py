@@ -127,12 +127,13 @@ class Relay:
 
     def _as_recorded(self) -> Json:
         """The request as it is stored. It names its model even where only its address did."""
-        # A replay cuts a stream in other places, and must still find the request that follows it.
-        asked = gemini.with_chunks_joined(self._asked) if self._name == "gemini" else self._asked
+        asked = gemini.for_recording(self._asked) if self._name == "gemini" else self._asked
         return asked | {"model": self._route.model} if self._route.model else asked
 
     def _played_back(self, recorded: RecordedReply) -> RelayResponse:
         status, reply = recorded.status, recorded.body
+        if self._name == "gemini" and status == 200:
+            reply = gemini.for_playback(reply)
         if status != 200 or not self._streams:
             return RelayResponse(status, [(b"content-type", b"application/json")], self._encoded(reply))
         is_error_event = reply.get("error") and self._name != "responses"

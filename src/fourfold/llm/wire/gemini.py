@@ -7,6 +7,8 @@ from fourfold.llm.wire.results import Results, inserted
 from fourfold.llm.wire.sse import Json
 
 _REFUSALS = ("SAFETY", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT")
+_STAND_IN_SIGNATURE = "skip_thought_signature_validator"
+"""What the API takes in place of a signature that is not at hand."""
 
 
 def _field(holder: Json, camel_case: str, snake_case: str) -> Any:
@@ -99,13 +101,27 @@ def assemble(events: list[Json]) -> Json:
     return with_items(body | {"candidates": [candidate]}, _joined(parts)) if candidate else body
 
 
-def with_chunks_joined(request: Json) -> Json:
-    """A request with one message for each turn of the model's. The SDK keeps one for each chunk of a stream."""
+def for_playback(reply: Json) -> Json:
+    """A recorded reply that the SDK can read. A stored thought signature may have been redacted as a secret."""
+    if not items(reply):
+        return reply
+    return with_items(reply, [_with_stand_in(part) for part in items(reply)])
+
+
+def _with_stand_in(part: Json) -> Json:
+    return part | {"thoughtSignature": _STAND_IN_SIGNATURE} if "thoughtSignature" in part else part
+
+
+def for_recording(request: Json) -> Json:
+    """A request in a form that its replay also has, though that cuts streams elsewhere and has other signatures.
+
+    The SDK keeps a message for each chunk of a stream. Here each turn of the model's is one message.
+    """
     contents: list[Any] = []
     for is_turn, run in groupby(conversation(request)[1], lambda one: isinstance(one, dict) and is_from_model(one)):
         if is_turn:
             parts = [part for content in run for part in _as_list(content.get("parts"))]
-            contents.append({"role": "model", "parts": _joined(parts)})
+            contents.append({"role": "model", "parts": [_with_stand_in(part) for part in _joined(parts)]})
         else:
             contents += run
     return request | {"contents": contents}
