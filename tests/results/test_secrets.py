@@ -354,3 +354,12 @@ def test_an_agents_text_is_no_command_in_a_ci_log():
     shown = fourfold_cli("show", write("log.jsonl", [chat(says("Hi\n::error::made up"))]), "--full").out
     assert "error::made up" in shown
     assert not any(line.lstrip().startswith("::") for line in shown.splitlines())
+
+
+def test_a_models_signature_is_kept_and_a_signed_address_is_not():
+    made_up = "Q7madeUp9fakeValue4Test2only8xyz"
+    thinking = {"type": "thinking", "signature": made_up[::-1], "thought_signature": made_up[::-1]}
+    link = f"https://files.invalid/a?X-Amz-Expires=60&X-Amz-Signature={made_up}"
+    write("log.jsonl", [chat(user("Share it"), call("share", link, block=thinking))])
+    exported = fourfold_cli("export", "log.jsonl").out
+    assert (exported.count(made_up[::-1]), made_up in exported) == (2, False)

@@ -15,6 +15,7 @@ from typing import Any
 import msgspec
 
 from fourfold.formats.messages import read_returned
+from fourfold.formats.messages.timeline import MessageTimeline
 from fourfold.harness.context import NoTrial, Unguarded, current_session
 from fourfold.harness.coverage import Coverage
 from fourfold.harness.current import RunningTrial
@@ -158,13 +159,16 @@ class TrialRunner:
 def _record_answer(session: Session, returned: Any) -> str:
     """Record what the agent returned, which is an answer or its messages, and return the answer's text."""
     is_text = returned is None or isinstance(returned, str)
-    reported = None if is_text else read_returned(returned)
+    timeline = None if is_text else MessageTimeline()
+    reported = None if timeline is None else read_returned(returned, timeline)
     if reported is None:
         answer = clean_text(returned or "") if is_text else _as_json(returned)
         session.say("assistant", answer)
         return answer
     answer = session.record_report("returned_messages", reported, _is_kept_by_framework(returned, reported))
     session.log.cover(_RETURNED_CALLS)
+    if timeline and timeline.unread:
+        session.log.cover(Coverage("returned_messages", "partial_account"))
     return answer
 
 

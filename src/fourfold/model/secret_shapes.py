@@ -29,7 +29,10 @@ _KEY = (
     r"(?:api|secret|access|account|private|signing|encryption|subscription|master)[_ -]?key"
     r"|client[_ -]?secret|(?:access|auth|refresh|api|session)[_ -]?token|APIキー|アクセストークン|秘密鍵"
 )
-_OTHER_NAME = r"token|secret|credentials?|authorization|cookie|signature|[?&](?:sig|key)|トークン|シークレット"
+# A signature grants access only in an address. A model signs its thinking, and must get that back as it was.
+_OTHER_NAME = (
+    r"token|secret|credentials?|authorization|cookie|[?&](?:sig|key|(?:x-[a-z]+-)?signature)|トークン|シークレット"
+)
 _NAME = rf"(?i:{_PASSWORD}|{_KEY}|{_OTHER_NAME})"
 _QUOTES = r"""[\\"'`*\]」]{0,4}"""
 _BLANKS = r"(?:[ \t　]|\\t)*"
