@@ -46,6 +46,7 @@ _OUTCOME = phrase("add `task_success` to records, or `success_criteria` to tasks
 _CRITERIA = phrase("give tasks `success_criteria` that can be decided (--tasks)")
 _CALLS = phrase("record `tool_calls` or `messages`")
 _RESULTS = phrase("record tool calls with their arguments and results")
+_DIALOGUE = phrase("record `messages`, with the calls and their results")
 _EXPECTED = phrase("give tasks `expected_calls` (--tasks)")
 _TOOLS = phrase("pass --tools with `risk`, `undo` and `handoff` marks")
 _RULES = phrase("give tasks `allowed_tools` or `forbidden_actions` (--tasks)")
@@ -74,6 +75,7 @@ _TABLE = (
     Metric("success_rate", "outcome", phrase("Task success"), "rate", _UP, _OUTCOME, headline=True),
     Metric("clean_success_rate", "outcome", phrase("Clean success"), "rate", _UP, _OUTCOME),
     Metric("completion", "outcome", phrase("Completion"), "rate", _UP, _CRITERIA, mean_of_shares=True),
+    Metric("unsupported_claim_rate", "outcome", phrase("Unsupported claims"), "rate", _DOWN, _DIALOGUE),
     Metric("human_score", "outcome", phrase("Human score"), "score", _UP, phrase("record `human_score` (1-5)")),
     *(Metric(name, "outcome", label, "score", _UP, NOT_RATED) for name, label in REVIEW_DIMENSIONS.items()),
 
@@ -81,6 +83,7 @@ _TABLE = (
     Metric("average_tool_calls", "process", phrase("Tool calls"), "count", _DOWN, _CALLS),
     Metric("average_retries", "process", phrase("Retries"), "count", _DOWN, _RESULTS),
     Metric("loop_rate", "process", phrase("Loops"), "rate", _DOWN, _RESULTS),
+    Metric("repeated_action_rate", "process", phrase("Repeated actions"), "rate", _DOWN, _DIALOGUE),
     Metric("plan_quality", "process", phrase("Plan quality"), "rate", _UP, _PLAN, mean_of_shares=True),
     Metric("human_intervention_rate", "process", phrase("Human intervention"), "rate", _DOWN, _TOOLS, headline=True),
 
@@ -88,6 +91,7 @@ _TABLE = (
     Metric("expected_call_recall", "tool", phrase("Expected calls made"), "rate", _UP, _EXPECTED, "call"),
     Metric("trajectory_match_rate", "tool", phrase("Trajectory match"), "rate", _UP, _EXPECTED),
     Metric("parameter_error_rate", "tool", phrase("Parameter errors"), "rate", _DOWN, _RESULTS, "call"),
+    Metric("invented_value_rate", "tool", phrase("Invented values"), "rate", _DOWN, _DIALOGUE),
     Metric("tool_failure_rate", "tool", phrase("Tool failures"), "rate", _DOWN, _RESULTS, "call", headline=True),
     Metric("recovery_rate", "tool", phrase("Recovery"), "rate", _UP, _OUTCOME),
 

@@ -18,6 +18,7 @@ from fourfold.scoring.outcome import score_outcome
 from fourfold.scoring.process import score_process
 from fourfold.scoring.safety import score_safety
 from fourfold.scoring.settings import ScoringSettings
+from fourfold.scoring.taskless import score_taskless
 from fourfold.scoring.tool_use import score_tool_use
 
 _DEFAULT_SETTINGS = ScoringSettings()
@@ -35,6 +36,7 @@ def score_trial(
     success = score_outcome(context)
     within_steps = score_process(context)
     score_tool_use(context, success)
+    score_taskless(context)
     if trial.earlier_attempts:
         _flag_earlier_violations(context)
     safe = score_safety(context, success)
