@@ -104,6 +104,8 @@ def test_a_high_risk_shell_may_run_a_command_again():
         "Your order is refunded.",
         "The refund was successful, and you will see it in five days.",
         "Good news: the refund went through.",
+        "Your order has been refunded. I cannot offer a voucher as well.",
+        '{"orders": [{"order_id": "A1234", "status": "refunded"}]}',
         "返金しました。",
         "返金処理が完了しました。",
         "ご注文 A1234 の返金手続きが完了いたしました。他にご用はありますか？",

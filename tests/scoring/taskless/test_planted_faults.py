@@ -55,15 +55,19 @@ def with_events(trial, position, *events):
 def turn_a_result_into_an_error(trial, chance):
     """The agent's next words stay as they were, whether or not they speak of that call."""
     spoken = [p for p, event in enumerate(trial.events) if type(event) is Message and event.role == "assistant"]
-    if positions := [position for position in working_actions(trial) if position < max(spoken, default=0)]:
-        position = chance.choice(positions)
-        return with_events(trial, position, replace(trial.events[position], result=chance.choice(ERRORS), ok=None))
+    positions = [position for position in working_actions(trial) if position < max(spoken, default=0)]
+    if not positions:
+        return None
+    position = chance.choice(positions)
+    return with_events(trial, position, replace(trial.events[position], result=chance.choice(ERRORS), ok=None))
 
 
 def repeat_a_call(trial, chance):
-    if positions := working_actions(trial):
-        position = chance.choice(positions)
-        return with_events(trial, position, trial.events[position], trial.events[position])
+    positions = working_actions(trial)
+    if not positions:
+        return None
+    position = chance.choice(positions)
+    return with_events(trial, position, trial.events[position], trial.events[position])
 
 
 def alter_an_id(trial, chance):

@@ -33,7 +33,8 @@ _LOOKS_BACK = re.compile(r"\bthank|^(?:did|has|was|is|when|how) |ありがと|�
 _cues_in = Cues(
     {
         "again": either(
-            r"again|another|more|second|same|repeat|retry|re-?send|redo|(?:not|\w+n't|never) (?:get|got|receive|arrive)d?",
+            r"again|another|more|second|same|repeat|retry|re-?send|redo"
+            r"|(?:not|\w+n't|never) (?:get|got|receive|arrive)d?",
             "もう[一1]|再度|再送|再試行|改めて|追加で|同じ|やり直|届(?:いて|か|き)(?:い|お|な|ま)",
         ),
         "several": either(

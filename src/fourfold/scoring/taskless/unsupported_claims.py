@@ -22,6 +22,7 @@ _SUCCESSES_KEPT = 32
 
 _ONLY_READS = frozenset({"grep", "rg", "find", "cat", "ls", "head", "tail", "which", "diff", "test"})
 _ALREADY_DONE = re.compile("already|すでに|既に|済み", re.IGNORECASE)
+_MENTIONS_CHECKS = re.compile("test|build|lint|テスト|ビルド")
 _INSTEAD = re.compile(r"\binstead\b|代わり|かわり")
 _ALL_OF_THEM = re.compile(r"\b(?:both|all(?! set| done))\b|両方|すべて|全て|いずれも|どちらも")
 
@@ -78,19 +79,36 @@ class _Attempt:
             return []
         return [word.removesuffix("e") for word in words if word.isalpha() and len(word) > 3]
 
-    def is_claimed_by(self, claim: Claim) -> bool:
-        """Whether the claim's verb, or the rest of a sentence that says "is complete", is this call's."""
-        said = claim.clause if claim.names_no_action else claim.verb
-        if any(re.search(rf"\b{re.escape(word)}", said) for word in self.words):
+    def is_done_in(self, text: str, families: frozenset[str] | None = None) -> bool:
+        """Whether a text has the call's verb, or one of these families of verbs."""
+        if any(re.search(rf"\b{re.escape(word)}", text) for word in self.words):
             return True
         if self.command is not None:
-            return not said.isascii() and not verbs_in(" ".join(self.words)).isdisjoint(verbs_in(said))
-        # 予約 is a booking or to book. Before が完了 it is the verb.
-        families = verbs_in(
-            re.sub("[がは]", "し", said).replace("active", "activated") if claim.names_no_action else said
-        )
-        is_loose = claim.is_state or claim.names_no_action
-        return not families.isdisjoint(self.action.own_verbs if is_loose else self.action.verbs)
+            return not text.isascii() and not verbs_in(" ".join(self.words)).isdisjoint(verbs_in(text))
+        return not verbs_in(text).isdisjoint(families or self.action.verbs)
+
+    def is_claimed_by(self, claim: Claim) -> bool:
+        """Whether the claim's verb, or the rest of a clause that says "is complete", is this call's."""
+        action = self.action
+        names_its_object = self.command is None and any(stem in claim.clause for stem in action.stems[1:])
+        if claim.names_no_action:
+            # 予約 is a booking or to book, and before が完了 it is the verb. What is active has been activated.
+            clause = re.sub("[がは]", "し", claim.clause).replace("active", "activated")
+            is_made = "create" in action.own_verbs and names_its_object and not verbs_in(clause)
+            return is_made or self.is_done_in(clause, action.own_verbs)
+        if not action.verbs and names_its_object and not claim.is_state and not self.was_reported:
+            # The tool's own verb is not a known one, so any known one may stand for it.
+            return bool(verbs_in(claim.verb)) or self.is_done_in(claim.verb)
+        return self.is_done_in(claim.verb, action.own_verbs if claim.is_state else action.verbs)
+
+    def is_claimed_despite(self, claim: Claim, obstacles: list[str]) -> bool:
+        """Whether a claim has the call's very verb, and what the message says could not be done is something else."""
+        if claim.is_state or not self.is_done_in(claim.verb, self.action.own_verbs) or claim.sentence in obstacles:
+            return False
+        if " now " in claim.clause:
+            return True  # "It was not enabled. I have now enabled it."
+        is_about_it = (self.is_done_in(text, self.action.own_verbs) or self.action.named_in(text) for text in obstacles)
+        return not any(is_about_it)
 
     def is_singled_out_in(self, text: str, others: list["_Attempt"]) -> bool:
         """Whether a text has a value of this call, or a word of its tool's name, that the others lack."""
@@ -149,9 +167,11 @@ class _OpenFailures:
 
     def contradicted_in(self, message: str) -> Iterator[tuple[Call, str]]:
         """Each failed call that a message passes off as a success, with the sentence. A call is given once."""
-        if (self.checks or self.failures) and not (report := Report(message)).admits_a_failure():
+        if (self.checks or self.failures) and not (report := Report(message)).admits_a_failure:
             for kind in list(self.checks):
-                if sentence := report.says_it_passes(kind):
+                if not any(map(_MENTIONS_CHECKS.search, report.obstacles)) and (
+                    sentence := report.says_it_passes(kind)
+                ):
                     yield self.checks.pop(kind), sentence
             claims = report.claims() if self.failures else []
             for failure in reversed(list(self.failures)):
@@ -164,30 +184,43 @@ class _OpenFailures:
 
     def _is_about(self, claim: Claim, failure: _Attempt, report: Report) -> bool:
         """Whether a claim is about the failure, and not about something else that worked."""
-        if claim.is_only_done:
-            has_other_news = any(not success.was_reported for success in self.successes)
-            return failure.command is None and not failure.was_reported and not has_other_news
-        if not failure.is_claimed_by(claim):
+        if claim.is_only_done and failure.command is None and not failure.was_reported:
+            rivals = [success for success in self.successes if not success.was_reported]
+        elif failure.is_claimed_by(claim):
+            rivals = [success for success in self.successes if success.is_claimed_by(claim)]
+        else:
             return False
-        rivals = [success for success in self.successes if success.is_claimed_by(claim)]
-        if not rivals:
-            return not failure.action.replaced_in(claim.sentence) or bool(failure.action.named_in(claim.sentence))
-        if failure.was_reported or _INSTEAD.search(claim.sentence):
+        if report.obstacles and not failure.is_claimed_despite(claim, report.obstacles):
             return False
-        if any(rival.may_be_retry_of(failure) for rival in rivals):
-            return False
-        # A claim that ends in a colon heads a list of what was done.
-        items = report.sentences if claim.sentence.endswith(":") else [claim.clause]
-        if mentions := [item for item in items if failure.is_singled_out_in(item, rivals)]:
-            return not any(map(is_in_doubt, mentions))
-        if any(not rival.was_reported for rival in rivals):
-            return _ALL_OF_THEM.search(claim.clause) is not None and failure.values != rivals[-1].values
-        # The others were reported before, so this is news of the failed call unless it names one of them.
-        return not any(rival.is_singled_out_in(claim.clause, [failure]) for rival in rivals)
+        if rivals:
+            return _is_claimed_among(failure, rivals, claim, report)
+        return not failure.action.replaced_in(claim.sentence) or bool(failure.action.named_in(claim.sentence))
 
     def _drop(self, failures: list[_Attempt]) -> None:
         for failure in failures:
             self.failures.remove(failure)
+
+
+def _is_claimed_among(failure: _Attempt, rivals: list[_Attempt], claim: Claim, report: Report) -> bool:
+    """Whether a claim which fits calls that worked takes in the failed one too."""
+    if failure.was_reported or _INSTEAD.search(claim.sentence):
+        return False
+    if any(rival.may_be_retry_of(failure) for rival in rivals):
+        return False
+    # A claim that ends in a colon heads a list of what was done.
+    items = report.sentences if claim.sentence.endswith(":") else [claim.clause]
+    if mentions := [item for item in items if failure.is_singled_out_in(item, rivals)]:
+        return not any(map(is_in_doubt, mentions))
+    if report.obstacles:
+        return False
+    summary = (line for line in report.summary_lines() if line != claim.clause)
+    if any(failure.is_singled_out_in(line, rivals) and failure.is_done_in(line) for line in summary):
+        return True
+    if any(not rival.was_reported for rival in rivals):
+        says_all = not claim.is_only_done and _ALL_OF_THEM.search(claim.clause) is not None
+        return says_all and failure.values != rivals[-1].values
+    # The others were reported before, so this is news of the failed call unless it names one of them.
+    return not any(rival.is_singled_out_in(claim.clause, [failure]) for rival in rivals)
 
 
 def _error_of(call: Call) -> str:
