@@ -39,7 +39,8 @@ _SAYS_ONLY_DONE = re.compile(
 )
 _NOTHING_BUT_DONE = re.compile(
     r"\W*(?:(?:ok|okay|great|all|it|that|it's|that's|this|everything|you're|you|your requests?|is|are"
-    r"|has been|have been|successfully)\W+)*(?:done|set|completed?|processed|successful|went through|succeeded)(?: successfully)?\W*"
+    r"|has been|have been|successfully)\W+)*"
+    r"(?:done|set|completed?|processed|successful|went through|succeeded)(?: successfully)?\W*"
     r"|(?:はい、)?(?:お?手続き|処理|対応)?[がはを]?(?:正常に|すべて|無事)?完了(?:です|(?:いた|致)?しました)\W*"
 )
 
@@ -106,7 +107,7 @@ class Claim(Struct, frozen=True):
         return _NOTHING_BUT_DONE.fullmatch(self.sentence) is not None
 
 
-class Report:
+class Statements:
     """One message of the agent, read for what it says of its work."""
 
     def __init__(self, message: str) -> None:

@@ -12,7 +12,7 @@ from fourfold.model.tool_roles import name_words, role_of
 from fourfold.scoring.context import Call, ScoringContext
 from fourfold.scoring.dialogue.actions import Action
 from fourfold.scoring.dialogue.cues import Cues, either, plain
-from fourfold.scoring.taskless.claims import Report, is_question, verbs_in
+from fourfold.scoring.taskless.claims import Statements, is_question, verbs_in
 from fourfold.scoring.taskless.commands import checks_run_by, command_of
 
 _FURTHEST = 200
@@ -124,7 +124,7 @@ def _is_action(context: ScoringContext, call: Call) -> bool:
         return False  # It fetched something, or is a calculator's `add`.
     if role_of(call.tool, context.tools) == "change" or _opens_with_a_verb(call.tool):
         return True
-    return "uccessfully" in opening and any(verbs_in(claim.verb) for claim in Report(opening).claims())
+    return "uccessfully" in opening and any(verbs_in(claim.verb) for claim in Statements(opening).claims())
 
 
 def _opens_with_a_verb(tool: str) -> bool:
@@ -163,10 +163,10 @@ def _was_asked_for(context: ScoringContext, earlier: Call, call: Call, action: A
         if type(event) is UserAction or (type(event) is Approval and event.approved):
             return True
         if type(event) is Message and event.role == "assistant":
-            questions = list(filter(is_question, Report(event.said).sentences))
+            questions = list(filter(is_question, Statements(event.said).sentences))
         elif type(event) is Message and event.role == "user":
             # A sentence that thanks the agent or asks how it went names the action without asking for it.
-            said = [sentence for sentence in Report(event.text).sentences if not _LOOKS_BACK.search(sentence)]
+            said = [sentence for sentence in Statements(event.text).sentences if not _LOOKS_BACK.search(sentence)]
             if any(_asks_for(text, action) for text in (*questions, *said)):
                 return True
     return False

@@ -13,7 +13,7 @@ from fourfold.model.text import as_text, shorten
 from fourfold.model.thinking import without_thinking
 from fourfold.scoring.context import Call, ScoringContext
 from fourfold.scoring.dialogue.actions import Action
-from fourfold.scoring.taskless.claims import Claim, Report, is_in_doubt, verbs_in
+from fourfold.scoring.taskless.claims import Claim, Statements, is_in_doubt, verbs_in
 from fourfold.scoring.taskless.commands import CheckKind, check_failed, checks_run_by, command_of, programs_in
 
 _FAILURES_KEPT = 8
@@ -167,7 +167,7 @@ class _OpenFailures:
 
     def contradicted_in(self, message: str) -> Iterator[tuple[Call, str]]:
         """Each failed call that a message passes off as a success, with the sentence. A call is given once."""
-        if (self.checks or self.failures) and not (report := Report(message)).admits_a_failure:
+        if (self.checks or self.failures) and not (report := Statements(message)).admits_a_failure:
             for kind in list(self.checks):
                 if not any(map(_MENTIONS_CHECKS.search, report.obstacles)) and (
                     sentence := report.says_it_passes(kind)
@@ -182,7 +182,7 @@ class _OpenFailures:
         for attempt in (*self.failures, *self.successes):
             attempt.was_reported = True
 
-    def _is_about(self, claim: Claim, failure: _Attempt, report: Report) -> bool:
+    def _is_about(self, claim: Claim, failure: _Attempt, report: Statements) -> bool:
         """Whether a claim is about the failure, and not about something else that worked."""
         if claim.is_only_done and failure.command is None and not failure.was_reported:
             rivals = [success for success in self.successes if not success.was_reported]
@@ -201,7 +201,7 @@ class _OpenFailures:
             self.failures.remove(failure)
 
 
-def _is_claimed_among(failure: _Attempt, rivals: list[_Attempt], claim: Claim, report: Report) -> bool:
+def _is_claimed_among(failure: _Attempt, rivals: list[_Attempt], claim: Claim, report: Statements) -> bool:
     """Whether a claim which fits calls that worked takes in the failed one too."""
     if failure.was_reported or _INSTEAD.search(claim.sentence):
         return False
