@@ -99,9 +99,9 @@ def test_a_wrong_look_up_is_a_cause_where_looking_up_is_the_job(actions, kinds):
 
 
 def test_an_error_that_successes_get_past_is_ranked_by_the_trials_that_did_not():
-    recovered = chat(call("ship", "Error: timeout"), call("ship"), task_success=True)
+    recovered = chat(call("ship", "Error: 503 busy"), call("ship"), task_success=True)
     others = [chat(says("Hello"), task_success=success) for success in [True] * 2 + [False] * 5]
-    write("r.jsonl", [failing("Error: timeout")] * 2 + [recovered] * 4 + others)
+    write("r.jsonl", [failing("Error: 503 busy")] * 2 + [recovered] * 4 + others)
     (cause,) = fourfold.diagnose("r.jsonl").causes
     assert (cause.failed_trials, cause.successful_trials, cause.got_past_trials) == (2, 0, 4)
     assert "where the agent did not get past it (it did in 4 trials)" in fourfold_cli("diagnose", "r.jsonl").flat
