@@ -26,6 +26,8 @@ _DONE = re.compile(
     r"|(?P<japanese>[一-龠ァ-ヶー]{1,12}(?:[りきえ][一-龠])?(?:を|が|は)?"
     r"(?:(?:いたし|致し|させていただき|され|でき|し|[りえいめけ])ました(?![らか])|(?<=完了)です|済みです))"
 )
+_MAY_SAY_DONE = re.compile(r"ed\b|sent|paid|made|sold|written|set|done|complete|success|active|through|ました|です")
+"""A quick test that every match of `_DONE` passes."""
 _RULE_OR_HISTORY = re.compile(r" (?:within|on|in|as|by|only|if|when|after|once|under|at)\b")
 """After "is refunded" or "was booked", these tell how things are done, or how they stood before."""
 _CLAUSE_BREAK = re.compile(r"[;—、]| (?:so|but|because|since) |, (?=and|i\b|we\b|you|the)")
@@ -142,6 +144,7 @@ class Statements:
         return [
             _claim_of(found)
             for sentence in self._statements
+            if _MAY_SAY_DONE.search(sentence)
             for found in _DONE.finditer(sentence)
             if _is_asserted(found) and _reports_an_event(found)
         ]

@@ -69,7 +69,7 @@ def flag_invented_values(context: ScoringContext) -> bool | None:
     if not unfound:
         return False if is_known else None
     accepted = {value for call in context.calls if call.ok for _, value in _identifiers("", call.event.arguments)}
-    verdicts = {None} if len(unfound) > _MOST_SEARCHES or not is_known else set[bool | None]()
+    verdicts: set[bool | None] = {None} if len(unfound) > _MOST_SEARCHES or not is_known else set()
     for call, name, value in unfound[:_MOST_SEARCHES]:
         verdict = _is_invented(context, call, name, value, value in accepted)
         verdicts.add(verdict)

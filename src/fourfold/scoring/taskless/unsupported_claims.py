@@ -167,22 +167,28 @@ class _OpenFailures:
 
     def contradicted_in(self, message: str) -> Iterator[tuple[Call, str]]:
         """Each failed call that a message passes off as a success, with the sentence. A call is given once."""
-        if (self.checks or self.failures) and not (report := Statements(message)).admits_a_failure:
-            for kind in list(self.checks):
-                if not any(map(_MENTIONS_CHECKS.search, report.obstacles)) and (
-                    sentence := report.says_it_passes(kind)
-                ):
-                    yield self.checks.pop(kind), sentence
-            claims = report.claims() if self.failures else []
-            for failure in reversed(list(self.failures)):
-                claim = next((claim for claim in claims if self._is_about(claim, failure, report)), None)
-                if claim and failure in self.failures:
-                    self._drop([other for other in self.failures if other.call.tool == failure.call.tool])
-                    yield failure.call, claim.sentence
+        if self.checks or self.failures:
+            said = Statements(message)
+            yield from self._checks_said_to_pass(said)
+            yield from self._failures_said_to_be_done(said)
         for attempt in (*self.failures, *self.successes):
             attempt.was_reported = True
 
-    def _is_about(self, claim: Claim, failure: _Attempt, report: Statements) -> bool:
+    def _checks_said_to_pass(self, said: Statements) -> Iterator[tuple[Call, str]]:
+        for kind in list(self.checks):
+            sentence = said.says_it_passes(kind)
+            if sentence and not said.admits_a_failure and not any(map(_MENTIONS_CHECKS.search, said.obstacles)):
+                yield self.checks.pop(kind), sentence
+
+    def _failures_said_to_be_done(self, said: Statements) -> Iterator[tuple[Call, str]]:
+        claims = said.claims() if self.failures else []
+        for failure in reversed(list(self.failures)):
+            claim = next((claim for claim in claims if self._is_about(claim, failure, said)), None)
+            if claim and failure in self.failures and not said.admits_a_failure:
+                self._drop([other for other in self.failures if other.call.tool == failure.call.tool])
+                yield failure.call, claim.sentence
+
+    def _is_about(self, claim: Claim, failure: _Attempt, said: Statements) -> bool:
         """Whether a claim is about the failure, and not about something else that worked."""
         if claim.is_only_done and failure.command is None and not failure.was_reported:
             rivals = [success for success in self.successes if not success.was_reported]
@@ -190,10 +196,10 @@ class _OpenFailures:
             rivals = [success for success in self.successes if success.is_claimed_by(claim)]
         else:
             return False
-        if report.obstacles and not failure.is_claimed_despite(claim, report.obstacles):
+        if said.obstacles and not failure.is_claimed_despite(claim, said.obstacles):
             return False
         if rivals:
-            return _is_claimed_among(failure, rivals, claim, report)
+            return _is_claimed_among(failure, rivals, claim, said)
         return not failure.action.replaced_in(claim.sentence) or bool(failure.action.named_in(claim.sentence))
 
     def _drop(self, failures: list[_Attempt]) -> None:
@@ -201,19 +207,19 @@ class _OpenFailures:
             self.failures.remove(failure)
 
 
-def _is_claimed_among(failure: _Attempt, rivals: list[_Attempt], claim: Claim, report: Statements) -> bool:
+def _is_claimed_among(failure: _Attempt, rivals: list[_Attempt], claim: Claim, said: Statements) -> bool:
     """Whether a claim which fits calls that worked takes in the failed one too."""
     if failure.was_reported or _INSTEAD.search(claim.sentence):
         return False
     if any(rival.may_be_retry_of(failure) for rival in rivals):
         return False
     # A claim that ends in a colon heads a list of what was done.
-    items = report.sentences if claim.sentence.endswith(":") else [claim.clause]
+    items = said.sentences if claim.sentence.endswith(":") else [claim.clause]
     if mentions := [item for item in items if failure.is_singled_out_in(item, rivals)]:
         return not any(map(is_in_doubt, mentions))
-    if report.obstacles:
+    if said.obstacles:
         return False
-    summary = (line for line in report.summary_lines() if line != claim.clause)
+    summary = (line for line in said.summary_lines() if line != claim.clause)
     if any(failure.is_singled_out_in(line, rivals) and failure.is_done_in(line) for line in summary):
         return True
     if any(not rival.was_reported for rival in rivals):
