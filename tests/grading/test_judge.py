@@ -72,10 +72,10 @@ def test_unreadable_cut_off_and_refused_replies_are_unknown_counted_and_asked_ag
     store(list(replies))
     with judge_server(lambda request: replies[last_words(request)](request)) as server:
         report = judged()
-        assert report["problems"] == {"unreadable": 4, "cut_off": 2, "refused": 1, "rejected": 1, "no_reply": 2}
+        assert report["problems"] == {"unreadable": 3, "cut_off": 2, "refused": 2, "rejected": 1, "no_reply": 2}
         assert (report["unknown"], report["cannot_tell"], report["cost_usd"]) == (10, 1, pytest.approx(0.018))
         assert (metric("success_rate").n, metric("success_rate").unknown) == (1, 11)
-        assert "The judge left 4 trials undecided: unreadable reply." in map(str, fourfold.score("v1").on_judge)
+        assert "The judge left 3 trials undecided: unreadable reply." in map(str, fourfold.score("v1").on_judge)
         server.script = lenient
         report = judged()
     assert (report["this_pass"]["requests"], report["problems"], metric("success_rate").n) == (10, {}, 11)

@@ -11,7 +11,7 @@ from judging import CRITERION, exported, imported, metric, store
 import fourfold
 from fourfold.analysis.scorecard import Estimate
 from fourfold.api.review import review_queue, review_sheet, save_review
-from fourfold.llm.client import ProviderError
+from fourfold.llm.outages import ProviderError
 from fourfold.model.events import Exchange, ModelCall, ToolCall
 from fourfold.model.metrics import REVIEW_DIMENSIONS
 from fourfold.model.trial import Stop, Trial

@@ -10,11 +10,13 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from model_server import Response, completion, model_server
 
-from fourfold.llm.client import Client, Endpoint, ProviderError
+from fourfold.llm.client import Client
+from fourfold.llm.endpoint import Endpoint
+from fourfold.llm.outages import ProviderError
 from fourfold.llm.retries import retry_delay_s
 from fourfold.model.errors import InputError
 
-HELLO = [{"role": "user", "content": "こんにちは"}]
+HELLO = {"model": "m", "messages": [{"role": "user", "content": "こんにちは"}]}
 
 
 @pytest.mark.parametrize(
@@ -23,8 +25,9 @@ HELLO = [{"role": "user", "content": "こんにちは"}]
 def test_only_trouble_that_may_pass_is_tried_again(status, requests):
     with model_server(lambda _: Response(status=status)) as server, pytest.raises(ProviderError) as raised:
         Client(Endpoint(model="m", base_url=server.url, retries=2)).complete(HELLO)
-    assert (raised.value.status, str(raised.value)) == (status, f"Error code: {status} - scripted failure")
-    assert server.requests == [{"model": "m", "messages": HELLO}] * requests
+    assert raised.value.status == status
+    assert str(raised.value) == f"the model provider answered with status {status}: scripted failure"
+    assert server.requests == [HELLO] * requests
 
 
 @pytest.mark.parametrize(
@@ -65,7 +68,7 @@ def test_the_proxy_and_the_headers_come_from_the_environment(monkeypatch):
     class Proxy(BaseHTTPRequestHandler):
         def do_POST(self):
             self.rfile.read(int(self.headers["Content-Length"]))
-            seen.update(self.headers, url=self.path)
+            seen.update({name.lower(): value for name, value in self.headers.items()}, url=self.path)
             self.send_response(200)
             self.end_headers()
             self.wfile.write(completion("from the proxy").body)
@@ -86,7 +89,7 @@ def test_the_proxy_and_the_headers_come_from_the_environment(monkeypatch):
         assert Client(Endpoint(model="m")).complete(HELLO).text == "from the proxy"
     assert seen["url"] == f"{server.url}/chat/completions"
     names = ("Authorization", "OpenAI-Organization", "OpenAI-Project", "X-Team")
-    assert [seen[name] for name in names] == ["Bearer key", "org", "project", "a:b"]
+    assert [seen[name.lower()] for name in names] == ["Bearer key", "org", "project", "a:b"]
 
 
 @pytest.mark.parametrize("key", ["ｋｅｙ", "first\nsecond"])

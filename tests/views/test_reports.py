@@ -82,6 +82,7 @@ def test_junit_has_a_case_for_each_task_and_gate():
     }
     assert [root.get(count) for count in ("tests", "failures", "errors")] == ["8", "4", "2"]
     assert root.find(".//testcase[@name='good']").get("time") == "3.000"
+    assert [suite.get("time") for suite in (root, *root)] == ["9.000", "9.000", "0.000"]
 
 
 @pytest.mark.parametrize(("source", "output", "said"), [("log.jsonl", "r.pdf", ".md"), ("absent", "r.md", "no such")])

@@ -11,7 +11,7 @@ from msgspec import structs
 from fourfold.analysis.replay import Replay, ReplayedTrial
 from fourfold.harness.replay.playback import replay_trials, unsafe_replay_reason
 from fourfold.harness.replay.tape import ReplayDifference
-from fourfold.llm.client import Endpoint
+from fourfold.llm.endpoint import Endpoint
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener

@@ -1,24 +1,23 @@
 """Putting requests to the judge: several at once, each content once, within a spending cap, and kept as they come."""
 
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Literal
 
 from msgspec import Struct, structs
 
 from fourfold.grading.judge_request import Request
-from fourfold.llm.client import Client, ModelReply, ProviderError
-from fourfold.llm.outages import is_outage
+from fourfold.llm.client import Client, RequestFailed
+from fourfold.llm.endpoint import Endpoint
+from fourfold.llm.replies import ModelReply
 from fourfold.model.credentials import Redactor
 from fourfold.model.errors import InputError
-from fourfold.model.events import Usage
-from fourfold.model.prices import Price
+from fourfold.model.events import ModelCall, Usage
+from fourfold.model.prices import Price, charge_for, cost_of
 from fourfold.store.judgments import Judgment, JudgmentLog
 
-PriceFor = Callable[[int], Price | None]
-"""The judge's price for a request of so many tokens."""
-
-_WRONG_SETTINGS = (401, 403, 404)
+_NO_ACCESS = (401, 403, 404)
 _OUTAGES_IN_A_ROW = 8
 
 
@@ -49,16 +48,22 @@ class PassSummary(Struct):
     """The first that the endpoint gave."""
 
 
-def cost_of(usage: Usage | None, price_for: PriceFor) -> float | None:
-    """The cost of a request in US dollars. None without both token counts or without a price."""
-    if usage is None or usage.input_tokens is None or usage.output_tokens is None:
-        return None
-    price = price_for(usage.input_tokens)
-    return price.cost(usage) if price else None
+class JudgePrices(Struct, frozen=True):
+    """What the judge's requests cost, in US dollars. A cost is None without a price."""
+
+    endpoint: Endpoint
+    user_prices: Mapping[str, Price]
+
+    def likely_usd(self, usage: Usage) -> float | None:
+        call = ModelCall(self.endpoint.model, usage, provider=self.endpoint.provider, timestamp=int(time.time()))
+        return cost_of(call, self.user_prices)
+
+    def paid_usd(self, reply: ModelReply) -> float | None:
+        return charge_for(reply.as_call(self.endpoint, self.user_prices), self.user_prices)
 
 
 def estimate(
-    judge: str, waiting: Iterable[tuple[int, Request]], log: JudgmentLog, price_for: PriceFor
+    judge: str, waiting: Iterable[tuple[int, Request]], log: JudgmentLog, prices: JudgePrices
 ) -> JudgeEstimate:
     """Estimate the requests, tokens and cost of judging the waiting trials, without sending anything."""
     trials, keys, usage, cost = 0, set(), Usage(0, 0), 0.0
@@ -67,8 +72,8 @@ def estimate(
         if request.key not in keys and not log.cached(request.key):
             keys.add(request.key)
             likely = request.likely_usage
-            usage, cost = usage + likely, cost + (cost_of(likely, price_for) or 0)
-    known = not keys or price_for(0) is not None
+            usage, cost = usage + likely, cost + (prices.likely_usd(likely) or 0)
+    known = not keys or prices.likely_usd(Usage(0, 0)) is not None
     return JudgeEstimate(
         judge, trials, len(keys), usage.input_tokens or 0, usage.output_tokens or 0, cost if known else None
     )
@@ -91,15 +96,17 @@ class Dispatcher:
         self,
         client: Callable[[], Client],
         log: JudgmentLog,
-        price_for: PriceFor,
+        prices: JudgePrices,
         redactor: Redactor,
         on_progress: Callable[[int], object],
     ) -> None:
-        self._client, self._log, self._price_for = client, log, price_for
+        self._client, self._log, self._prices = client, log, prices
         self._redactor, self._on_progress = redactor, on_progress
         self._sent: dict[str, _Sent] = {}
         self._spent_usd = 0.0
         self._outages = 0
+        self._refused_settings: RequestFailed | None = None
+        self._has_been_answered = False
         self.done = PassSummary()
 
     def run(self, waiting: Iterable[tuple[int, Request]], concurrency: int, cap_usd: float | None) -> PassSummary:
@@ -112,13 +119,14 @@ class Dispatcher:
                 elif judgment := self._log.cached(request.key):
                     self._keep([row], judgment, asked=False)
                 elif not self.done.ending:
-                    likely = cost_of(request.likely_usage, self._price_for) or 0
+                    likely = self._prices.likely_usd(request.likely_usage) or 0
                     while self._sent and (len(self._sent) >= concurrency or self._exceeds(cap_usd, likely)):
                         self._collect()
                     if self._exceeds(cap_usd, likely):
                         self.done.ending = "spending_cap"
                     if not self.done.ending:
-                        reply = pool.submit(_ask, self._client(), request)
+                        client = self._client()
+                        reply = pool.submit(client.complete, request.body(client.endpoint))
                         self._sent[request.key] = _Sent(request, reply, [row], likely)
             while self._sent:
                 self._collect()
@@ -132,31 +140,44 @@ class Dispatcher:
         return self._spent_usd + more_usd + sum(sent.likely_usd for sent in self._sent.values()) > cap_usd
 
     def _collect(self) -> None:
+        """Take the replies that have come. Raises InputError if they show that the judge's settings are wrong."""
+        self._collect_next()
+        # One answer among the requests under way shows that the settings work, and that only one trial was refused.
+        while self._refused_settings and self._sent and not self._has_been_answered:
+            self._collect_next()
+        if self._refused_settings and not self._has_been_answered:
+            raise self._settings_error(self._refused_settings)
+
+    def _settings_error(self, error: RequestFailed) -> InputError:
+        return InputError(f"{self._redactor.redact(error.as_sentence)} Check `judge` in fourfold.yaml, and its key.")
+
+    def _collect_next(self) -> None:
         wait([sent.reply for sent in self._sent.values()], return_when=FIRST_COMPLETED)
         for sent in [sent for sent in self._sent.values() if sent.reply.done()]:
             del self._sent[sent.request.key]
             self.done.requests += 1
             try:
                 judgment = self._answered(sent, sent.reply.result())
-            except ProviderError as error:
+            except RequestFailed as error:
                 judgment = self._failed(sent, error)
             self._keep(sent.rows, judgment, asked=True)
 
     def _answered(self, sent: _Sent, reply: ModelReply) -> Judgment:
-        self._outages = 0
+        self._outages, self._has_been_answered = 0, True
         judgment = sent.request.read(reply)
         judgment = structs.replace(judgment, verdicts=self._redactor.redact(judgment.verdicts))
-        cost = cost_of(reply.usage, self._price_for)
+        cost = self._prices.paid_usd(reply)
         self._spent_usd += sent.likely_usd if cost is None else cost
         self._log.add_reply(judgment, reply.usage, cost)
         return judgment
 
-    def _failed(self, sent: _Sent, error: ProviderError) -> Judgment:
-        message = self._redactor.redact(str(error))
-        if error.status in _WRONG_SETTINGS:
-            raise InputError(f"the judge's endpoint said: {message} Check `judge` in fourfold.yaml, and its key.")
-        self.done.error = self.done.error or message
-        self._outages = self._outages + 1 if is_outage(error) else 0
+    def _failed(self, sent: _Sent, error: RequestFailed) -> Judgment:
+        if error.status in _NO_ACCESS:
+            raise self._settings_error(error)
+        if error.wrong_settings:
+            self._refused_settings = error
+        self.done.error = self.done.error or self._redactor.redact(str(error))
+        self._outages = self._outages + 1 if error.blame == "provider" else 0
         if self._outages >= _OUTAGES_IN_A_ROW:
             self.done.ending = "outage"
         return Judgment(sent.request.key, problem="no_reply" if self._outages else "rejected")
@@ -169,9 +190,3 @@ class Dispatcher:
             self.done.judged += len(rows)
             self.done.cached += len(rows) - asked
         self._on_progress(self.done.judged + self.done.failed)
-
-
-def _ask(client: Client, request: Request) -> ModelReply:
-    # A server without schemas can be given another `response_format` in the judge's parameters.
-    response_format = client.endpoint.parameters.get("response_format", request.response_format)
-    return client.complete(request.messages, response_format=response_format)

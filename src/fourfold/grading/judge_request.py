@@ -1,6 +1,5 @@
 """One request to the judge, and its reply as verdicts."""
 
-import os
 import re
 from collections.abc import Sequence
 from itertools import count
@@ -11,7 +10,9 @@ from msgspec import UNSET
 
 from fourfold.grading.judge_questions import SHEET, JudgeQuestion
 from fourfold.grading.judge_reply import JudgeAnswer, answers_in
-from fourfold.llm.client import Endpoint, ModelReply
+from fourfold.llm.endpoint import Endpoint
+from fourfold.llm.replies import ModelReply
+from fourfold.llm.requests import request_body, with_reply_schema
 from fourfold.model.events import Message, ModelCall, ToolCall, Usage
 from fourfold.model.score import TrialScore
 from fourfold.model.text import digest, shorten
@@ -36,12 +37,16 @@ _YES_NO = ["yes", "no", "cannot_tell"]
 _ONE_TO_FIVE = ["1", "2", "3", "4", "5", "cannot_tell"]
 _TOKENS_AN_ANSWER = 80
 _SMALLEST_CONTEXT = 2000
+_MOST_UNIONS_IN_MESSAGES = 16
+"""Anthropic's limit on a schema's fields with several types. Each answer has one, its step."""
 _A_TOKEN_AT_LEAST = re.compile(r"[A-Za-z]+|[0-9]+|[^\x00-\x7f]{4}")
 
 
 def judge_name(endpoint: Endpoint) -> str:
     """The model, and a hash of all else that bears on its verdicts: the server, the parameters, the instructions."""
-    server = (endpoint.base_url or os.environ.get("OPENAI_BASE_URL") or "").rstrip("/")
+    server = (endpoint.server or "").rstrip("/")
+    if endpoint.api != "chat":
+        server += f" {endpoint.api}"
     return f"{endpoint.model}#{digest((server, endpoint.parameters, _INSTRUCTIONS))[:6]}"
 
 
@@ -66,19 +71,19 @@ class Request:
         questions = {name: {"question": ask.text, "choices": _choices(ask)} for name, ask in self.asks.items()}
         self._data = msgspec.json.encode({"trial": record, "questions": questions}).decode()
 
-    @property
-    def messages(self) -> list[dict[str, Any]]:
-        return [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": self._data}]
-
-    @property
-    def response_format(self) -> dict[str, Any]:
+    def body(self, endpoint: Endpoint) -> dict[str, Any]:
+        """The request in the form of the endpoint's API."""
+        messages = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": self._data}]
+        body = request_body(endpoint, messages)
+        if endpoint.api == "messages" and len(self.asks) > _MOST_UNIONS_IN_MESSAGES:
+            return body  # The instructions describe the reply as well.
         # The reason comes first, so that the answer follows from it and not the other way round.
         cited = {"reason": {"type": "string"}, "step": {"type": ["integer", "null"]}}
         answers = {
             name: _object(cited | {"answer": {"type": "string", "enum": _choices(ask)}})
             for name, ask in self.asks.items()
         }
-        return {"type": "json_schema", "json_schema": {"name": "verdicts", "strict": True, "schema": _object(answers)}}
+        return with_reply_schema(endpoint, body, "verdicts", _object(answers))
 
     @property
     def likely_usage(self) -> Usage:

@@ -11,6 +11,7 @@ from fourfold.harness.children import child_problem, new_refusals_file, refuse_i
 from fourfold.harness.config import RunConfig
 from fourfold.harness.context import NoTrial, in_tool
 from fourfold.harness.coverage import Coverage, Observer, account_extent
+from fourfold.harness.recording.offered_tools import offered_tools
 from fourfold.harness.recording.requests import RequestHistory
 from fourfold.harness.result_wording import says_no_such_tool
 from fourfold.harness.state_changes import changes_between
@@ -107,6 +108,8 @@ class Session:
         # What only some agents need.
         self.traffic: RequestHistory | None = None
         """The agent's requests to its models, once it has made one."""
+        self._noted_tools: set[str] = set()
+        """The tools that are known to exist, though they may be in no list."""
         self.url_token: str | None = None
         self.own_port: int | None = None
         """With the token, where on loopback the trial is served, if it is."""
@@ -278,6 +281,7 @@ class Session:
 
     def note_tool(self, name: str) -> None:
         """Note that a tool exists though nothing defines it, so that its calls are not taken for made-up ones."""
+        self._noted_tools.add(name)
         toolbox, found = self.config.toolbox, self.log.found_tools
         has_tool_list = toolbox.complete or bool(found)
         if has_tool_list and name not in toolbox.by_name and name not in found:
@@ -354,9 +358,18 @@ class Session:
             state=self.final_state,
             initial_state=self.initial_state,
             task=self.task,
-            tools=self.config.toolbox.tools + tuple(self.log.found_tools.values()),
+            tools=self._tools(merged.events),
             metadata={"output": clean_text(output)} if output else {},
         )
+
+    def _tools(self, events: Iterable[Event]) -> tuple[Tool, ...]:
+        """The tools that the project and the trial know. If the project has no list, the requests give one."""
+        toolbox, found = self.config.toolbox, self.log.found_tools
+        if self.traffic and not toolbox.complete and (offered := offered_tools(events)):
+            # A request may list only some of the tools. A guarded tool keeps its own definition.
+            noted = {name: Tool(name) for name in sorted(self._noted_tools)}
+            found = noted | offered | {name: tool for name, tool in found.items() if tool != Tool(name)}
+        return toolbox.tools + tuple(found.values())
 
 
 def _after_request(events: list[Event], request: str) -> list[Event]:

@@ -6,9 +6,11 @@ from collections import deque
 from typing import Any
 
 from fourfold.harness.session import Session, TrialUser, Waiting
-from fourfold.llm.client import ProviderError
-from fourfold.model.events import Approval, Message, ModelCall
+from fourfold.llm.client import RequestFailed
+from fourfold.llm.requests import request_body
+from fourfold.model.events import Approval, Message
 from fourfold.model.task import User
+from fourfold.model.trial import WRONG_SETTINGS
 from fourfold.scoring.dialogue import asks_approval, yes_or_no
 
 _DONE = "[DONE]"
@@ -98,14 +100,17 @@ class SimulatedUser:
         messages += self._conversation(question)
         session.waiting = Waiting("user", time.monotonic())
         try:
-            reply = client.complete(messages)
-            call = ModelCall(client.endpoint.model, reply.usage)
+            reply = client.complete(request_body(client.endpoint, messages))
+            call = reply.as_call(client.endpoint, session.config.prices)
             cost = session.config.budget.charge(call, session.config.prices, (messages, reply.text))
             session.user_cost_usd = None if cost is None else (session.user_cost_usd or 0) + cost
-            if reply.cut_off or not reply.text.strip():
-                raise ProviderError("its reply was cut off or empty")
-        except ProviderError as error:
-            session.abort("user", f"the simulated user failed: {error}")
+            if reply.cut_off or reply.was_filtered or not reply.text.strip():
+                raise RequestFailed("its reply was cut off or empty")
+        except RequestFailed as error:
+            if error.wrong_settings:
+                session.abort("harness", f"{WRONG_SETTINGS}{error.as_sentence} Check `user_model` in fourfold.yaml.")
+            else:
+                session.abort("user", f"the simulated user failed: {error}")
         session.require_open()
         session.waiting = None
         # "Yes, go ahead. [DONE]" must still reach the agent; "Thanks! [DONE]" need not.

@@ -1,1 +1,1 @@
-"""The one model client, for any OpenAI-compatible endpoint."""
+"""The client for the models that Fourfold asks itself, and the providers' wire formats."""

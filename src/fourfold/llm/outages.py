@@ -6,7 +6,6 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from fourfold.llm.client import ProviderError
 from fourfold.model.text import shorten
 
 Blame = Literal["provider", "request", "length"]
@@ -29,6 +28,14 @@ _TOO_LONG = re.compile(
     r"|exceeds? (?:the )?(?:available )?context[ _](?:window|size|limit)|exceeds the maximum number of tokens",
     re.IGNORECASE,
 )
+
+
+class ProviderError(Exception):
+    """The endpoint gave no usable reply."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 class ModelFailure(Struct, frozen=True):

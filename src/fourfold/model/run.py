@@ -7,12 +7,13 @@ from msgspec import Meta, Struct, ValidationError, convert, field
 
 from fourfold.model.language import Phrase, phrase
 
-Ending = Literal["interrupted", "spending_cap", "outage", "verdict"]
+Ending = Literal["interrupted", "spending_cap", "outage", "verdict", "settings"]
 
 ENDINGS: dict[Ending | None, Phrase] = {
     "interrupted": phrase("it was interrupted"),
     "spending_cap": phrase("it reached its spending cap"),
     "outage": phrase("the model provider kept failing"),
+    "settings": phrase("the model provider refused its settings"),
     "verdict": phrase("the verdict was already sure"),
     None: phrase("some trials were not finished"),
 }

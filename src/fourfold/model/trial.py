@@ -23,6 +23,8 @@ NOTHING_SEEN: tuple[Channel, ...] = ("calls", "dialogue", *TRANSCRIPT)
 """What a record with no timeline cannot show."""
 
 StopKind = Literal["crash", "timeout", "step_limit", "provider", "user", "harness", "spending_cap"]
+WRONG_SETTINGS = "wrong settings: "
+"""How the message of a `harness` stop begins when no other trial of the run could do better."""
 
 HumanScore = Annotated[float, Meta(ge=1, le=5)]
 

@@ -14,7 +14,7 @@ from msgspec import Meta, Struct, structs
 from fourfold.analysis.comparison.gate_settings import GateSettings, parse_gate_settings
 from fourfold.formats.fields import FieldError, as_id, convert
 from fourfold.formats.io.entries import read_entries
-from fourfold.llm.client import Endpoint
+from fourfold.llm.endpoint import Endpoint
 from fourfold.model.credentials import Redactor
 from fourfold.model.errors import InputError
 from fourfold.model.personal_data import check_pattern, find_personal_data

@@ -6,7 +6,7 @@ from functools import cache, partial
 from msgspec import structs
 
 from fourfold.grading.calibration import calibrate
-from fourfold.grading.judge_pass import Dispatcher, JudgeEstimate, PassSummary, estimate
+from fourfold.grading.judge_pass import Dispatcher, JudgeEstimate, JudgePrices, PassSummary, estimate
 from fourfold.grading.judge_questions import open_questions, with_verdicts_of
 from fourfold.grading.judge_request import Request, judge_name
 from fourfold.grading.predictions import Predictions, predict
@@ -14,7 +14,6 @@ from fourfold.grading.reports import JudgeReport, count_judgments
 from fourfold.llm.client import Client
 from fourfold.model.errors import InputError
 from fourfold.model.language import Phrase
-from fourfold.model.prices import price_of
 from fourfold.model.trial import Trial
 from fourfold.project.listener import Listener
 from fourfold.project.settings import Project, no_price
@@ -103,12 +102,12 @@ class JudgePass:
             )
         self._run, self._scorer, self._sheet, self._endpoint = run, scorer, sheet, settings.judge
         self._name = judge_name(settings.judge)
-        self._price_for = partial(price_of, settings.judge.model, settings.prices)
+        self._prices = JudgePrices(settings.judge, settings.prices)
 
     def estimate(self) -> JudgeEstimate:
         with self._run.store.connect() as db:
             log = JudgmentLog(db, self._run, self._name)
-            return estimate(self._name, self._waiting(log), log, self._price_for)
+            return estimate(self._name, self._waiting(log), log, self._prices)
 
     def run(
         self, cap_usd: float | None, concurrency: int | None, on_estimate: Callable[[JudgeEstimate], bool] | None
@@ -129,7 +128,7 @@ class JudgePass:
             dispatcher = Dispatcher(
                 client,
                 log,
-                self._price_for,
+                self._prices,
                 self._scorer.redactor,
                 lambda done: progress and progress(done, planned.trials),
             )

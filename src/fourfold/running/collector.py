@@ -8,11 +8,12 @@ from msgspec import structs
 
 from fourfold.analysis.comparison.totals import RunTotals
 from fourfold.harness.engine import Job
+from fourfold.model.errors import InputError
 from fourfold.model.events import ModelCall
 from fourfold.model.prices import has_price
 from fourfold.model.run import Ending
 from fourfold.model.score import TrialScore
-from fourfold.model.trial import Trial
+from fourfold.model.trial import WRONG_SETTINGS, Trial
 from fourfold.project.settings import no_price
 from fourfold.running.plan import RunPlan
 from fourfold.store.runs import StoredRun
@@ -47,6 +48,8 @@ class TrialCollector:
         self._writer, self._on_trial, self._stopper = writer, on_trial, stopper
         self._done: set[tuple[str, int]] = set()
         self._finished = self._outages = 0
+        self._wrong_settings: str | None = None
+        """What a provider said of settings that no trial can be run with."""
         self._cut_short: dict[tuple[str, int], TrialScore] = {}
         """Stored trials that are to be run again. They count until they have been."""
         self._with_violations: dict[tuple[str, int], tuple[Trial, ...]] = {}
@@ -54,6 +57,7 @@ class TrialCollector:
 
     def run(self, jobs: Iterable[Job], runner: Runner) -> None:
         plan, run_id = self.plan, self.stored.info.run_id
+        resume = f"fourfold run --resume --id {shlex.quote(run_id)}"
         try:
             self._count_stored_trials()
             waiting = (job for job in jobs if (job[0].task_id, job[1]) not in self._done)
@@ -62,9 +66,11 @@ class TrialCollector:
         except KeyboardInterrupt:
             self._writer.commit()
             self.stored.update(ending="interrupted")
-            resume = f"fourfold run --resume --id {shlex.quote(run_id)}"
             plan.scorer.listener.notice(f"interrupted. {self._finished:,} finished trials are kept. To go on: {resume}")
             raise
+        if self._wrong_settings:
+            self.stored.update(ending="settings")
+            raise InputError(f"{self._wrong_settings} To go on: {resume}").at(f'the run "{run_id}" was stopped')
         if self._stopper and self._stopper.stopped:
             self.ending = self.ending or "verdict"
         for score in self._cut_short.values():
@@ -108,6 +114,8 @@ class TrialCollector:
         self._finished += 1
         if self._cut_short:
             self._cut_short.pop(trial.key, None)
+        if kept.stop and kept.stop.kind == "harness" and kept.stop.message.startswith(WRONG_SETTINGS):
+            self._wrong_settings = self._wrong_settings or kept.stop.message.removeprefix(WRONG_SETTINGS)
         self._outages = self._outages + 1 if trial.stop and trial.stop.kind in ("provider", "user") else 0
         cost_is_unknown = not trial.stop and "average_cost_usd" not in score.counts
         if budget.cap_usd is not None and cost_is_unknown and not self._chargeable_calls(trial):
@@ -128,7 +136,9 @@ class TrialCollector:
             self._on_trial(score)
 
     def _should_stop(self) -> bool:
-        if self.plan.config.budget.closed:
+        if self._wrong_settings:
+            self.ending = "settings"
+        elif self.plan.config.budget.closed:
             self.ending = "spending_cap"
         elif self._outages >= max(_OUTAGES_IN_A_ROW, 2 * self.plan.config.concurrency):
             self.ending = "outage"

@@ -12,7 +12,8 @@ from fourfold.formats.io.decoding import read_bytes, to_text
 from fourfold.harness.agents.python import FunctionAdapter, framework_adapter
 from fourfold.harness.config import Agent, Budget, LiveTool, RunConfig
 from fourfold.harness.tools.discovery import reachable_tools
-from fourfold.llm.client import Client, Endpoint
+from fourfold.llm.client import Client
+from fourfold.llm.endpoint import Endpoint
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.patterns import name_matches
 from fourfold.model.prices import price_of

@@ -11,6 +11,7 @@ import msgspec
 from msgspec import structs
 
 from fourfold.model.errors import InputError
+from fourfold.model.events import ModelCall
 from fourfold.model.run import RunInfo, now
 from fourfold.model.task import Task
 from fourfold.model.text import digest
@@ -115,7 +116,18 @@ def as_it_was(project: Project, run: StoredRun) -> Project:
             then[name] = today[name]
         elif run.info.options is not None and name not in run.info.options:
             then.pop(name, None)  # It came from the settings file, and has been taken out since.
+    for name in _correctable(run):
+        if name not in (run.info.options or ()) and isinstance(today.get(name), dict):
+            then[name] = today[name]
     return Project(project.root, parse_settings(then))
+
+
+def _correctable(run: StoredRun) -> tuple[str, ...]:
+    """The models that may be corrected after a provider refused a run's settings. An agent that has run may not."""
+    if run.info.ending != "settings":
+        return ()
+    has_run = any(type(event) is ModelCall for trial in run.trials() for event in trial.events)
+    return ("user_model",) if has_run or run.summary().settled else ("agent", "user_model")
 
 
 def continue_run(plan: RunPlan, run: StoredRun, agent: Any, allow_changes: bool) -> None:
@@ -129,7 +141,7 @@ def continue_run(plan: RunPlan, run: StoredRun, agent: Any, allow_changes: bool)
             f'the tasks have changed since the run "{old.run_id}" started ({", ".join(changed[:5])}), '
             "so it cannot be resumed. Put them back, or start a new run."
         )
-    for what in ("agent", "model", "prompt"):
+    for what in () if "agent" in _correctable(run) else ("agent", "model", "prompt"):
         if getattr(old, what) != getattr(new, what):
             raise InputError(
                 f'the {what} has changed since the run "{old.run_id}" started. Put it back, or start a new run.'
@@ -150,6 +162,9 @@ def continue_run(plan: RunPlan, run: StoredRun, agent: Any, allow_changes: bool)
         )
     options = None if old.options is None else tuple(sorted({*old.options, *plan.options}))
     run.update(
+        agent=new.agent,
+        model=new.model,
+        prompt=new.prompt,
         planned=new.planned,
         trials_per_task=new.trials_per_task,
         settings=new.settings,

@@ -6,17 +6,22 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-import msgspec
-
 from fourfold.formats.io.decoding import call_arguments
 from fourfold.harness.config import Agent, LiveTool
 from fourfold.harness.recording.traffic import Traffic
 from fourfold.harness.session import Session, Waiting
 from fourfold.harness.tools.guard import call_by_name, error_text
 from fourfold.harness.values import snapshot
-from fourfold.llm.client import Client, ModelReply, read_reply
+from fourfold.llm.client import Client, RequestFailed
+from fourfold.llm.replies import ModelReply, read_reply
+from fourfold.llm.requests import request_body, turn_with_results
+from fourfold.llm.tool_offer import ToolOffer
+from fourfold.llm.wire import Json
 from fourfold.model.events import Refusal
 from fourfold.model.text import as_text
+from fourfold.model.trial import WRONG_SETTINGS, StopKind
+
+_OUTPUT_LIMITS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
 
 
 def model_agent(client: Client, prompt: str | None, tools: Mapping[str, LiveTool]) -> Agent:
@@ -40,63 +45,72 @@ class ModelAdapter:
 
     def __init__(self, session: Session, client: Client, prompt: str | None) -> None:
         self._session, self._client = session, client
-        self._messages: list[dict[str, Any]] = [{"role": "system", "content": prompt}] if prompt else []
+        self._messages: list[Json] = [{"role": "system", "content": prompt}] if prompt else []
+        config = session.config
+        self._tools = ToolOffer(client.endpoint.api, [config.toolbox.by_name[name] for name in config.agent.tools])
 
     def reply(self, request: str) -> str:
-        session, messages = self._session, self._messages
-        messages.append({"role": "user", "content": request})
+        session, endpoint = self._session, self._client.endpoint
+        self._messages.append({"role": "user", "content": request})
         while True:
-            turn = _take_turn(session, self._client, messages)
+            body = request_body(endpoint, self._messages, self._tools.as_sent)
+            turn = self._take_turn(body)
+            if turn.calls and turn.text:
+                session.say("assistant", turn.text)
+            results = []
+            for number, call in enumerate(turn.calls):
+                call_id = call.id or f"call_{session.step}_{number}"
+                tool, arguments = self._tools.real_name(call.name), call_arguments(call.arguments)
+                results.append((call_id, _run(session, tool, arguments, call_id)))
+            self._messages += turn_with_results(endpoint, body, turn, results)
             if not turn.calls:
-                return turn.text or turn.refusal or ""
+                return turn.text if turn.was_filtered else turn.text or turn.refusal or ""
+
+    def _take_turn(self, body: Json) -> ModelReply:
+        """Ask the model, or the recording in a replay, and record the call."""
+        session, endpoint = self._session, self._client.endpoint
+        session.check_limits()
+        # A recording holds the tools as they are defined, so a replay does not depend on what providers accept.
+        kept = request_body(endpoint, self._messages, self._tools.as_defined)
+        if session.tape and (recorded := session.tape.reply_to(endpoint.api, kept)):
+            turn = read_reply(endpoint.api, recorded.body, 0)
+        else:
+            turn = self._ask(body)
+        with session.lock:
+            session.model_call(
+                endpoint.model,
+                turn.usage,
+                turn.reported_cost_usd,
+                round(turn.duration_s, 6),
+                Traffic(session).exchange(endpoint.api, kept, turn.body),
+                endpoint.provider,
+                bodies=(body, turn.body),
+            )
+        if turn.refusal:
+            session.record(Refusal(turn.refusal))
+        if turn.cut_off:
+            # Half an answer must not be graded as the answer, and half a call must not be run.
             if turn.text:
                 session.say("assistant", turn.text)
-            for number, (call, written) in enumerate(zip(turn.calls, turn.message["tool_calls"], strict=True)):
-                written["id"] = call.id or f"call_{session.step}_{number}"
-                result = _run(session, call.function.name, call_arguments(call.function.arguments), written["id"])
-                messages.append({"role": "tool", "tool_call_id": written["id"], "content": result})
+            kind: StopKind = "step_limit" if endpoint.parameters.keys() & _OUTPUT_LIMITS else "provider"
+            session.abort(kind, "the model's reply was cut off at its output limit")
+            session.require_open()
+        return turn
 
-
-def _take_turn(session: Session, client: Client, messages: list[dict[str, Any]]) -> ModelReply:
-    """Ask the model, record the call, and add the reply to `messages`."""
-    session.check_limits()
-    config = session.config
-    definitions = (config.toolbox.by_name[name] for name in config.agent.tools)
-    offered = [
-        {
-            "type": "function",
-            "function": {
-                "name": tool.name,
-                "description": tool.description or "",
-                "parameters": tool.parameters or {"type": "object", "properties": {}},
-            },
-        }
-        for tool in definitions
-    ]
-    fields = {"tools": offered} if offered else {}
-    request = client.request(messages, **fields)
-    if session.tape and (recorded := session.tape.reply_to("chat", request)):
-        turn = read_reply(msgspec.json.encode(recorded.body), 0)
-    else:
+    def _ask(self, body: Json) -> ModelReply:
+        """Send a request. If it fails, the trial ends, and is the agent's failure only for growing too long."""
+        session = self._session
         session.waiting = Waiting("provider", time.monotonic())
-        turn = client.complete(messages, **fields)
-        session.waiting = None
-    with session.lock:
-        exchange = Traffic(session).exchange("chat", request, msgspec.json.decode(turn.body))
-        session.model_call(client.endpoint.model, turn.usage, None, round(turn.duration_s, 6), exchange)
-    messages.append(
-        {name: value for name, value in turn.message.items() if value not in (None, [])} | {"role": "assistant"}
-    )
-    if turn.refusal:
-        session.record(Refusal(turn.refusal))
-    if turn.cut_off:
-        # Half an answer must not be graded as the answer, and half a call must not be run.
-        if turn.text:
-            session.say("assistant", turn.text)
-        own_limit = client.endpoint.parameters.keys() & {"max_tokens", "max_completion_tokens"}
-        session.abort("step_limit" if own_limit else "provider", "the model's reply was cut off at its output limit")
+        try:
+            turn = self._client.complete(body)
+        except RequestFailed as error:
+            if error.wrong_settings:
+                session.abort("harness", f"{WRONG_SETTINGS}{error.as_sentence} Check `agent` in fourfold.yaml.")
+            else:
+                session.abort("crash" if error.blame == "length" else "provider", str(error))
         session.require_open()
-    return turn
+        session.waiting = None
+        return turn
 
 
 def _run(session: Session, tool: str, arguments: Any, call_id: str) -> str:

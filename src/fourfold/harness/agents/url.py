@@ -12,7 +12,8 @@ import msgspec
 from fourfold.harness.agents.external import ExternalAdapter, NoAnswer, answer_in, environment
 from fourfold.harness.config import Agent, LiveTool
 from fourfold.harness.session import Session
-from fourfold.llm.client import ProviderError, own_request
+from fourfold.llm.client import own_request
+from fourfold.llm.outages import ProviderError
 from fourfold.model.errors import InputError
 from fourfold.model.text import shorten
 
