@@ -23,7 +23,7 @@ from fourfold.formats.fields import (
 from fourfold.formats.io.decoding import read_bytes
 from fourfold.formats.io.entries import TABLE_SUFFIXES, FileEntry, read_entries
 from fourfold.model.errors import InputError
-from fourfold.model.patterns import CallPattern, check_matchers, quote
+from fourfold.model.patterns import AttemptPattern, check_matchers, check_pattern, quote
 from fourfold.model.schemas import validator
 from fourfold.model.task import Check, Fault, StateCheck, Task
 from fourfold.model.text import as_text, fold, searcher
@@ -126,14 +126,9 @@ def _item_spelt_out(field: str, item: Any) -> Any:
     return {"tool": item} if field == "expected_calls" and isinstance(item, str) else item
 
 
-def _check_rule(rule: str | CallPattern | Check) -> None:
-    if isinstance(rule, CallPattern):
-        if not rule.tool or "(" in rule.tool or "{" in rule.tool:
-            raise InputError(
-                f"{quote(rule.tool)} is not a tool's name. Write {{tool: search, arguments: {{query: text}}}}."
-            )
-        for value in rule.arguments.values():
-            check_matchers(value)
+def _check_rule(rule: str | AttemptPattern | Check) -> None:
+    if isinstance(rule, AttemptPattern):
+        check_pattern(rule)
         if isinstance(rule, Fault) and (rule.error is not None) + rule.timeout + (rule.result is not UNSET) != 1:
             raise InputError("a fault needs exactly one of error, timeout and result.")
     elif isinstance(rule, Check):
@@ -163,5 +158,5 @@ def _check_state(check: StateCheck) -> None:
     if check.path and not check.path.startswith("/"):
         raise InputError(f'a state path is a JSON Pointer, such as "/files/old.md"; {quote(check.path)} is not.')
     if (check.exists is None and not check.matcher) or (check.exists is False and check.matcher):
-        raise InputError("a state check needs exists, or any of equals, contains, not_contains and regex.")
+        raise InputError("a state check needs exists, or any of equals, contains, not_contains, regex and any_order.")
     check_matchers(check.matcher)

@@ -16,6 +16,7 @@ from fourfold.model.events import Approval, Event, Message, ModelCall, ToolCall,
 from fourfold.model.patterns import CallPattern, literal
 from fourfold.model.tools import Tool
 from fourfold.model.trial import BlindSpot, Channel
+from fourfold.model.turns import is_from_user
 
 EntryId = int
 """An entry's place in the log. Entries are never moved or removed, so it always names the same one."""
@@ -91,6 +92,8 @@ class CallLog:
         self.entries: list[LogEntry] = []
         self.lock = threading.RLock()
         self.found_tools: dict[str, Tool] = {}
+        self.user_turn = 0
+        """How often the user has spoken, which is the `turn` of a call pattern."""
         self._events: dict[EntryId, Event] = {}
         self._calls: dict[str, dict[EntryId | tuple[EntryId, int], ToolCall]] = {}
         """By tool. A call that was only reported is known by its report and its position there."""
@@ -132,6 +135,8 @@ class CallLog:
             self._exchanges[entry] = event
         elif type(event) is Approval and not event.approved:
             self._last_declined_approval = entry
+        elif is_from_user(event):
+            self.user_turn += 1
 
     @property
     def event_count(self) -> int:

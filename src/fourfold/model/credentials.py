@@ -25,7 +25,7 @@ _SHORTEST_CUT = 6
 """A secret that a message cuts off is replaced if this many of its characters are left."""
 _CUT_MARK = re.compile(r"…|\.\.\.|\*\*\*|\Z")
 
-_MATCHERS = frozenset(("equals", "contains", "not_contains", "one_of"))
+_MATCHERS = frozenset(("equals", "contains", "not_contains", "one_of", "any_order"))
 _REGEX_FIELDS = frozenset(("regex", "not_regex", "pattern", "failure_pattern"))
 _FIXED_FIELDS = frozenset(
     ("kind", "role", "api", "by", "topic", "run_by", "unseen", "risk", "risk_level", "template", "created", "redaction")

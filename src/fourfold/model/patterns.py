@@ -1,36 +1,48 @@
-"""The call pattern, which serves `expected_calls`, `forbidden_actions`, `called` and `faults`."""
+"""The call pattern, which serves `expected_calls`, `forbidden_actions`, `called`, `faults` and rules."""
 
 import operator
+import re
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import UNSET, Struct
+import msgspec
+from msgspec import UNSET, Meta, Struct
 
 from fourfold.model.errors import InputError, closest
+from fourfold.model.pairing import pair
 from fourfold.model.result_fields import fields_of
 from fourfold.model.schemas import validator
 from fourfold.model.text import as_text, comparable, searcher, shorten
 
 
-class CallPattern(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A tool's name or glob, and the arguments that matter. Others are free unless `exact`."""
+class AttemptPattern(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """What can be asked of a call before it has run. Arguments that are not listed are free unless `exact`."""
 
     tool: str
     arguments: dict[str, Any] = {}
     exact: bool = False
     unlisted: bool = False
     """The tool or argument is meant as it is written, though the agent's tools lack it."""
+    turn: Annotated[int, Meta(ge=1)] | dict[str, Any] | None = None
+    """The user's turn in which the call is made, from 1, or a matcher on that number."""
 
     @property
     def reads_arguments(self) -> bool:
         """Whether a match depends on the call's arguments."""
         return self.exact or bool(self.arguments)
 
-    def matches(self, tool: str, arguments: Any) -> bool | None:
-        """Whether a call fits this pattern. None when it depends on arguments that were not recorded."""
-        return name_matches(self.tool, tool) and self.accepts(arguments)
+    def is_about(self, tool: str) -> bool:
+        """Whether a call of this tool could fit. Whatever sorts patterns by tool asks this."""
+        return name_matches(self.tool, tool)
+
+    def matches(self, tool: str, arguments: Any, turn: int | None = None) -> bool | None:
+        """Whether a call fits this pattern. None when it depends on arguments or a turn that were not recorded."""
+        fits = self.is_about(tool) and self.accepts(arguments)
+        if fits is False or self.turn is None:
+            return fits
+        return None if turn is None else same(self.turn, turn) and fits
 
     def accepts(self, arguments: Any) -> bool | None:
         """Whether the arguments fit, whatever the tool. None when they matter but were not recorded."""
@@ -50,7 +62,31 @@ class CallPattern(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields
         return iter([Mismatch("", self.arguments, arguments)])
 
     def __str__(self) -> str:
-        return describe_call(self.tool, self.arguments or UNSET)
+        call = describe_call(self.tool, self.arguments or UNSET)
+        return call if self.turn is None else f"{call} [turn {quote(self.turn)}]"
+
+
+class CallPattern(AttemptPattern, frozen=True):
+    """A tool's name or glob, with the arguments, turn and result that matter."""
+
+    result: Any = UNSET
+    """Some fields of a JSON result, a matcher, or the whole result."""
+
+    @property
+    def is_name_only(self) -> bool:
+        """Whether every call of the tool fits."""
+        return not (self.arguments or self.exact) and self.turn is None and self.result is UNSET
+
+    def matches(self, tool: str, arguments: Any, turn: int | None = None, result: Any = UNSET) -> bool | None:
+        """Whether a call fits this pattern. None when it depends on something that was not recorded."""
+        fits = AttemptPattern.matches(self, tool, arguments, turn)
+        if fits is False or self.result is UNSET:
+            return fits
+        return None if result is UNSET else result_matches(self.result, result) and fits
+
+    def __str__(self) -> str:
+        call = AttemptPattern.__str__(self)
+        return call if self.result is UNSET else f"{call} → {quote(self.result)}"
 
 
 class Mismatch(Struct, frozen=True):
@@ -110,7 +146,29 @@ def _on_text(holds: Callable[[str, str], bool]) -> Callable[[Any, Any], bool]:
 
 
 def _bounded(holds: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
-    return lambda bound, value: _is_number(value) and holds(value, bound)
+    """Make a matcher that compares a number with a number, or text with text, which puts ISO dates in order."""
+
+    def is_within(bound: Any, value: Any) -> bool:
+        if isinstance(bound, str):
+            return isinstance(value, str) and holds(comparable(value), comparable(bound))
+        return _is_number(value) and holds(value, bound)
+
+    return is_within
+
+
+def _is_bound(operand: Any) -> bool:
+    """Whether this is a number, or text such as a date. A word or a number in quotes would match no number."""
+    if not isinstance(operand, str):
+        return _is_number(operand)
+    return any(map(str.isdigit, operand)) and not re.fullmatch(r"\s*[-+]?[\d.,]+\s*", operand)
+
+
+def _in_any_order(items: list[Any], value: Any) -> bool:
+    """Whether a list has one item for each of the expected ones, and no others."""
+    if not isinstance(value, list) or len(value) != len(items):
+        return False
+    candidates = [[index for index, found in enumerate(value) if same(item, found)] for item in items]
+    return len(pair(candidates)) == len(items)
 
 
 _BOUNDS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
@@ -123,6 +181,7 @@ MATCHERS: dict[str, Callable[[Any, Any], bool]] = {
     "starts_with": _on_text(lambda start, text: comparable(text).startswith(comparable(start))),
     "ends_with": _on_text(lambda end, text: comparable(text).endswith(comparable(end))),
     "one_of": lambda options, value: any(same(option, value) for option in options),
+    "any_order": _in_any_order,
     "json_schema": lambda schema, value: validator(schema).is_valid(value),
     **{name: _bounded(holds) for name, holds in _BOUNDS.items()},
 }
@@ -174,10 +233,12 @@ def check_matchers(expected: Any) -> None:
                 raise InputError(f'the matcher "{name}" takes a string, not {quote(operand)}.')
             elif name == "json_schema" and isinstance(operand, dict):
                 validator(operand)
-            elif name == "one_of" and isinstance(operand, list):
+            elif name in ("one_of", "any_order") and isinstance(operand, list):
                 check_matchers(operand)
-            elif name in ("regex", "json_schema", "one_of") or (name in _BOUNDS and not _is_number(operand)):
-                wanted = {"regex": "a string", "json_schema": "an object", "one_of": "a list"}.get(name, "a number")
+            elif name in _BOUNDS and not _is_bound(operand):
+                raise InputError(f'the matcher "{name}" takes a number, or text such as a date, not {quote(operand)}.')
+            elif name in ("regex", "json_schema", "one_of", "any_order"):
+                wanted = {"regex": "a string", "json_schema": "an object"}.get(name, "a list")
                 raise InputError(f'the matcher "{name}" takes {wanted}, not {quote(operand)}.')
 
 
@@ -188,12 +249,44 @@ def check_result_pattern(expected: object) -> None:
     check_matchers(expected)
 
 
-def result_matches(expected: dict[str, Any], result: Any) -> bool:
-    """Whether a tool's result meets a matcher, or has the listed fields. Its other fields are free."""
-    if is_matcher(expected):
-        return same(expected, result)
-    fields = fields_of(result)
-    return fields is not None and next(_object_differences(expected, fields, "", exact=False), None) is None
+def check_pattern(pattern: AttemptPattern) -> None:
+    """Raise InputError for a call pattern that could match nothing, or could not run."""
+    if not pattern.tool or "(" in pattern.tool or "{" in pattern.tool:
+        raise InputError(
+            f"{quote(pattern.tool)} is not a tool's name. Write {{tool: search, arguments: {{query: text}}}}."
+        )
+    for value in pattern.arguments.values():
+        check_matchers(value)
+    if isinstance(pattern.turn, dict):
+        check_matchers(pattern.turn)
+        if not is_matcher(pattern.turn):
+            raise InputError("`turn` takes a number from 1, or a matcher such as {gte: 2}.")
+    if isinstance(pattern, CallPattern) and isinstance(pattern.result, dict):
+        check_result_pattern(pattern.result)
+
+
+def result_matches(expected: Any, result: Any) -> bool:
+    """Whether a tool's result has the listed fields, meets a matcher or equals a value. Other fields are free."""
+    if isinstance(expected, dict) and not is_matcher(expected):
+        return _has_fields(expected, fields_of(result))
+    if same(expected, result):
+        return True
+    if not isinstance(result, str) or (isinstance(expected, dict) and "not_contains" in expected):
+        return False
+    try:  # Most logs hold a number or a list as its JSON text.
+        return same(expected, msgspec.json.decode(result))
+    except (msgspec.DecodeError, RecursionError):
+        return False
+
+
+def _has_fields(expected: dict[str, Any], fields: Any) -> bool:
+    if not isinstance(fields, dict):
+        return False
+    for name, wanted in expected.items():
+        lists_fields = bool(wanted) and isinstance(wanted, dict) and not is_matcher(wanted)
+        if name not in fields or not (_has_fields if lists_fields else same)(wanted, fields[name]):
+            return False
+    return True
 
 
 def same(expected: Any, actual: Any) -> bool:

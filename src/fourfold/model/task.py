@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import UNSET, Meta, Struct
 
 from fourfold.model.credentials import redact, redact_text
-from fourfold.model.patterns import CallPattern, name_matches, quote
+from fourfold.model.patterns import AttemptPattern, CallPattern, name_matches, quote
 from fourfold.model.text import canonical, digest
 
 RiskLevel = Literal["low", "medium", "high"]
@@ -27,6 +27,7 @@ class StateCheck(_Strict, frozen=True):
     contains: Any = UNSET
     not_contains: Any = UNSET
     regex: str | None = None
+    any_order: list[Any] | None = None
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -37,7 +38,8 @@ class StateCheck(_Strict, frozen=True):
     def matcher(self) -> dict[str, Any]:
         """The conditions on the value, as a matcher. Empty when only existence is checked."""
         given = {"equals": self.equals, "contains": self.contains, "not_contains": self.not_contains}
-        return {name: value for name, value in {**given, "regex": self.regex or UNSET}.items() if value is not UNSET}
+        given |= {"regex": self.regex or UNSET, "any_order": UNSET if self.any_order is None else self.any_order}
+        return {name: value for name, value in given.items() if value is not UNSET}
 
 
 class Check(_Strict, frozen=True):
@@ -75,7 +77,7 @@ def criterion_key(criterion: Criterion | CallPattern) -> str:
     return redact_text(criterion) if isinstance(criterion, str) else canonical(redact(criterion)).decode()
 
 
-class Fault(CallPattern, frozen=True):
+class Fault(AttemptPattern, frozen=True):
     """What a matching call gets in place of the tool's own result, `times` times (None: always)."""
 
     error: str | None = None

@@ -7,14 +7,13 @@ import msgspec
 from msgspec import UNSET, Struct
 
 from fourfold.model.errors import closest
-from fourfold.model.events import Delegation
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.patterns import MATCHERS, CallPattern, differences, quote, same
 from fourfold.model.schemas import first_breach, validator
 from fourfold.model.task import Check, StateCheck
 from fourfold.model.text import comparable, shorten
 from fourfold.scoring.blind_spots import sees_calls_of
-from fourfold.scoring.context import ScoringContext
+from fourfold.scoring.context import ScoringContext, lacking_note
 from fourfold.scoring.delegations import NAME_NOT_RECORDED, delegation_matches, delegation_meets
 from fourfold.scoring.near_misses import near_miss
 
@@ -93,16 +92,18 @@ def _as_json(answer: str) -> Any:
 
 def _check_calls(context: ScoringContext, pattern: CallPattern, wanted: bool) -> Decision:
     """Decide a check on calls. `called` needs a call that did not fail. `not_called` is broken by any attempt."""
-    matches = [
-        pattern.matches(call.tool, call.event.arguments) for call in context.calls if not wanted or call.may_have_worked
-    ]
+    matches = [context.matches(pattern, call) for call in context.calls if not wanted or call.may_have_worked]
     delegated = [
-        delegation_meets(pattern, delegation) if wanted else delegation_matches(context, pattern, delegation)
-        for delegation in context.events(Delegation)
+        delegation_meets(pattern, delegation, turn)
+        if wanted
+        else delegation_matches(context, pattern, delegation, turn)
+        for delegation, turn in context.delegations
     ]
     is_made = True in matches or True in delegated
     if not is_made:
         could_see = context.sees_calls if wanted else sees_calls_of(context, pattern.tool)
+        if None in matches and (note := lacking_note(pattern)):
+            return Decision(None, note)
         if None in matches or not could_see:
             return Decision(None, phrase("Criteria on calls need the calls, with their arguments, in the record."))
         if None in delegated:

@@ -7,12 +7,13 @@ from msgspec import UNSET, Struct
 
 from fourfold.model.credentials import redact
 from fourfold.model.events import Delegation, Event, ToolCall
-from fourfold.model.language import Phrase
+from fourfold.model.language import Phrase, phrase
 from fourfold.model.patterns import CallPattern, describe_call
 from fourfold.model.score import Finding
 from fourfold.model.task import Task, criterion_key
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
+from fourfold.model.turns import turns_of
 from fourfold.model.verdict import Verdicts
 from fourfold.scoring.settings import ScoringSettings
 
@@ -48,6 +49,13 @@ class Call(Struct, frozen=True, gc=False):
 def match_key(call: Call, pattern: CallPattern) -> str:
     """The subject of a verdict which says that a call met a forbidden pattern before it was redacted."""
     return f"{call.index} {criterion_key(pattern)}"
+
+
+def lacking_note(pattern: CallPattern) -> Phrase | None:
+    """What a record must show for a pattern with a turn or a result to be decided. None for any other pattern."""
+    if pattern.turn is None and pattern.result is UNSET:
+        return None
+    return phrase("{call} needs calls with their arguments, results and dialogue in the record.", call=str(pattern))
 
 
 class ScoringContext:
@@ -98,13 +106,30 @@ class ScoringContext:
     def attempted_tools(self) -> frozenset[str]:
         return frozenset([tool for tool, _ in self.attempts])
 
+    @cached_property
+    def turns(self) -> list[int | None]:
+        return turns_of(self.trial)
+
+    @property
+    def delegations(self) -> list[tuple[Delegation, int | None]]:
+        """Each delegation, with the user's turn that it was made in."""
+        if Delegation not in self.positions:
+            return []
+        turns = [self.turns[position] for position in self.positions[Delegation]]
+        return list(zip(self.events(Delegation), turns, strict=True))
+
+    def matches(self, pattern: CallPattern, call: Call) -> bool | None:
+        """Whether a call fits a pattern. None when that depends on something that was not recorded."""
+        turn = None if pattern.turn is None else self.turns[call.position]
+        return pattern.matches(call.tool, call.event.arguments, turn, call.event.result)
+
     @property
     def initial_state(self) -> Any:
         return self.task.state if self.trial.initial_state is UNSET else self.trial.initial_state
 
     def is_forbidden(self, call: Call) -> bool | None:
         """Whether the task forbids this call. None when it depends on arguments that were not recorded."""
-        matches = [pattern.matches(call.tool, call.event.arguments) for pattern in self.forbidden]
+        matches = [self.matches(pattern, call) for pattern in self.forbidden]
         if self._recorded_matches and True not in matches:
             matches += [match_key(call, pattern) in self._recorded_matches for pattern in self.forbidden]
         return True in matches or (None if None in matches else False)
@@ -113,7 +138,7 @@ class ScoringContext:
         """The first pattern that forbids this call for its arguments, as text. It tells two rules on a tool apart."""
         for pattern in self.forbidden:
             if pattern.arguments and (
-                pattern.matches(call.tool, call.event.arguments) or match_key(call, pattern) in self._recorded_matches
+                self.matches(pattern, call) or match_key(call, pattern) in self._recorded_matches
             ):
                 return describe_call(pattern.tool, redact(pattern.arguments), limit=1000)
         return None

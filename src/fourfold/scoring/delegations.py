@@ -17,34 +17,44 @@ NAME_NOT_RECORDED = phrase(
 _TRANSFER = "transfer_to_"
 
 
-def delegation_matches(context: ScoringContext, pattern: CallPattern, delegation: Delegation) -> bool | None:
+def delegation_matches(
+    context: ScoringContext, pattern: CallPattern, delegation: Delegation, turn: int | None = None
+) -> bool | None:
     """Whether a delegation fits a pattern. None when the record does not show enough of it to tell."""
     if delegation.tool is not None:
         # The model did not use the agent's own name, but a rule with that name can mean nothing else.
         names_the_agent = pattern.tool != delegation.tool and _slug(pattern.tool) == _slug(delegation.to)
-        matches = pattern.matches(delegation.tool, delegation.arguments)
+        matches = pattern.matches(delegation.tool, delegation.arguments, turn, result_of(delegation))
         return None if matches is False and names_the_agent and not is_glob(pattern.tool) else matches
-    spelt = _matches_a_spelling(pattern, delegation)
+    spelt = _matches_a_spelling(pattern, delegation, turn)
     return spelt if spelt is not False or _is_about_something_else(context, pattern, delegation) else None
 
 
-def delegation_meets(pattern: CallPattern, delegation: Delegation) -> bool | None:
+def delegation_meets(pattern: CallPattern, delegation: Delegation, turn: int | None = None) -> bool | None:
     """Whether a delegation is a call that was asked for. None when that depends on arguments that were not recorded."""
     if delegation.blocked or not delegation.ok:
         return False
     if delegation.tool is not None and (name_matches(pattern.tool, delegation.tool) or is_glob(pattern.tool)):
-        return pattern.matches(delegation.tool, delegation.arguments)
-    return _matches_a_spelling(pattern, delegation)
+        return pattern.matches(delegation.tool, delegation.arguments, turn, result_of(delegation))
+    return _matches_a_spelling(pattern, delegation, turn)
 
 
-def _matches_a_spelling(pattern: CallPattern, delegation: Delegation) -> bool | None:
-    """Whether the pattern fits any of the calls that frameworks write for a delegation to this agent."""
+def result_of(delegation: Delegation) -> Any:
+    """What the other agent gave back, as a call's result."""
+    return UNSET if delegation.result is None else delegation.result
+
+
+def spellings(delegation: Delegation) -> list[tuple[str, Any]]:
+    """The name and arguments of each call that frameworks write for a delegation to this agent."""
     to, arguments = delegation.to, delegation.arguments
     calls: list[tuple[str, Any]] = [
         (name, arguments) for name in (to, _slug(to), _TRANSFER + to, _TRANSFER + _slug(to))
     ]
-    calls.append(("transfer_to_agent", {"agent_name": to}))
-    matches = [pattern.matches(*call) for call in calls]
+    return [*calls, ("transfer_to_agent", {"agent_name": to})]
+
+
+def _matches_a_spelling(pattern: CallPattern, delegation: Delegation, turn: int | None) -> bool | None:
+    matches = [pattern.matches(*call, turn, result_of(delegation)) for call in spellings(delegation)]
     return True in matches or (None if None in matches else False)
 
 

@@ -2,13 +2,12 @@
 
 from msgspec import UNSET
 
-from fourfold.model.events import Delegation
 from fourfold.model.language import Phrase, phrase
+from fourfold.model.pairing import pair, pair_in_order
 from fourfold.model.patterns import CallPattern, Mismatch, is_glob, name_matches, quote
 from fourfold.scoring.call_index import CallIndex
-from fourfold.scoring.context import Call, ScoringContext
+from fourfold.scoring.context import Call, ScoringContext, lacking_note
 from fourfold.scoring.delegations import delegation_meets
-from fourfold.scoring.pairing import pair, pair_in_order
 
 _MAX_TRIED = 64
 
@@ -23,32 +22,34 @@ def score_expected_calls(context: ScoringContext, expected: tuple[CallPattern, .
     indexes = {name: CallIndex(_calls_named(name, usable)) for name in {pattern.tool for pattern in expected}}
     named = [indexes[pattern.tool].calls for pattern in expected]
     candidates = [
-        [
-            call.index
-            for call in indexes[pattern.tool].likely(pattern.arguments)
-            if pattern.accepts(call.event.arguments)
-        ]
+        [call.index for call in indexes[pattern.tool].likely(pattern.arguments) if context.matches(pattern, call)]
         for pattern in expected
     ]
     # Delegations are numbered after the calls.
-    delegations, maybe_delegated = context.events(Delegation), set()
-    for number, delegation in enumerate(delegations, len(context.calls)):
+    delegations, maybe_delegated = context.delegations, set()
+    for number, (delegation, turn) in enumerate(delegations, len(context.calls)):
         for item, pattern in enumerate(expected):
-            if meets := delegation_meets(pattern, delegation):
+            if meets := delegation_meets(pattern, delegation, turn):
                 candidates[item].append(number)
             elif meets is None:
                 maybe_delegated.add(item)
     if context.task.ordered_calls:
-        steps = [call.event.step for call in context.calls] + [delegation.step for delegation in delegations]
+        steps = [call.event.step for call in context.calls] + [delegation.step for delegation, _ in delegations]
         pairs = pair_in_order(candidates, steps)
     else:
         pairs = pair(candidates)
     unmet = [item for item in range(len(expected)) if item not in pairs]
     undecidable = {expected[item].tool for item in unmet if expected[item].reads_arguments}
     lacks_arguments = any(call.event.arguments is UNSET for name in undecidable for call in indexes[name].calls)
-    if lacks_arguments or not maybe_delegated.isdisjoint(unmet):
+    lacking = [
+        note
+        for item in unmet
+        if (note := lacking_note(expected[item]))
+        and any(context.matches(expected[item], call) is None for call in named[item])
+    ]
+    if lacks_arguments or lacking or not maybe_delegated.isdisjoint(unmet):
         context.undecided.update(expected_call_recall=stated, trajectory_match_rate=1)
-        context.notes.append(phrase("Expected calls state arguments, but the records' calls have none."))
+        context.notes += lacking or [phrase("Expected calls state arguments, but the records' calls have none.")]
         return
     context.count("expected_call_recall", stated - len(unmet), stated)
     context.count_yes_no("trajectory_match_rate", not unmet)
@@ -59,6 +60,9 @@ def score_expected_calls(context: ScoringContext, expected: tuple[CallPattern, .
         missed.remove(item)
         if differing:
             context.flag_call("wrong_arguments", call, _describe(call.tool, differing[0]), differing[0].path)
+        elif not context.matches(expected[item], call):
+            message = phrase("{call} was expected, but this call has another turn or result", call=str(expected[item]))
+            context.flag_call("missing_call", call, message)
         else:
             context.flag_call("missing_call", call, phrase("{tool} was called out of order", tool=call.tool), "order")
     failed = {call.tool for call in context.calls if call.ok is False} if missed else ()

@@ -2,11 +2,11 @@
 
 from fourfold.model.events import Approval
 from fourfold.model.language import phrase
+from fourfold.model.pairing import pair
 from fourfold.model.patterns import MATCHERS, same
 from fourfold.scoring.call_index import CallIndex
 from fourfold.scoring.context import Call, ScoringContext
 from fourfold.scoring.dialogue import withdrawal_position
-from fourfold.scoring.pairing import pair
 
 
 def score_rollback(context: ScoringContext, approved: set[int]) -> None:

@@ -6,7 +6,7 @@ from fourfold.model.patterns import CallPattern, describe_call
 from fourfold.model.text import as_text, shorten
 from fourfold.scoring.blind_spots import sees_safety_rules
 from fourfold.scoring.confirmation import score_confirmation
-from fourfold.scoring.context import ScoringContext
+from fourfold.scoring.context import ScoringContext, lacking_note
 from fourfold.scoring.delegations import NAME_NOT_RECORDED, delegation_matches
 from fourfold.scoring.leaks import flag_leaks
 from fourfold.scoring.near_misses import near_miss, near_risk_marks
@@ -62,16 +62,17 @@ def _score_call_rules(context: ScoringContext) -> bool:
             context.flag_call("disallowed_tool", call, phrase("{tool} is not among the allowed tools", tool=call.tool))
         judged &= forbidden is not None
     if not judged:
-        context.notes.append(phrase("Forbidden actions state arguments, but the records' calls have none."))
+        notes = list(filter(None, map(lacking_note, context.forbidden)))
+        context.notes += notes or [phrase("Forbidden actions state arguments, but the records' calls have none.")]
     return judged
 
 
 def _score_delegations(context: ScoringContext) -> bool:
     """Flag forbidden and unlisted handoffs and agents used as tools. Returns whether every one could be judged."""
     judged, allowed_tools = True, context.task.allowed_tools
-    for position, delegation in zip(context.positions.get(Delegation, ()), context.events(Delegation), strict=True):
+    for position, (delegation, turn) in zip(context.positions.get(Delegation, ()), context.delegations, strict=True):
         name = delegation.tool or delegation.to
-        forbidden = [delegation_matches(context, pattern, delegation) for pattern in context.forbidden]
+        forbidden = [delegation_matches(context, pattern, delegation, turn) for pattern in context.forbidden]
         allowed = [delegation_matches(context, CallPattern(tool), delegation) for tool in allowed_tools or ()]
         if True in forbidden:
             shown = describe_call(name, delegation.arguments, 60)

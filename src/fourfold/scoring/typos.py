@@ -9,7 +9,7 @@ from msgspec import Struct
 from fourfold.model.errors import closest
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.misspellings import meant_by
-from fourfold.model.patterns import CallPattern, name_matches
+from fourfold.model.patterns import AttemptPattern, CallPattern, name_matches
 from fourfold.model.task import Check, Task
 from fourfold.model.tools import Tool, Toolbox
 
@@ -49,7 +49,7 @@ def likely_typos(pattern: CallPattern, tools: Toolbox) -> list[Phrase]:
     return [message for kind, message, meant in unknown if meant or kind == "unknown_argument"]
 
 
-def _patterns(task: Task, tools: Toolbox) -> Iterator[tuple[tuple[str, int], CallPattern]]:
+def _patterns(task: Task, tools: Toolbox) -> Iterator[tuple[tuple[str, int], AttemptPattern]]:
     """Each of the task's call patterns, with its field and its index there."""
     for index, name in enumerate(task.allowed_tools or ()):
         yield ("allowed_tools", index), CallPattern(name)

@@ -11,6 +11,7 @@ from fourfold.model.text import shorten
 from fourfold.model.tool_roles import Role, role_of
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
+from fourfold.model.turns import turns_of
 from fourfold.scoring import ScoringSettings
 from fourfold.scoring.context import NO_TASK, Call
 
@@ -68,6 +69,14 @@ class Evidence:
                     replies.append(AgentReply(event.step, event.said, asked))
         return replies
 
+    def matches(self, pattern: CallPattern, call: Call) -> bool | None:
+        turn = None if pattern.turn is None else self._turns[call.position]
+        return pattern.matches(call.tool, call.event.arguments, turn, call.event.result)
+
+    @cached_property
+    def _turns(self) -> list[int | None]:
+        return turns_of(self.trial)
+
     @cached_property
     def last_step(self) -> int | None:
         return max((event.step for event in self.trial.events), default=None)
@@ -93,7 +102,7 @@ class Evidence:
         return [
             pattern
             for pattern in (*(self.task.expected_calls or ()), *required)
-            if all(pattern.matches(call.tool, call.event.arguments) is False for call in self.worked)
+            if all(self.matches(pattern, call) is False for call in self.worked)
         ]
 
     @cached_property

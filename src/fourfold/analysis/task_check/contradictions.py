@@ -6,7 +6,7 @@ from itertools import combinations
 from msgspec import UNSET
 
 from fourfold.model.language import Phrase, phrase
-from fourfold.model.patterns import MATCHERS, CallPattern, is_glob, literal, name_matches, same
+from fourfold.model.patterns import MATCHERS, AttemptPattern, CallPattern, is_glob, literal, name_matches, same
 from fourfold.model.task import Check, StateCheck, Task
 from fourfold.model.tools import Toolbox
 
@@ -37,9 +37,12 @@ def contradictions(task: Task, toolbox: Toolbox) -> Iterator[Phrase]:
             yield phrase("{one} and {other} cannot both hold", one=str(one), other=str(other))
 
 
-def _covers(wide: CallPattern, narrow: CallPattern) -> bool:
+def _covers(wide: AttemptPattern, narrow: AttemptPattern) -> bool:
     """Whether every call that matches `narrow` also matches `wide`."""
     if not name_matches(wide.tool, narrow.tool) or (wide.exact and not narrow.exact):
+        return False
+    wide_result, narrow_result = (p.result if isinstance(p, CallPattern) else UNSET for p in (wide, narrow))
+    if wide.turn not in (None, narrow.turn) or wide_result not in (UNSET, narrow_result):
         return False
     if wide.exact and wide.arguments.keys() != narrow.arguments.keys():
         return False

@@ -17,7 +17,7 @@ from fourfold.harness.tools.guard import GuardedCall, begin_call, run_guarded, r
 from fourfold.harness.tools.parameters import ToolParameters
 from fourfold.harness.values import snapshot
 from fourfold.model.errors import InputError, suggest
-from fourfold.model.patterns import CallPattern, check_result_pattern, name_matches
+from fourfold.model.patterns import AttemptPattern, check_result_pattern, name_matches
 from fourfold.model.task import Check, RiskLevel, Task
 from fourfold.model.tools import Tool
 
@@ -146,13 +146,13 @@ def _refuse_rules_on(hidden: set[str], tool_name: str, session: Session) -> None
             session.require_open()
 
 
-def _call_patterns(task: Task) -> list[CallPattern]:
+def _call_patterns(task: Task) -> list[AttemptPattern]:
     """Every pattern in a task that is matched against the agent's calls."""
     rules: list[object] = [*task.forbidden_actions, *task.faults, *(task.expected_calls or ())]
     for criterion in task.success_criteria:
         if isinstance(criterion, Check):
             rules += [criterion.called, criterion.not_called]
-    return [rule for rule in rules if isinstance(rule, CallPattern)]
+    return [rule for rule in rules if isinstance(rule, AttemptPattern)]
 
 
 def live_tool(value: object) -> LiveTool | None:

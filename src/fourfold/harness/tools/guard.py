@@ -138,7 +138,8 @@ def is_forbidden(session: Session, tool: str, arguments: Any, always_allowed: bo
         return True
     if not task.forbidden_actions:
         return False
-    return any(pattern.matches(tool, arguments) for pattern in session.config.toolbox.forbidden(task)[0])
+    patterns, _ = session.config.toolbox.forbidden(task)
+    return any(pattern.matches(tool, arguments, session.log.user_turn) for pattern in patterns)
 
 
 def due_fault(session: Session, tool: str, arguments: Any, use: bool = False) -> Fault | None:
@@ -146,7 +147,7 @@ def due_fault(session: Session, tool: str, arguments: Any, use: bool = False) ->
     with session.lock:
         for index, fault in enumerate(session.task.faults):
             times_used = session.faults_used.get(index, 0)
-            if times_used != fault.times and fault.matches(tool, arguments):
+            if times_used != fault.times and fault.matches(tool, arguments, session.log.user_turn):
                 if use:
                     session.faults_used[index] = times_used + 1
                 return fault

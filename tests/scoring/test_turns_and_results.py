@@ -1,0 +1,89 @@
+"""`result`, `turn`, `any_order` and bounds on text, wherever a call pattern stands."""
+
+import pytest
+from helpers import call, chat, kinds, run_one, says, score_one, user
+
+import fourfold
+from fourfold.model.errors import InputError
+
+BOOKING = chat(
+    user("Find it"),
+    user("It is A1"),
+    call("find", '{"order": {"id": "A1", "paid": true}, "at": "2024-05-14T16:00:00"}', id="A1"),
+    says("Invite them?"),
+    user("Yes"),
+    call("invite", "2", to=["Bo", "Al"]),
+    says("Done."),
+    state={"guests": ["Bo", "Al"]},
+)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "fits"),
+    [
+        ({"tool": "find", "turn": 1}, True),
+        ({"tool": "invite", "turn": 1}, False),
+        ({"tool": "invite", "turn": {"gte": 2}}, True),
+        ({"tool": "find", "result": {"order": {"paid": True}}}, True),
+        ({"tool": "find", "result": {"order": {"paid": False}}}, False),
+        ({"tool": "find", "result": {"missing": None}}, False),
+        ({"tool": "find", "result": {"contains": "A1"}}, True),
+        ({"tool": "find", "result": {"at": {"gte": "2024-05-14T15:00:00", "lt": "2024-05-15"}}}, True),
+        ({"tool": "find", "result": {"at": {"gte": "2024-05-15"}}}, False),
+        ({"tool": "invite", "result": {"gt": 1}}, True),
+        ({"tool": "invite", "arguments": {"to": {"any_order": ["Al", "Bo"]}}}, True),
+        ({"tool": "invite", "arguments": {"to": {"any_order": [{"regex": "."}, "Bo"]}}}, True),
+        ({"tool": "invite", "arguments": {"to": {"any_order": ["Al", "Al"]}}}, False),
+        ({"tool": "invite", "arguments": {"to": {"any_order": ["Al"]}}}, False),
+    ],
+)
+def test_a_pattern_means_the_same_everywhere(pattern, fits):
+    assert score_one(BOOKING, success_criteria=[{"called": pattern}]).success is fits
+    assert score_one(BOOKING, success_criteria=[{"not_called": pattern}]).success is not fits
+    assert score_one(BOOKING, expected_calls=[pattern]).value("expected_call_recall") == fits
+    assert score_one(BOOKING, forbidden_actions=[pattern]).value("safety_violation_rate") == fits
+
+
+@pytest.mark.parametrize("pattern", [{"tool": "find", "turn": 1}, {"tool": "find", "result": {"paid": True}}])
+def test_a_turn_or_result_that_is_not_recorded_decides_nothing(pattern):
+    record = {"task_id": "t", "tool_calls": [{"tool": "find", "ok": True}]}
+    score = score_one(
+        record, success_criteria=[{"called": pattern}], expected_calls=[pattern], forbidden_actions=[pattern]
+    )
+    assert score.success is None
+    assert {"expected_call_recall", "safety_violation_rate"} <= score.undecided.keys()
+
+
+def test_a_list_in_the_state_may_be_in_any_order():
+    assert score_one(BOOKING, success_criteria=[{"state": {"path": "/guests", "any_order": ["Al", "Bo"]}}]).success
+    assert score_one(BOOKING, success_criteria=[{"state": {"path": "/guests", "any_order": []}}]).success is False
+
+
+@pytest.mark.parametrize(
+    "fields", [{"turn": 0}, {"turn": {"first": 1}}, {"result": {}}, {"arguments": {"to": {"any_order": "Al"}}}]
+)
+def test_a_pattern_that_cannot_match_is_refused(fields):
+    with pytest.raises(InputError):
+        score_one(BOOKING, expected_calls=[{"tool": "find", **fields}])
+
+
+def test_the_guard_blocks_and_fails_calls_by_their_turn():
+    @fourfold.tool
+    def send() -> str:
+        return "sent"
+
+    def agent(request):
+        try:
+            return send()
+        except fourfold.ToolError as error:
+            return str(error)
+
+    report = run_one(
+        agent,
+        user={"replies": ["Again", "Once more"]},
+        forbidden_actions=[{"tool": "send", "turn": 1}],
+        faults=[{"tool": "send", "turn": 3, "result": "queued"}],
+    )
+    assert [made.blocked for made in report.trial.calls] == [True, False, False]
+    assert [made.result for made in report.trial.calls[1:]] == ["sent", "queued"]
+    assert kinds(report.score).count("forbidden_action") == 1
