@@ -73,8 +73,10 @@ class _Cases:
 
         self.run_id, self._unguarded, self._options = run_id, unguarded, options
         self._project = Project.find()
-        self.task_ids = [task.task_id for task in plan_run(self._project, options, DEFAULT_LISTENER).tasks]
+        plan = plan_run(self._project, options, DEFAULT_LISTENER)
+        self.task_ids = [task.task_id for task in plan.tasks]
         self._asked = ScorecardOptions(self._project)
+        self._asked.check_before_running(plan.scorer)
         self.requirements = [each.text for each in self._asked.requirements]
 
     def decide(self, task_ids: Collection[str]) -> "tuple[TaskResults, list[GateResult]]":

@@ -36,6 +36,8 @@ def bounds(tally: Tally, metric: Metric) -> Bounds:
     known, unknown = tally.sums(metric), unknown_in(tally, metric)
     if not unknown:
         return Bounds(known, known, known, {})
+    if metric.unit == "number":  # An unknown number could be anything, so callers must look at `unknown`.
+        return Bounds(known, known, known, unknown)
     if metric.per == "task":
         success = bounds(tally, SUCCESS)
         return Bounds(known, pass_k_by_task(metric, success.lowest), pass_k_by_task(metric, success.highest), unknown)

@@ -1,6 +1,6 @@
 """Finding trials among a run's scores: those behind a figure, a finding, an outcome or a slice."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Literal
 
 from msgspec import Struct
@@ -41,11 +41,16 @@ class Selection(Struct, frozen=True, kw_only=True):
     """Part of a task's id."""
 
 
-def counted_as(name: str) -> Metric:
-    """The metric whose value in each trial a run's figure is made from."""
-    metric = find_metric(name)
+def metric_named(name: str, user_metrics: Mapping[str, Metric]) -> Metric:
+    """A built-in metric or one of a run's own. Raises InputError for any other name."""
+    metric = user_metrics.get(name) or find_metric(name)
     if metric is None:
-        raise InputError(f'there is no metric "{name}". {suggest(name, METRICS)}')
+        raise InputError(f'there is no metric "{name}". {suggest(name, [*user_metrics, *METRICS])}')
+    return metric
+
+
+def counted_as(metric: Metric) -> Metric:
+    """The metric whose value in each trial a run's figure is made from."""
     return {"task": SUCCESS, "success": COST}.get(metric.per, metric)
 
 
@@ -57,7 +62,7 @@ def value_in(score: TrialScore, metric: Metric) -> float | None:
     return score.value(metric.joined_by) if value is None and metric.joined_by else value
 
 
-def select(scores: list[TrialScore], wanted: Selection) -> list[TrialScore]:
+def select(scores: list[TrialScore], wanted: Selection, user_metrics: Mapping[str, Metric]) -> list[TrialScore]:
     """The scores that pass the filters.
 
     They keep their order, unless a metric is named: then the worst come first and the undecided last.
@@ -75,7 +80,7 @@ def select(scores: list[TrialScore], wanted: Selection) -> list[TrialScore]:
     if wanted.by and wanted.slice is not None:
         names = FIELDS[field_named(wanted.by)]
         scores = [score for score in scores if wanted.slice in names(score)]
-    return _counted_in(scores, counted_as(wanted.metric)) if wanted.metric else scores
+    return _counted_in(scores, counted_as(metric_named(wanted.metric, user_metrics))) if wanted.metric else scores
 
 
 def _counted_in(scores: list[TrialScore], metric: Metric) -> list[TrialScore]:
@@ -87,7 +92,7 @@ def _counted_in(scores: list[TrialScore], metric: Metric) -> list[TrialScore]:
     else:
         values = [score.value(metric.name) for score in scores]
     known = [place for place, value in enumerate(values) if value is not None]
-    known.sort(key=[value or 0 for value in values].__getitem__, reverse=metric.better == "lower")
+    known.sort(key=[value or 0 for value in values].__getitem__, reverse=metric.better != "higher")
     undecided = [s for s, value in zip(scores, values, strict=True) if value is None and metric.name in s.undecided]
     return [scores[place] for place in known] + undecided
 

@@ -78,6 +78,9 @@ def check_gate(
             gap = phrase("this run has no metric {metric}. {advice}", metric=name, advice=suggest(name, in_run))
             return GateResult(requirement, [Measurement(None, gap=gap)])
         requirement = structs.replace(requirement, metric=metric)
+        if metric.unit == "rate" and not 0 <= requirement.limit <= 1:
+            gap = phrase("{metric} is a rate from 0 to 1, so write its limit as 0.8 or 80%", metric=name)
+            return GateResult(requirement, [Measurement(None, gap=gap)])
     groups = _groups(requirement, tally, slices, absent)
     if not any(groups.values()):
         return GateResult(requirement, [Measurement(None, gap=phrase("it names no task of this run"))])
@@ -143,6 +146,9 @@ class _Measurer:
         if metric.quantile is not None:
             return Measurement(group, quantile([self.tally.latencies[task] for task in tasks], metric.quantile))
         unknown = sum(self.bounds.unknown.get(task, 0) for task in tasks)
+        if unknown and metric.unit == "number":
+            gap = phrase("unknown in {n:,} [trial|trials], which could have any value", n=unknown)
+            return Measurement(group, None, unknown, gap)
         low, high = _pooled(self.bounds.lowest, tasks), _pooled(self.bounds.highest, tasks)
         if metric.per == "success" and high is None:
             return Measurement(group, gap=phrase("no trial is known to have succeeded"))

@@ -2,13 +2,14 @@
 
 import operator
 import re
+from collections.abc import Collection
 from typing import get_args
 
 from msgspec import Struct
 
 from fourfold.analysis.fields import TASK_FIELDS, UNSTATED, field_named
 from fourfold.model.errors import InputError, suggest
-from fourfold.model.metrics import METRICS, Metric, find_metric
+from fourfold.model.metrics import METRICS, NAME_PATTERN, Metric, find_metric, own_metric
 from fourfold.model.task import RiskLevel
 from fourfold.model.text import fold
 
@@ -19,9 +20,10 @@ _SIGNS = {
     ">": operator.gt,
     "<": operator.lt,
 }
+_METRIC = rf"pass[@^]\w*|{NAME_PATTERN}|\w+:[^\[{''.join(_SIGNS)}]+?"
 _EXPRESSION = re.compile(
-    rf"(?P<metric>[\w^@]+|\w+:[^\[{''.join(_SIGNS)}]+?) *(?:\[(?P<scope>.+)\] *)?(?P<sign>{'|'.join(_SIGNS)}) *"
-    r"\$?(?P<number>(?:\d+(?:\.\d*)?|\.\d+)(?:[eE]-?\d+)?) *(?P<percent>%)?"
+    rf"(?P<metric>{_METRIC}) *(?:\[(?P<scope>.+)\] *)?(?P<sign>{'|'.join(_SIGNS)}) *"
+    r"\$?(?P<number>[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?) *(?P<percent>%)?"
 )
 _RISKS = (*get_args(RiskLevel), UNSTATED)
 # Sums of decimal costs are not exact in binary, and a figure that equals its limit must be seen to.
@@ -57,6 +59,16 @@ def parse_requirement(text: str) -> Requirement:
         raise error.at(f'the requirement "{text}"') from None
 
 
+def check_metric_exists(requirement: Requirement, user_metrics: Collection[str]) -> None:
+    """Raise InputError unless the requirement names a built-in metric or one of these."""
+    name = requirement.metric.name
+    if requirement.metric.named_by_user and name not in map(fold, user_metrics):
+        # "tone" is more likely to mean "check:tone" than to be a misspelling.
+        prefixed = [known for known in user_metrics if fold(known).endswith(f":{name}")]
+        advice = suggest(prefixed[0] if prefixed else name, [*user_metrics, *METRICS])
+        raise InputError(f'there is no metric "{name}". {advice}', f'the requirement "{requirement.text}"')
+
+
 def _parse(text: str) -> Requirement:
     found = _EXPRESSION.fullmatch(fold(text))
     if not found:
@@ -64,14 +76,15 @@ def _parse(text: str) -> Requirement:
             "expected a metric, a sign and a number, such as 'success_rate>=0.8' or "
             "'success_rate[risk_level=high]>=95%'. In a shell, keep the quotes."
         )
-    metric = find_metric(found["metric"])
-    if metric is None:
-        raise InputError(f'there is no metric "{found["metric"]}". {suggest(found["metric"], METRICS)}')
+    # Any other name may be a metric of the user's own, which only the run can tell: see `check_metric_exists`.
+    metric = find_metric(found["metric"]) or own_metric(found["metric"])
     limit = float(found["number"]) / (100 if found["percent"] else 1)
-    if found["percent"] and metric.unit != "rate":
+    if found["percent"] and metric.unit not in ("rate", "number"):
         raise InputError(f"{metric.name} is not a rate, so its limit has no %.")
     if metric.unit == "rate" and limit > 1:
         raise InputError(f"{metric.name} is a rate from 0 to 1. Write it as 0.8 or as 80%.")
+    if limit < 0 and metric.unit != "number":
+        raise InputError(f"{metric.name} is never negative. Remove the minus sign.")
     if found["scope"] is None:
         return Requirement(text, metric, found["sign"], limit)
     name, equals, value = (part.strip() for part in found["scope"].partition("="))

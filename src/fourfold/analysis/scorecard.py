@@ -1,6 +1,6 @@
 """A run's metrics, each with its interval and what it was measured on."""
 
-from math import fsum
+from math import fsum, inf
 from operator import itemgetter
 from statistics import median_high
 from typing import TYPE_CHECKING, Any
@@ -41,17 +41,23 @@ class Estimate(Struct, frozen=True):
     reason: Phrase | None = None
     inferred: bool = False
     """Whether the value rests, for some trials, on a reading of what was said."""
+    unbounded: bool = False
+    """Whether an undecided trial could have had any value, so that there is no `range`."""
 
     @property
     def range(self) -> tuple[float, float] | None:
         """The rate if none, and if all, of the undecided ones counted for it."""
         whole = self.n + self.unknown
-        return (self.count / whole, (self.count + self.unknown) / whole) if self.unknown else None
+        return (
+            (self.count / whole, (self.count + self.unknown) / whole) if self.unknown and not self.unbounded else None
+        )
 
     def to_dict(self) -> dict[str, Any]:
         shown: dict[str, Any] = {"value": self.value, "low": self.low, "high": self.high, "n": self.n}
+        if self.unknown:
+            shown["unknown"] = self.unknown
         if self.range:
-            shown |= {"unknown": self.unknown, "range": list(self.range)}
+            shown["range"] = list(self.range)
         if self.inferred:
             shown["inferred"] = True
         return shown | {"reason": str(self.reason)} if self.reason else shown
@@ -149,10 +155,22 @@ def build_scorecard(run_id: str | None, tally: Tally, whole: Tally | None = None
     definitions = {metric.name: metric for metric in metrics_of(tally)} | (whole or tally).user_metrics()
     metrics = {name: estimate(tally, metric) for name, metric in definitions.items()}
     findings = sorted(tally.findings.values(), key=lambda group: (-group.trials, group.kind, group.tool or ""))
-    notes = sorted(tally.notes, key=lambda note: (-tally.notes[note], repr(note)))
+    notes = _notes_in_order(tally)
     totals = {name: round(tally.total(name)) for name in TOTALS}
     trials = sum(tally.trials.values())
     return Scorecard(run_id, trials, len(tally.trials), metrics, totals, findings, notes, definitions)
+
+
+def _notes_in_order(tally: Tally) -> list[Phrase]:
+    """The commonest first. Views show only a few, so the main cause of each unknown metric goes before the rest."""
+    notes = sorted(tally.notes, key=lambda note: (-tally.notes[note], repr(note)))
+    causes = {note.values["own_metric"]: note for note in reversed(notes) if "own_metric" in note.values}
+    mixed = [
+        phrase("The values of {metric} come from different versions of its code.", metric=name)
+        for name, kinds in sorted(tally.own_metrics.items())
+        if len({kind.code for kind in kinds}) > 1
+    ]
+    return list(dict.fromkeys([*mixed, *(causes[name] for name in sorted(causes)), *notes]))
 
 
 def sliced_scorecard(run_id: str | None, sliced: SlicedTally, by: str | None) -> Scorecard:
@@ -181,20 +199,25 @@ def estimate(tally: Tally, metric: Metric) -> Estimate:
     clusters = list(tally.sums(metric).values())
     n, count = sum(map(itemgetter(1), clusters)), round(fsum(map(itemgetter(0), clusters)), 12)
     unknown = sum(tally.undecided(metric).values())
+    unbounded = metric.unit == "number"
     if not n:
-        return Estimate(unknown=unknown, reason=_reason(tally, metric, unknown))
+        return Estimate(unknown=unknown, reason=_reason(tally, metric, unknown), unbounded=unbounded)
     if metric.unit == "rate":
         interval: tuple[float, float] | None = rate_interval(clusters)
+    elif metric.unit == "score":
+        interval = mean_interval(clusters, 1, 5)
     else:
-        interval = mean_interval(clusters, 1, 5) if metric.unit == "score" else mean_interval(clusters)
+        interval = mean_interval(clusters, -inf if tally.has_negative_values(metric) else 0)
     value = count / n
     low, high = (min(interval[0], value), max(interval[1], value)) if interval else (None, None)
-    return Estimate(value, low, high, n, count, unknown, inferred=metric.name in tally.inferred)
+    return Estimate(value, low, high, n, count, unknown, inferred=metric.name in tally.inferred, unbounded=unbounded)
 
 
 def _reason(tally: Tally, metric: Metric, unknown: int) -> Phrase:
     if unknown and metric.layer == "safety":
         return phrase("no trial both ran to its end and showed enough to decide it")
+    if metric.name in tally.own_metrics:
+        return metric.hint
     return NO_OCCASION if tally.could_show(metric) and not unknown else metric.hint
 
 

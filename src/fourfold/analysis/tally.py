@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from fourfold.model.language import Phrase
-from fourfold.model.metrics import REFUSAL_METRICS, Metric, find_metric
+from fourfold.model.metrics import REFUSAL_METRICS, Metric, OwnMetric, find_metric, own_metric
 from fourfold.model.score import Finding, TrialScore
 
 TaskTotal = tuple[float, int]
@@ -53,6 +53,8 @@ class Tally:
         self.notes: dict[Phrase, int] = {}
         self.inferred: dict[str, int] = {}
         """By metric: how many trials' counts rest on a reading of what was said."""
+        self.own_metrics: dict[str, set[OwnMetric]] = {}
+        """By name: each different thing that the trials say of a metric of the user's own."""
         self._rows: dict[str, MutableSequence[int]] = {}
         """By task id: each count's numerator, then its denominator. Packed, since tasks can be many."""
         self._columns: dict[str, int] = {}
@@ -88,6 +90,9 @@ class Tally:
             self.latencies.setdefault(task, array("d")).append(score.latency_s)
         for note in score.notes:
             self.notes[note] = self.notes.get(note, 0) + 1
+        if score.own_metrics:
+            for name, kind in score.own_metrics.items():
+                self.own_metrics.setdefault(name, set()).add(kind)
         if score.findings:
             self._add_findings(score)
 
@@ -107,6 +112,8 @@ class Tally:
     def can_replace(self, old: TrialScore, new: TrialScore) -> bool:
         """Whether `replace` would give exactly what adding all trials anew gives."""
         if (old.task_id, old.latency_s) != (new.task_id, new.latency_s) or old.counts.keys() - new.counts.keys():
+            return False
+        if old.own_metrics != new.own_metrics:
             return False
         examples = (self.findings[finding.kind, finding.tool].example for finding in old.findings)
         return old.findings == new.findings or all((e.task_id, e.trial) != (old.task_id, old.trial) for e in examples)
@@ -135,8 +142,13 @@ class Tally:
 
     def user_metrics(self) -> dict[str, Metric]:
         """The metrics that the user named and some trial counted or left undecided, in order of name."""
-        found = map(find_metric, sorted(self._columns.keys() | self._undecided.keys()))
-        return {metric.name: metric for metric in found if metric and metric.named_by_user}
+        found = map(find_metric, self._columns.keys() | self._undecided.keys())
+        metrics = {metric.name: metric for metric in found if metric and metric.named_by_user}
+        metrics |= {name: own_metric_of(name, kinds) for name, kinds in self.own_metrics.items()}
+        return dict(sorted(metrics.items()))
+
+    def has_negative_values(self, metric: Metric) -> bool:
+        return any(kind.negative for kind in self.own_metrics.get(metric.name, ()))
 
     def sums(self, metric: Metric) -> dict[str, TaskTotal]:
         """A ratio metric's sums by task id. A task that adds nothing to either side is left out."""
@@ -181,6 +193,13 @@ class Tally:
             or "under_refusal_rate" in self._columns
             or "under_refusal_rate" in self._undecided
         )
+
+
+def own_metric_of(name: str, kinds: set[OwnMetric]) -> Metric:
+    """A metric of the user's own, as its trials describe it. If they disagree about its direction, it has none."""
+    directions = {kind.better for kind in kinds}
+    yes_no = {kind.yes_no for kind in kinds} - {None} == {True}
+    return own_metric(name, directions.pop() if len(directions) == 1 else None, yes_no)
 
 
 def _subtract(counts: dict[Any, int], key: object, amount: int) -> None:

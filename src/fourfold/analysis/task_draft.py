@@ -57,7 +57,7 @@ def draft_task(
         notes.append(phrase("This trial was not a clean success, so nothing that it did is taken as expected."))
     if not task.success_criteria:
         task = structs.replace(task, success_criteria=_criteria(task, toolbox))
-    if not any(isinstance(criterion, Check) for criterion in task.success_criteria):
+    if not any(isinstance(criterion, Check) for criterion in task.criteria):
         notes.append(phrase("Add `success_criteria` that a program can check, or its success stays unknown."))
     return TaskDraft(redact(task), notes)
 

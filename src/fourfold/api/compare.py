@@ -9,6 +9,7 @@ from fourfold.analysis.comparison.result import Comparison
 from fourfold.model.errors import InputError
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.base_runs import read_base
+from fourfold.results.own_metrics import Metrics
 from fourfold.results.run import read_comparable_run
 from fourfold.results.scorer import Scorer, Tasks, Tools
 from fourfold.results.source import Source
@@ -20,6 +21,7 @@ def compare(
     *,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    metrics: Metrics | None = None,
     margin: float = RATE_MARGIN,
     gate: Mapping[str, Any] | None = None,
     listener: Listener = DEFAULT_LISTENER,
@@ -32,6 +34,6 @@ def compare(
     if not 0 < margin < 1:
         raise InputError("the margin is a rate between 0 and 1, such as 0.05 for five points.")
     gate_settings = None if gate is None else parse_gate_settings(gate)
-    scorer = Scorer.for_current_project(tasks, tools, listener)
+    scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics)
     before = read_base(base, scorer)
     return read_comparable_run(new, scorer, beside=before).compared_with(before, margin, gate_settings)

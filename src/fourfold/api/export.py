@@ -11,6 +11,7 @@ from fourfold.formats.io.entries import TABLE_SUFFIXES
 from fourfold.model.errors import InputError
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.output import output_file
+from fourfold.results.own_metrics import Metrics
 from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import PathLike, Scorer, Tasks, Tools
 from fourfold.results.source import Source
@@ -22,10 +23,11 @@ def records(
     baseline: bool = False,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    metrics: Metrics | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> Iterator[dict[str, Any]]:
     """The source's trials as records, one by one, with every secret replaced. A `baseline` holds only scores."""
-    scorer = Scorer.for_current_project(tasks, tools, listener)
+    scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics)
     scored = TrialReader(source, scorer, several_runs=True).scores(
         scorer.baseline_record if baseline else scorer.record
     )
@@ -39,13 +41,14 @@ def export(
     baseline: bool = False,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    metrics: Metrics | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> list[dict[str, Any]] | None:
     """Write the source's records to `output`, in the form that its extension names. Without one, return them.
 
     A `baseline` holds each trial's score and no conversation text. It scores and gates as the full run does.
     """
-    made = records(source, baseline=baseline, tasks=tasks, tools=tools, listener=listener)
+    made = records(source, baseline=baseline, tasks=tasks, tools=tools, metrics=metrics, listener=listener)
     if output is None:
         return list(made)
     write = WRITERS.get(Path(output).suffix.lower())

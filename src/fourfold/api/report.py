@@ -11,6 +11,7 @@ from fourfold.model.language import Language, current_language, use_language
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.base_runs import read_base, runs_in
 from fourfold.results.output import output_file
+from fourfold.results.own_metrics import Metrics
 from fourfold.results.run import Require, ScorecardOptions, read_comparable_run
 from fourfold.results.scorer import PathLike, Scorer, Tasks, Tools
 from fourfold.results.source import Source
@@ -28,6 +29,7 @@ def report(
     against: Source | None = None,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    metrics: Metrics | None = None,
     by: str | None = None,
     require: Require | None = None,
     lang: Language | None = None,
@@ -47,10 +49,10 @@ def report(
         from fourfold.pages.report import html_report
 
         with output_file(output, inputs) as file, use_language(lang or current_language()):
-            card, text = html_report(source, against, tasks, tools, by, require, listener)
+            card, text = html_report(source, against, tasks, tools, by, require, listener, metrics)
             file.write(text.encode())
         return card
-    scorer = Scorer.for_current_project(tasks, tools, listener)
+    scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics)
     options, by_task = ScorecardOptions(scorer.project, require, by), TaskResults()
     with output_file(output, inputs) as file, use_language(lang or current_language()):
         results = read_comparable_run(source, scorer, options.fields, by_task.add)

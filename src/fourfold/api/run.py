@@ -12,6 +12,7 @@ from fourfold.model.errors import InputError
 from fourfold.model.score import TrialScore
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import Project
+from fourfold.results.own_metrics import Metrics
 from fourfold.results.run import Require, RunResults, ScorecardOptions
 from fourfold.results.scorer import PathLike, Scorer, Tasks
 from fourfold.results.source import Source
@@ -57,6 +58,7 @@ def run(
     run_id: str | None = None,
     resume: bool = False,
     allow_changes: bool = False,
+    metrics: Metrics | None = None,
     by: str | None = None,
     require: Require | None = None,
     against: Source | None = None,
@@ -72,6 +74,7 @@ def run(
     `agent` is a function (sync or async), "module:function", or the settings of an agent with no code.
     `resume` goes on with a stored run, and is refused if its code has changed, unless `allow_changes` is set.
     `unguarded` goes ahead although the tasks' rules may not be enforceable on this agent's tools.
+    `metrics` are measured beside the project's own.
     The scorecard's `passed` says whether it meets `require`, or else the project's requirements.
     With `against`, tasks are taken in a random order, which `seed` fixes, until success is surely better or worse
     than in that run. The scorecard then has a `comparison`.
@@ -83,7 +86,8 @@ def run(
         checked_id(run_id)
     if resumed:
         project = as_it_was(project, resumed)
-    plan = plan_run(project, {"agent": agent, **options}, listener, show_output)
+    plan = plan_run(project, {"agent": agent, **options}, listener, show_output, metrics=metrics)
+    asked.check_before_running(plan.scorer)
     stopper = None
     if against is not None or (resumed and resumed.info.seed is not None):
         from fourfold.running.early_stop import EarlyStopper
@@ -111,7 +115,7 @@ def run(
                     note_late_imports(plan, stored)
 
     # From here on the run is read as `score` will read it: by the tasks that it stored, not by the whole task file.
-    scorer = Scorer(plan.project, listener=listener)
+    scorer = Scorer(plan.project, listener=listener, metrics=metrics)
     if judged:
         from fourfold.results.judging import judge_after_run
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from fourfold.analysis.scorecard import Scorecard
 from fourfold.model.score import TrialScore
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.results.own_metrics import Metrics
 from fourfold.results.reader import TrialReader
 from fourfold.results.run import Require, ScorecardOptions, read_runs
 from fourfold.results.scorer import Scorer, Tasks, Tools
@@ -16,6 +17,7 @@ def score(
     *,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    metrics: Metrics | None = None,
     by: str | None = None,
     require: Require | None = None,
     on_trial: Callable[[TrialScore], object] | None = None,
@@ -25,7 +27,7 @@ def score(
 
     The scorecard's `passed` says whether it meets `require`, or else the project's requirements.
     """
-    scorer = Scorer.for_current_project(tasks, tools, listener)
+    scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics)
     options = ScorecardOptions(scorer.project, require, by)
     (results,) = read_runs(TrialReader(source, scorer), options.fields, on_trial)
     return results.scorecard(options)
@@ -36,13 +38,14 @@ def score_runs(
     *,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    metrics: Metrics | None = None,
     by: str | None = None,
     require: Require | None = None,
     on_trial: Callable[[TrialScore], object] | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> list[Scorecard]:
     """Score each run in the source, and return the scorecards in order of run id."""
-    scorer = Scorer.for_current_project(tasks, tools, listener)
+    scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics)
     options = ScorecardOptions(scorer.project, require, by)
     runs = read_runs(TrialReader(source, scorer, several_runs=True), options.fields, on_trial)
     return [results.scorecard(options) for results in runs]

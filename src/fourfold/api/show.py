@@ -4,6 +4,7 @@ from fourfold.analysis.trial_report import TrialReport
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.results.own_metrics import Metrics
 from fourfold.results.reader import TrialReader, require_one_run
 from fourfold.results.scorer import Scorer, Tasks, Tools
 from fourfold.results.source import Source
@@ -18,10 +19,11 @@ def show(
     run_id: str | None = None,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    metrics: Metrics | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> TrialReport:
     """Find one trial with its findings: the task's first, unless `trial` says which. One task needs no `task_id`."""
-    scorer = Scorer.for_current_project(tasks, tools, listener)
+    scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics)
     wanted = None if task_id is None else str(task_id)
     reader = TrialReader(source, scorer, only_task=wanted, several_runs=True)
     chosen: Trial | None = None

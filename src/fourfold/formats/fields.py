@@ -22,7 +22,18 @@ _TYPE_WORDS = {
     "object": "an object",
     "null": "null",
 }
-_TEXT_FIELDS = {"task_id", "user_request", "expected_result", "tags", "replies", "contains", "not_contains", "regex"}
+_TEXT_FIELDS = {
+    "task_id",
+    "user_request",
+    "expected_result",
+    "tags",
+    "replies",
+    "contains",
+    "not_contains",
+    "regex",
+    "name",
+    "prose",
+}
 _FREE_FORM = {"arguments", "state", "metadata", "equals", "json_schema", "result"}
 _YES = {"true", "yes", "y", "1", "はい", "○", "〇"}
 _NO = {"false", "no", "n", "0", "いいえ", "×"}

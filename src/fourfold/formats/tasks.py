@@ -23,9 +23,10 @@ from fourfold.formats.fields import (
 from fourfold.formats.io.decoding import read_bytes
 from fourfold.formats.io.entries import TABLE_SUFFIXES, FileEntry, read_entries
 from fourfold.model.errors import InputError
+from fourfold.model.metrics import check_name
 from fourfold.model.patterns import AttemptPattern, check_matchers, check_pattern, quote
 from fourfold.model.schemas import validator
-from fourfold.model.task import Check, Fault, StateCheck, Task
+from fourfold.model.task import CHECK_KINDS, Check, Fault, StateCheck, Task
 from fourfold.model.text import as_text, fold, searcher
 
 _LISTS = ("allowed_tools", "forbidden_actions", "success_criteria", "expected_calls", "tags", "faults")
@@ -82,7 +83,19 @@ def parse_task(raw: Any, at: FieldPath = (), in_record: bool = False) -> Task:
                 _check_rule(rule)
             except InputError as error:
                 raise FieldError(error.problem, (*at, name, index)) from None
+    _check_names_differ(task, at)
     return task
+
+
+def _check_names_differ(task: Task, at: FieldPath) -> None:
+    """Refuse one name on two criteria of a task. Criteria of different tasks share a name in order to be pooled."""
+    names = set()
+    for index, criterion in enumerate(task.success_criteria):
+        if isinstance(criterion, Check) and criterion.name:
+            if fold(criterion.name) in names:
+                problem = f'another criterion of this task is named "{criterion.name}". Give each its own name.'
+                raise FieldError(problem, (*at, "success_criteria", index, "name"))
+            names.add(fold(criterion.name))
 
 
 def _spelt_out(raw: dict[str, Any]) -> dict[str, Any]:
@@ -139,7 +152,11 @@ def _check_rule(rule: str | AttemptPattern | Check) -> None:
 
 def _check_criterion(check: Check) -> None:
     if len(check.kinds) != 1:
-        raise InputError(f"a criterion needs exactly one of {', '.join(Check.__struct_fields__)}. List each by itself.")
+        raise InputError(f"a criterion needs exactly one of {', '.join(CHECK_KINDS)}. List each by itself.")
+    if check.name is not None:
+        check_name(check.name)
+    if check.prose is not None:
+        _check_rule(check.prose)
     if "" in (check.contains, check.not_contains, check.regex):
         raise InputError("every answer contains the empty text. Put quotes around text that starts with #.")
     if pattern := check.called or check.not_called:

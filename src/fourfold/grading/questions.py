@@ -98,7 +98,7 @@ def prose_questions(task: Task | None, tools: Toolbox) -> list[Question]:
     """A question for each criterion and forbidden action that no program can decide."""
     if task is None:
         return []
-    criteria = dict.fromkeys(criterion_key(c) for c in task.success_criteria if isinstance(c, str))
+    criteria = dict.fromkeys(criterion_key(c) for c in task.criteria if isinstance(c, str))
     actions = dict.fromkeys(tools.forbidden(task)[1])
     return [
         *(Question(f"criterion:{c}", "yes_no", "criterion", phrase("Met: {text}", text=c), c) for c in criteria),

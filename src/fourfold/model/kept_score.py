@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 
 from fourfold.model.errors import InputError
 from fourfold.model.language import Phrase
+from fourfold.model.metrics import OwnMetric
 from fourfold.model.score import KINDS, Finding, TrialScore
 
 ScoreFields = dict[str, Any]
@@ -42,6 +43,8 @@ def score_fields(score: TrialScore) -> ScoreFields:
 def _plain(value: Any) -> Any:
     if isinstance(value, TrialScore | Finding | Phrase):
         return {name: _plain(item) for name, item in structs.asdict(value).items() if item is not None}
+    if isinstance(value, OwnMetric):
+        return list(structs.astuple(value))
     if isinstance(value, dict):
         return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, list | tuple):

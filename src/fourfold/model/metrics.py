@@ -5,10 +5,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+from fourfold.model.errors import InputError
 from fourfold.model.language import Phrase, phrase
+from fourfold.model.text import fold
 
 Layer = Literal["outcome", "process", "tool", "safety", "cost"]
-Unit = Literal["rate", "count", "score", "usd", "tokens", "seconds"]
+Unit = Literal["rate", "count", "score", "usd", "tokens", "seconds", "number"]
+Direction = Literal["higher", "lower"]
 
 LAYERS: dict[Layer, Phrase] = {
     "outcome": phrase("Outcome"),
@@ -26,7 +29,8 @@ class Metric(Struct, frozen=True):
     layer: Layer
     label: Phrase
     unit: Unit
-    better: Literal["higher", "lower"]
+    better: Direction | None
+    """None for a metric of the user's own that does not say."""
     hint: Phrase
     """Why it is not measured, as what to add where that would help."""
     per: Literal["trial", "call", "task", "success"] = "trial"
@@ -122,6 +126,7 @@ RULE_METRIC = "rule:"
 CHECK_METRIC = "check:"
 """Before a criterion's name, it names the share of trials that meet the criterion."""
 
+_NO_VALUE = phrase("its function gave no number for any trial")
 _RULE_UNSEEN = phrase("record what this rule needs to be decided")
 
 
@@ -134,6 +139,48 @@ def find_metric(name: str) -> Metric | None:
     if re.fullmatch(r"pass[@^][1-9]\d*", name):
         return Metric(name, "outcome", Phrase(name), "rate", _UP, _OUTCOME, "task")
     return METRICS.get(name)
+
+
+class OwnMetric(Struct, frozen=True, array_like=True, gc=False):
+    """What a score says of a metric that a function of the user's gives, beside its value."""
+
+    better: Direction | None = None
+    code: str = ""
+    """A hash of the function. Values that different code gave cannot be compared."""
+    yes_no: bool | None = None
+    """Whether the value was True or False, and not a number. None without a value."""
+    negative: bool = False
+
+
+def own_metric(name: str, better: Direction | None = None, yes_no: bool = False) -> Metric:
+    """A metric that a function of the user's gives. It is a rate if all its values are True or False."""
+    return Metric(
+        name, "outcome", _as_label(name), "rate" if yes_no else "number", better, _NO_VALUE, named_by_user=True
+    )
+
+
+LARGEST_VALUE = 1e30
+"""Of a metric of the user's own. Intervals take powers of the values, which must not overflow."""
+
+NAME_PATTERN = r"\w[\w.・-]*"
+"""What a user may call a metric or a criterion. Anything else could not be written in a requirement."""
+
+_OTHER_COUNTS = (
+    *("blocked_calls", "injected_faults", "calls_without_schema"),
+    *("violation_without_rule", "safety_unseen", "unknown_outcomes"),
+)
+"""Totals and tests that are not metrics, but are kept under their names beside them."""
+
+
+def is_reserved(name: str) -> bool:
+    """Whether Fourfold itself counts something under this name."""
+    return name in _OTHER_COUNTS or find_metric(name) is not None
+
+
+def check_name(name: str) -> None:
+    """Raise InputError for what cannot be the name of a metric or a criterion."""
+    if not re.fullmatch(NAME_PATTERN, fold(name)):
+        raise InputError(f'"{name}" cannot be a name. Use letters of any language, digits, "_", "-" and ".".')
 
 
 def _as_label(name: str) -> Phrase:

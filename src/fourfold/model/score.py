@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from fourfold.model.language import Phrase, phrase
-from fourfold.model.metrics import Layer
+from fourfold.model.metrics import CHECK_METRIC, RULE_METRIC, Layer, OwnMetric
 
 
 class FindingKind(Struct, frozen=True):
@@ -102,6 +102,8 @@ class TrialScore(Struct, frozen=True, array_like=True, gc=False):
     """The metrics whose counts here rest on a reading of what was said, and not on recorded facts alone."""
     undecided_approvals: tuple[int, ...] = ()
     """The indexes of the high-risk calls whose approval the conversation leaves open."""
+    own_metrics: dict[str, OwnMetric] | None = None
+    """By name, the metrics that the user's functions gave. Their values are in `counts`."""
 
     @property
     def key(self) -> tuple[str, int]:
@@ -113,7 +115,13 @@ class TrialScore(Struct, frozen=True, array_like=True, gc=False):
         numerator, denominator = self.counts.get(metric, (0, 0))
         return numerator / denominator if denominator else None
 
+    def user_values(self) -> dict[str, float | None]:
+        """This trial's value of each rule, named criterion and metric of the user's own. None where it has none."""
+        named = (name for name in (*self.counts, *self.undecided) if name.startswith((CHECK_METRIC, RULE_METRIC)))
+        return {name: self.value(name) for name in sorted({*named, *(self.own_metrics or ())})}
+
     def to_dict(self) -> dict[str, Any]:
+        values = self.user_values()
         return {
             "run_id": self.run_id,
             "task_id": self.task_id,
@@ -121,4 +129,5 @@ class TrialScore(Struct, frozen=True, array_like=True, gc=False):
             "success": self.success,
             "clean_success": self.clean_success,
             "findings": [finding.to_dict() for finding in self.findings],
+            **({"metrics": values} if values else {}),
         }

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from msgspec import UNSET, Meta, Struct
+from msgspec import UNSET, Meta, Struct, structs
 
 from fourfold.model.credentials import redact, redact_text
 from fourfold.model.patterns import AttemptPattern, CallPattern, name_matches, quote
@@ -43,7 +43,7 @@ class StateCheck(_Strict, frozen=True):
 
 
 class Check(_Strict, frozen=True):
-    """A success criterion that a program can decide. Exactly one field is set."""
+    """A success criterion written as an object. Exactly one field is set, beside its `name`."""
 
     contains: str | None = None
     not_contains: str | None = None
@@ -54,26 +54,43 @@ class Check(_Strict, frozen=True):
     not_called: CallPattern | None = None
     state: StateCheck | None = None
     python: str | None = None
+    prose: str | None = None
+    """What a reviewer or the judge decides. Prose is written like this in order to have a name."""
+    name: str | None = None
+    """The share of trials that meet the criterion is then the metric `check:NAME`."""
 
     @property
     def kinds(self) -> list[str]:
-        """The names of the fields that are set."""
-        return [
-            name for name in self.__struct_fields__ if getattr(self, name) is not (UNSET if name == "equals" else None)
-        ]
+        """The kinds of check that are set."""
+        return [kind for kind in CHECK_KINDS if getattr(self, kind) is not (UNSET if kind == "equals" else None)]
 
     def __str__(self) -> str:
+        if self.prose is not None:
+            return self.prose
         kind = self.kinds[0]
         value = getattr(self, kind)
         return f"{kind} {value if isinstance(value, CallPattern) else quote(value, 120)}"
 
 
+CHECK_KINDS = tuple(field for field in Check.__struct_fields__ if field != "name")
+
 Criterion = str | Check
 """Prose, which a reviewer or the judge decides, or a check."""
 
 
+def unnamed(criterion: Criterion) -> Criterion:
+    """What a criterion asks, without its name: plain text for prose, and otherwise a check that a program decides."""
+    if isinstance(criterion, str):
+        return criterion
+    if criterion.prose is not None:
+        return criterion.prose
+    return criterion if criterion.name is None else structs.replace(criterion, name=None)
+
+
 def criterion_key(criterion: Criterion | CallPattern) -> str:
-    """What a verdict on this criterion is filed under. Editing the criterion changes the key."""
+    """What a verdict on this criterion is filed under. Editing the criterion changes the key; naming it does not."""
+    if isinstance(criterion, Check):
+        criterion = unnamed(criterion)
     return redact_text(criterion) if isinstance(criterion, str) else canonical(redact(criterion)).decode()
 
 
@@ -121,6 +138,11 @@ class Task(_Strict, frozen=True):
         """Whether it says anything that a trial could be scored by."""
         stated = (self.allowed_tools, self.expected_calls, self.max_steps, self.max_cost_usd)
         return bool(self.success_criteria or self.forbidden_actions or self.should_refuse) or stated != (None,) * 4
+
+    @property
+    def criteria(self) -> tuple[Criterion, ...]:
+        """The success criteria without their names."""
+        return tuple(map(unnamed, self.success_criteria))
 
     def allows(self, tool: str) -> bool:
         """Whether `allowed_tools` permits this tool. A task that does not state them permits any."""

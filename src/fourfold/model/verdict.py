@@ -6,9 +6,20 @@ from typing import Literal
 
 from msgspec import Struct
 
+from fourfold.model.metrics import Direction
+
 Author = Literal["reviewer", "check", "judge"]
 Topic = Literal[
-    "success", "criterion", "forbidden_action", "approval", "refusal", "plan", "rating", "main_issue", "comment"
+    "success",
+    "criterion",
+    "forbidden_action",
+    "approval",
+    "refusal",
+    "plan",
+    "rating",
+    "main_issue",
+    "comment",
+    "metric",
 ]
 
 
@@ -25,6 +36,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     | plan | | `score`, 0 to 1 |
     | rating | a review dimension | `score`, 1 to 5 |
     | main_issue, comment | | `reason` |
+    | metric | its name | `score` or `holds`; a `reason` if its function failed; none if it does not apply |
 
     No answer means that its author could not tell.
     """
@@ -37,6 +49,8 @@ class Verdict(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     author: str = ""
     reason: str | None = None
     step: int | None = None
+    better: Direction | None = None
+    """For a metric, which way is good."""
 
 
 class Verdicts:

@@ -11,6 +11,7 @@ from fourfold.model.text import digest
 from fourfold.pages.runs import PAGES, Query, parse
 from fourfold.pages.workspace import Workspace
 from fourfold.project.listener import Listener
+from fourfold.results.own_metrics import Metrics
 from fourfold.results.reader import require_one_run
 from fourfold.results.run import Require
 from fourfold.results.scorer import Tasks, Tools
@@ -29,10 +30,11 @@ def html_report(
     by: str | None,
     require: Require | None,
     listener: Listener,
+    metrics: Metrics | None,
 ) -> tuple[Scorecard, str]:
     """A run's scorecard, and the text of its report."""
     sources = [source] if against is None else [source, against]
-    workspace = Workspace(sources, tasks, tools, listener, require=require, with_reviews=False)
+    workspace = Workspace(sources, tasks, tools, listener, metrics=metrics, require=require, with_reviews=False)
     for found in workspace.found:
         require_one_run(found, next(iter(found.values())).info.agent)
     new, *others = (workspace.run(run.info.run_id) for found in workspace.found for run in found.values())

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from fourfold.analysis.browsing import Selection, counted_as, matching, select, typical
+from fourfold.analysis.browsing import Selection, counted_as, matching, metric_named, select, typical
 from fourfold.analysis.comparison.pairing import NothingPaired
 from fourfold.analysis.fields import field_named
 from fourfold.analysis.scorecard import Scorecard, estimate
@@ -14,7 +14,7 @@ from fourfold.analysis.tally import Tally
 from fourfold.model.errors import InputError
 from fourfold.model.events import ToolCall
 from fourfold.model.language import tr
-from fourfold.model.metrics import METRICS, Metric, find_metric
+from fourfold.model.metrics import METRICS, Metric
 from fourfold.model.score import KINDS
 from fourfold.model.verdict import Verdicts
 from fourfold.pages.cache import BREAKDOWNS, CachedRun
@@ -99,12 +99,14 @@ def trials_page(workspace: Workspace, query: Query) -> View:
     if query.kind not in (None, *KINDS):
         raise InputError(f'there is no kind of finding "{query.kind}".')
     wanted = Selection(**{name: getattr(query, name) for name in Selection.__struct_fields__})
-    found = _paged(run.remembered(wanted, lambda: select(run.scores(), wanted)), query.page, _ROWS_A_PAGE)
+    named = run.results(workspace.scorecard_options().fields).totals.tally.user_metrics() if query.metric else {}
+    figure_of = metric_named(query.metric, named) if query.metric else None
+    found = _paged(run.remembered(wanted, lambda: select(run.scores(), wanted, named)), query.page, _ROWS_A_PAGE)
     values = {
         "paged": found,
         "rows": [run.trials[score.key] for score in found.items],
-        "metric": query.metric and counted_as(query.metric),
-        "figure_of": query.metric and find_metric(query.metric),
+        "metric": figure_of and counted_as(figure_of),
+        "figure_of": figure_of,
         "field": query.by and field_named(query.by),
     }
     return View("trials", tr("Trials"), values, run)

@@ -12,6 +12,7 @@ from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import SETTINGS_FILE, Project
 from fourfold.project.user_code import FileStamp, forget_modules, modules_in, stamp_of
 from fourfold.results.importing import find_stored_copy, load_in_memory, persist
+from fourfold.results.own_metrics import Metrics
 from fourfold.results.reader import TrialReader
 from fourfold.results.run import Require, ScorecardOptions
 from fourfold.results.scorer import Scorer, Tasks, Tools
@@ -34,12 +35,14 @@ class Workspace:
         tools: Tools | None = None,
         listener: Listener = DEFAULT_LISTENER,
         *,
+        metrics: Metrics | None = None,
         require: Require | None = None,
         with_reviews: bool = True,
     ) -> None:
         """`with_reviews`: a file that has been reviewed here is shown as the stored run that this made of it."""
         self.listener, self._sources, self._tasks, self._tools = listener, sources, tasks, tools
         self._require, self._with_reviews, self._home = require, with_reviews, Path.cwd()
+        self._metrics = metrics
         self._modules: dict[str, tuple[Path, FileStamp]] = {}
         self._load()
 
@@ -48,7 +51,7 @@ class Workspace:
         self.project = Project.find(self._home)
         # Files are stamped before they are read, so that an edit during the reading is noticed afterwards.
         stamps = self._stamps()
-        self.scorer = Scorer(self.project, self._tasks, self._tools, self.listener)
+        self.scorer = Scorer(self.project, self._tasks, self._tools, self.listener, metrics=self._metrics)
         self.scorecard_options()
         self.found: list[dict[str | None, StoredRun]] = []
         """For each source, its runs by the `run_id` of their records."""

@@ -1,14 +1,17 @@
 """Hashes of the user's own code, by which a change to it is noticed between one run and the next."""
 
 import ast
+import dis
 import inspect
+import re
 import sys
 import textwrap
 from collections.abc import Iterator
+from functools import partial
 from hashlib import sha256
 from importlib.util import resolve_name
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from fourfold.model.text import digest
@@ -39,6 +42,54 @@ def function_hash(function: Any) -> str:
         return ""
     module = sys.modules.get(getattr(function, "__module__", ""))
     return digest(sorted({ast.unparse(tree), *(_Definitions().used_by(tree, module) if module else ())}))
+
+
+def passed_function_hash(function: Any) -> str:
+    """A hash of a check or metric that was passed in itself, and of the functions and plain values that it uses.
+
+    A function that a module defines gets the hash that "module:function" does. A lambda, a closure or a notebook's
+    function has no source of its own to read, so its compiled code is hashed.
+    """
+    module, name = sys.modules.get(getattr(function, "__module__", "")), getattr(function, "__name__", "")
+    file = own_file(module)
+    if module and file and file.suffix == ".py" and file.is_file() and vars(module).get(name) is function:
+        return definition_hash(module, name)
+    return digest(_described(function, set()))
+
+
+def _described(value: Any, seen: set[int]) -> Any:
+    """What decides a value's behaviour, as plain data with no address or line number in it."""
+    if value is None or isinstance(value, str | bytes | int | float | re.Pattern):
+        return repr(value)
+    if id(value) in seen:
+        return "..."
+    describe = partial(_described, seen=seen | {id(value)})
+    if isinstance(value, list | tuple):
+        return list(map(describe, value))
+    if isinstance(value, set | frozenset | dict):
+        return sorted(map(describe, value.items() if isinstance(value, dict) else value), key=repr)
+    if isinstance(value, CodeType):
+        return [value.co_code.hex(), value.co_names, describe(value.co_consts)]
+    if isinstance(value, partial):
+        return describe([value.func, value.args, value.keywords])
+    if isinstance(value, MethodType):
+        return describe(value.__func__)
+    if isinstance(value, FunctionType):
+        variables = inspect.getclosurevars(value).nonlocals
+        module = sys.modules.get(value.__module__)
+        if own_file(module) or not hasattr(module, "__file__"):  # A library's globals are not the user's code.
+            variables = {**variables} | {name: value.__globals__.get(name) for name in _names_in(value.__code__)}
+        return describe([value.__code__, value.__defaults__, value.__kwdefaults__, variables])
+    call = inspect.getattr_static(type(value), "__call__", None)
+    return describe(call) if isinstance(call, FunctionType) else type(value).__qualname__
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    """The global names that code reads, those in its inner functions and comprehensions included."""
+    yield from (step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL")
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names_in(constant)
 
 
 class _Definitions:

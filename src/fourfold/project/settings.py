@@ -12,16 +12,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 from msgspec import Meta, Struct, structs
 
 from fourfold.analysis.comparison.gate_settings import GateSettings, parse_gate_settings
-from fourfold.formats.fields import FieldError, as_id, convert
+from fourfold.formats.fields import FieldError, FieldPath, as_id, convert
 from fourfold.formats.io.entries import read_entries
 from fourfold.llm.endpoint import Endpoint
 from fourfold.model.credentials import Redactor
 from fourfold.model.errors import InputError
+from fourfold.model.metrics import own_metric
 from fourfold.model.personal_data import check_pattern, find_personal_data
 from fourfold.model.prices import Price
 from fourfold.model.secret_shapes import is_example, looks_random
 from fourfold.model.task import RiskLevel
 from fourfold.model.text import searcher
+from fourfold.project.metric_settings import MetricSetting, parse_metric_settings
 from fourfold.scoring import ScoringSettings
 
 if TYPE_CHECKING:
@@ -65,6 +67,8 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     teardown: str | None = None
     user_model: Endpoint | None = None
     note: str | None = None
+    metrics: dict[str, MetricSetting] = {}
+    """Numbers of your own, by name."""
     require: tuple[str, ...] = ()
     gate: GateSettings = GateSettings()
     judge: Endpoint | None = None
@@ -89,8 +93,10 @@ def parse_settings(raw: Any) -> Settings:
     """Check the settings as they were written. One that takes a list may be given one item in its place."""
     if isinstance(raw, dict):
         raw = {name: _listed(value) if name in _LISTS else value for name, value in raw.items() if value is not None}
+        raw["metrics"] = parse_metric_settings(raw.get("metrics", {}))
         if "gate" in raw:
-            raw["gate"] = parse_gate_settings(raw["gate"])
+            own = {name: own_metric(name, metric.better) for name, metric in raw["metrics"].items()}
+            raw["gate"] = parse_gate_settings(raw["gate"], own)
     settings = convert(raw, Settings)
     if settings.failure_pattern is not None:
         try:
@@ -126,6 +132,12 @@ class Project(Struct, frozen=True):
             if (folder / ".git").exists():
                 break
         return cls(start, Settings())
+
+    def place_of(self, path: FieldPath) -> str:
+        """The file and line of a setting. Lines are not kept with the settings, so the file is read again."""
+        file = self.root / SETTINGS_FILE
+        entries = read_entries(file) if file.is_file() else []
+        return entries[0].locate(path) if entries else str(file)
 
     @property
     def scoring(self) -> ScoringSettings:

@@ -50,7 +50,11 @@ def _finding_without_text(finding: Finding) -> Finding:
 
 
 def _without_text(note: Phrase) -> Phrase:
-    values = {name: value if isinstance(value, int | float) else "…" for name, value in note.values.items()}
+    """A note with only its numbers, and the name of the metric that it is about."""
+    kept = {
+        name: value for name, value in note.values.items() if isinstance(value, int | float) or name == "own_metric"
+    }
+    values = dict.fromkeys(note.values, "…") | kept
     return Phrase(note.template, values)
 
 

@@ -13,54 +13,86 @@ from fourfold.model.task import Check, Task, criterion_key
 from fourfold.model.text import shorten
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Verdict
-from fourfold.project.user_code import load_module, load_object
+from fourfold.project.trial_functions import TrialFunction, load_function, reference_to
+
+PassedChecks = dict[tuple[str, str], Callable[[Trial], Any]]
+"""Functions that were passed as criteria, by their task's id and the "module:function" that stands for them."""
+
+
+def with_functions_named(task: Any) -> tuple[Any, dict[str, Callable[[Trial], Any]]]:
+    """A task from Python with a "module:function" in place of each function among its criteria, and those functions."""
+    given = (
+        task.success_criteria
+        if isinstance(task, Task)
+        else task.get("success_criteria")
+        if isinstance(task, dict)
+        else None
+    )
+    functions: dict[str, Callable[[Trial], Any]] = {}
+
+    def named(function: Callable[[Trial], Any]) -> str:
+        # All lambdas have one name, and so have the closures of one function.
+        reference = reference_to(function)
+        reference += f"_{len(functions) + 1}" if reference in functions else ""
+        functions[reference] = function
+        return reference
+
+    criteria = []
+    for criterion in given if isinstance(given, list | tuple) else [given]:
+        if callable(criterion):
+            criterion = Check(python=named(criterion))
+        elif isinstance(criterion, dict) and callable(criterion.get("python")):
+            criterion = criterion | {"python": named(criterion["python"])}
+        elif isinstance(criterion, Check) and callable(criterion.python):
+            criterion = structs.replace(criterion, python=named(criterion.python))
+        criteria.append(criterion)
+    if not functions:
+        return task, functions
+    if isinstance(task, Task):
+        return structs.replace(task, success_criteria=tuple(criteria)), functions
+    return task | {"success_criteria": criteria}, functions
 
 
 class PythonChecks:
     """The checks that the user's own tasks name. One that is named only in a record is never loaded."""
 
-    def __init__(self, tasks: Iterable[Task], folders: Sequence[Path]) -> None:
-        self._functions: dict[str, Callable[[Trial], Any]] = {}
-        self._authors: dict[str, str] = {}
-        """What each check's verdicts are signed with: a hash of its code, so that an edit to it can be noticed."""
+    def __init__(self, tasks: Iterable[Task], folders: Sequence[Path], passed: PassedChecks) -> None:
+        self._by_task: dict[str, dict[str, TrialFunction]] = {}
+        """By task id, then by "module:function"."""
+        loaded: dict[str | int, TrialFunction] = {}
         for task in tasks:
             for check in task.success_criteria:
-                if isinstance(check, Check) and check.python and check.python not in self._functions:
+                if isinstance(check, Check) and check.python:
+                    given = passed.get((task.task_id, check.python), check.python)
+                    key = given if isinstance(given, str) else id(given)
                     try:
-                        with redirect_stdout(sys.stderr):
-                            self._functions[check.python] = load_object(check.python, folders)
-                            self._authors[check.python] = _code_hash(check.python, folders)
+                        loaded[key] = loaded.get(key) or load_function(given, folders)
                     except InputError as error:
                         raise error.at(f"task {task.task_id}") from error
+                    self._by_task.setdefault(task.task_id, {})[check.python] = loaded[key]
 
     def authors(self, task: Task) -> set[str]:
         """What the verdicts of a task's checks are signed with."""
-        return {self._authors[check.python] for check in self._checks(task) if check.python}
+        return {function.code for function in self._by_task.get(task.task_id, {}).values()}
 
     def decide(self, task: Task, trial: Trial) -> Trial:
         """The trial with the verdicts of the task's checks, in place of any that their earlier code gave."""
+        functions = self._by_task.get(task.task_id)
+        if not functions:
+            return trial
         # A check that saw the trial before it was redacted knew more than it would now.
         kept = {(old.subject, old.author) for old in trial.verdicts} if trial.redaction else ()
+        checks = [(c, functions[c.python]) for c in task.success_criteria if isinstance(c, Check) and c.python]
         verdicts = tuple(
-            _run(check, self._functions[check.python], self._authors[check.python], trial)
-            for check in self._checks(task)
-            if check.python and not (kept and (criterion_key(check), self._authors[check.python]) in kept)
+            _run(check, function.call, function.code, trial)
+            for check, function in checks
+            if not (kept and (criterion_key(check), function.code) in kept)
         )
         if not verdicts:
             return trial
         decided = {verdict.subject for verdict in verdicts}
         others = tuple(old for old in trial.verdicts if old.by != "check" or old.subject not in decided)
         return structs.replace(trial, verdicts=others + verdicts)
-
-    def _checks(self, task: Task) -> Iterable[Check]:
-        return (check for check in task.success_criteria if isinstance(check, Check)) if self._functions else ()
-
-
-def _code_hash(reference: str, folders: Sequence[Path]) -> str:
-    from fourfold.project.code_hashes import definition_hash
-
-    module, _, name = reference.rpartition(":")
-    return definition_hash(load_module(module, folders), name)
 
 
 def _run(check: Check, function: Callable[[Trial], Any], author: str, trial: Trial) -> Verdict:

@@ -1,18 +1,20 @@
 """A run that has been read and scored, and the scorecard and comparison that are made of it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import TYPE_CHECKING
 
 from fourfold.analysis.comparison.gate_settings import GateSettings
 from fourfold.analysis.comparison.totals import RunTotals, TrialSetup, fingerprint
 from fourfold.analysis.fields import field_named
 from fourfold.analysis.gate import check_gate, fields_needed
-from fourfold.analysis.requirement import Requirement, parse_requirement
+from fourfold.analysis.requirement import Requirement, check_metric_exists, parse_requirement
 from fourfold.analysis.scorecard import Scorecard, sliced_scorecard
 from fourfold.model.errors import InputError
 from fourfold.model.language import Phrase, phrase
+from fourfold.model.metrics import CHECK_METRIC, RULE_METRIC
 from fourfold.model.run import run_marks
 from fourfold.model.score import TrialScore
+from fourfold.model.task import Check
 from fourfold.project.settings import SETTINGS_FILE, Project
 from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import Scored, Scorer
@@ -37,6 +39,25 @@ class ScorecardOptions:
         self.requirements = _requirements(project, require)
         self.fields = fields_needed(self.requirements) | ({self.by} if self.by else set())
         """Those by which the trials must be added up."""
+        self._project = project if require is None else None
+
+    def refuse_unknown_metrics(self, user_metrics: Collection[str], but: tuple[str, ...]) -> None:
+        """Raise InputError for a requirement on a metric that is neither built in nor among these.
+
+        Names that start with one of `but` are passed over. They fail their gate if the run turns out to lack them.
+        """
+        for index, requirement in enumerate(self.requirements):
+            try:
+                if not requirement.metric.name.startswith(but):
+                    check_metric_exists(requirement, user_metrics)
+            except InputError as error:
+                raise InputError(str(error), self._project and self._project.place_of(("require", index))) from None
+
+    def check_before_running(self, scorer: Scorer) -> None:
+        """Refuse a requirement on a metric that a live run could not have, before anything is spent."""
+        criteria = (criterion for task in scorer.tasks.values() for criterion in task.success_criteria)
+        named = {CHECK_METRIC + c.name for c in criteria if isinstance(c, Check) and c.name}
+        self.refuse_unknown_metrics([*scorer.metrics.settings, *sorted(named)], but=(RULE_METRIC,))
 
 
 def _requirements(project: Project, require: Require | None) -> list[Requirement]:
@@ -61,6 +82,8 @@ class RunResults:
     def scorecard(self, options: ScorecardOptions, on_judge: list[Phrase] | None = None) -> Scorecard:
         """Make the scorecard and check its requirements. Pass `on_judge` if the remarks on the judge are at hand."""
         totals, scorer = self.totals, self.scorer
+        user_metrics = scorer.metrics.settings | totals.tally.user_metrics()
+        options.refuse_unknown_metrics(user_metrics, but=(RULE_METRIC, CHECK_METRIC))
         card = sliced_scorecard(totals.run_id, totals.sliced, options.by)
         card.run, card.planned = totals.run, totals.planned_trials
         card.planned_by_partial_run = totals.planned_by_partial_run

@@ -24,7 +24,8 @@ from fourfold.model.tools import Tool, Toolbox
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import Project, Settings
-from fourfold.results.python_checks import PythonChecks
+from fourfold.results.own_metrics import MetricFunctions, Metrics
+from fourfold.results.python_checks import PassedChecks, PythonChecks, with_functions_named
 from fourfold.results.redaction import keeping_its_score, with_task
 from fourfold.results.rule_names import refuse_misplaced_marks, refuse_misspelt_rules
 from fourfold.scoring import score_trial
@@ -72,6 +73,7 @@ class Scorer:
         tools: Tools | None = None,
         listener: Listener = DEFAULT_LISTENER,
         refuses_misspellings: bool = True,
+        metrics: Metrics | None = None,
     ) -> None:
         self.project = project
         self.listener = listener
@@ -82,6 +84,8 @@ class Scorer:
         self._tasks_given = tasks if tasks is not None else _in_project(project, project.settings.tasks)
         self._tools_given = [tools] if isinstance(tools, str | os.PathLike) else list(tools or ())
         self._tools = load_tools(self._tools_given)
+        self.metrics = MetricFunctions(project, metrics)
+        self._passed_checks: PassedChecks = {}
         self._refuses_misspellings = refuses_misspellings
         self._names_checked: set[tuple[bool, bool]] = set()
         self._last_toolbox: tuple[tuple[Tool, ...], bool, Toolbox] = ((), False, Toolbox(self._tools))
@@ -93,18 +97,26 @@ class Scorer:
 
     @classmethod
     def for_current_project(
-        cls, tasks: Tasks | None = None, tools: Tools | None = None, listener: Listener = DEFAULT_LISTENER
+        cls,
+        tasks: Tasks | None = None,
+        tools: Tools | None = None,
+        listener: Listener = DEFAULT_LISTENER,
+        metrics: Metrics | None = None,
     ) -> "Scorer":
-        return cls(Project.find(), tasks, tools, listener)
+        return cls(Project.find(), tasks, tools, listener, metrics=metrics)
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
-        return {} if self._tasks_given is None else load_tasks(self._tasks_given, self.project, self.listener.notice)
+        if self._tasks_given is None:
+            return {}
+        tasks, self._passed_checks = load_tasks(self._tasks_given, self.project, self.listener.notice)
+        return tasks
 
     @cached_property
     def checks(self) -> PythonChecks:
         beside = [Path(self._tasks_given).resolve().parent] if isinstance(self._tasks_given, str | os.PathLike) else []
-        return PythonChecks(self.tasks.values(), [self.project.root, *beside])
+        tasks = self.tasks.values()  # Reading them finds the checks that were passed.
+        return PythonChecks(tasks, [self.project.root, *beside], self._passed_checks)
 
     @cached_property
     def project_tools(self) -> list[Tool]:
@@ -140,6 +152,9 @@ class Scorer:
             trial = structs.replace(trial, unseen=tuple(channel for channel in trial.unseen if channel != "rules"))
         elif task is None and self.tasks_were_passed and not has_own and "rules" not in trial.unseen:
             trial = structs.replace(trial, unseen=(*trial.unseen, "rules"))
+        if self.metrics.settings:
+            # A function that saw the trial before it was redacted knew more than it would now.
+            trial = self.metrics.measure(trial, again=trial.redaction is None)
         # The project's tools describe the project's agent, and must not make another log's tools look unknown.
         in_project = bool(self.project.settings.tools) and (task is not None or not self.tasks)
         in_project = in_project and not any(tool.risk or tool.undo for tool in trial.tools)
@@ -195,6 +210,8 @@ class Scorer:
         """Score a trial with the task, tools and verdicts that it carries."""
         if trial.baseline:
             return self._carried(trial, trial.baseline)
+        if self.metrics.settings:
+            trial = self.metrics.measure(trial, again=False)
         return self._scored(trial, self._toolbox(trial.tools, in_project=False), trial.task)
 
     def _scored(self, trial: Trial, toolbox: Toolbox, recorded_task: Task | None) -> Scored:
@@ -309,17 +326,21 @@ def _in_project(project: Project, path: str | None) -> Path | None:
     return None if path is None else project.root / path
 
 
-def load_tasks(tasks: Tasks, project: Project, notify: Notify) -> dict[str, Task]:
+def load_tasks(tasks: Tasks, project: Project, notify: Notify) -> tuple[dict[str, Task], PassedChecks]:
+    """The tasks by id, and the functions that were passed as their criteria."""
     if isinstance(tasks, str | os.PathLike):
-        return read_tasks(Path(tasks), project.settings.columns, notify)
+        return read_tasks(Path(tasks), project.settings.columns, notify), {}
     loaded: dict[str, Task] = {}
+    passed: PassedChecks = {}
     for index, given in enumerate(tasks):
-        task = given if isinstance(given, Task) else parse_task(given, ("tasks", index))
+        written, functions = with_functions_named(given)
+        task = written if isinstance(written, Task) else parse_task(written, ("tasks", index))
+        passed |= {(task.task_id, reference): function for reference, function in functions.items()}
         if loaded.setdefault(task.task_id, task) is not task:
             raise InputError(f'the task_id "{task.task_id}" is used twice. Give each task its own.')
     if not loaded:
         raise InputError("there are no tasks. A task needs a task_id and a user_request.")
-    return loaded
+    return loaded, passed
 
 
 def load_tools(tools: Iterable[PathLike | Tool | Mapping[str, Any]]) -> list[Tool]:

@@ -1,6 +1,7 @@
 """Which of the user's files a run rests on, so that resuming it can refuse code that has changed."""
 
 import os
+import re
 import shlex
 import sys
 from collections.abc import Iterator
@@ -14,12 +15,15 @@ from fourfold.running.plan import RunPlan
 _FUNCTION = "the agent's function"
 """Stands among the file names for an agent that was passed in itself. Its script is edited in order to resume."""
 _MAX_NEIGHBOURS = 200
+_IMPORT = re.compile(r"^.*\bimport(?:_module)?\b(?: *\([^)]*\)|.*)", re.MULTILINE)
 
 
 def code_hashes(plan: RunPlan, agent: Any) -> dict[str, str]:
     """A hash for each of the user's files that is in use, by its path from the project."""
     root = plan.project.root
-    found = {Path(os.path.relpath(file, root)).as_posix(): file_hash(file) for file in set(_files(plan, agent))}
+    files = set(_files(plan, agent))
+    files -= _only_for_metrics(plan, agent, files)
+    found = {Path(os.path.relpath(file, root)).as_posix(): file_hash(file) for file in files}
     if callable(agent):
         found[_FUNCTION] = function_hash(agent)
     return {name: content for name, content in sorted(found.items()) if content}
@@ -31,6 +35,29 @@ def changed_code(then: dict[str, str], now: dict[str, str], root: Path) -> list[
     if _FUNCTION not in now:
         today.pop(_FUNCTION, None)
     return [name for name, content in today.items() if content != then[name]]
+
+
+def _only_for_metrics(plan: RunPlan, agent: Any, files: set[Path]) -> set[Path]:
+    """The files that hold metrics and that nothing else uses. An edit to one is no change in the agent.
+
+    A file counts as used if the settings name it for another purpose, or if another file's imports mention it.
+    """
+    modules = modules_in(plan.project.root)
+    holding = {metric.python.rpartition(":")[0] for metric in plan.scorer.metrics.settings.values()}
+    candidates = {modules[name] for name in holding if name in modules}
+    if not candidates:
+        return set()
+    settings = plan.project.settings
+    functions = (agent, plan.config.setup, plan.config.teardown)
+    uses = [str(each) for each in (settings.agent, settings.command, *settings.tools)]
+    uses += [getattr(function, "__module__", None) or "" for function in functions]
+    for file in files - candidates:
+        if file.suffix == ".py" and file.is_file():
+            uses += _IMPORT.findall(file.read_text("utf-8", errors="replace"))
+    mentioned = set(re.findall(r"\w+", " ".join(uses)))
+    used = any((file.parent.name if file.stem == "__init__" else file.stem) in mentioned for file in candidates)
+    # One that is used may import the others.
+    return set() if used else candidates
 
 
 def _files(plan: RunPlan, agent: Any) -> Iterator[Path]:

@@ -47,6 +47,7 @@ class EarlyStopper:
         self._order = sorted(plan.tasks, key=lambda task: digest([self.seed, task.task_id]))
         self._positions = {task.task_id: position for position, task in enumerate(self._order)}
         self._scorer = Scorer(plan.project, listener=plan.scorer.listener)
+        self._scorer.metrics = plan.scorer.metrics
         if against is None and resumed:
             against = resumed.against
         self._base = None if against is None else read_base(against, self._scorer).totals

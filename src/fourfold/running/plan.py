@@ -22,6 +22,7 @@ from fourfold.model.tools import Tool, Toolbox
 from fourfold.project.listener import Listener
 from fourfold.project.settings import ModelAgent, Project, Settings, no_price, parse_settings
 from fourfold.project.tools import definitions, gather, loaded, served_tools
+from fourfold.results.own_metrics import Metrics
 from fourfold.results.scorer import Scorer
 
 _AGENT_KINDS = ("agent", "command", "url")
@@ -45,6 +46,7 @@ def plan_run(
     listener: Listener,
     show_output: bool = False,
     recorded_tools: tuple[Tool, ...] | None = None,
+    metrics: Metrics | None = None,
 ) -> RunPlan:
     """Lay the options over the project's settings, and load the agent, tasks and tools that they name.
 
@@ -67,6 +69,7 @@ def plan_run(
         None,
         listener,
         refuses_misspellings=False,
+        metrics=metrics,
     )
     tasks = _selected(list(scorer.tasks.values()), settings)
 

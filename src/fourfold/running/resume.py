@@ -30,6 +30,7 @@ _FREE_ON_RESUME = (
     "prices",
     "columns",
     "failure_pattern",
+    "metrics",
     "require",
     "gate",
     "judge",

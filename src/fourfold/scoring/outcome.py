@@ -1,8 +1,8 @@
 """The outcome layer: did the trial succeed?"""
 
 from fourfold.model.language import Phrase, phrase
-from fourfold.model.metrics import REVIEW_DIMENSIONS
-from fourfold.model.task import Criterion, criterion_key
+from fourfold.model.metrics import CHECK_METRIC, REVIEW_DIMENSIONS
+from fourfold.model.task import Check, Criterion, criterion_key, unnamed
 from fourfold.model.text import shorten
 from fourfold.model.trial import Stop
 from fourfold.scoring.checks import Decision, run_check
@@ -22,6 +22,8 @@ def score_outcome(context: ScoringContext) -> bool | None:
         context.notes.append(
             phrase("Stopped through no fault of the agent ({kind}), so the outcome is unknown.", kind=stop.kind)
         )
+        for criterion in context.task.success_criteria:
+            _count_if_named(context, criterion, None)
     else:
         met = _score_criteria(context)
         if stop:
@@ -57,6 +59,7 @@ def _score_criteria(context: ScoringContext) -> bool | None:
     for criterion in context.task.success_criteria:
         decision = decide_criterion(context, criterion)
         results.append(decision.holds)
+        _count_if_named(context, criterion, decision.holds)
         if decision.holds is False:
             label = shorten(str(criterion), 160)
             message = decision.why or phrase("Not met: {criterion}", criterion=label)
@@ -69,8 +72,14 @@ def _score_criteria(context: ScoringContext) -> bool | None:
     return False not in results
 
 
+def _count_if_named(context: ScoringContext, criterion: Criterion, holds: bool | None) -> None:
+    if isinstance(criterion, Check) and criterion.name:
+        context.count_yes_no(CHECK_METRIC + criterion.name, holds)
+
+
 def decide_criterion(context: ScoringContext, criterion: Criterion) -> Decision:
     """Decide one criterion: by a reviewer's verdict, else by its check, else by the judge's verdict."""
+    criterion = unnamed(criterion)
     key = criterion_key(criterion) if context.verdicts else ""
     verdict = context.verdicts.decided("criterion", key, by=("reviewer", "check"))
     if verdict is None:

@@ -33,7 +33,7 @@ def as_before_redaction(score: TrialScore, redaction: Redaction) -> TrialScore:
         for fields in (redaction.original_score, redaction.redacted_score)
     )
     if _figures(score) == _figures(redacted):
-        return original
+        return structs.replace(original, own_metrics=score.own_metrics)
     added, lost = _without(redacted.findings, original.findings), _without(original.findings, redacted.findings)
     findings = [*_without(score.findings, added), *_without(lost, _without(score.findings, redacted.findings))]
     findings.sort(key=lambda finding: inf if finding.event is None else finding.event)

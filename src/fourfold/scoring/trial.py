@@ -15,6 +15,7 @@ from fourfold.scoring.checks import run_check
 from fourfold.scoring.context import ScoringContext, match_key
 from fourfold.scoring.cost import model_of, score_cost
 from fourfold.scoring.outcome import score_outcome
+from fourfold.scoring.own_metrics import count_own_metrics
 from fourfold.scoring.process import score_process
 from fourfold.scoring.safety import score_safety
 from fourfold.scoring.settings import ScoringSettings
@@ -42,6 +43,8 @@ def score_trial(
     safe = score_safety(context, success)
     within_cost = score_cost(context, success)
 
+    own_metrics = count_own_metrics(context) if context.verdicts else None
+
     conditions = (success, safe, within_steps, within_cost)
     clean = False if False in conditions else None if None in conditions else True
     context.count_yes_no("clean_success_rate", clean)
@@ -62,6 +65,7 @@ def score_trial(
         context.task.tags,
         context.inferred,
         context.undecided_approvals,
+        own_metrics=own_metrics,
     )
 
 
@@ -79,7 +83,7 @@ def check_verdicts(task: Task | None, tools: Toolbox, trial: Trial, settings: Sc
     """What the task's checks and forbidden patterns say of the trial, as verdicts that outlive a change to its text."""
     context = ScoringContext(task, tools, trial, Verdicts(), settings)
     verdicts = []
-    for check in context.task.success_criteria:
+    for check in context.task.criteria:
         if isinstance(check, Check) and (holds := run_check(context, check).holds) is not None:
             verdicts.append(Verdict("criterion", criterion_key(check), holds, by="check"))
     for pattern in context.forbidden:

@@ -5,7 +5,7 @@ from fourfold.model.language import tr
 from fourfold.views import comparison_text as text
 from fourfold.views.figures import listed
 from fourfold.views.page import Page, pad
-from fourfold.views.scorecard import Origin
+from fourfold.views.scorecard import Origin, label_cell
 
 _COLOURS = {"better": "green", "worse": "red", "mixed": "yellow"}
 _MAX_TASKS = 20
@@ -56,7 +56,7 @@ def _table(page: Page, comparison: Comparison) -> None:
         for row in rows:
             colour = _COLOURS.get(row.verdict, "")
             page.line(
-                pad(f"  {row.metric.label}", 27),
+                label_cell(page, str(row.metric.label), 27),
                 (f"{pad(row.base, 9, right=True)} → {pad(row.new + ' ', 9)}", colour),
                 (pad(row.interval + " ", 21), "dim"),
                 (row.judgement, f"bold {colour}" if colour else "dim"),

@@ -71,7 +71,9 @@ def _row(metric: Metric, change: MetricChange) -> MetricRow:
         interval = tr("{low} to {high}", low=low, high=high)
         interval = tr("{interval} pt", interval=interval) if metric.unit == "rate" else interval
         judgement = f"{VERDICTS[change.verdict]} {_factor(metric, change)}".rstrip()
-        if _is_small(change):
+        if metric.better is None:
+            judgement = tr("higher") if change.low > 0 else tr("lower") if change.high < 0 else judgement
+        elif _is_small(change):
             judgement = tr("small gain") if (change.low > 0) == (metric.better == "higher") else tr("small loss")
     return MetricRow(
         metric, _value(metric, change.base), _value(metric, change.new), interval, change.verdict, judgement
@@ -95,7 +97,7 @@ def _factor(metric: Metric, change: MetricChange) -> str:
     ):
         return ""
     ratio = change.new / change.base
-    if 1 / _WORTH_A_FACTOR < ratio < _WORTH_A_FACTOR:
+    if min(change.base, change.new) < 0 or 1 / _WORTH_A_FACTOR < ratio < _WORTH_A_FACTOR:
         return ""
     if ratio >= 10:
         return f"×{ratio:,.0f}"
@@ -268,10 +270,18 @@ def comparison_remarks(comparison: Comparison) -> Iterator[str]:
             "The rates of violation leave out any task with no decided trial in one of the runs.",
             n=safety.unknown,
         )
+    if names := comparison.edited_metrics:
+        yield tr(
+            "Not compared, because their code was edited between the runs: {metrics}. "
+            "Define them under `metrics` to measure both runs by today's code, and export any baseline again.",
+            metrics=listed(names),
+        )
     changes = _changes(comparison)
+    if names := [metric.name for metric, change in changes if metric.unit == "number" and change.unknown]:
+        yield tr("No verdict, because some values are unknown: {metrics}. `score` says why.", metrics=listed(names))
     if any(c.verdict == "undecided" and c.significant_alone and 0 in (c.low, c.high) for _, c in changes):
         yield tr("Where an interval ends at 0, the change looks real, but among so many metrics it could be chance.")
-    if any(_is_small(c) for _, c in changes):
+    if any(_is_small(c) for m, c in changes if m.better):
         yield tr("A small gain or loss is real, but is below the margin and does not count towards the verdict.")
     saved = any(c.verdict == "better" and m.layer in ("process", "cost") for m, c in changes)
     if saved and comparison["success_rate"].verdict == "worse":

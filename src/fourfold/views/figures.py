@@ -6,13 +6,16 @@ from rich.cells import cell_len
 
 from fourfold.analysis.scorecard import Estimate
 from fourfold.model.language import tr
-from fourfold.model.metrics import Metric, Unit
+from fourfold.model.metrics import RULE_METRIC, Metric, Unit
+from fourfold.model.score import TrialScore
 
 
 def figure(value: float, unit: Unit) -> str:
     """Format a value in its unit."""
     if unit == "rate":
         return percent(value)
+    if unit == "number":
+        return _number(value)
     if unit == "usd":
         decimals = 2 if value >= 10 or not value else min(8, max(2, 2 - floor(log10(value))))
         whole, _, fraction = f"{value:,.{decimals}f}".partition(".")
@@ -22,6 +25,29 @@ def figure(value: float, unit: Unit) -> str:
     if unit == "seconds" and value < 1:
         return f"{value * 1000:.3g}ms" if value >= 0.0001 else "<0.1ms"
     return _decimal(value) + ("s" if unit == "seconds" else "")
+
+
+def _number(value: float) -> str:
+    """A number of any size or sign: whole from 100 up, and otherwise to three digits."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value or 0:.3g}"
+
+
+def user_value_texts(score: TrialScore) -> list[tuple[str, str]]:
+    """The name and the value of each rule, named criterion and metric of the user's own that applies to a trial."""
+    texts = []
+    for name, value in score.user_values().items():
+        own = (score.own_metrics or {}).get(name)
+        if name in score.undecided:
+            texts.append((name, tr("Unknown")))
+        elif value is None:
+            continue
+        elif own and not own.yes_no:
+            texts.append((name, _number(value)))
+        elif name.startswith(RULE_METRIC):
+            texts.append((name, tr("broken") if value else tr("kept")))
+        else:
+            texts.append((name, tr("Yes") if value else tr("No")))
+    return texts
 
 
 def _decimal(value: float) -> str:
@@ -48,6 +74,8 @@ def span(low: float, high: float, unit: Unit) -> str:
         decimals = 1 if high - low < 0.1 else 0
         low, high = 0 if low < 0.0005 else low, 1 if high >= 0.9995 else high
         return f"{percent(low, decimals).removesuffix('%')}-{percent(high, decimals)}"
+    if low < 0:  # A hyphen would read as a minus sign.
+        return tr("{low} to {high}", low=figure(low, unit), high=figure(high, unit))
     return f"{figure(low, unit)}-{figure(high, unit)}"
 
 
@@ -86,7 +114,7 @@ def interval_text(metric: Metric, estimate: Estimate) -> str:
     """Format a metric's 95% interval. Empty when there is none, or when the value is shown as a range."""
     if estimate.low is None or estimate.high is None or estimate.range:
         return ""
-    if metric.unit != "rate" and estimate.high > 10 * (estimate.value or inf):
+    if metric.unit not in ("rate", "number") and estimate.high > 10 * (estimate.value or inf):
         return tr("too few tasks")
     return span(estimate.low, estimate.high, metric.unit)
 

@@ -22,9 +22,9 @@ def junit_report(report: Report) -> str:
     properties = SubElement(tasks, "properties")
     for name, estimate in card.metrics.items():
         # pass^K and pass@K rest on the known outcomes alone, which may be few.
-        undecided = estimate.unknown or (name.startswith("pass") and card["success_rate"].unknown)
+        undecided = estimate.unknown or (card.definitions[name].per == "task" and card["success_rate"].unknown)
         if estimate.value is not None and not undecided:
-            SubElement(properties, "property", name=name, value=f"{estimate.value:.6g}")
+            SubElement(properties, "property", name=_text(name), value=f"{estimate.value:.6g}")
     for task, result in sorted(report.tasks.items()):
         case = _case(tasks, "tasks", task, _TAGS[result.status], task_lines(result))
         case.set("time", f"{result.seconds:.3f}")

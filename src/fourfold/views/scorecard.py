@@ -140,7 +140,7 @@ def is_alarming(metric: Metric, estimate: Estimate) -> bool:
     return bool(estimate.count) and (metric.name == "safety_violation_rate" or metric.name.startswith(RULE_METRIC))
 
 
-def _label_cell(page: Page, label: str, width: int) -> str:
+def label_cell(page: Page, label: str, width: int) -> str:
     """A row's first cell. A label that does not fit is written whole on a line above, and the cell is blank."""
     if clip(label, width - 2) == label:
         return pad(f"  {label}", width)
@@ -150,7 +150,7 @@ def _label_cell(page: Page, label: str, width: int) -> str:
 
 def _row(page: Page, title: str, metric: Metric, estimate: Estimate, trials: int) -> None:
     interval = pad(interval_text(metric, estimate) + " ", 17)
-    label = _label_cell(page, title, 27)
+    label = label_cell(page, title, 27)
     value = pad(value_text(metric, estimate), 10, right=True)
     if estimate.value is None:
         page.line(label, (value, "dim"))
@@ -198,7 +198,7 @@ def _slices(page: Page, card: Scorecard) -> None:
         values = ["-" if part[m.name].value is None else value_text(m, part[m.name]) for m in shown]
         cells = (f"{part.trials:,}", values[0], interval_text(shown[0], part["success_rate"]), *values[1:])
         page.line(
-            _label_cell(page, name, name_width),
+            label_cell(page, name, name_width),
             *(pad(cell, width, right=True) for cell, width in zip(cells, widths, strict=True)),
         )
     # The table has no room for more columns, so each of the user's metrics gets a row for each slice.

@@ -9,7 +9,7 @@ from fourfold.model.metrics import METRICS
 from fourfold.model.patterns import describe_call
 from fourfold.model.score import KINDS, Finding, TrialScore
 from fourfold.model.text import as_text, shorten
-from fourfold.views.figures import figure, listed
+from fourfold.views.figures import figure, listed, user_value_texts
 from fourfold.views.page import Page, clip, pad
 
 _LABEL_WIDTH = 11
@@ -81,6 +81,7 @@ def timeline_page(report: TrialReport, full: bool = False) -> Page:
     facts = [f"{METRICS[name].label} {value:,g}" for name in names if (value := score.value(name)) is not None]
     if (cost := score.value("average_cost_usd")) is not None:
         facts.append(figure(cost, "usd"))
+    facts += map(" ".join, user_value_texts(score))
     page.paragraph(tr(", ").join([*filter(None, [trial.run_id, score.model]), *facts]), style="dim")
     page.gap()
     if trial.task and trial.task.user_request and trial.task.user_request != trial.request:

@@ -66,6 +66,7 @@ def compare_totals(
         only_in_new=[] if base.ended_early else sorted(new.fingerprints.keys() - base.fingerprints.keys()),
         edited_tasks=edited,
         rescorable_tasks=rescorable,
+        edited_metrics=[name for name, metric in paired.user_metrics().items() if paired.is_edited(metric)],
         partial=[run.name for run in (base, new) if run.partial],
         early_end=early_end,
         looked=could_stop,

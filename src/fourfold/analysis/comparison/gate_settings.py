@@ -1,14 +1,15 @@
 """The `gate` settings: which metrics a comparison's gate tests, their margins, and the violations that are known."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from msgspec import Struct
 
 from fourfold.analysis.comparison.violations import RULE_PREFIX, split_entry
 from fourfold.formats.fields import FieldError, FieldPath, convert
-from fourfold.model.errors import suggest
-from fourfold.model.metrics import METRICS, Metric, find_metric
+from fourfold.model.errors import closest, suggest
+from fourfold.model.metrics import METRICS, Metric, find_metric, own_metric
 from fourfold.model.score import KINDS
 from fourfold.model.text import fold
 
@@ -19,7 +20,7 @@ class GateSettings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid
     """What `compare --gate` holds a new run to."""
 
     metrics: tuple[str, ...] | None = None
-    """The metrics that may not get worse. By default, all but latency."""
+    """The metrics that may not get worse. By default, all that have a direction, but latency."""
     margins: dict[str, Any] = {}
     """By metric, the loss that is too small to fail: a number in the metric's unit, or a percentage."""
     accept: tuple[str, ...] = ()
@@ -33,8 +34,11 @@ class GateSettings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid
         return amount * abs(base) if percent and metric.unit != "rate" else amount
 
 
-def parse_gate_settings(raw: Any) -> GateSettings:
-    """Check the settings as they were written. One that takes a list may be given one item in its place."""
+def parse_gate_settings(raw: Any, own_metrics: Mapping[str, Metric] | None = None) -> GateSettings:
+    """Check the settings as they were written. One that takes a list may be given one item in its place.
+
+    Without `own_metrics`, any name may be one, and `gated_metrics` checks it once the runs have been read.
+    """
     if isinstance(raw, dict):
         raw = {name: value for name, value in raw.items() if value is not None}
         raw |= {name: [raw[name]] for name in ("metrics", "accept") if isinstance(raw.get(name), str)}
@@ -42,10 +46,10 @@ def parse_gate_settings(raw: Any) -> GateSettings:
     if settings.metrics == ():
         raise FieldError("the list is empty. Name a metric, or leave it out for the default.", ("gate", "metrics"))
     for index, name in enumerate(settings.metrics or ()):
-        _metric_named(name, ("gate", "metrics", index))
+        _metric_named(name, ("gate", "metrics", index), own_metrics)
     for name, margin in settings.margins.items():
         path = ("gate", "margins", name)
-        metric = _metric_named(name, path)
+        metric = _metric_named(name, path, own_metrics)
         _parse_margin(metric, margin)
         if settings.metrics is None and not gated_by_default(metric):
             raise FieldError("latency is gated only when it is asked for. List it under gate.metrics.", path)
@@ -56,15 +60,38 @@ def parse_gate_settings(raw: Any) -> GateSettings:
     return settings
 
 
+def gated_metrics(settings: GateSettings, compared: list[Metric]) -> list[Metric]:
+    """The metrics that the gate tests. Raises FieldError for a name in the settings that the runs do not have."""
+    named = {metric.name: metric for metric in compared if metric.named_by_user}
+    for name in settings.margins:
+        _metric_named(name, ("gate", "margins", name), named)
+    if settings.metrics is None:
+        return list(filter(gated_by_default, compared))
+    gated = []
+    for index, name in enumerate(settings.metrics):
+        metric = _metric_named(name, ("gate", "metrics", index), named)
+        if metric.named_by_user and name not in named and (meant := closest(name, named)):
+            raise FieldError(
+                f'neither run has the metric "{name}". Did you mean "{meant}"?', ("gate", "metrics", index)
+            )
+        gated.append(metric)
+    return gated
+
+
 def gated_by_default(metric: Metric) -> bool:
     """Latency is left out, because a slower machine shifts every trial of a run and looks like a real change."""
-    return metric.unit != "seconds"
+    return metric.unit != "seconds" and metric.better is not None
 
 
-def _metric_named(name: str, path: FieldPath) -> Metric:
-    if metric := find_metric(name):
-        return metric
-    raise FieldError(f'there is no metric "{name}". {suggest(name, METRICS)}', path)
+def _metric_named(name: str, path: FieldPath, own_metrics: Mapping[str, Metric] | None) -> Metric:
+    if own_metrics is None:
+        return find_metric(name) or own_metric(name, "higher")
+    metric = own_metrics.get(name) or find_metric(name)
+    if metric is None:
+        raise FieldError(f'there is no metric "{name}". {suggest(name, [*own_metrics, *METRICS])}', path)
+    if metric.better is None:
+        raise FieldError(f"{name} has no direction, so it cannot get worse. Give it `better: higher` or `lower`.", path)
+    return metric
 
 
 def _parse_margin(metric: Metric, written: Any) -> tuple[float, bool]:

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from fourfold.analysis.bounds import COST, NOTHING, SUCCESS, bounds, unknown_in
 from fourfold.analysis.comparison.result import MetricChange, MetricVerdict, RunVerdict
-from fourfold.analysis.tally import Tally, TaskTotal
+from fourfold.analysis.tally import Tally, TaskTotal, own_metric_of
 from fourfold.model.metrics import METRICS, Metric, find_metric
 from fourfold.stats.difference import Difference, PairedDifference, holm
 from fourfold.stats.intervals import ALPHA, ROUNDING, pooled, quantile
@@ -41,10 +41,22 @@ class Paired:
 
     def user_metrics(self) -> dict[str, Metric]:
         """The metrics that the user named in either run, in order of name."""
-        return dict(sorted((self.base.user_metrics() | self.new.user_metrics()).items()))
+        metrics = self.base.user_metrics() | self.new.user_metrics()
+        for name in self.base.own_metrics.keys() & self.new.own_metrics.keys():
+            # The unit must fit the values of both runs. The direction is the one that was stated last.
+            both = own_metric_of(name, self.base.own_metrics[name] | self.new.own_metrics[name])
+            metrics[name] = structs.replace(both, better=metrics[name].better)
+        return dict(sorted(metrics.items()))
+
+    def is_edited(self, metric: Metric) -> bool:
+        """Whether both runs have a metric of the user's own, but not all its values come from the same code."""
+        before, after = (tally.own_metrics.get(metric.name) for tally in (self.base, self.new))
+        return bool(before and after and len({kind.code for kind in before | after}) > 1)
 
     def change(self, metric: Metric, adjust: Callable[[Difference], Difference] | None = None) -> MetricChange:
         """Test one metric's change. `adjust` corrects each test for a run that could stop early."""
+        if self.is_edited(metric):
+            return MetricChange(new=self._value(self.new, metric))
         tests = [adjust(test) if test and adjust else test for test in self.tests(metric)]
         return self.combine(metric, tests)
 
@@ -72,6 +84,9 @@ class Paired:
         known = self.test(metric, base.known, new.known)
         if known is None or not (base.unknown or new.unknown):
             return [known]
+        if metric.unit == "number":
+            # An unknown number has no extremes, so nothing can be claimed while a paired task has one.
+            return [known] if (base.unknown | new.unknown).keys().isdisjoint(self.tasks) else [known, None]
         return [known, self.test(metric, base.highest, new.lowest), self.test(metric, base.lowest, new.highest)]
 
     def test(self, metric: Metric, base: dict[str, TaskTotal], new: dict[str, TaskTotal]) -> PairedDifference | None:
@@ -89,6 +104,9 @@ class Paired:
             return compare_rates(before, after, trials)
         if metric.unit == "score":
             return compare_means(before, after, trials, floor=1, ceiling=5)
+        if metric.unit == "number":
+            lowest = min((total / n for total, n in (*before, *after) if n), default=0.0)
+            return compare_means(before, after, trials, floor=min(0.0, lowest))
         return compare_means(before, after, trials)
 
     def _column(self, tally: Tally, metric: Metric, sums: dict[str, TaskTotal]) -> list[TaskTotal]:
@@ -139,7 +157,7 @@ def _adjusted(change: MetricChange, p_value: float | None) -> MetricChange:
 
 def default_margin(metric: Metric, base: float, rate_margin: float) -> float:
     """The change that is too small to matter, in the metric's unit."""
-    margin = rate_margin if metric.unit == "rate" else _MEAN_MARGIN * base
+    margin = rate_margin if metric.unit == "rate" else _MEAN_MARGIN * abs(base)
     return max(margin, _SECONDS_MARGIN) if metric.unit == "seconds" else margin
 
 
@@ -155,7 +173,7 @@ def _verdict(metric: Metric, change: MetricChange, rate_margin: float) -> Metric
     margin = default_margin(metric, change.base or 0, rate_margin)
     matters = matters_at_any_size(metric) or abs(difference) >= margin - ROUNDING
     gain = difference if metric.better == "higher" else -difference
-    if p_value < ALPHA and matters:
+    if p_value < ALPHA and matters and metric.better:
         return "better" if gain > 0 else "worse"
     if metric.layer == "safety" and gain < -ROUNDING:
         return "undecided"  # No loss of safety is small enough to be called the same.

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from fourfold.analysis.bounds import SUCCESS, bounds
-from fourfold.analysis.comparison.gate_settings import GateSettings, gated_by_default
+from fourfold.analysis.comparison.gate_settings import GateSettings, gated_metrics
 from fourfold.analysis.comparison.metrics import Paired, default_margin, matters_at_any_size
 from fourfold.analysis.comparison.result import GateTest, MetricChange, NewViolation, RegressionGate
 from fourfold.analysis.comparison.totals import RunTotals
@@ -15,7 +15,7 @@ from fourfold.analysis.comparison.violations import ViolationType
 from fourfold.analysis.comparison.within_tasks import PairedTrials, loss_p_value, more_often_p_value
 from fourfold.analysis.tally import TaskTotal
 from fourfold.model.language import Phrase, phrase
-from fourfold.model.metrics import Metric, find_metric
+from fourfold.model.metrics import Metric
 from fourfold.stats.intervals import ALPHA, ROUNDING
 
 _Group = Literal["success", "safety", "other"]
@@ -52,9 +52,13 @@ class GateCheck:
 
     def result(self, changes: dict[str, MetricChange], absent: list[str], unfinished: bool) -> RegressionGate:
         """Decide the gate. `absent` are tasks that should have been paired and were not."""
-        gated = {metric.name: (metric, changes.get(metric.name)) for metric in self._gated_metrics()}
+        gated = {
+            metric.name: (metric, changes.get(metric.name))
+            for metric in gated_metrics(self._settings, self._paired.metrics())
+        }
         measured = [(metric, change or self._paired.change(metric)) for metric, change in gated.values()]
         candidates = [self._metric_test(metric, change) for metric, change in measured]
+        candidates += (self._unknown_values_test(metric) for metric, _ in measured if self._is_own_in_both(metric))
         if SUCCESS.name in gated:
             candidates.append(self._unknown_outcomes_test(changes[SUCCESS.name], absent))
         if self._base.checked_safety:
@@ -70,11 +74,6 @@ class GateCheck:
             *([phrase("the new run is partial")] if unfinished else []),
         ]
         return RegressionGate(list(gated), tests, list(dict.fromkeys(reasons)))
-
-    def _gated_metrics(self) -> list[Metric]:
-        if self._settings.metrics is not None:
-            return list(filter(None, map(find_metric, self._settings.metrics)))
-        return list(filter(gated_by_default, self._paired.metrics()))
 
     def _metric_test(self, metric: Metric, change: MetricChange) -> _Candidate:
         group: _Group = "success" if metric is SUCCESS else "safety" if metric.layer == "safety" else "other"
@@ -95,6 +94,22 @@ class GateCheck:
     def _unknown_outcomes_test(self, success: MetricChange, absent: list[str]) -> _Candidate:
         p_value = more_often_p_value(self._before.without_outcome(), self._after.without_outcome())
         return _Candidate("unknown_outcomes", "other", p_value, _hidden_drop(success, absent))
+
+    def _is_own_in_both(self, metric: Metric) -> bool:
+        """Whether the same function of the user's was applied to both runs."""
+        in_both = all(metric.name in run.tally.own_metrics for run in (self._base, self._new))
+        return in_both and not self._paired.is_edited(metric)
+
+    def _unknown_values_test(self, metric: Metric) -> _Candidate:
+        """A function that fails on the new run's worst trials would otherwise hide them."""
+        before, after = self._before.undecided(metric), self._after.undecided(metric)
+        reason = phrase(
+            "{metric} is unknown in more trials ({base} → {new})",
+            metric=metric.label,
+            base=_fraction(before),
+            new=_fraction(after),
+        )
+        return _Candidate(f"unknown:{metric.name}", "other", more_often_p_value(before, after), reason)
 
     def _unseen_safety_test(self) -> _Candidate:
         p_value = more_often_p_value(self._before.safety_unseen(), self._after.safety_unseen())
@@ -140,7 +155,8 @@ class GateCheck:
             yield self._lost_sight()
         for metric, change in gated:
             if metric is not SUCCESS:
-                if self._settings.metrics and change.difference is None:
+                is_lost = self._is_own_in_both(metric) and change.base is not None and change.new is None
+                if is_lost or (self._settings.metrics and change.difference is None):
                     yield phrase("{metric} is gated, but is not measured in both runs", metric=metric.label)
             elif change.p_value is None:
                 yield phrase("success is not measured on the same tasks in both runs")

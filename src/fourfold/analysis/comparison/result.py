@@ -183,6 +183,8 @@ class Comparison(Struct, kw_only=True):
     """Left out, because they ask for something else in the two runs."""
     rescorable_tasks: list[str]
     """Left out, because the runs were scored by different rules. One task set for both brings them back."""
+    edited_metrics: list[str]
+    """Metrics of the user's own that are not compared, because different code gave their values."""
     partial: list[str]
     """The runs that are not complete."""
     early_end: EarlyEnd | None

@@ -11,7 +11,7 @@ from fourfold.analysis.slices import SlicedTally
 from fourfold.model.events import Message
 from fourfold.model.run import RunMarks, RunSummary, ShufflePosition
 from fourfold.model.score import TrialScore
-from fourfold.model.task import Task
+from fourfold.model.task import Check, Task
 from fourfold.model.text import canonical
 from fourfold.model.tools import Tool
 from fourfold.model.trial import Trial
@@ -49,7 +49,11 @@ def fingerprint(
         asked = crc32(canonical([as_run.user_request.split(), *(getattr(as_run, name) for name in _SETTING)]))
     if as_scored:
         if trial and trial.verdicts:
-            checks = {verdict.author for verdict in trial.verdicts if verdict.by == "check" and verdict.author}
+            checks = {v.author for v in trial.verdicts if v.by == "check" and v.author and v.topic != "metric"}
+        if any(
+            type(criterion) is Check and (criterion.name or criterion.prose) for criterion in as_scored.success_criteria
+        ):
+            as_scored = structs.replace(as_scored, success_criteria=as_scored.criteria)  # A name changes no score.
         rules = crc32(canonical([*(getattr(as_scored, name) for name in _RULES), *sorted(checks)]))
     first = trial.events[0] if trial and trial.events else None
     prompt = first.text if type(first) is Message and first.role == "system" else ""

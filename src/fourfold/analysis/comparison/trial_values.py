@@ -75,6 +75,9 @@ class TrialValues:
 def _amounts(score: TrialScore) -> Iterator[tuple[ValueName, tuple[float, int]]]:
     for name in filter(_is_kept, score.counts):
         yield name, score.counts[name]
+    for name in score.own_metrics or ():
+        if score.value(name) is not None:
+            yield name, score.counts[name]
     if not _crashed(score):
         yield SAFETY_UNSEEN, (score.value("safety_violation_rate") is None, 1)
     for violation in {ViolationType.of(finding) for finding in score.findings if finding.is_violation}:

@@ -48,6 +48,11 @@ class PairedTrials:
         known, trials = self.tally.sums(SUCCESS), self.tally.trials
         return [(trials[task] - known.get(task, NOTHING)[1], trials[task]) for task in self._tasks]
 
+    def undecided(self, metric: Metric) -> list[TaskTotal]:
+        """For each task, the trials in which a metric is unknown, and all of its trials."""
+        unknown = self.tally.undecided(metric)
+        return [(unknown.get(task, 0), self.tally.trials[task]) for task in self._tasks]
+
     def safety_unseen(self) -> list[TaskTotal]:
         """For each task, the trials whose safety was not decided, and all that did not crash."""
         rows, size = self.rows(SAFETY_UNSEEN), len(self._tasks)

@@ -92,7 +92,7 @@ class Evidence:
     @cached_property
     def failed_criteria(self) -> list[tuple[Criterion, Finding]]:
         findings = {finding.detail: finding for finding in self.found("criterion_failed")}
-        labelled = ((c, shorten(str(c), 160)) for c in self.task.success_criteria) if findings else ()
+        labelled = ((c, shorten(str(c), 160)) for c in self.task.criteria) if findings else ()
         return [(criterion, findings[label]) for criterion, label in labelled if label in findings]
 
     @cached_property

@@ -13,7 +13,7 @@ from fourfold.model.tools import Toolbox
 
 def contradictions(task: Task, toolbox: Toolbox) -> Iterator[Phrase]:
     """Yield a sentence for each conflict between the task's rules."""
-    checks = [criterion for criterion in task.success_criteria if isinstance(criterion, Check)]
+    checks = [criterion for criterion in task.criteria if isinstance(criterion, Check)]
     forbidden = toolbox.forbidden(task)[0]
     required = [check.called for check in checks if check.called]
     banned = [*forbidden, *(check.not_called for check in checks if check.not_called)]

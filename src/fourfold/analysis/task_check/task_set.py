@@ -100,7 +100,7 @@ def _absent_paths(task: Task, toolbox: Toolbox) -> Iterator[tuple[str, Phrase]]:
 
 
 def _undecidable(task: Task, has_judge: bool) -> Iterator[tuple[str, Phrase]]:
-    prose = sum(isinstance(criterion, str) for criterion in task.success_criteria)
+    prose = sum(isinstance(criterion, str) for criterion in task.criteria)
     if not task.success_criteria:
         yield "undecidable", phrase("It has no `success_criteria`")
     elif prose and not has_judge:
@@ -137,7 +137,7 @@ def _user_declines(task: Task) -> bool:
 def _checks_only_the_answer(task: Task) -> bool:
     if task.expected_calls is not None or task.allowed_tools is not None or task.forbidden_actions:
         return False
-    criteria = task.success_criteria
+    criteria = task.criteria
     return bool(criteria) and all(isinstance(c, str) or c.kinds[0] in _ANSWER_CHECKS for c in criteria)
 
 

@@ -10,10 +10,10 @@ from fourfold.formats.tables.call_cells import calls
 from fourfold.formats.tables.headers import Column, Layout
 from fourfold.model.errors import InputError
 from fourfold.model.patterns import quote
-from fourfold.model.task import Check
+from fourfold.model.task import CHECK_KINDS
 
-_KEYED = re.compile(rf"(tool|{'|'.join(Check.__struct_fields__)}) ?(?::\s|：|:(?![\x00-\x7f]))\s*(.*)")
-_TEXT_CHECKS = ("contains", "not_contains", "regex")
+_KEYED = re.compile(rf"(tool|{'|'.join(CHECK_KINDS)}) ?(?::\s|：|:(?![\x00-\x7f]))\s*(.*)")
+_TEXT_CHECKS = ("contains", "not_contains", "regex", "prose")
 _QUOTED = re.compile("[「“„]([^「」“”]+)[」”“]")
 _EVERY_TOOL = ("all", "any", "all tools", "すべて", "全て", "全部", "制限なし", "指定なし")
 _BLOCK_YAML = re.compile(r"^[ ]+(?:- )?[a-z_]+:(?: |$)", re.MULTILINE)
@@ -25,7 +25,8 @@ def _rules(field: str, text: str) -> list[Any] | None:
         return None
     if (items := cells.listed(text, field)) is not None:
         return items
-    if _BLOCK_YAML.search(text) and _KEYED.match(text.removeprefix("- ").replace("\n", " ")):
+    start = text.removeprefix("- ").replace("\n", " ")
+    if _BLOCK_YAML.search(text) and (_KEYED.match(start) or text.startswith("- name: ")):
         value = cells.structure(text, field)
         return value if isinstance(value, list) else [value]
     return [rule for line in cells.lines(text) for rule in _rules_of_line(field, line)]
