@@ -51,7 +51,8 @@ class ScorecardOptions:
                 if not requirement.metric.name.startswith(but):
                     check_metric_exists(requirement, user_metrics)
             except InputError as error:
-                raise InputError(str(error), self._project and self._project.place_of(("require", index))) from None
+                where = self._project.place_of(("require", index)) if self._project else None
+                raise InputError(str(error), where) from None
 
     def check_before_running(self, scorer: Scorer) -> None:
         """Refuse a requirement on a metric that a live run could not have, before anything is spent."""
