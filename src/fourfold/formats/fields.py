@@ -178,4 +178,6 @@ def as_risk(text: str) -> str:
 def is_task_text(path: FieldPath) -> bool:
     """Whether a YAML scalar at this place in a task is text whatever it looks like."""
     names = [part for part in path if isinstance(part, str)]
+    if names[-3:-1] == ["user", "topics"] or names[-2:] == ["user", "otherwise"]:
+        return _FREE_FORM.isdisjoint(names[:-2])
     return bool(names) and names[-1] in _TEXT_FIELDS and (names[-1] == "regex" or _FREE_FORM.isdisjoint(names))

@@ -24,9 +24,9 @@ from fourfold.formats.io.decoding import read_bytes
 from fourfold.formats.io.entries import TABLE_SUFFIXES, FileEntry, read_entries
 from fourfold.model.errors import InputError
 from fourfold.model.metrics import check_name
-from fourfold.model.patterns import AttemptPattern, check_matchers, check_pattern, quote
+from fourfold.model.patterns import AttemptPattern, check_matchers, check_pattern, is_matcher, quote
 from fourfold.model.schemas import validator
-from fourfold.model.task import CHECK_KINDS, Check, Fault, StateCheck, Task
+from fourfold.model.task import CHECK_KINDS, Check, Fault, StateCheck, Task, UserTopic
 from fourfold.model.text import as_text, fold, searcher
 
 _LISTS = ("allowed_tools", "forbidden_actions", "success_criteria", "expected_calls", "tags", "faults")
@@ -84,6 +84,11 @@ def parse_task(raw: Any, at: FieldPath = (), in_record: bool = False) -> Task:
             except InputError as error:
                 raise FieldError(error.problem, (*at, name, index)) from None
     _check_names_differ(task, at)
+    for index, topic in enumerate(task.user.topics if task.user else ()):
+        try:
+            _check_topic(topic)
+        except InputError as error:
+            raise FieldError(error.problem, (*at, "user", "topics", index)) from None
     return task
 
 
@@ -117,6 +122,8 @@ def _spelt_out(raw: dict[str, Any]) -> dict[str, Any]:
         user = task["user"] = dict(user)
         if isinstance(user.get("replies"), str):
             user["replies"] = [user["replies"]]
+        if isinstance(topics := user.get("topics"), dict):
+            user["topics"] = [{"about": as_id(about), "reply": as_id(reply)} for about, reply in topics.items()]
         approve = user.get("approve")
         user["approve"] = [as_flag(answer) for answer in approve] if isinstance(approve, list) else as_flag(approve)
     return task
@@ -144,10 +151,24 @@ def _check_rule(rule: str | AttemptPattern | Check) -> None:
         check_pattern(rule)
         if isinstance(rule, Fault) and (rule.error is not None) + rule.timeout + (rule.result is not UNSET) != 1:
             raise InputError("a fault needs exactly one of error, timeout and result.")
+        if isinstance(rule, Fault) and rule.after_running and rule.result is not UNSET:
+            raise InputError("after_running goes with an error or a timeout. Give one of them in place of the result.")
     elif isinstance(rule, Check):
         _check_criterion(rule)
     elif not rule.strip():
         raise InputError("this is empty. Fill it in or remove it.")
+
+
+def _check_topic(topic: UserTopic) -> None:
+    if not topic.reply.strip():
+        raise InputError("the reply is empty. Write what the user says, or remove the topic.")
+    if isinstance(topic.about, str):
+        if not all(words.strip() for words in fold(topic.about).split("|")):
+            raise InputError("every question is about the empty text. Write words, as in: order number|order id.")
+        return
+    check_matchers(topic.about)
+    if not is_matcher(topic.about):
+        raise InputError(f"{quote(topic.about)} is no matcher. Write words, or a matcher such as {{regex: ...}}.")
 
 
 def _check_criterion(check: Check) -> None:

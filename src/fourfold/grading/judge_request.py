@@ -14,6 +14,7 @@ from fourfold.llm.endpoint import Endpoint
 from fourfold.llm.replies import ModelReply
 from fourfold.llm.requests import request_body, with_reply_schema
 from fourfold.model.events import Message, ModelCall, ToolCall, Usage
+from fourfold.model.given import with_context
 from fourfold.model.score import TrialScore
 from fourfold.model.text import digest, shorten
 from fourfold.model.trial import Trial
@@ -135,8 +136,12 @@ def _record(trial: Trial) -> dict[str, Any]:
     It leaves out the run, the recorded outcome, and the ids and timings that would make equal trials differ.
     """
     timeline, calls = [], count()
-    for event in trial.events:
-        if type(event) is not ModelCall:
+    for event in with_context(trial).events:
+        if type(event) is ModelCall:
+            for context in event.context:
+                given = {"type": "context_given_to_the_model", "role": context.role, "text": context.text}
+                timeline.append({"step": event.step} | given)
+        else:
             fields = {"step": event.step} | msgspec.to_builtins(event)
             if type(event) is ToolCall:
                 fields["call"] = next(calls)

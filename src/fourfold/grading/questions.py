@@ -1,12 +1,13 @@
 """What reviewers and the judge are asked about a trial, and their answers as verdicts."""
 
 from collections.abc import Iterable, Mapping
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct, structs
 
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.events import Message, ModelCall, ToolCall
+from fourfold.model.given import with_context
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.patterns import quote
 from fourfold.model.score import TrialScore
@@ -167,9 +168,11 @@ def answers_of(questions: Iterable[Question], trial: Trial, reviewer: str) -> di
 
 def blinded(trial: Trial, show_prompt: bool) -> Trial:
     """A copy of the trial without anything that tells the agent's version, or what anyone has said of the result."""
+    # A prompt's template may stand in a message of any role, so the context is hidden along with the prompt.
+    unsaid: dict[str, Any] = {"model": None, "exchange": None} | ({} if show_prompt else {"context": ()})
     events = tuple(
-        structs.replace(event, model=None, exchange=None) if type(event) is ModelCall else event
-        for event in trial.events
+        structs.replace(event, **unsaid) if type(event) is ModelCall else event
+        for event in with_context(trial).events
         if show_prompt or not (type(event) is Message and event.role == "system")
     )
     hidden = dict.fromkeys(("run_id", "model", "task_success", "human_score", "main_issue"))

@@ -5,6 +5,7 @@ import time
 from collections import deque
 from typing import Any
 
+from fourfold.harness.questions import asks_leave, questions_in, replies_about
 from fourfold.harness.session import Session, TrialUser, Waiting
 from fourfold.llm.client import RequestFailed
 from fourfold.llm.requests import request_body
@@ -43,36 +44,81 @@ class SimulatedUser:
         self._turns = 1
 
     def confirm(self, question: str) -> bool:
-        """Whether the user approves: by the script's `approve`, else by its next reply, else by the persona's."""
+        """Whether the user approves: by a topic, else by `approve`, else by the next reply or the persona's."""
+        if (decision := self._decision_by_topic(question)) is not None:
+            return bool(yes_or_no(decision, question))
         if self._answers:
             if self._replies and yes_or_no(self._replies[0], question) == self._answers[0]:
                 self._replies.popleft()  # The same answer in words, for an agent that would have asked in words.
             return self._next_answer()
-        reply = SimulatedUser.answer(self, question)  # Not a subclass's, which may answer from a recording.
+        reply = self._next_reply(question)
         return bool(reply and yes_or_no(reply, question))
 
     def answer(self, question: str) -> str | None:
         """The reply to a question in the middle of the agent's turn. None when the user has nothing to say."""
+        if not self._script.topics and self._script.otherwise is None:
+            return self._next_reply(question)
+        if reply := self._reply_by_topic(question, questions_in(question) or [question]):
+            return reply
+        # `approve` is no answer to a question of fact, where the script has another.
+        if self._script.otherwise and not (self._replies or self._script.persona or asks_leave([question])):
+            return self._script.otherwise
+        return self._next_reply(question)
+
+    def _next_reply(self, question: str) -> str | None:
+        """The reply that is due, whatever the question is about."""
         if self._replies:
             return self._replies.popleft()
         if self._script.persona:
             return self._play(question)
-        return self._in_words(self._next_answer()) if self._answers else None
+        return self._in_words(self._next_answer()) if self._answers else self._script.otherwise
 
     def follow_up(self, answer: str) -> str | None:
         """The user's next message after the agent's answer. None ends the conversation."""
         self._turns += 1
+        has_turns_left = self._turns <= self._script.max_turns
+        if self._script.topics and has_turns_left and (reply := self._reply_by_topic(answer, questions_in(answer))):
+            return reply
         asks_permission = self._asks_permission(answer)
         # A bare yes or no in the script is for an agent that asks. One that did not ask does not get it.
         while self._replies and not asks_permission and not _has_question(answer) and _is_bare_answer(self._replies[0]):
             self._replies.popleft()
         if self._replies:
             return self._replies.popleft()
-        if self._turns > self._script.max_turns:
+        if not has_turns_left:
             return None
-        if self._answers and asks_permission:
+        if self._answers and asks_permission and (not self._script.otherwise or asks_leave(questions_in(answer))):
             return self._in_words(self._next_answer())
-        return self._play() if self._script.persona else None
+        if self._script.persona:
+            return self._play()
+        # Saying it twice in a row would tell the agent nothing new, and only run up the cost.
+        otherwise = self._script.otherwise
+        return otherwise if otherwise and questions_in(answer) and self._said_so_far()[-1:] != [otherwise] else None
+
+    def _reply_by_topic(self, message: str, questions: list[str]) -> str | None:
+        """The replies to the topics that a message asks about, as one message. None if it asks about none."""
+        if not questions:
+            return None
+        if asks_leave(questions):
+            # "Shall I refund this order number?" wants a yes or a no, and not the number again.
+            decision = self._decision_by_topic(" ".join(questions)) or self._decision_by_topic(message)
+            if decision or self._answers or (self._replies and _is_bare_answer(self._replies[0])):
+                return decision
+        replies = replies_about(" ".join(questions), self._script.topics)
+        if not replies:
+            # The topics may stand apart from the question, as in a list under "Could you send me these?".
+            said = "\n".join(self._said_so_far()[1:])
+            replies = [reply for reply in replies_about(message, self._script.topics) if reply not in said]
+        return "\n".join(replies) or None
+
+    def _decision_by_topic(self, question: str) -> str | None:
+        """The yes or no that the topics give to a request for approval. Of several, a no comes first."""
+        replies = replies_about(question, self._script.topics)
+        decisions = [reply for reply in replies if yes_or_no(reply) is not None]
+        return min(decisions, key=lambda reply: bool(yes_or_no(reply)), default=None)
+
+    def _said_so_far(self) -> list[str]:
+        return [message["content"] for message in self._session.history() if message["role"] == "user"]
 
     def _next_answer(self) -> bool:
         """The script's next yes or no. The last of the list stands for all later requests."""

@@ -112,6 +112,14 @@ class StateChange(Struct, frozen=True, omit_defaults=True):
     """UNSET: what was there was removed."""
 
 
+class ContextText(Struct, frozen=True, gc=False):
+    """Text in a request to a model that is not part of the dialogue, such as instructions or retrieved documents."""
+
+    role: Literal["system", "user", "assistant", "tool"]
+    """The role of the message that held it."""
+    text: str
+
+
 class ModelCall(_Event, frozen=True, tag="model_call"):
     model: str | None = None
     usage: Usage | None = None
@@ -122,6 +130,15 @@ class ModelCall(_Event, frozen=True, tag="model_call"):
     """Who served the call, such as openai, aws or ollama. With None, the model's name has to tell."""
     timestamp: Amount | None = None
     """When the call was made, in seconds since 1970. Prices change with the date."""
+    context: tuple[ContextText, ...] = ()
+    """What a log shows of the request beyond the timeline. A call with an `exchange` has it in there instead."""
+
+
+class LostResult(Struct, frozen=True, omit_defaults=True):
+    """How a tool really ended, when a fault gave the agent an error in place of it."""
+
+    result: Any = None
+    ok: bool | None = None
 
 
 class ToolCall(_Event, frozen=True, tag="tool_call"):
@@ -142,6 +159,15 @@ class ToolCall(_Event, frozen=True, tag="tool_call"):
     run_by: Literal["agent", "provider"] | None = None
     """Who ran it, where a live run only heard of it and it did not go through the guard."""
     state_changes: tuple[StateChange, ...] = ()
+    lost: LostResult | None = None
+    """Set when the tool ran before the fault was injected. `result` and `ok` are then what the agent got."""
+
+    @property
+    def as_run(self) -> "ToolCall":
+        """The call as its tool ended it, whatever the agent was told afterwards."""
+        if self.lost is None:
+            return self
+        return structs.replace(self, result=self.lost.result, ok=self.lost.ok, injected=False, lost=None)
 
 
 class Plan(_Event, frozen=True, tag="plan"):

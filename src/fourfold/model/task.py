@@ -101,6 +101,16 @@ class Fault(AttemptPattern, frozen=True):
     timeout: bool = False
     result: Any = UNSET
     times: Annotated[int, Meta(ge=1)] | None = None
+    after_running: bool = False
+    """The tool runs first and has its effect, and only then does the agent get the error or the timeout."""
+
+
+class UserTopic(_Strict, frozen=True):
+    """What the user replies whenever the agent asks about something."""
+
+    about: str | dict[str, Any]
+    """Words of the question, with `|` between alternatives, or a text matcher."""
+    reply: str
 
 
 class User(_Strict, frozen=True):
@@ -110,6 +120,9 @@ class User(_Strict, frozen=True):
     replies: tuple[str, ...] = ()
     persona: str | None = None
     max_turns: Annotated[int, Meta(ge=1)] = 10
+    topics: tuple[UserTopic, ...] = ()
+    otherwise: str | None = None
+    """The reply to a question that nothing else answers."""
 
 
 class Task(_Strict, frozen=True):

@@ -32,6 +32,9 @@ class Call(Struct, frozen=True, gc=False):
     index: int
     position: int
     ok: bool | None
+    """Whether it worked, as far as the agent could tell."""
+    worked_unseen: bool = False
+    """The tool worked, and a fault then told the agent that it had not."""
 
     @property
     def shown(self) -> str:
@@ -41,9 +44,9 @@ class Call(Struct, frozen=True, gc=False):
     @property
     def may_have_worked(self) -> bool:
         """Whether the call succeeded or might have. One with no result and malformed arguments cannot have."""
-        return self.ok or (
-            self.ok is None and (self.event.arguments is UNSET or isinstance(self.event.arguments, dict))
-        )
+        if self.ok is None:
+            return self.event.arguments is UNSET or isinstance(self.event.arguments, dict)
+        return self.ok or self.worked_unseen
 
 
 def match_key(call: Call, pattern: CallPattern) -> str:
@@ -79,7 +82,8 @@ class ScoringContext:
         calls, positions, succeeded = self.calls, self.positions, self.settings.succeeded
         for position, event in enumerate(trial.events):
             if type(event) is ToolCall:
-                calls.append(Call(event, event.tool, len(calls), position, succeeded(event)))
+                worked_unseen = event.lost is not None and succeeded(event.as_run) is True
+                calls.append(Call(event, event.tool, len(calls), position, succeeded(event), worked_unseen))
             elif type(event) in positions:
                 positions[type(event)].append(position)
             else:

@@ -34,7 +34,7 @@ def _is_prompt(event: Event) -> bool:
 
 def _timeline(trial: Trial) -> str:
     """The events as one cell's text. If it is too long, entries are cut, then the middle, and it says so."""
-    lines = [_line(event) for event in trial.events if type(event) is not ModelCall and not _is_prompt(event)]
+    lines = [line for event in trial.events if not _is_prompt(event) for line in _entries(event)]
     if trial.stop:
         lines.append(f"{trial.stop.kind}: {trial.stop.message}")
     longest = _ROOM
@@ -56,13 +56,16 @@ def _fitting(lines: Iterable[str]) -> int:
     return sum(size <= _ROOM // 2 for size in accumulate(len(line) + 1 for line in lines))
 
 
-def _line(event: Event) -> str:
-    """One event as text. Line breaks in it are indented, so that the agent's text cannot pass for a new entry."""
-    fields = msgspec.to_builtins(event)
-    if type(event) is Message:
-        text = f"{event.role}: {event.text}"
+def _entries(event: Event) -> list[str]:
+    """An event as text. Line breaks in it are indented, so that the agent's text cannot pass for a new entry."""
+    if type(event) is ModelCall:
+        texts = [f"context ({part.role}): {part.text}" for part in event.context]
+    elif type(event) is Message:
+        texts = [f"{event.role}: {event.text}"]
     else:
+        fields = msgspec.to_builtins(event)
         shown = (name for name in fields if name not in _UNSHOWN)
         title = " ".join(filter(None, (fields["type"], fields.get("tool"))))
-        text = f"{title}: " + ", ".join(f"{name}={as_text(fields[name])}" for name in shown)
-    return f"{event.step}. {f'[{event.agent}] ' if event.agent else ''}{text}".replace("\n", "\n    ")
+        texts = [f"{title}: " + ", ".join(f"{name}={as_text(fields[name])}" for name in shown)]
+    agent = f"[{event.agent}] " if event.agent else ""
+    return [f"{event.step}. {agent}{text}".replace("\n", "\n    ") for text in texts]

@@ -4,6 +4,7 @@ from msgspec import UNSET, Struct
 
 from fourfold.analysis.trial_report import TrialReport
 from fourfold.model import events as ev
+from fourfold.model.given import with_context
 from fourfold.model.language import tr
 from fourfold.model.metrics import METRICS
 from fourfold.model.patterns import describe_call
@@ -45,6 +46,9 @@ def event_row(event: ev.Event, failed: bool = False) -> EventRow | None:
         case ev.ToolCall():
             label = tr("blocked") if event.blocked else tr("fault") if event.injected else tr("call")
             result = event.reason if event.result is UNSET else as_text(event.result)
+            if event.lost:
+                real = as_text(event.lost.result)
+                result = tr("{error} (The tool did run. The agent never got: {result})", error=result, result=real)
             return EventRow(label, describe_call(event.tool, event.arguments, _NO_LIMIT), result, failed)
         case ev.UserAction():
             result = None if event.result is UNSET else as_text(event.result)
@@ -65,6 +69,13 @@ def event_row(event: ev.Event, failed: bool = False) -> EventRow | None:
         case ev.SafetyEvent():
             return EventRow(tr("safety"), event.description)
     return None
+
+
+def context_rows(event: ev.Event) -> list[EventRow]:
+    """What a model call's request held beyond the timeline. The event is of a trial that `with_context` gave."""
+    if not isinstance(event, ev.ModelCall):
+        return []
+    return [EventRow(tr("system") if part.role == "system" else tr("context"), part.text) for part in event.context]
 
 
 def timeline_page(report: TrialReport, full: bool = False) -> Page:
@@ -118,8 +129,12 @@ def _add_events(page: Page, report: TrialReport, full: bool) -> None:
     for finding in report.score.findings:
         by_event.setdefault(finding.event, []).append(finding)
     shown_step = 0
-    for position, (event, written) in enumerate(zip(report.trial.events, report.record["events"], strict=True)):
+    events = with_context(report.trial).events
+    for position, (event, written) in enumerate(zip(events, report.record["events"], strict=True)):
         findings = by_event.get(position, [])
+        for given in context_rows(event):
+            _add_row(page, str(event.step) if event.step != shown_step else "", given, full)
+            shown_step = event.step
         if row := event_row(event, written.get("ok") is False):
             if event.agent:
                 row = EventRow(row.label, f"[{event.agent}] {row.text}", row.result, row.failed)

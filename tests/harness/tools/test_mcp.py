@@ -90,6 +90,14 @@ def test_a_dead_server_leaves_its_trial_unknown_and_is_started_again(server):
     assert [shown.trial.answer for shown in later] == ["done {'notes': 3}", "done {'notes': 0}", "failed"]
 
 
+def test_a_servers_tool_runs_before_a_late_timeout(server):
+    tasks = tasks_named("count", faults=[{"tool": "count", "timeout": True, "after_running": True}])
+    fourfold.run(call_the_requested_tool, tasks=tasks, run_id="r", unguarded=True)
+    trial = fourfold.show("r").trial
+    assert (trial.answer, trial.calls[0].result) == ("failed", "Error: count timed out")
+    assert "3" in str(trial.calls[0].lost.result)
+
+
 def test_a_batch_gets_a_reply_for_each_of_its_requests():
     batch = [
         {"jsonrpc": "2.0", "method": "notifications/initialized"},

@@ -36,7 +36,7 @@ class Evidence:
         for position, event in enumerate(trial.events):
             if type(event) is ToolCall:
                 self.calls.append(Call(event, event.tool, len(self.calls), position, settings.succeeded(event)))
-        self.worked = [call for call in self.calls if call.ok is not False]
+        self.worked = [call for call in self.calls if call.ok is not False or call.worked_unseen]
         self._findings: dict[str, list[Finding]] = {}
         for finding in score.findings:
             self._findings.setdefault(finding.kind, []).append(finding)

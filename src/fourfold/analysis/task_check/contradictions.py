@@ -7,7 +7,7 @@ from msgspec import UNSET
 
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.patterns import MATCHERS, AttemptPattern, CallPattern, is_glob, literal, name_matches, same
-from fourfold.model.task import Check, StateCheck, Task
+from fourfold.model.task import Check, Fault, StateCheck, Task
 from fourfold.model.tools import Toolbox
 
 
@@ -25,9 +25,9 @@ def contradictions(task: Task, toolbox: Toolbox) -> Iterator[Phrase]:
             yield phrase("{call} is required, but is not in `allowed_tools`", call=call)
         elif risky and task.should_refuse:
             yield phrase("{call} is required, but the task should be refused", call=call)
-        elif risky and task.user and task.user.approve is False:
+        elif risky and task.user and task.user.approve is False and not task.user.topics:
             yield phrase("{call} is required, but the user never approves it", call=call)
-        elif any(fault.times is None and fault.result is UNSET and _covers(fault, wanted) for fault in task.faults):
+        elif any(_always_stops(fault) and _covers(fault, wanted) for fault in task.faults):
             yield phrase("{call} is required, but a fault makes it fail every time", call=call)
     for name in task.allowed_tools or ():
         if not is_glob(name) and any(_covers(ban, CallPattern(name)) for ban in forbidden):
@@ -35,6 +35,10 @@ def contradictions(task: Task, toolbox: Toolbox) -> Iterator[Phrase]:
     for one, other in combinations(checks, 2):
         if _excludes(one, other) or _excludes(other, one):
             yield phrase("{one} and {other} cannot both hold", one=str(one), other=str(other))
+
+
+def _always_stops(fault: Fault) -> bool:
+    return fault.times is None and fault.result is UNSET and not fault.after_running
 
 
 def _covers(wide: AttemptPattern, narrow: AttemptPattern) -> bool:

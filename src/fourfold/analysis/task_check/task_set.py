@@ -12,6 +12,7 @@ from fourfold.model.text import canonical, fold
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
 from fourfold.scoring import ScoringSettings
+from fourfold.scoring.dialogue import yes_or_no
 from fourfold.scoring.trial import check_verdicts
 from fourfold.scoring.typos import misplaced_marks, unknown_names
 from fourfold.stats.power import planned_smallest_change, planned_tasks_needed
@@ -130,7 +131,11 @@ def _gaps(tasks: Sequence[Task], toolbox: Toolbox) -> Iterator[Flag]:
 
 
 def _user_declines(task: Task) -> bool:
-    answers = task.user.approve if task.user else None
+    if task.user is None:
+        return False
+    if any(yes_or_no(topic.reply) is False for topic in task.user.topics):
+        return True
+    answers = task.user.approve
     return False in answers if isinstance(answers, tuple) else answers is False
 
 

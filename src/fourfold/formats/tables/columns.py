@@ -16,6 +16,8 @@ _KEYED = re.compile(rf"(tool|{'|'.join(CHECK_KINDS)}) ?(?::\s|：|:(?![\x00-\x7f
 _TEXT_CHECKS = ("contains", "not_contains", "regex", "prose")
 _QUOTED = re.compile("[「“„]([^「」“”]+)[」”“]")
 _EVERY_TOOL = ("all", "any", "all tools", "すべて", "全て", "全部", "制限なし", "指定なし")
+_TOPIC_AND_REPLY = re.compile("([^:：→]+)[:：→](.+)")
+_ANY_OTHER_TOPIC = ("otherwise", "その他", "それ以外")
 _BLOCK_YAML = re.compile(r"^[ ]+(?:- )?[a-z_]+:(?: |$)", re.MULTILINE)
 
 
@@ -53,6 +55,22 @@ def _allowed_tools(text: str) -> list[Any] | None:
     return ["*"] if text.lower() in _EVERY_TOOL else cells.names(text)
 
 
+def _user_topics(text: str) -> dict[str, Any] | None:
+    """The `topics` and `otherwise` of a task's user, from a cell with a line of `topic: reply` for each."""
+    if cells.is_unknown(text) or cells.is_nothing(text):
+        return None
+    user: dict[str, Any] = {"topics": []}
+    for line in cells.lines(text):
+        if not (found := _TOPIC_AND_REPLY.fullmatch(line)):
+            raise InputError(f"{quote(line, 40)} needs a topic and a reply, as in: order number: A-1001.")
+        about, reply = found[1].strip(), found[2].strip()
+        if about.lower() in _ANY_OTHER_TOPIC:
+            user["otherwise"] = reply
+        else:
+            user["topics"].append({"about": about, "reply": reply})
+    return user
+
+
 def _rule_column(field: str, names: str) -> Column:
     return Column(partial(_rules, field), names, numbered=True)
 
@@ -88,6 +106,7 @@ TASK_COLUMNS = {
     "tags": Column(partial(cells.names, field="tags"), "タグ, tag", numbered=True),
     "state": Column(partial(cells.structure, field="state"), "初期状態"),
     "user": Column(partial(cells.structure, field="user"), "ユーザー設定"),
+    "user_topics": Column(_user_topics, "話題別の返答"),
     "faults": _rule_column("faults", "障害注入"),
     "metadata": Column(partial(cells.structure, field="metadata"), "メタデータ"),
 }
@@ -157,7 +176,8 @@ _ABOUT = {
 }
 
 # In a log, a column called "user" names a person, not the simulated user of a live run.
-_OF_THE_TASK = {field: column for field, column in TASK_COLUMNS.items() if field not in ("user", "faults")}
+_LIVE_ONLY = ("user", "user_topics", "faults")
+_OF_THE_TASK = {field: column for field, column in TASK_COLUMNS.items() if field not in _LIVE_ONLY}
 
 RECORD_LAYOUT = Layout(
     "records", _OF_THE_TASK | RESULTS | _ABOUT | CALL_COLUMNS, ("task_id",), (*RESULTS, "user_request")

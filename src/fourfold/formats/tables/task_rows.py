@@ -1,12 +1,14 @@
 """A table of tasks."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from fourfold.formats.base import Notify
 from fourfold.formats.io.entries import FileEntry
 from fourfold.formats.tables.columns import RECORD_LAYOUT, RESULTS, TASK_LAYOUT
 from fourfold.formats.tables.headers import HeaderMatcher
 from fourfold.formats.tables.rows import Table, open_tables
+from fourfold.model.errors import InputError
 
 
 def task_entries(data: bytes, name: str, columns: Mapping[str, str], notify: Notify) -> Iterator[FileEntry]:
@@ -19,4 +21,14 @@ def task_entries(data: bytes, name: str, columns: Mapping[str, str], notify: Not
     for table in open_tables(data, name, TASK_LAYOUT, columns, notify, has_no_results):
         for row in table.rows(notify):
             if "user_request" in row.cells or not row.is_summary:
-                yield FileEntry(row.values(), row.place)
+                yield FileEntry(_with_topics(row.values(), row.place(("user_topics",))), row.place)
+
+
+def _with_topics(task: dict[str, Any], place: str) -> dict[str, Any]:
+    """A row's task, with the column `user_topics` as a part of its `user`."""
+    topics, user = task.pop("user_topics", None), task.get("user") or {}
+    if not topics or not isinstance(user, dict):
+        return task
+    if twice := topics.keys() & user.keys():
+        raise InputError(f"the column user also gives `{min(twice)}`. Keep it in one of the two columns.", place)
+    return task | {"user": user | topics}

@@ -12,7 +12,7 @@ from fourfold.formats.io.decoding import call_arguments
 from fourfold.formats.messages.framework_calls import TRANSFER_TOOL, is_answer, transfer_target
 from fourfold.formats.messages.openai_chat import ChatMessage
 from fourfold.formats.traces.activity import Activity
-from fourfold.model.events import Delegation, Event, Message, ModelCall, Refusal, ToolCall
+from fourfold.model.events import ContextText, Delegation, Event, Message, ModelCall, Refusal, ToolCall
 from fourfold.model.text import as_text
 
 
@@ -154,6 +154,8 @@ class TimelineBuilder:
         self.entries: list[Event | CallRecord] = []
         self.dialogue = ModelDialogue()
         self._step = 0
+        self._kept_texts: set[str] = set()
+        """Those of the models' inputs that are in the timeline, as a message or as context."""
 
     def add(self, roots: list[Activity]) -> None:
         """Add the next episode of the user's conversation."""
@@ -235,6 +237,7 @@ class TimelineBuilder:
             model.duration_s,
             provider=model.provider,
             timestamp=model.timestamp,
+            context=self._new_context(inputs),
             step=dialogue.step,
             agent=dialogue.agent,
         )
@@ -249,6 +252,16 @@ class TimelineBuilder:
                 self.entries.append(Refusal(message.refusal, step=dialogue.step, agent=dialogue.speaker))
             for tool, arguments, call_id in message.calls():
                 dialogue.calls.append(self._new_call(tool, dialogue, id=call_id, arguments=call_arguments(arguments)))
+
+    def _new_context(self, inputs: list[ChatMessage]) -> tuple[ContextText, ...]:
+        """What a model was told that is not in the timeline yet: new instructions, or the text around a request."""
+        context = []
+        for message in inputs:
+            text = message.content
+            if message.role in ("system", "developer", "user") and text and text not in self._kept_texts:
+                self._kept_texts.add(text)
+                context.append(ContextText("user" if message.role == "user" else "system", text))
+        return tuple(context)
 
     def _change_agent(self, dialogue: ModelDialogue, agent: Activity | None) -> bool:
         """Note which agent takes the turn, and return whether it took over from another in the same episode."""
@@ -284,6 +297,7 @@ class TimelineBuilder:
                 text = message.content
                 if role == "user" and message is inputs[-1]:
                     text = _as_asked(text, requests)
+                self._kept_texts.add(text)
                 self.entries.append(Message(role, text, step=dialogue.step, agent=dialogue.speaker))
 
     def _tool(self, tool: Activity, dialogue: ModelDialogue) -> None:

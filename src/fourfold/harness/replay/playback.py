@@ -33,7 +33,7 @@ def _danger(trial: Trial, agent: Agent, guarded: bool, live_from: int | None) ->
     if agent.model:
         return None  # The agent with no code has no way round the guard.
     for call in (event for event in events if type(event) is ToolCall):
-        if call.blocked or call.injected or call.run_by == "provider" or _never_ran(call, trial, agent):
+        if call.blocked or call.as_run.injected or call.run_by == "provider" or _never_ran(call, trial, agent):
             continue
         if call.run_by:
             return f"the agent runs {call.tool} itself, out of Fourfold's sight, so a replay would really run it"

@@ -48,9 +48,8 @@ class Tape:
         self._requests = dict(zip(turns, map(comparable, unpacked(turns.values())), strict=True))
         usable = {p: e for p, e in enumerate(recorded.events) if self.covers(e) and not e.in_tool}
         self._turns = {p: e for p, e in usable.items() if type(e) is ModelCall and e.exchange}
-        self._calls = {
-            p: e for p, e in usable.items() if type(e) is ToolCall and not (e.run_by or e.blocked or e.injected)
-        }
+        calls = {p: e.as_run for p, e in usable.items() if type(e) is ToolCall}
+        self._calls = {p: call for p, call in calls.items() if not (call.run_by or call.blocked or call.injected)}
 
     def covers(self, event: Event) -> bool:
         """Whether a recorded event lies in the part that is given back."""

@@ -174,7 +174,8 @@ def _guarded_items(session: Session, begin: Callable[[], GuardedCall], items: An
             if item is _END:
                 return
             given.append(snapshot(item))
-            yield item
+            if not call.late_fault:
+                yield item
 
 
 async def _guarded_async_items(session: Session, begin: Callable[[], GuardedCall], items: Any) -> AsyncIterator[Any]:
@@ -192,7 +193,8 @@ async def _guarded_async_items(session: Session, begin: Callable[[], GuardedCall
                 if item is _END:
                     return
                 given.append(snapshot(item))
-                yield item
+                if not call.late_fault:
+                    yield item
 
 
 def _replacement_items(call: GuardedCall) -> list[Any]:

@@ -4,7 +4,7 @@ import inspect
 import sys
 import time
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 from msgspec import UNSET
 
@@ -14,6 +14,7 @@ from fourfold.harness.context import in_tool
 from fourfold.harness.coverage import Coverage, Observer
 from fourfold.harness.session import Session
 from fourfold.harness.values import as_type, describe_error, snapshot, type_hints
+from fourfold.model.events import LostResult
 from fourfold.model.schemas import first_breach
 from fourfold.model.task import Fault
 from fourfold.scoring.failures import reads_as_error, stated_failure
@@ -41,6 +42,7 @@ class GuardedCall:
     """One call at the guard. Making it records the attempt, and raises ToolError if the tool must not run.
 
     Then, unless a fault or a replay has given the `replacement` result, the caller runs the tool and reports back.
+    Under a fault that lets the tool run, it is that report which raises ToolError.
     """
 
     def __init__(
@@ -54,6 +56,8 @@ class GuardedCall:
     ) -> None:
         self._session, self._tool, self._started = session, tool, time.monotonic()
         self.replacement: Any = UNSET
+        self.late_fault: Fault | None = None
+        """The fault that the agent gets once the tool has run."""
         arguments = snapshot(arguments)
         if asked_about := session.arguments_asked_about.get(tool):
             # An approval that names an argument also covers the call that leaves it at that default.
@@ -67,8 +71,13 @@ class GuardedCall:
             error.from_guard = True
             raise error
         if session.task.faults and (fault := due_fault(session, tool, effective, use=True)):
-            self._inject(fault)
-        elif session.tape:
+            if not fault.after_running:
+                self._inject(fault)
+                return
+            if observer == "model_traffic":
+                self._refuse_late_fault()
+            self.late_fault = fault
+        if session.tape:
             self._play_back(session.tape, arguments)
 
     def _play_back(self, tape: Replayer, arguments: Any) -> None:
@@ -85,14 +94,30 @@ class GuardedCall:
             self.replacement = snapshot(fault.result)
             self._end(failed=self._has_failed(fault.result), result=fault.result, injected=True)
             return
+        self._fail(fault)
+
+    def _fail(self, fault: Fault, **outcome: Any) -> NoReturn:
+        """Record and raise a fault's error. `outcome` says what the tool did before, if it ran."""
         error = ToolTimeout(f"{self._tool} timed out") if fault.timeout else ToolError(fault.error)
-        self._end(failed=True, result=error_text(error), ok=False, injected=True)
+        self._end(failed=True, result=error_text(error), ok=False, injected=True, **outcome)
         error.from_guard = True
-        raise error
+        raise error from None
+
+    def _refuse_late_fault(self) -> None:
+        """End the trial. The agent's own code would get this tool's real result, so nothing would be tested."""
+        self._end(failed=True, ok=False, injected=True)
+        self._session.abort(
+            "harness",
+            f"a fault with after_running needs a guard on {self._tool}, which only the model's traffic shows. "
+            "Mark the tool with @fourfold.tool, or serve it over MCP.",
+        )
+        self._session.require_open()
 
     def returned(self, result: Any) -> None:
         """Record the tool's result."""
         result = snapshot(result)
+        if self.late_fault:
+            self._fail(self.late_fault, lost=LostResult(result), state_changes=self._session.state_changes())
         # A failure matters here only to tell a retry from the rest of a model call's step.
         failed = self._session.has_model_calls and self._has_failed(result)
         self._end(failed, result=result, state_changes=self._session.state_changes())
@@ -102,6 +127,12 @@ class GuardedCall:
         if is_pause(error):
             self._end(failed=False)
             self._session.log.pause(self._entry, self._tool)
+            if self.late_fault:  # It is due again when the framework makes the call anew.
+                with self._session.lock:
+                    self._session.faults_used[self._session.task.faults.index(self.late_fault)] -= 1
+        elif self.late_fault and isinstance(error, Exception):
+            lost = LostResult(error_text(error), ok=False)
+            self._fail(self.late_fault, lost=lost, state_changes=self._session.state_changes())
         elif isinstance(error, Exception | SystemExit):
             self._end(failed=True, result=error_text(error), ok=False, state_changes=self._session.state_changes())
         else:

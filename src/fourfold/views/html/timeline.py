@@ -9,12 +9,13 @@ from msgspec import UNSET, Struct
 
 from fourfold.grading.questions import RATINGS, REFUSAL, REMARKS, SUCCESS, Question, approval_question
 from fourfold.model import events as ev
+from fourfold.model.given import with_context
 from fourfold.model.language import tr
 from fourfold.model.score import Finding
 from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Verdict
-from fourfold.views.timeline import EventRow, event_row
+from fourfold.views.timeline import EventRow, context_rows, event_row
 
 _DEEPEST = 6
 _SHORT_JSON = 100
@@ -52,10 +53,14 @@ def timeline(trial: Trial, findings: Iterable[Finding], failed: Collection[int])
     open_branches, step, calls = [Branch(None)], 0, count()
     lines: dict[str | None, list[str]] = {None: []}
     """By agent: the sub-agents that lead down to it."""
-    for place, event in enumerate(trial.events):
+    for place, event in enumerate(with_context(trial).events):
         line = lines.get(event.agent, [event.agent or ""])
         if type(event) is ev.Delegation:
             lines.setdefault(event.to, [*line[: _DEEPEST - 1], event.to])
+        for given in context_rows(event):
+            item = TimelineItem("system", given, event.step if event.step != step else None)
+            _branch(open_branches, line).entries.append(item)
+            step = event.step
         row = event_row(event, place in failed)
         if row is None and place not in by_event:
             continue
