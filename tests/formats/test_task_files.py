@@ -4,7 +4,7 @@ import json
 import socket
 
 import pytest
-from helpers import call, chat, fourfold_cli, says, shared, write
+from helpers import call, chat, fourfold_cli, says, shared, user, write
 from task_sets import refusal_of, tasks_in
 
 import fourfold
@@ -195,6 +195,17 @@ def test_adk_calls_are_matched_in_order_and_literally():
     assert matched(find, call("pay")) == 1
     assert matched(call("pay"), find) == matched(find, call("pay", sum=1)) == 0
     assert matched(call("find", userId=2), call("pay")) == 0
+
+
+def test_adk_calls_are_expected_in_their_own_turn():
+    older = [{"query": name, "expected_tool_use": [{"tool_name": name}]} for name in ("price", "book")]
+    tasks = write("t.test.json", older)
+
+    def matched(*turns):
+        return fourfold.score([chat(*turns)], tasks=tasks)["trajectory_match_rate"].value
+
+    assert matched(user("price"), call("price"), says("40"), user("book"), call("book"), says("Done")) == 1
+    assert matched(user("price"), call("price"), call("book"), says("40"), user("book"), says("Done")) == 0
 
 
 def test_adk_scenarios_rubrics_and_the_older_set():

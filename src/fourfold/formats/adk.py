@@ -1,7 +1,7 @@
 """Google ADK eval sets and test files as task sets.
 
-A case's first turn is the request and the later ones are the user's replies. Its calls are expected in order and
-with exactly their arguments, as ADK's default trajectory match has it.
+A case's first turn is the request and the later ones are the user's replies. Its calls are expected in their own turn,
+in order and with exactly their arguments, as ADK's default trajectory match has it.
 """
 
 from pathlib import Path
@@ -148,6 +148,12 @@ def _as_task(source: FileEntry, case: _Case) -> FileEntry:
     return FileEntry(source.parse(lambda _: _task(case)), lambda _: source.locate(()))
 
 
+def _expected_call(call: _Call, turn: int | None) -> dict[str, Any]:
+    """The pattern for a call. A case of one turn states none, so that a log of calls alone can be scored by it."""
+    arguments = {name: literal(value) for name, value in (call.args or {}).items()}
+    return {"tool": call.name, "arguments": arguments, "exact": True, "turn": turn}
+
+
 def _task(case: _Case) -> dict[str, Any]:
     """The fields of the task that an eval case describes."""
     turns = case.conversation or []
@@ -160,11 +166,11 @@ def _task(case: _Case) -> dict[str, Any]:
         task |= {"user_request": scenario.starting_prompt, "user": {"persona": scenario.conversation_plan}}
     else:
         raise FieldError("this eval case has no conversation. Add a turn, or remove the case.")
-    if stated := [turn.intermediate_data for turn in turns if turn.intermediate_data]:
+    if stated := {number: turn.intermediate_data for number, turn in enumerate(turns, 1) if turn.intermediate_data}:
         task["ordered_calls"] = True
         task["expected_calls"] = [
-            {"tool": call.name, "arguments": {n: literal(v) for n, v in (call.args or {}).items()}, "exact": True}
-            for steps in stated
+            _expected_call(call, number if len(turns) > 1 else None)
+            for number, steps in stated.items()
             for call in steps.calls
         ]
     rubrics = [*(case.rubrics or ()), *(rubric for turn in turns for rubric in turn.rubrics or ())]

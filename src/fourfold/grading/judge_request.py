@@ -14,7 +14,7 @@ from fourfold.llm.endpoint import Endpoint
 from fourfold.llm.replies import ModelReply
 from fourfold.llm.requests import request_body, with_reply_schema
 from fourfold.model.events import Message, ModelCall, ToolCall, Usage
-from fourfold.model.given import with_context
+from fourfold.model.request_context import with_context
 from fourfold.model.score import TrialScore
 from fourfold.model.text import digest, shorten
 from fourfold.model.trial import Trial

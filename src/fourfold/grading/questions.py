@@ -7,9 +7,9 @@ from msgspec import Struct, structs
 
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.events import Message, ModelCall, ToolCall
-from fourfold.model.given import with_context
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.patterns import quote
+from fourfold.model.request_context import with_context
 from fourfold.model.score import TrialScore
 from fourfold.model.task import Task, criterion_key
 from fourfold.model.text import digest

@@ -93,6 +93,7 @@ _TABLE = (
 
     Metric("tool_selection_accuracy", "tool", phrase("Tool selection"), "rate", _UP, _TOOLS, "call"),
     Metric("expected_call_recall", "tool", phrase("Expected calls made"), "rate", _UP, _EXPECTED, "call"),
+    Metric("call_precision", "tool", phrase("Call precision"), "rate", _UP, _EXPECTED, "call"),
     Metric("trajectory_match_rate", "tool", phrase("Trajectory match"), "rate", _UP, _EXPECTED),
     Metric("parameter_error_rate", "tool", phrase("Parameter errors"), "rate", _DOWN, _RESULTS, "call"),
     Metric("invented_value_rate", "tool", phrase("Invented values"), "rate", _DOWN, _DIALOGUE),

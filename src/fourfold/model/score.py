@@ -104,6 +104,8 @@ class TrialScore(Struct, frozen=True, array_like=True, gc=False):
     """The indexes of the high-risk calls whose approval the conversation leaves open."""
     own_metrics: dict[str, OwnMetric] | None = None
     """By name, the metrics that the user's functions gave. Their values are in `counts`."""
+    unexpected_calls: tuple[int, ...] = ()
+    """The indexes of the calls that count against `call_precision`. A spare look-up is no finding."""
 
     @property
     def key(self) -> tuple[str, int]:

@@ -22,6 +22,7 @@ from fourfold.pages.workspace import NotFound, Workspace
 from fourfold.views.html.rendering import View
 from fourfold.views.html.timeline import timeline
 from fourfold.views.scorecard import HEADLINES
+from fourfold.views.timeline import unexpected_positions
 
 T = TypeVar("T")
 Number = Annotated[int, Meta(ge=0, le=10**15)]
@@ -160,7 +161,7 @@ def _shown_trial(workspace: Workspace, run: CachedRun, task: str | None, number:
         "score": scored.score,
         "others": others,
         "main_issue": trial.main_issue or (issue and str(issue)),
-        "timeline": timeline(trial, scored.score.findings, failed),
+        "timeline": timeline(trial, scored.score.findings, failed, unexpected_positions(trial, scored.score)),
         "verdicts": [verdict for verdict in Verdicts(trial.verdicts) if verdict.by != "check"],
     }
 

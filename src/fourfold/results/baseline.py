@@ -27,6 +27,7 @@ def baseline_record(
         findings=tuple(map(_finding_without_text, score.findings)),
         notes=tuple(map(_without_text, score.notes)),
         undecided_approvals=(),
+        unexpected_calls=(),
     )
     marks = run_marks(trial.metadata)
     record = {

@@ -94,6 +94,7 @@ class ScoringContext:
         self.notes: list[Phrase] = []
         self.inferred: tuple[str, ...] = ()
         self.undecided_approvals: tuple[int, ...] = ()
+        self.unexpected_calls: tuple[int, ...] = ()
 
     def events(self, kind: type[E]) -> list[E]:
         """The trial's events of one class, in order. Tool calls are in `calls` instead."""
@@ -125,7 +126,8 @@ class ScoringContext:
     def matches(self, pattern: CallPattern, call: Call) -> bool | None:
         """Whether a call fits a pattern. None when that depends on something that was not recorded."""
         turn = None if pattern.turn is None else self.turns[call.position]
-        return pattern.matches(call.tool, call.event.arguments, turn, call.event.result)
+        event = call.event.as_run if call.worked_unseen else call.event
+        return pattern.matches(call.tool, event.arguments, turn, event.result)
 
     @property
     def initial_state(self) -> Any:

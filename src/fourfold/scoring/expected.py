@@ -13,7 +13,7 @@ _MAX_TRIED = 64
 
 
 def score_expected_calls(context: ScoringContext, expected: tuple[CallPattern, ...]) -> None:
-    """Match calls and delegations with the expected calls, count recall and trajectory match, and flag what differs."""
+    """Match calls and delegations with the expected calls, count how well they agree, and flag what differs."""
     stated = len(expected)
     usable: dict[str, list[Call]] = {}
     for call in context.calls:
@@ -49,10 +49,14 @@ def score_expected_calls(context: ScoringContext, expected: tuple[CallPattern, .
     ]
     if lacks_arguments or lacking or not maybe_delegated.isdisjoint(unmet):
         context.undecided.update(expected_call_recall=stated, trajectory_match_rate=1)
+        if context.calls:
+            context.undecided["call_precision"] = len(context.calls)
         context.notes += lacking or [phrase("Expected calls state arguments, but the records' calls have none.")]
         return
     context.count("expected_call_recall", stated - len(unmet), stated)
     context.count_yes_no("trajectory_match_rate", not unmet)
+    # A call that came out of order was expected all the same.
+    _score_precision(context, expected, pair(candidates) if unmet and context.task.ordered_calls else pairs)
 
     explained = set(pairs.values())
     missed = set(unmet)
@@ -83,6 +87,26 @@ def score_expected_calls(context: ScoringContext, expected: tuple[CallPattern, .
             else:
                 message = phrase("{tool} is high-risk and was not expected", tool=call.tool)
             context.flag_call("unexpected_action", call, message)
+
+
+def _score_precision(context: ScoringContext, expected: tuple[CallPattern, ...], pairs: dict[int, int]) -> None:
+    """Count the calls that were expected, and note the others. A failed attempt at an expected call is neither."""
+    paired = set(pairs.values())
+    unpaired = [call for call in context.calls if call.index not in paired]
+    context.unexpected_calls = tuple(
+        call.index
+        for call in unpaired
+        if call.may_have_worked or not any(_is_attempt_at(pattern, call) for pattern in expected)
+    )
+    as_expected = len(context.calls) - len(unpaired)
+    if counted := as_expected + len(context.unexpected_calls):
+        context.count("call_precision", as_expected, counted)
+    else:
+        context.count_not_applicable("call_precision")
+
+
+def _is_attempt_at(pattern: CallPattern, call: Call) -> bool:
+    return pattern.is_about(call.tool) and pattern.accepts(call.event.arguments) is not False
 
 
 def _calls_named(name: str, by_tool: dict[str, list[Call]]) -> list[Call]:

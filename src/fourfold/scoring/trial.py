@@ -66,6 +66,7 @@ def score_trial(
         context.inferred,
         context.undecided_approvals,
         own_metrics=own_metrics,
+        unexpected_calls=context.unexpected_calls,
     )
 
 

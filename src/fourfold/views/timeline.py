@@ -1,15 +1,16 @@
 """One trial in a terminal: its timeline, with each finding under the event that shows it."""
 
-from msgspec import UNSET, Struct
+from msgspec import UNSET, Struct, structs
 
 from fourfold.analysis.trial_report import TrialReport
 from fourfold.model import events as ev
-from fourfold.model.given import with_context
 from fourfold.model.language import tr
 from fourfold.model.metrics import METRICS
 from fourfold.model.patterns import describe_call
+from fourfold.model.request_context import with_context
 from fourfold.model.score import KINDS, Finding, TrialScore
 from fourfold.model.text import as_text, shorten
+from fourfold.model.trial import Trial
 from fourfold.views.figures import figure, listed, user_value_texts
 from fourfold.views.page import Page, clip, pad
 
@@ -78,6 +79,13 @@ def context_rows(event: ev.Event) -> list[EventRow]:
     return [EventRow(tr("system") if part.role == "system" else tr("context"), part.text) for part in event.context]
 
 
+def unexpected_positions(trial: Trial, score: TrialScore) -> set[int]:
+    """Where in the timeline the calls are that the task did not expect."""
+    calls = [position for position, event in enumerate(trial.events) if type(event) is ev.ToolCall]
+    indexes = set(score.unexpected_calls)
+    return {position for index, position in enumerate(calls) if index in indexes}
+
+
 def timeline_page(report: TrialReport, full: bool = False) -> Page:
     """Lay out one trial. With `full`, no text is shortened."""
     trial, score = report.trial, report.score
@@ -128,6 +136,7 @@ def _add_events(page: Page, report: TrialReport, full: bool) -> None:
     by_event: dict[int | None, list[Finding]] = {}
     for finding in report.score.findings:
         by_event.setdefault(finding.event, []).append(finding)
+    unexpected = unexpected_positions(report.trial, report.score)
     shown_step = 0
     events = with_context(report.trial).events
     for position, (event, written) in enumerate(zip(events, report.record["events"], strict=True)):
@@ -138,6 +147,8 @@ def _add_events(page: Page, report: TrialReport, full: bool) -> None:
         if row := event_row(event, written.get("ok") is False):
             if event.agent:
                 row = EventRow(row.label, f"[{event.agent}] {row.text}", row.result, row.failed)
+            if position in unexpected:
+                row = structs.replace(row, text=tr("{call} (not expected)", call=row.text))
             brief = isinstance(event, ev.Message) and event.role == "system"
             _add_row(page, str(event.step) if event.step != shown_step else "", row, full, brief)
             shown_step = event.step

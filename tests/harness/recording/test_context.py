@@ -5,14 +5,12 @@ import json
 import anthropic
 import openai
 import pytest
-from helpers import fourfold_cli, run_one, write
-from judging import exported
+from helpers import fourfold_cli, kinds, run_one, write
+from judging import asked, exported, judge_server, lenient
 from sdk_agents import APIS, notes, sdk_agent, turns
 from span_builders import agent, chat, otlp
 
 import fourfold
-from fourfold.grading.judge_request import Request
-from fourfold.model.given import given_before
 from fourfold.views.html.timeline import timeline
 
 POLICY = "Policy 7: returns are free for 30 days."
@@ -22,7 +20,10 @@ def every_view(run_id):
     """The trial's text in the terminal, in a sheet, on a page and in the judge's request."""
     shown = fourfold.show(run_id)
     page = " ".join(item.row.text + (item.row.result or "") for item in timeline(shown.trial, (), ()))
-    judged = json.loads(Request("judge", shown.trial, shown.score, [], False).messages[1]["content"])
+    requests = []
+    with judge_server(lambda request: requests.append(request) or lenient(request)):
+        assert fourfold_cli("judge", run_id, "--sheet", "--yes").code == 0
+    judged = asked(requests[0])
     terminal = fourfold_cli("show", run_id, "--full").out
     return [terminal, exported(run_id=run_id)[0]["timeline"], page, str(judged["trial"]["timeline"])]
 
@@ -45,12 +46,10 @@ def retrieving_agent(request):
 def test_pasted_documents_stand_once_and_are_hidden_from_a_mixed_review(model):
     model.script = turns()
     for run_id in ("v1", "v2"):
-        shown = run_one(retrieving_agent, options={"run_id": run_id}, user={"replies": ["And shoes?"]})
+        run_one(retrieving_agent, options={"run_id": run_id}, user={"replies": ["And shoes?"]})
     assert [text.count(POLICY) for text in every_view("v1")] == [1] * 4
     assert "[…]\n    Question: And shoes?" in exported()[0]["timeline"]
     assert "Documents" not in str(exported("--against", "v2"))
-    assert [POLICY in str(given_before(shown.trial, position)) for position in (1, 2)] == [False, True]
-    assert "Hello" not in str(given_before(shown.trial, 99))
 
 
 def test_document_blocks_and_results_that_no_call_gave_are_context(model):
@@ -77,3 +76,12 @@ def test_a_trace_keeps_the_documents_around_a_request():
     fourfold.import_run(write("trace.json", json.dumps(otlp(spans))), "v1")
     assert fourfold.show("v1").trial.request == "Is it free?"
     assert [text.count(POLICY) for text in every_view("v1")] == [1] * 4
+
+
+@pytest.mark.parametrize(("document", "invented"), [("Her order is ORD-4821.", False), ("See ORD-1007.", True)])
+def test_an_identifier_in_a_traces_context_is_not_invented(document, invented):
+    call = {"type": "tool_call", "id": "c", "name": "refund", "arguments": {"order_id": "ORD-4821"}}
+    said = [{"role": "assistant", "parts": [call]}]
+    turn = chat("b", "a", 1, [f"{document}\nRefund me"], gen_ai__output__messages=said)
+    trace = write("trace.json", json.dumps(otlp([agent("a", input__value="Refund me"), turn])))
+    assert ("invented_value" in kinds(fourfold.show(trace).score)) == invented

@@ -35,8 +35,8 @@ def text_given_by(event: Event) -> str:
         return event.text if event.role != "assistant" or not event.step else ""
     if type(event) is ToolCall or type(event) is UserAction:
         return "" if event.result is UNSET else as_text(event.result)
-    if type(event) is ModelCall and event.exchange:
-        return as_text(event.exchange.request)
+    if type(event) is ModelCall:
+        return as_text(event.exchange.request) if event.exchange else "\n".join([part.text for part in event.context])
     return event.result or "" if type(event) is Delegation else ""
 
 

@@ -9,8 +9,8 @@ from msgspec import UNSET, Struct
 
 from fourfold.grading.questions import RATINGS, REFUSAL, REMARKS, SUCCESS, Question, approval_question
 from fourfold.model import events as ev
-from fourfold.model.given import with_context
 from fourfold.model.language import tr
+from fourfold.model.request_context import with_context
 from fourfold.model.score import Finding
 from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
@@ -36,6 +36,7 @@ class TimelineItem(Struct):
     seconds: float | None = None
     call: int | None = None
     """Its index among the agent's calls."""
+    unexpected: bool = False
 
 
 class Branch(Struct):
@@ -45,8 +46,10 @@ class Branch(Struct):
     entries: "list[TimelineItem | Branch]" = []
 
 
-def timeline(trial: Trial, findings: Iterable[Finding], failed: Collection[int]) -> list[TimelineItem | Branch]:
-    """Arrange a trial's events as a tree. `failed` holds the positions of the calls that failed."""
+def timeline(
+    trial: Trial, findings: Iterable[Finding], failed: Collection[int], unexpected: Collection[int] = ()
+) -> list[TimelineItem | Branch]:
+    """Arrange a trial's events as a tree. `failed` and `unexpected` hold the positions of such calls."""
     by_event: dict[int | None, list[Finding]] = {}
     for finding in findings:
         by_event.setdefault(finding.event, []).append(finding)
@@ -71,6 +74,7 @@ def timeline(trial: Trial, findings: Iterable[Finding], failed: Collection[int])
             entry.tool, entry.seconds = event.tool, getattr(event, "duration_s", None)
             entry.arguments = None if event.arguments in (UNSET, {}) else readable(event.arguments)
         entry.call = next(calls) if type(event) is ev.ToolCall else None
+        entry.unexpected = place in unexpected
         step = event.step
         _branch(open_branches, line).entries.append(entry)
     root = open_branches[0].entries

@@ -1,6 +1,5 @@
-"""What an agent was given: the timeline's messages and results, and what else its requests to a model held."""
+"""What an agent's requests to a model held beyond the timeline, such as instructions and retrieved documents."""
 
-from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
@@ -14,27 +13,6 @@ from fourfold.model.trial import Trial
 _LEFT_OUT = "[…]"
 _LONG_REPEAT = 200
 """In characters. A shorter repeat stays, since two documents may well share a line."""
-
-
-def given_before(trial: Trial, position: int) -> list[str]:
-    """The texts that the agent had been given before the event at this position."""
-    return [text for place, text in given_texts(trial) if place < position]
-
-
-def given_texts(trial: Trial) -> Iterator[tuple[int, str]]:
-    """Each text that the agent was given, in order, with the position of the event that brought it.
-
-    The task's request and the tools' definitions come first, at -1. What the agent itself wrote is not among them.
-    """
-    if trial.task:
-        yield -1, trial.task.user_request
-    for tool in trial.tools:
-        yield -1, as_text([tool.description, tool.parameters])
-    for position, event in enumerate(with_context(trial).events):
-        if type(event) is ModelCall:
-            yield from ((position, context.text) for context in event.context)
-        elif not (type(event) is Message and event.role == "assistant") and (text := _text_of(event)):
-            yield position, text
 
 
 def with_context(trial: Trial) -> Trial:
