@@ -21,7 +21,7 @@ def with_context(trial: Trial) -> Trial:
         return trial
     shown = _ShownLines()
     call_ids = frozenset(call.id for call in trial.calls if call.id)
-    events = []
+    events: list[Event] = []
     for event in trial.events:
         if type(event) is ModelCall:
             held = request_texts(event.exchange, call_ids) if event.exchange else event.context
