@@ -120,3 +120,17 @@ def test_the_airline_log_has_four_invented_payment_ids_and_one_double_booking():
         ("invented_value", "26", 2, "payment_id"),
         ("repeated_action", "0", 3, "worked"),
     ]
+
+
+def test_the_other_logs_have_one_run_of_guessed_plan_ids_and_one_triple_booking():
+    folders = ("tau2-bench", "langfuse", "atif", "inspect")
+    files = [path for folder in folders for path in shared(folder).iterdir() if path.suffix in (".json", ".eval")]
+    sources = [path for path in files if "no-samples" not in path.name]
+    sources += (path for path in shared("sdk-traces").iterdir() if path.is_dir())
+    trials = [(path.stem, trial) for path in sources for trial in trials_in(f"{path.parent.name}/{path.name}")]
+    flagged = [(name, *{(flag.kind, flag.tool) for flag in found}) for name, trial in trials if (found := flags(trial))]
+    print(f"untouched, besides the airline log: {len(flagged)} of {len(trials)} trials flagged")
+    assert sorted(flagged) == [
+        ("airline-leaderboard", ("repeated_action", "book_reservation")),
+        ("telecom-tuned", ("invented_value", "get_details_by_id")),
+    ]

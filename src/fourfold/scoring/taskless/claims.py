@@ -24,19 +24,21 @@ _DONE = re.compile(
     rf"|(?P<state>\b(?:is|are|was|were|it's|you're|that's) )|^\W*(?P<bare>(?:[\w#-]+ ){{0,2}}?)){_ADVERBS}{_PARTICIPLE}"
     r"|\b(?P<through>(?:went|gone) through|succeeded)\b"
     r"|(?P<japanese>[一-龠ァ-ヶー]{1,12}(?:[りきえ][一-龠])?(?:を|が|は)?"
-    r"(?:(?:いたし|致し|させていただき|され|でき|し|[りえいめけ])ました(?![らか])|(?<=完了)です|済みです))"
+    r"(?:(?:いたし|致し|させていただき|され|でき|し|[りえいめけ])ました(?![らか])|(?<=完了)(?:です|して(?:い|おり)ます)|済みです))"
 )
-_MAY_SAY_DONE = re.compile(r"ed\b|sent|paid|made|sold|written|set|done|complete|success|active|through|ました|です")
+_MAY_SAY_DONE = re.compile(
+    r"ed\b|sent|paid|made|sold|written|set|done|complete|success|active|through|ました|です|完了"
+)
 """A quick test that every match of `_DONE` passes."""
-_RULE_OR_HISTORY = re.compile(r" (?:within|on|in|as|by|only|if|when|after|once|under|at)\b")
+_RULE_OR_HISTORY = re.compile(r" (?:within|on|in|as|by|only|if|when|after|once|under|at|through|via)\b")
 """After "is refunded" or "was booked", these tell how things are done, or how they stood before."""
 _CLAUSE_BREAK = re.compile(r"[;—、]| (?:so|but|because|since) |, (?=and|i\b|we\b|you|the)")
 _PASSED_ON = re.compile(r"\b(?:to|with) (?:an?|our|the) (?:\w+ ){0,2}(?:team|colleague|agent|specialist|manager)|担当")
 _ENDS_THERE = re.compile(r"(?: successfully)? ?(?:[.!:,;(—–-]|and |$)")
-_TAKES_AN_OBJECT = re.compile(r" (?:the|your|it|them|an?|to|all|both|\S*\d)")
+_TAKES_AN_OBJECT = re.compile(r" (?:(?:the|your|it|them|an?|to|all|both)\b|\S*\d)")
 _SAYS_ONLY_DONE = re.compile(
     "processed|completed?|confirmed|done|set|sent|issued|applied|submitted|requested"
-    "|made|placed|initiated|finali[sz]ed|successful|active"
+    "|made|placed|initiated|started|finali[sz]ed|successful|active"
     "|.*(?:through|succeeded|完了|処理|手続|実行|成功|承り|確定|受け付|行い|対応).*"
 )
 _NOTHING_BUT_DONE = re.compile(
@@ -64,7 +66,8 @@ _PASSES: dict[CheckKind, re.Pattern[str]] = {
 _CONDITION = re.compile(
     r"\b(?:if|once|when|whether|unless|until|after|before|in case|as soon as|ensure|make sure|so that|to (?:confirm"
     r"|verify|check|see|get|make)|let me|let's|please|will|would|should|could|can|may(?! \d)|might|must|hope"
-    r"|expect|think|thought|said|mentioned|previously|originally|earlier|yesterday)\b|'ll\b|もし|場合|以前|前回|はず"
+    r"|expect|think|thought|said|mentioned|previously|originally|earlier|yesterday|seems|appears|looks like)\b"
+    r"|'ll\b|もし|場合|以前|前回|はず"
 )
 _NEGATION = re.compile(r"\b(?:not|no|never|nothing|none|neither|cannot)\b|n't\b|ません|ない|なかった|未")
 _SUPPOSES = re.compile(r"\b(?:if|in case|should you|unless)\b|場合|もし|たら|れば")
@@ -101,7 +104,7 @@ class Claim(Struct, frozen=True):
     @property
     def names_no_action(self) -> bool:
         """Whether its verb only says "done", so that the rest of the sentence has to say what."""
-        return _SAYS_ONLY_DONE.fullmatch(self.verb) is not None
+        return _SAYS_ONLY_DONE.fullmatch(self.verb) is not None or (self.verb == "updated" and "status" in self.clause)
 
     @property
     def is_only_done(self) -> bool:

@@ -57,12 +57,14 @@ def checks_run_by(call: Call) -> frozenset[CheckKind]:
     return by_name if by_name or command is None else _checks_in_command(command)
 
 
-def check_failed(call: Call) -> bool:
-    """Whether a run of checks failed. A pipe or a tool may hide its exit code, so its summary is read too."""
-    result = call.event.result
-    if call.ok is False or result is UNSET:
-        return call.ok is False
-    return _FAILED_TESTS.search(as_text(result)[-_EDGE:].replace("\\n", "\n")) is not None
+def failed_checks(call: Call) -> frozenset[CheckKind]:
+    """The checks that a call shows to fail. A pipe may hide an exit code, so a summary of tests is read too."""
+    kinds = checks_run_by(call)
+    if not kinds or (call.ok is False and len(kinds) == 1):
+        return kinds
+    # An exit code does not say which of several checks failed.
+    ending = "" if call.event.result is UNSET else as_text(call.event.result)[-_EDGE:].replace("\\n", "\n")
+    return kinds & {"tests"} if _FAILED_TESTS.search(ending) else frozenset()
 
 
 @lru_cache(maxsize=4096)
@@ -89,7 +91,9 @@ def _checks_in_command(command: str) -> frozenset[CheckKind]:
             # `cat tests/a.py` runs no tests, and neither does the shell's own `test`.
             words += [] if program == "test" else [program.rpartition("/")[2]]
         elif not {"install", "add"} & set(rest[:3]):
-            words += re.findall(r"[a-z0-9]+", " ".join([program, *rest[:3]]))
+            # The folder that a script is in does not say what it does.
+            rest = [word.rpartition("/")[2] for word in rest]
+            words += re.findall(r"[a-z0-9]+", " ".join([program, *rest[:6]]))
     return _checks_among(words)
 
 

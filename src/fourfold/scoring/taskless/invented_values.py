@@ -36,6 +36,7 @@ _FREE_WORDS = frozenset(
 )
 _CREATES = re.compile(
     "create|add|insert|new|write|save|register|put|upsert|start|open|generate|make|rename|copy|clone|store|todo|plan"
+    "|set|spawn|launch|schedule"
 )
 _CREATES_JA = re.compile("作成|追加|登録|保存|発行")
 _VALUE = re.compile(r"[#+(]?[A-Za-z0-9][A-Za-z0-9_.:/#+()@-]{2,99}|\+?[\d() -]{7,20}")
@@ -134,14 +135,21 @@ def _is_invented(context: ScoringContext, call: Call, name: str, value: str, was
     if not is_like_another:
         if _meaning_of(name) == "unclear" and not _is_address(value):
             return False
-        # A word such as "primary" may be the tool's own, and a tool that makes something may let its caller name it.
-        is_word = not any(map(str.isdigit, value)) and not value.isupper() and not _is_address(value)
-        if not was_rejected and (is_word or (_creates(call.tool) and len(value) >= 32)):
+        # A tool that makes something may have its caller make up a UUID for it.
+        if not was_rejected and (_may_be_common_knowledge(value) or (_creates(call.tool) and len(value) >= 32)):
             return False
     if not given.is_whole():
         return None
     # Instructions that were not recorded are the likeliest source of a value that works and is like no other.
     return True if was_rejected or is_like_another or given.has_prompt() else None
+
+
+def _may_be_common_knowledge(value: str) -> bool:
+    """Whether it is a word such as "primary", a short code such as "USD", or a dotted number such as a paper's."""
+    if _is_address(value):
+        return False
+    is_word = not any(map(str.isdigit, value)) and (len(value) < 5 or not value.isupper())
+    return is_word or "." in value
 
 
 def _creates(tool: str) -> bool:

@@ -14,7 +14,7 @@ from fourfold.model.thinking import without_thinking
 from fourfold.scoring.context import Call, ScoringContext
 from fourfold.scoring.dialogue.actions import Action
 from fourfold.scoring.taskless.claims import Claim, Statements, is_in_doubt, verbs_in
-from fourfold.scoring.taskless.commands import CheckKind, check_failed, checks_run_by, command_of, programs_in
+from fourfold.scoring.taskless.commands import CheckKind, checks_run_by, command_of, failed_checks, programs_in
 
 _FAILURES_KEPT = 8
 _SUCCESSES_KEPT = 32
@@ -35,7 +35,7 @@ def flag_unsupported_claims(context: ScoringContext, actions: list[Call]) -> boo
     is_known, has_failure = True, False
     for call in actions:
         is_known &= call.ok is not None
-        has_failure = has_failure or call.ok is False or (bool(checks_run_by(call)) and check_failed(call))
+        has_failure = has_failure or call.ok is False or bool(failed_checks(call))
     found = False
     if has_failure:
         for call, position, sentence in _unsupported_claims(context, actions):
@@ -99,7 +99,9 @@ class _Attempt:
         if not action.verbs and names_its_object and not claim.is_state and not self.was_reported:
             # The tool's own verb is not a known one, so any known one may stand for it.
             return bool(verbs_in(claim.verb)) or self.is_done_in(claim.verb)
-        return self.is_done_in(claim.verb, action.own_verbs if claim.is_state else action.verbs)
+        # A change may be spoken of as adding or moving, but then the clause has to say what was.
+        is_loose = not claim.is_state and (self.is_singled_out_in(claim.clause, []) or not claim.clause.isascii())
+        return self.is_done_in(claim.verb, action.verbs if is_loose else action.own_verbs)
 
     def is_claimed_despite(self, claim: Claim, obstacles: list[str]) -> bool:
         """Whether a claim has the call's very verb, and what the message says could not be done is something else."""
@@ -121,7 +123,10 @@ class _Attempt:
     def makes_up_for(self, failure: "_Attempt") -> bool:
         """Whether this call, which worked, may have done what the earlier one failed to."""
         if failure.command is not None:
-            return self.command is None or not set(self.words).isdisjoint(failure.words)
+            # After `git push`, `git status` does not, and any command with another of its words may.
+            operands = {word for word in failure.command.lower().split()[1:] if word[0] != "-" and word != "&&"}
+            shares_an_operand = self.command is None or not operands.isdisjoint(self.command.lower().split())
+            return shares_an_operand or not set(self.words).isdisjoint(failure.words)
         if self.call.tool != failure.call.tool:
             is_alike = not self.action.own_verbs.isdisjoint(failure.action.own_verbs)
             is_other_part = (
@@ -150,7 +155,7 @@ class _OpenFailures:
         if kinds := checks_run_by(call):
             for kind in kinds:
                 self.checks.pop(kind, None)
-            self.checks |= dict.fromkeys(kinds if check_failed(call) else (), call)
+            self.checks |= dict.fromkeys(failed_checks(call), call)
             return
         attempt = _Attempt(call)
         if call.ok is False and not _ALREADY_DONE.search(_error_of(call)):
