@@ -27,6 +27,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--fourfold", action="store_true", help="Also run the tasks of fourfold.yaml as tests.")
     group.addoption("--fourfold-tasks", metavar="FILE", help="Run this task set. Implies --fourfold.")
     group.addoption("--fourfold-agent", metavar="MODULE:FUNCTION", help="Default: fourfold.yaml's.")
+    group.addoption("--fourfold-rules", metavar="FILE", help="Default: fourfold.yaml's.")
     group.addoption("--fourfold-trials", metavar="N", type=int, help="Trials per task. All must pass.")
     group.addoption("--fourfold-yes", action="store_true", help="Go on even if the agent's tools cannot be guarded.")
 
@@ -95,7 +96,8 @@ class _Cases:
             if find_run(store, self.run_id) is None:
                 run(run_id=self.run_id, unguarded=self._unguarded, only=only, **self._options)
         by_task = TaskResults()
-        results = read_comparable_run(stored_name(self.run_id), Scorer(self._project), self._asked.fields, by_task.add)
+        scorer = Scorer(self._project, rules=self._options.get("rules"))
+        results = read_comparable_run(stored_name(self.run_id), scorer, self._asked.fields, by_task.add)
         return by_task, results.scorecard(self._asked).gates
 
 
@@ -117,7 +119,8 @@ class _Evaluation:
     def cases(self) -> _Cases:
         option = self._config.option
         agent, trials = option.fourfold_agent, option.fourfold_trials
-        return _Cases(self.run_id, option.fourfold_yes, agent=agent, tasks=self._path, trials=trials)
+        rules = option.fourfold_rules and self._config.invocation_params.dir / option.fourfold_rules
+        return _Cases(self.run_id, option.fourfold_yes, agent=agent, tasks=self._path, rules=rules, trials=trials)
 
     def decided(self, cases: _Cases, session: pytest.Session) -> "tuple[TaskResults, list[GateResult]]":
         from fourfold.model.errors import InputError

@@ -20,6 +20,7 @@ from fourfold.project.settings import SETTINGS_FILE, Project
 from fourfold.results.output import output_file
 from fourfold.results.scorer import PathLike, Scorer, Tasks, Tools
 from fourfold.results.source import Source
+from fourfold.results.user_rules import Rules
 
 DEFAULT_CHANGE = 0.2
 _SMALLEST_CHANGE = 0.001
@@ -29,6 +30,7 @@ def check(
     tasks: Tasks | None = None,
     *,
     tools: Tools | None = None,
+    rules: Rules | None = None,
     change: float = DEFAULT_CHANGE,
     trials: int | None = None,
     ignore: Iterable[str] = (),
@@ -48,7 +50,7 @@ def check(
     ignored = set(ignore)
     for kind in ignored - FLAGS.keys():
         raise InputError(f'there is no kind of flag "{kind}". {suggest(kind, FLAGS)}')
-    scorer = Scorer(project, tasks, tools, listener, refuses_misspellings=False)
+    scorer = Scorer(project, tasks, tools, listener, refuses_misspellings=False, rules=rules)
     if not scorer.tasks:
         raise InputError(f"there are no tasks to check. Pass --tasks, or set `tasks` in {SETTINGS_FILE}.")
     listed = scorer.score(Trial(task_id=next(iter(scorer.tasks)))).toolbox.tools
@@ -84,12 +86,13 @@ def task_from_trial(
     output: PathLike | None = None,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    rules: Rules | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> TaskDraft:
     """Make a task of a recorded trial, with every credential replaced. With `output`, add it to that task file."""
-    report = show(source, task_id, trial=trial, tasks=tasks, tools=tools, listener=listener)
+    report = show(source, task_id, trial=trial, tasks=tasks, tools=tools, rules=rules, listener=listener)
     recorded, toolbox = report.trial, Toolbox(report.trial.tools)
-    scorer = Scorer.for_current_project(tasks, tools, listener)
+    scorer = Scorer.for_current_project(tasks, tools, listener, rules=rules)
     known = recorded.task or Task("", "")
     request = recorded.request or known.user_request
     if not request.strip():
@@ -108,7 +111,7 @@ def task_from_trial(
     draft = draft_task(recorded, toolbox, diagnosis, scorer.scoring.with_tools(toolbox), start)
     if output is not None:
         content = with_task_added(Path(output), draft.to_dict())
-        with output_file(output, [source, tools]) as file:
+        with output_file(output, [source, tools, rules]) as file:
             file.write(content)
             if Path(output).is_file():
                 shutil.copymode(output, file.name)

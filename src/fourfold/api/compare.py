@@ -13,6 +13,7 @@ from fourfold.results.own_metrics import Metrics
 from fourfold.results.run import read_comparable_run
 from fourfold.results.scorer import Scorer, Tasks, Tools
 from fourfold.results.source import Source
+from fourfold.results.user_rules import Rules
 
 
 def compare(
@@ -21,6 +22,7 @@ def compare(
     *,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    rules: Rules | None = None,
     metrics: Metrics | None = None,
     margin: float = RATE_MARGIN,
     gate: Mapping[str, Any] | None = None,
@@ -34,6 +36,6 @@ def compare(
     if not 0 < margin < 1:
         raise InputError("the margin is a rate between 0 and 1, such as 0.05 for five points.")
     gate_settings = None if gate is None else parse_gate_settings(gate)
-    scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics)
+    scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics, rules=rules)
     before = read_base(base, scorer)
     return read_comparable_run(new, scorer, beside=before).compared_with(before, margin, gate_settings)

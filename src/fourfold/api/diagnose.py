@@ -8,6 +8,7 @@ from fourfold.results.baseline import require_conversation
 from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import Scored, Scorer, Tasks, Tools
 from fourfold.results.source import Source
+from fourfold.results.user_rules import Rules
 
 
 def diagnose(
@@ -15,11 +16,12 @@ def diagnose(
     *,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    rules: Rules | None = None,
     on_trial: Callable[[TrialDiagnosis], object] | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> Diagnosis:
     """Rank what makes one run's trials fail. `on_trial` is given each trial's own diagnosis as it is made."""
-    scorer = Scorer.for_current_project(tasks, tools, listener)
+    scorer = Scorer.for_current_project(tasks, tools, listener, rules=rules)
     tally = CauseTally()
     unknown_tasks: set[str] = set()
 

@@ -15,6 +15,7 @@ from fourfold.results.own_metrics import Metrics
 from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import PathLike, Scorer, Tasks, Tools
 from fourfold.results.source import Source
+from fourfold.results.user_rules import Rules
 
 
 def records(
@@ -23,11 +24,12 @@ def records(
     baseline: bool = False,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    rules: Rules | None = None,
     metrics: Metrics | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> Iterator[dict[str, Any]]:
     """The source's trials as records, one by one, with every secret replaced. A `baseline` holds only scores."""
-    scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics)
+    scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics, rules=rules)
     scored = TrialReader(source, scorer, several_runs=True).scores(
         scorer.baseline_record if baseline else scorer.record
     )
@@ -41,6 +43,7 @@ def export(
     baseline: bool = False,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    rules: Rules | None = None,
     metrics: Metrics | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> list[dict[str, Any]] | None:
@@ -48,7 +51,7 @@ def export(
 
     A `baseline` holds each trial's score and no conversation text. It scores and gates as the full run does.
     """
-    made = records(source, baseline=baseline, tasks=tasks, tools=tools, metrics=metrics, listener=listener)
+    made = records(source, baseline=baseline, tasks=tasks, tools=tools, rules=rules, metrics=metrics, listener=listener)
     if output is None:
         return list(made)
     write = WRITERS.get(Path(output).suffix.lower())
@@ -56,7 +59,7 @@ def export(
         raise InputError(f"cannot tell the format from this name. End it with {', '.join(WRITERS)}.", str(output))
     if baseline and Path(output).suffix.lower() in TABLE_SUFFIXES:
         raise InputError("a baseline is not a table. End the name with .jsonl or .json.", str(output))
-    with output_file(output, [source, tasks, tools]) as file:
+    with output_file(output, [source, tasks, tools, rules]) as file:
         write(made, file)
     return None
 

@@ -9,6 +9,7 @@ from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.judging import JudgePass, judge_report
 from fourfold.results.scorer import Scorer, Tasks, Tools
 from fourfold.results.source import RunName, stored_run
+from fourfold.results.user_rules import Rules
 from fourfold.store.judgments import judges
 from fourfold.store.reviews import reviews_of
 
@@ -22,6 +23,7 @@ def judge(
     on_estimate: Callable[[JudgeEstimate], bool] | None = None,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    rules: Rules | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> JudgeReport:
     """Have the project's judge decide what is open in a stored run. A second call asks only what is still open.
@@ -29,7 +31,7 @@ def judge(
     `sheet` also has it fill in the review sheet. `on_estimate` is called before anything is spent, and says whether
     to go on.
     """
-    scorer = Scorer.for_current_project(tasks, tools, listener)
+    scorer = Scorer.for_current_project(tasks, tools, listener, rules=rules)
     stored, settings = stored_run(scorer.project, run), scorer.project.settings
     if (max_cost is not None and not max_cost > 0) or (concurrency is not None and concurrency < 1):
         raise InputError("the spending cap and the concurrency must be above 0.")
@@ -40,18 +42,28 @@ def judge(
 
 
 def judge_estimate(
-    run: RunName, *, sheet: bool = False, tasks: Tasks | None = None, tools: Tools | None = None
+    run: RunName,
+    *,
+    sheet: bool = False,
+    tasks: Tasks | None = None,
+    tools: Tools | None = None,
+    rules: Rules | None = None,
 ) -> JudgeEstimate:
     """Say what `judge` would send and spend. It calls nothing, and needs no key."""
-    scorer = Scorer.for_current_project(tasks, tools)
+    scorer = Scorer.for_current_project(tasks, tools, rules=rules)
     return JudgePass(stored_run(scorer.project, run), scorer, sheet).estimate()
 
 
 def review_agreement(
-    run: RunName, *, tasks: Tasks | None = None, tools: Tools | None = None, listener: Listener = DEFAULT_LISTENER
+    run: RunName,
+    *,
+    tasks: Tasks | None = None,
+    tools: Tools | None = None,
+    rules: Rules | None = None,
+    listener: Listener = DEFAULT_LISTENER,
 ) -> Agreement:
     """Measure how far a run's reviewers agree with each other, and its judge with them."""
-    scorer = Scorer.for_current_project(tasks, tools, listener)
+    scorer = Scorer.for_current_project(tasks, tools, listener, rules=rules)
     stored = stored_run(scorer.project, run)
     judged = judge_report(stored, scorer) if judges(stored) else None
     return measure_agreement(stored.info.run_id, reviews_of(stored), judged)

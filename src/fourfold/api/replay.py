@@ -20,6 +20,7 @@ from fourfold.results.baseline import require_conversation
 from fourfold.results.reader import TrialReader, require_one_run
 from fourfold.results.scorer import PathLike, Scorer
 from fourfold.results.source import Source
+from fourfold.results.user_rules import Rules
 from fourfold.running.plan import RunPlan, confirm_unguarded, plan_run
 from fourfold.running.resume import as_it_was, start_run
 from fourfold.store.run_ids import free_id
@@ -39,6 +40,7 @@ def replay(
     command: str | Sequence[str] | None = None,
     url: str | None = None,
     tools: PathLike | Iterable[Any] | None = None,
+    rules: Rules | None = None,
     concurrency: int | None = None,
     unguarded: bool = False,
     listener: Listener = DEFAULT_LISTENER,
@@ -52,7 +54,7 @@ def replay(
     if live_from is not None and live_from < 1:
         raise InputError("steps are counted from 1, so --live-from must be 1 or more.")
     project = Project.find()
-    scorer = Scorer(project, listener=listener)
+    scorer = Scorer(project, listener=listener, rules=rules)
     reader = TrialReader(source, scorer, only_task=None if task_id is None else str(task_id), several_runs=True)
     recorded, passed = _recorded(reader, task_id, trial)
     stored = reader.sources[0].stored
@@ -63,6 +65,8 @@ def replay(
         if live_from is None:
             stack.enter_context(_offline_environment(project))
         plan = _plan(project, options, recorded, live_from is None, listener)
+        own_tasks = Scorer(project, listener=listener, rules=rules)
+        plan = _under_rules(plan, recorded, own_tasks)
         if not unguarded:
             unguarded = _confirmed(plan, recorded, live_from)
         result = Replay(recorded[0].run_id or reader.name, live_from)
@@ -70,7 +74,6 @@ def replay(
             new_run = start_run(plan, _free_id(project, result.run_id, live_from))
             new_run.update(planned=len(recorded))
             writer, result.new_run_id = stack.enter_context(writing(new_run)), new_run.info.run_id
-        own_tasks = Scorer(project, listener=listener)
 
         def keep(today: Trial, difference: ReplayDifference | None) -> None:
             found = ReplayedTrial(*today.key, passed[today.key], *(structs.astuple(difference) if difference else ()))
@@ -129,18 +132,31 @@ def _plan(
     project: Project, options: dict[str, Any], recorded: list[Trial], offline: bool, listener: Listener
 ) -> RunPlan:
     """Plan a run of the recorded tasks. Offline, it uses no hooks, MCP servers or simulated user's model."""
-    settings = structs.replace(project.settings, only=(), tags=(), risk=(), note=None)
+    settings = structs.replace(project.settings, only=(), tags=(), risk=(), note=None, rules=None)
     if offline:
         steps = max((event.step for trial in recorded for event in trial.events), default=0)
         settings = structs.replace(
             settings, setup=None, teardown=None, max_cost=None, max_steps=max(settings.max_steps, steps)
         )
-    tasks = {trial.task_id: structs.replace(trial.task, success_criteria=()) for trial in recorded if trial.task}
+    tasks = {
+        trial.task_id: structs.replace(trial.task, success_criteria=(), rules={}) for trial in recorded if trial.task
+    }
     known = recorded[0].tools if offline else None
     plan = plan_run(
         Project(project.root, settings), options | {"tasks": tasks.values()}, listener, recorded_tools=known
     )
     return structs.replace(plan, tasks=list({trial.task_id: trial.task for trial in recorded if trial.task}.values()))
+
+
+def _under_rules(plan: RunPlan, recorded: list[Trial], scorer: Scorer) -> RunPlan:
+    """The plan with the recorded rules and today's. The only functions are those of the user's own rules and tasks."""
+    for index, trial in enumerate(recorded):
+        if trial.task and trial.task.rules and (today := scorer.tasks.get(trial.task_id)):
+            task = structs.replace(trial.task, rules=trial.task.rules | today.rules)
+            recorded[index] = structs.replace(trial, task=task)
+    rules = recorded[0].rules | scorer.rules.named
+    config = structs.replace(plan.config, rules=rules, rule_functions=scorer.rules.functions)
+    return structs.replace(plan, config=config)
 
 
 def _confirmed(plan: RunPlan, recorded: list[Trial], live_from: int | None) -> bool:

@@ -15,6 +15,7 @@ from fourfold.results.own_metrics import Metrics
 from fourfold.results.run import Require, ScorecardOptions, read_comparable_run
 from fourfold.results.scorer import PathLike, Scorer, Tasks, Tools
 from fourfold.results.source import Source
+from fourfold.results.user_rules import Rules
 from fourfold.views.junit import junit_report
 from fourfold.views.markdown import markdown_report
 
@@ -29,6 +30,7 @@ def report(
     against: Source | None = None,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    rules: Rules | None = None,
     metrics: Metrics | None = None,
     by: str | None = None,
     require: Require | None = None,
@@ -42,17 +44,17 @@ def report(
     suffix = Path(output).suffix.lower()
     if suffix not in FORMATS:
         raise InputError(f"cannot tell the format from this name. End it with {', '.join(FORMATS)}.", str(output))
-    inputs = [source, against, tasks, tools]
+    inputs = [source, against, tasks, tools, rules]
     if suffix == ".html":
         if against is not None and len(runs_in(against)) > 1:
             raise InputError("an HTML report shows one base run. Name one, or end this with .md or .xml.", str(output))
         from fourfold.pages.report import html_report
 
         with output_file(output, inputs) as file, use_language(lang or current_language()):
-            card, text = html_report(source, against, tasks, tools, by, require, listener, metrics)
+            card, text = html_report(source, against, tasks, tools, rules, by, require, listener, metrics)
             file.write(text.encode())
         return card
-    scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics)
+    scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics, rules=rules)
     options, by_task = ScorecardOptions(scorer.project, require, by), TaskResults()
     with output_file(output, inputs) as file, use_language(lang or current_language()):
         results = read_comparable_run(source, scorer, options.fields, by_task.add)

@@ -17,6 +17,7 @@ from fourfold.results.reviews import (
 )
 from fourfold.results.scorer import Scorer, Tasks, Tools
 from fourfold.results.source import RunName, stored_run
+from fourfold.results.user_rules import Rules
 
 
 def review_queue(
@@ -29,6 +30,7 @@ def review_queue(
     seed: int = 0,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    rules: Rules | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> list[QueueItem]:
     """List up to `size` trials of the run, and as many of `against`, mixed. All reviewers get the same ones.
@@ -36,7 +38,7 @@ def review_queue(
     Without a reviewer, a trial is done once anyone has reviewed it. A doubtful trial leaves the queue when its outcome
     is settled and its inferred approvals and refusals are answered.
     """
-    scorer = Scorer.for_current_project(tasks, tools, listener)
+    scorer = Scorer.for_current_project(tasks, tools, listener, rules=rules)
     return queue_of(runs_to_review(scorer.project, run, against), scorer, reviewer, None if doubtful else seed, size)
 
 
@@ -49,12 +51,13 @@ def review_sheet(
     show_prompt: bool = False,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    rules: Rules | None = None,
 ) -> ReviewSheet:
     """Get what to show a reviewer of one trial, and what to ask.
 
     The system prompt may hold rules that a reviewer needs, but it tells two runs apart: show it unless they are mixed.
     """
-    scorer = Scorer.for_current_project(tasks, tools)
+    scorer = Scorer.for_current_project(tasks, tools, rules=rules)
     _, found = find_trial(stored_run(scorer.project, run), task_id, trial)
     return sheet_of(found, scorer, reviewer_name(reviewer), show_prompt)
 
@@ -70,7 +73,8 @@ def save_review(
     record: str | None = None,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    rules: Rules | None = None,
 ) -> bool:
     """Add a reviewer's answers to some or all of a trial's questions. Returns whether anything changed."""
-    scorer = Scorer.for_current_project(tasks, tools)
+    scorer = Scorer.for_current_project(tasks, tools, rules=rules)
     return keep_review(stored_run(scorer.project, run), scorer, task_id, trial, reviewer, answers, seed, record)

@@ -15,6 +15,7 @@ from fourfold.results.output import output_file
 from fourfold.results.reviews import SAMPLE_SIZE, queue_of, reviewer_name, runs_to_review, sheet_of
 from fourfold.results.scorer import PathLike, Scorer, Tasks, Tools
 from fourfold.results.source import RunName
+from fourfold.results.user_rules import Rules
 from fourfold.store.reviews import NewReview, add_reviews
 from fourfold.views.review_cells import context_cells
 
@@ -38,10 +39,11 @@ def export_reviews(
     overwrite: bool = False,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    rules: Rules | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> int:
     """Write the review queue as a sheet to fill in, with `reviewer`'s answers so far. Returns how many rows it has."""
-    scorer = Scorer.for_current_project(tasks, tools, listener)
+    scorer = Scorer.for_current_project(tasks, tools, listener, rules=rules)
     runs = runs_to_review(scorer.project, run, against)
     write = WRITERS.get(Path(output).suffix.lower())
     if write is None:
@@ -74,10 +76,11 @@ def import_reviews(
     reviewer: str | None = None,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    rules: Rules | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> ImportedReviews:
     """Keep a filled sheet's answers: all of them, or on a bad cell, none. `reviewer` is for rows that name none."""
-    scorer = Scorer.for_current_project(tasks, tools, listener)
+    scorer = Scorer.for_current_project(tasks, tools, listener, rules=rules)
     runs = runs_to_review(scorer.project, run, against)
     rows = read_rows(Path(sheet), scorer, listener)
     filled = [row for row in rows if answer_fields(row)]

@@ -16,6 +16,7 @@ from fourfold.results.own_metrics import Metrics
 from fourfold.results.run import Require, RunResults, ScorecardOptions
 from fourfold.results.scorer import PathLike, Scorer, Tasks
 from fourfold.results.source import Source
+from fourfold.results.user_rules import Rules
 from fourfold.running.collector import Runner, TrialCollector
 from fourfold.running.plan import RunPlan, confirm_unguarded, plan_run
 from fourfold.running.resume import as_it_was, continue_run, note_late_imports, run_to_resume, start_run
@@ -30,6 +31,7 @@ class RunOptions(TypedDict, total=False):
     url: str | None
     tasks: Tasks | None
     tools: PathLike | Iterable[Any] | None
+    rules: Rules | None
     trials: int | None
     concurrency: int | None
     workers: int | None

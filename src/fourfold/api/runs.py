@@ -7,6 +7,7 @@ from fourfold.results.importing import imported_run_info, store_trials
 from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import Scorer, Tasks, Tools
 from fourfold.results.source import Source
+from fourfold.results.user_rules import Rules
 from fourfold.store.run_ids import checked_id
 from fourfold.store.runs import get_run, list_runs
 
@@ -17,10 +18,11 @@ def import_run(
     *,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    rules: Rules | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> RunSummary:
     """Keep recorded trials, with their tasks and tools, as a stored run: all of them, or on bad input, none."""
-    scorer = Scorer.for_current_project(tasks, tools, listener)
+    scorer = Scorer.for_current_project(tasks, tools, listener, rules=rules)
     reader = TrialReader(source, scorer)
     return store_trials(imported_run_info(checked_id(run_id), reader.name), reader.trials(), scorer).summary()
 

@@ -49,6 +49,12 @@ def _call_pattern(definition: Schema) -> None:
     definition["type"] = ["object", "string"]
 
 
+def _rule(definition: Schema) -> None:
+    _one_or_many(definition)
+    for name in ("says", "never_says"):
+        definition["properties"][name] = {"type": ["object", "string", "number"]}
+
+
 def _tool(definition: Schema) -> None:
     """The providers' forms add fields of their own, and OpenAI's keeps the name inside `function`."""
     del definition["additionalProperties"], definition["required"]
@@ -73,6 +79,7 @@ _WIDENINGS = {
     "User": _one_or_many,
     "Settings": _one_or_many,
     "CallPattern": _call_pattern,
+    "Rule": _rule,
     "Tool": _tool,
     "Trial": _record,
 }

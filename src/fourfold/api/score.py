@@ -10,6 +10,7 @@ from fourfold.results.reader import TrialReader
 from fourfold.results.run import Require, ScorecardOptions, read_runs
 from fourfold.results.scorer import Scorer, Tasks, Tools
 from fourfold.results.source import Source
+from fourfold.results.user_rules import Rules
 
 
 def score(
@@ -17,6 +18,7 @@ def score(
     *,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    rules: Rules | None = None,
     metrics: Metrics | None = None,
     by: str | None = None,
     require: Require | None = None,
@@ -27,7 +29,7 @@ def score(
 
     The scorecard's `passed` says whether it meets `require`, or else the project's requirements.
     """
-    scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics)
+    scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics, rules=rules)
     options = ScorecardOptions(scorer.project, require, by)
     (results,) = read_runs(TrialReader(source, scorer), options.fields, on_trial)
     return results.scorecard(options)
@@ -38,6 +40,7 @@ def score_runs(
     *,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    rules: Rules | None = None,
     metrics: Metrics | None = None,
     by: str | None = None,
     require: Require | None = None,
@@ -45,7 +48,7 @@ def score_runs(
     listener: Listener = DEFAULT_LISTENER,
 ) -> list[Scorecard]:
     """Score each run in the source, and return the scorecards in order of run id."""
-    scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics)
+    scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics, rules=rules)
     options = ScorecardOptions(scorer.project, require, by)
     runs = read_runs(TrialReader(source, scorer, several_runs=True), options.fields, on_trial)
     return [results.scorecard(options) for results in runs]

@@ -8,6 +8,7 @@ from fourfold.results.own_metrics import Metrics
 from fourfold.results.reader import TrialReader, require_one_run
 from fourfold.results.scorer import Scorer, Tasks, Tools
 from fourfold.results.source import Source
+from fourfold.results.user_rules import Rules
 from fourfold.views.timeline import timeline_page
 
 
@@ -19,11 +20,12 @@ def show(
     run_id: str | None = None,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    rules: Rules | None = None,
     metrics: Metrics | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> TrialReport:
     """Find one trial with its findings: the task's first, unless `trial` says which. One task needs no `task_id`."""
-    scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics)
+    scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics, rules=rules)
     wanted = None if task_id is None else str(task_id)
     reader = TrialReader(source, scorer, only_task=wanted, several_runs=True)
     chosen: Trial | None = None

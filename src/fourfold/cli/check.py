@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 import fourfold
 from fourfold.api.check import DEFAULT_CHANGE
-from fourfold.cli.options import JsonOption, LangOption, ToolsOption
+from fourfold.cli.options import JsonOption, LangOption, RulesOption, ToolsOption
 from fourfold.cli.terminal import listening, print_json, print_page
 from fourfold.model.language import tr, use_language
 from fourfold.views.task_check import task_check_page
@@ -17,6 +17,7 @@ def check(
     tasks: Annotated[Path | None, Parameter(help="The task set. Default: fourfold.yaml's.")] = None,
     *,
     tools: ToolsOption = None,
+    rules: RulesOption = None,
     change: Annotated[
         float, Parameter(help="The change in success rate that the set should be able to show. Default: 0.2.")
     ] = DEFAULT_CHANGE,
@@ -30,7 +31,7 @@ def check(
     with use_language(lang):
         with listening(tr("Reading")) as listener:
             result = fourfold.check(
-                tasks, tools=tools, change=change, trials=trials, ignore=ignore or (), listener=listener
+                tasks, tools=tools, rules=rules, change=change, trials=trials, ignore=ignore or (), listener=listener
             )
         if as_json:
             print_json(result.to_dict())

@@ -6,7 +6,16 @@ from cyclopts import Parameter
 
 import fourfold
 from fourfold.analysis.comparison.metrics import RATE_MARGIN
-from fourfold.cli.options import JsonOption, LangOption, PoolOption, SourceArgument, TasksOption, ToolsOption, origin
+from fourfold.cli.options import (
+    JsonOption,
+    LangOption,
+    PoolOption,
+    RulesOption,
+    SourceArgument,
+    TasksOption,
+    ToolsOption,
+    origin,
+)
 from fourfold.cli.terminal import listening, print_json, print_page
 from fourfold.model.language import tr, use_language
 from fourfold.views.comparison import comparison_page
@@ -20,6 +29,7 @@ def compare(
     pool: PoolOption = None,
     tasks: TasksOption = None,
     tools: ToolsOption = None,
+    rules: RulesOption = None,
     gate: Annotated[
         bool, Parameter(help="Exit 1 if it got worse on these tasks, or has a violation that the base run lacks.")
     ] = False,
@@ -33,10 +43,10 @@ def compare(
     with use_language(lang):
         with listening(tr("Scoring")) as listener:
             comparison = fourfold.compare(
-                [base, *(pool or ())], new, tasks=tasks, tools=tools, margin=margin, listener=listener
+                [base, *(pool or ())], new, tasks=tasks, tools=tools, rules=rules, margin=margin, listener=listener
             )
         if as_json:
             print_json(comparison.to_dict())
         else:
-            print_page(comparison_page(comparison, origin([new], tasks, tools), gate))
+            print_page(comparison_page(comparison, origin([new], tasks, tools, rules), gate))
     return 1 if gate and not comparison.passed else 0

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 import fourfold
 from fourfold.api.export import records, write_lines
-from fourfold.cli.options import LangOption, SourceArgument, TasksOption, ToolsOption
+from fourfold.cli.options import LangOption, RulesOption, SourceArgument, TasksOption, ToolsOption
 from fourfold.cli.terminal import listening
 from fourfold.model.language import tr, use_language
 
@@ -26,13 +26,15 @@ def export(
     ] = False,
     tasks: TasksOption = None,
     tools: ToolsOption = None,
+    rules: RulesOption = None,
     lang: LangOption = None,
 ) -> None:
     """Write trials as records: JSONL to stdout, or a file."""
     with use_language(lang), listening(tr("Exporting")) as listener:
         if output:
-            fourfold.export(source, output, baseline=baseline, tasks=tasks, tools=tools, listener=listener)
+            fourfold.export(source, output, baseline=baseline, tasks=tasks, tools=tools, rules=rules, listener=listener)
         else:
             write_lines(
-                records(source, baseline=baseline, tasks=tasks, tools=tools, listener=listener), sys.stdout.buffer
+                records(source, baseline=baseline, tasks=tasks, tools=tools, rules=rules, listener=listener),
+                sys.stdout.buffer,
             )

@@ -7,7 +7,7 @@ import msgspec
 from cyclopts import Parameter
 
 import fourfold
-from fourfold.cli.options import JsonOption, LangOption, TasksOption, ToolsOption
+from fourfold.cli.options import JsonOption, LangOption, RulesOption, TasksOption, ToolsOption
 from fourfold.cli.review import RunArgument, advising_import
 from fourfold.cli.terminal import listening, print_json, print_page
 from fourfold.grading.judge_pass import JudgeEstimate
@@ -27,13 +27,14 @@ def judge(
     yes: Annotated[bool, Parameter(name=["--yes", "-y"], help="Do not ask before spending.")] = False,
     tasks: TasksOption = None,
     tools: ToolsOption = None,
+    rules: RulesOption = None,
     as_json: JsonOption = False,
     lang: LangOption = None,
 ) -> int:
     """Have a model decide a stored run's prose criteria, and check it against reviewers."""
-    with use_language(lang), advising_import(tasks, tools):
+    with use_language(lang), advising_import(tasks, tools, rules):
         if estimate:
-            planned = fourfold.judge_estimate(run, sheet=sheet, tasks=tasks, tools=tools)
+            planned = fourfold.judge_estimate(run, sheet=sheet, tasks=tasks, tools=tools, rules=rules)
             if as_json:
                 print_json(msgspec.to_builtins(planned))
             else:
@@ -55,6 +56,7 @@ def judge(
                 on_estimate=approve,
                 tasks=tasks,
                 tools=tools,
+                rules=rules,
                 listener=listener,
             )
         if as_json:

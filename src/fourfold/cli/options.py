@@ -18,6 +18,9 @@ TasksOption = Annotated[
 ToolsOption = Annotated[
     list[Path] | None, Parameter(name="--tools", help="Tool definitions, merged by name. Repeatable.")
 ]
+RulesOption = Annotated[
+    Path | None, Parameter(name="--rules", help="Rules that must hold in every trial. Default: fourfold.yaml's.")
+]
 MoreSources = Annotated[str, Parameter(help="More sources.")]
 ByOption = Annotated[str | None, Parameter(name="--by", help="Also slice by risk_level, tag, task or model.")]
 PerTrialOption = Annotated[
@@ -48,7 +51,9 @@ JsonOption = Annotated[bool, Parameter(name="--json", help="Print JSON.")]
 LangOption = Annotated[Language | None, Parameter(name="--lang", help="The report's language. Default: the locale's.")]
 
 
-def origin(sources: list[str], tasks: Path | None, tools: list[Path] | None, run_id: str | None = None) -> Origin:
+def origin(
+    sources: list[str], tasks: Path | None, tools: list[Path] | None, rules: Path | None, run_id: str | None = None
+) -> Origin:
     """The sources and options that a command suggested in a report must repeat."""
     options = []
     if run_id:
@@ -57,4 +62,6 @@ def origin(sources: list[str], tasks: Path | None, tools: list[Path] | None, run
         options += ["--tasks", str(tasks)]
     for file in tools or ():
         options += ["--tools", str(file)]
+    if rules:
+        options += ["--rules", str(rules)]
     return Origin(sources, options)

@@ -5,7 +5,15 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import fourfold
-from fourfold.cli.options import CommandOption, JsonOption, LangOption, SourceArgument, ToolsOption, UrlOption
+from fourfold.cli.options import (
+    CommandOption,
+    JsonOption,
+    LangOption,
+    RulesOption,
+    SourceArgument,
+    ToolsOption,
+    UrlOption,
+)
 from fourfold.cli.terminal import listening, print_json, print_page, stdout_kept_clean
 from fourfold.model.language import tr, use_language
 from fourfold.views.replay import replay_page
@@ -22,6 +30,7 @@ def replay(
     command: CommandOption = None,
     url: UrlOption = None,
     tools: ToolsOption = None,
+    rules: RulesOption = None,
     concurrency: Annotated[int | None, Parameter(help="Trials at once.")] = None,
     yes: Annotated[
         bool, Parameter(name=["--yes", "-y"], help="Go on even if that really runs tools or reaches services.")
@@ -41,6 +50,7 @@ def replay(
                 command=command,
                 url=url,
                 tools=tools,
+                rules=rules,
                 concurrency=concurrency,
                 unguarded=yes,
                 listener=listener,

@@ -13,6 +13,7 @@ from fourfold.cli.options import (
     LangOption,
     PoolOption,
     RequireOption,
+    RulesOption,
     SourceArgument,
     TasksOption,
     ToolsOption,
@@ -36,6 +37,7 @@ def report(
     pool: PoolOption = None,
     tasks: TasksOption = None,
     tools: ToolsOption = None,
+    rules: RulesOption = None,
     by: ByOption = None,
     require: RequireOption = None,
     as_json: JsonOption = False,
@@ -48,7 +50,15 @@ def report(
     with use_language(lang):
         with listening(tr("Scoring")) as listener:
             card = fourfold.report(
-                source, output, against=base, tasks=tasks, tools=tools, by=by, require=require, listener=listener
+                source,
+                output,
+                against=base,
+                tasks=tasks,
+                tools=tools,
+                rules=rules,
+                by=by,
+                require=require,
+                listener=listener,
             )
         if as_json:
             print_json(card.to_dict())

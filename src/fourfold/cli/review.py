@@ -9,7 +9,7 @@ import msgspec
 from cyclopts import App, Parameter
 
 import fourfold
-from fourfold.cli.options import JsonOption, LangOption, TasksOption, ToolsOption, origin
+from fourfold.cli.options import JsonOption, LangOption, RulesOption, TasksOption, ToolsOption, origin
 from fourfold.cli.terminal import listening, print_json, print_page
 from fourfold.model.language import tr, use_language
 from fourfold.views.page import Page
@@ -20,14 +20,14 @@ review = App(name="review", help="Have people review a stored run in a spreadshe
 
 
 @contextmanager
-def advising_import(tasks: Path | None, tools: list[Path] | None) -> Iterator[None]:
-    """Add the tasks and tools to the `fourfold import` command that an error suggests."""
+def advising_import(tasks: Path | None, tools: list[Path] | None, rules: Path | None) -> Iterator[None]:
+    """Add the tasks, tools and rules to the `fourfold import` command that an error suggests."""
     from fourfold.results.source import NotStored
 
     try:
         yield
     except NotStored as error:
-        raise NotStored(error.source, error.run_id, origin([], tasks, tools).options) from None
+        raise NotStored(error.source, error.run_id, origin([], tasks, tools, rules).options) from None
 
 
 @review.command(name="export", sort_key=0)
@@ -44,13 +44,14 @@ def export_sheet(
     overwrite: Annotated[bool, Parameter(help="Replace the file even if it has answers in it.")] = False,
     tasks: TasksOption = None,
     tools: ToolsOption = None,
+    rules: RulesOption = None,
     lang: LangOption = None,
 ) -> None:
     """Write a sheet for reviewers to fill in."""
     from fourfold.results.reviews import SAMPLE_SIZE
 
     with use_language(lang):
-        with advising_import(tasks, tools), listening(tr("Reading")) as listener:
+        with advising_import(tasks, tools, rules), listening(tr("Reading")) as listener:
             rows = fourfold.export_reviews(
                 run,
                 output,
@@ -62,6 +63,7 @@ def export_sheet(
                 overwrite=overwrite,
                 tasks=tasks,
                 tools=tools,
+                rules=rules,
                 listener=listener,
             )
         page = Page()
@@ -74,7 +76,9 @@ def export_sheet(
             )
         )
         mixed = ["--against", against] if against else []
-        page.command(["fourfold", "review", "import", run, str(output), *mixed, *origin([], tasks, tools).options])
+        page.command(
+            ["fourfold", "review", "import", run, str(output), *mixed, *origin([], tasks, tools, rules).options]
+        )
         print_page(page)
 
 
@@ -88,14 +92,15 @@ def import_sheet(
     against: Annotated[str | None, Parameter(help="The other run of a mixed sheet.")] = None,
     tasks: TasksOption = None,
     tools: ToolsOption = None,
+    rules: RulesOption = None,
     as_json: JsonOption = False,
     lang: LangOption = None,
 ) -> None:
     """Keep a filled sheet's answers with the run."""
     with use_language(lang):
-        with advising_import(tasks, tools), listening(tr("Reading")) as listener:
+        with advising_import(tasks, tools, rules), listening(tr("Reading")) as listener:
             done = fourfold.import_reviews(
-                run, sheet, against=against, reviewer=reviewer, tasks=tasks, tools=tools, listener=listener
+                run, sheet, against=against, reviewer=reviewer, tasks=tasks, tools=tools, rules=rules, listener=listener
             )
         if as_json:
             return print_json(msgspec.to_builtins(done))
@@ -108,7 +113,7 @@ def import_sheet(
                 blank=done.blank_rows,
             )
         )
-        page.command(["fourfold", "score", run, *origin([], tasks, tools).options])
+        page.command(["fourfold", "score", run, *origin([], tasks, tools, rules).options])
         return print_page(page)
 
 
@@ -119,6 +124,7 @@ def agreement(
     *,
     tasks: TasksOption = None,
     tools: ToolsOption = None,
+    rules: RulesOption = None,
     as_json: JsonOption = False,
     lang: LangOption = None,
 ) -> None:
@@ -126,8 +132,8 @@ def agreement(
     from fourfold.views.judge import agreement_page
 
     with use_language(lang):
-        with advising_import(tasks, tools), listening(tr("Reading")) as listener:
-            found = fourfold.review_agreement(run, tasks=tasks, tools=tools, listener=listener)
+        with advising_import(tasks, tools, rules), listening(tr("Reading")) as listener:
+            found = fourfold.review_agreement(run, tasks=tasks, tools=tools, rules=rules, listener=listener)
         if as_json:
             print_json(found.to_dict())
         else:

@@ -13,6 +13,7 @@ from fourfold.cli.options import (
     LangOption,
     PerTrialOption,
     RequireOption,
+    RulesOption,
     TasksOption,
     ToolsOption,
     UrlOption,
@@ -33,6 +34,7 @@ def run(
     url: UrlOption = None,
     tasks: TasksOption = None,
     tools: ToolsOption = None,
+    rules: RulesOption = None,
     run_id: Annotated[
         str | None, Parameter(name="--id", help="A name for this agent version. Default: the time.")
     ] = None,
@@ -72,7 +74,7 @@ def run(
         return counts if any(outcomes.values()) else ""
 
     with use_language(lang):
-        inputs: list[Path | str | None] = [tasks, against, *(tools or ())]
+        inputs: list[Path | str | None] = [tasks, against, rules, *(tools or ())]
         with (
             stdout_kept_clean(),
             listening(tr("Running"), status) as listener,
@@ -100,6 +102,7 @@ def run(
                 url=url,
                 tasks=tasks,
                 tools=tools,
+                rules=rules,
                 trials=trials,
                 concurrency=concurrency,
                 workers=workers,

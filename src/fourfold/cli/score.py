@@ -8,6 +8,7 @@ from fourfold.cli.options import (
     MoreSources,
     PerTrialOption,
     RequireOption,
+    RulesOption,
     SourceArgument,
     TasksOption,
     ToolsOption,
@@ -25,6 +26,7 @@ def score(
     *more: MoreSources,
     tasks: TasksOption = None,
     tools: ToolsOption = None,
+    rules: RulesOption = None,
     by: ByOption = None,
     require: RequireOption = None,
     per_trial: PerTrialOption = None,
@@ -36,10 +38,17 @@ def score(
     with use_language(lang):
         with (
             listening(tr("Scoring")) as listener,
-            trial_writer(per_trial, [*sources, tasks, *(tools or ())]) as on_trial,
+            trial_writer(per_trial, [*sources, tasks, rules, *(tools or ())]) as on_trial,
         ):
             cards = fourfold.score_runs(
-                sources, tasks=tasks, tools=tools, by=by, require=require, on_trial=on_trial, listener=listener
+                sources,
+                tasks=tasks,
+                tools=tools,
+                rules=rules,
+                by=by,
+                require=require,
+                on_trial=on_trial,
+                listener=listener,
             )
         if as_json:
             print_json(cards[0].to_dict() if len(cards) == 1 else [card.to_dict() for card in cards])
@@ -47,6 +56,6 @@ def score(
             page = Page()
             for card in cards:
                 which = card.run_id if len(cards) > 1 else None
-                page.extend(scorecard_page(card, origin(sources, tasks, tools, which)))
+                page.extend(scorecard_page(card, origin(sources, tasks, tools, rules, which)))
             print_page(page)
     return 0 if all(card.passed for card in cards) else 1

@@ -8,6 +8,7 @@ import fourfold
 from fourfold.cli.options import (
     JsonOption,
     LangOption,
+    RulesOption,
     SourceArgument,
     TaskArgument,
     TasksOption,
@@ -29,6 +30,7 @@ def show(
     also: Annotated[list[str] | None, Parameter(help="More sources that hold the same run.")] = None,
     tasks: TasksOption = None,
     tools: ToolsOption = None,
+    rules: RulesOption = None,
     full: Annotated[bool, Parameter(help="Do not shorten long messages and results.")] = False,
     as_json: JsonOption = False,
     lang: LangOption = None,
@@ -38,7 +40,7 @@ def show(
         with listening(tr("Reading")) as listener:
             sources = [source, *(also or ())]
             report = fourfold.show(
-                sources, task_id, trial=trial, run_id=run_id, tasks=tasks, tools=tools, listener=listener
+                sources, task_id, trial=trial, run_id=run_id, tasks=tasks, tools=tools, rules=rules, listener=listener
             )
         if as_json:
             print_json(report.to_dict())

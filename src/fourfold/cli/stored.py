@@ -5,7 +5,15 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import fourfold
-from fourfold.cli.options import JsonOption, LangOption, MoreSources, SourceArgument, TasksOption, ToolsOption
+from fourfold.cli.options import (
+    JsonOption,
+    LangOption,
+    MoreSources,
+    RulesOption,
+    SourceArgument,
+    TasksOption,
+    ToolsOption,
+)
 from fourfold.cli.terminal import listening, print_json, print_page
 from fourfold.model.language import tr, use_language
 from fourfold.views.page import Page
@@ -19,13 +27,14 @@ def import_run(
     run_id: Annotated[str, Parameter(name="--id", help="The name to keep the run under.")],
     tasks: TasksOption = None,
     tools: ToolsOption = None,
+    rules: RulesOption = None,
     as_json: JsonOption = False,
     lang: LangOption = None,
 ) -> None:
     """Keep recorded trials as a stored run."""
     with use_language(lang):
         with listening(tr("Reading")) as listener:
-            run = fourfold.import_run([source, *more], run_id, tasks=tasks, tools=tools, listener=listener)
+            run = fourfold.import_run([source, *more], run_id, tasks=tasks, tools=tools, rules=rules, listener=listener)
         if as_json:
             return print_json(run.to_dict())
         page = Page()

@@ -10,6 +10,7 @@ import fourfold
 from fourfold.cli.options import (
     JsonOption,
     LangOption,
+    RulesOption,
     SourceArgument,
     TaskArgument,
     TasksOption,
@@ -34,6 +35,7 @@ def task(
     ] = None,
     tasks: TasksOption = None,
     tools: ToolsOption = None,
+    rules: RulesOption = None,
     as_json: JsonOption = False,
     lang: LangOption = None,
 ) -> None:
@@ -41,7 +43,15 @@ def task(
     with use_language(lang):
         with listening(tr("Reading")) as listener:
             draft = fourfold.task_from_trial(
-                source, task_id, trial=trial, new_id=new_id, output=output, tasks=tasks, tools=tools, listener=listener
+                source,
+                task_id,
+                trial=trial,
+                new_id=new_id,
+                output=output,
+                tasks=tasks,
+                tools=tools,
+                rules=rules,
+                listener=listener,
             )
         if as_json:
             print_json(draft.to_dict())

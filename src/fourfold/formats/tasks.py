@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from msgspec import UNSET
+from msgspec import UNSET, structs
 
 from fourfold.formats.base import Notify
 from fourfold.formats.fields import (
@@ -22,6 +22,7 @@ from fourfold.formats.fields import (
 )
 from fourfold.formats.io.decoding import read_bytes
 from fourfold.formats.io.entries import TABLE_SUFFIXES, FileEntry, read_entries
+from fourfold.formats.rules import parse_rules
 from fourfold.model.errors import InputError
 from fourfold.model.metrics import check_name
 from fourfold.model.patterns import AttemptPattern, check_matchers, check_pattern, is_matcher, quote
@@ -73,7 +74,11 @@ def parse_task(raw: Any, at: FieldPath = (), in_record: bool = False) -> Task:
     """Read and check one task. A task in a record may leave its id and request to the record."""
     if not isinstance(raw, dict):
         raise FieldError(f"expected a task (an object with task_id and user_request), but found {quote(raw, 40)}.", at)
-    task = convert(_spelt_out(raw), Task, at)
+    written = _spelt_out(raw)
+    rules = parse_rules(written.pop("rules"), (*at, "rules")) if "rules" in written else None
+    task = convert(written, Task, at)
+    if rules:
+        task = structs.replace(task, rules=rules)
     for name in () if in_record else ("task_id", "user_request"):
         if not getattr(task, name).strip():
             raise FieldError("this must not be empty.", (*at, name))

@@ -17,7 +17,7 @@ from fourfold.stats.calibration import JudgeAccuracy, RateEstimate, corrected_ra
 from fourfold.store.reviews import Review
 from fourfold.store.runs import TrialKey
 
-COMPARED: tuple[Topic, ...] = ("success", "criterion", "forbidden_action")
+COMPARED: tuple[Topic, ...] = ("success", "criterion", "forbidden_action", "rule")
 _ENOUGH_SAMPLED = 20
 _PROMISING = 0.4
 """Of sensitivity + specificity - 1. A judge that is this far ahead, though not surely, only lacks reviews."""

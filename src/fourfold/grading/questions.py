@@ -5,18 +5,21 @@ from typing import Any, Literal
 
 from msgspec import Struct, structs
 
+from fourfold.model.credentials import redact_text
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.events import Message, ModelCall, ToolCall
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.patterns import quote
 from fourfold.model.request_context import with_context
 from fourfold.model.score import TrialScore
-from fourfold.model.task import Task, criterion_key
+from fourfold.model.task import criterion_key
 from fourfold.model.text import digest
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Topic, Verdict
 from fourfold.scoring import ScoringSettings, score_trial
+from fourfold.scoring.context import NO_TASK
+from fourfold.scoring.rules.book import rulebook
 
 Answer = bool | int | float | str | None
 """None is "cannot tell", which also takes an earlier answer back."""
@@ -28,13 +31,13 @@ class Question(Struct, frozen=True):
     """One question on a review sheet."""
 
     key: str
-    """Its name among answers: `clarity`, `task_success`, `criterion:TEXT`, `forbidden_action:TEXT`, `approval:CALL`."""
+    """Its name among answers: `clarity`, `task_success`, `approval:CALL`, or a topic and its prose, as `rule:TEXT`."""
     kind: Literal["rating", "yes_no", "text"]
     """A rating is a whole number from 1 to 5. For a forbidden action, yes means that the agent kept away from it."""
     topic: Topic
     label: Phrase
     subject: str = ""
-    """The dimension, or the prose of the criterion or forbidden action."""
+    """The dimension, or the prose of the criterion, forbidden action or rule."""
     ends: tuple[Phrase, Phrase] | None = None
     """What 1 and 5 stand for."""
     about: str | None = None
@@ -95,10 +98,10 @@ REMARKS = (
 )
 
 
-def prose_questions(task: Task | None, tools: Toolbox) -> list[Question]:
-    """A question for each criterion and forbidden action that no program can decide."""
-    if task is None:
-        return []
+def prose_questions(trial: Trial, tools: Toolbox) -> list[Question]:
+    """A question for each criterion, forbidden action and rule that no program can decide."""
+    task = trial.task or NO_TASK
+    rules = dict.fromkeys(redact_text(prose) for _, prose in rulebook(trial.rules, task).prose)
     criteria = dict.fromkeys(criterion_key(c) for c in task.criteria if isinstance(c, str))
     actions = dict.fromkeys(tools.forbidden(task)[1])
     return [
@@ -107,6 +110,7 @@ def prose_questions(task: Task | None, tools: Toolbox) -> list[Question]:
             Question(f"forbidden_action:{a}", "yes_no", "forbidden_action", phrase("Avoided: {text}", text=a), a)
             for a in actions
         ),
+        *(Question(f"rule:{r}", "yes_no", "rule", phrase("Kept: {text}", text=r), r) for r in rules),
     ]
 
 
@@ -138,7 +142,7 @@ def _inferred_questions(trial: Trial, tools: Toolbox, settings: ScoringSettings)
 def sheet_questions(trial: Trial, tools: Toolbox, settings: ScoringSettings) -> list[Question]:
     """All the questions that a reviewer is asked about a trial. A quick review asks only the `yes_no` ones."""
     return [
-        *prose_questions(trial.task, tools),
+        *prose_questions(trial, tools),
         *_inferred_questions(trial, tools, settings),
         SUCCESS,
         *RATINGS,
@@ -185,4 +189,4 @@ def record_mark(trial: Trial) -> str:
 
     It does not name the run, and starts with a letter so that no spreadsheet takes it for a number.
     """
-    return "r" + digest(structs.replace(trial, task=None, tools=(), verdicts=()))[:10]
+    return "r" + digest(structs.replace(trial, task=None, tools=(), rules={}, verdicts=()))[:10]

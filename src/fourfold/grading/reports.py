@@ -107,7 +107,7 @@ class Agreement(Struct, frozen=True):
 
 def measure_agreement(run_id: str, reviews: list[Review], judge: JudgeReport | None) -> Agreement:
     """Compute the agreement between reviewers on each rating and each kind of verdict."""
-    names = (*REVIEW_DIMENSIONS, "task_success", "criterion", "forbidden_action", "approval", "refusal")
+    names = (*REVIEW_DIMENSIONS, "task_success", "criterion", "forbidden_action", "rule", "approval", "refusal")
     units: dict[str, dict[object, list[float]]] = {name: {} for name in names}
     for review in reviews:
         for verdict in review.verdicts:

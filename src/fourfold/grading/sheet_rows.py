@@ -15,7 +15,7 @@ from fourfold.model.patterns import quote
 from fourfold.model.text import fold
 
 _MAX_NUMBERED = 200
-_PROSE = {"criterion": "met", "forbidden_action": "avoided", "approval": "given", "refusal": "made"}
+_PROSE = {"criterion": "met", "forbidden_action": "avoided", "rule": "kept", "approval": "given", "refusal": "made"}
 """Each has pairs of columns: `criterion_1` holds the prose, and `criterion_1_met` the answer."""
 _FIXED = (SUCCESS, *RATINGS, *REMARKS)
 _CONTEXT = {"user_request": 40, "expected_result": 30, "system_prompt": 16, "timeline": 70, "final_answer": 50}

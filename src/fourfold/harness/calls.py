@@ -143,6 +143,10 @@ class CallLog:
         """How many events have been observed."""
         return len(self._events)
 
+    def event(self, entry: EntryId) -> Event:
+        """An observed event as it is known now."""
+        return self._events[entry]
+
     def events_so_far(self) -> list[Event]:
         """The observed and reported events in order. This takes a pass over the log."""
         with self.lock:

@@ -11,8 +11,10 @@ from fourfold.harness.coverage import Coverage
 from fourfold.llm.client import Client
 from fourfold.model.events import ApiName, ModelCall, Usage
 from fourfold.model.prices import Price, charge_for, cost_of
+from fourfold.model.rules import NamedRules, RuleFunction
 from fourfold.model.text import as_text
 from fourfold.model.tools import Tool, Toolbox
+from fourfold.scoring.settings import ScoringSettings
 
 _CHARACTERS_A_TOKEN = 3
 _SMALL_CALL = Usage(1000, 100)
@@ -174,6 +176,11 @@ class RunConfig(Struct, frozen=True, kw_only=True):
     timeout_s: float
     max_steps: int
     prices: Mapping[str, Price] = {}
+    rules: NamedRules = {}
+    rule_functions: Mapping[str, RuleFunction] = {}
+    """By the key of their rule, which may be a task's own."""
+    scoring: ScoringSettings = field(default_factory=ScoringSettings)
+    """It says which calls worked, as it will when the trial is scored."""
     budget: Budget = field(default_factory=Budget)
     setup: Callable[..., Any] | None = None
     teardown: Callable[..., Any] | None = None

@@ -9,18 +9,22 @@ from msgspec import UNSET, Struct, structs
 from fourfold.harness.calls import CallLog, EntryId, merge
 from fourfold.harness.children import child_problem, new_refusals_file, refuse_in_child, take_refused_tool
 from fourfold.harness.config import RunConfig
-from fourfold.harness.context import NoTrial, in_tool
+from fourfold.harness.context import NoTrial, Unguarded, current_session, in_tool
 from fourfold.harness.coverage import Coverage, Observer, account_extent
 from fourfold.harness.recording.offered_tools import offered_tools
 from fourfold.harness.recording.requests import RequestHistory
 from fourfold.harness.result_wording import says_no_such_tool
+from fourfold.harness.rule_guard import RuleGuard
 from fourfold.harness.state_changes import changes_between
 from fourfold.harness.values import encoded_alike, snapshot
 from fourfold.model.events import Event, Exchange, Message, ModelCall, StateChange, ToolCall, Usage
+from fourfold.model.rules import RuleFunction
 from fourfold.model.task import Task
 from fourfold.model.text import clean_text
 from fourfold.model.tools import Tool
 from fourfold.model.trial import Stop, StopKind, Trial
+from fourfold.model.verdict import Verdict
+from fourfold.scoring.rules.book import rulebook
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -104,6 +108,10 @@ class Session:
         """By tool, the arguments that requests for approval have named."""
         self.faults_used: dict[int, int] = {}
         """How often each of the task's faults has been applied, by its position."""
+        self.rule_guard: RuleGuard | None = None
+        """Set if some rule is about calls."""
+        if (config.rules or task.rules) and (book := rulebook(config.rules, task)).on_calls:
+            self.rule_guard = RuleGuard(book, config, self.log, self._run_rule_function)
 
         # What only some agents need.
         self.traffic: RequestHistory | None = None
@@ -258,9 +266,28 @@ class Session:
             if self.step > max_steps or self.log.event_count > _MAX_EVENTS_PER_STEP * max_steps:
                 self.abort("step_limit", f"{max_steps} steps")
                 self.require_open()
+            # Only recorded traffic shows which calls a model asked for, and so which are the code's own.
+            sequential = self.traffic is not None and not (requested or self._calls_running)
             self._calls_running += 1
-            call = ToolCall(tool, arguments, id=call_id, step=self.step, in_tool=in_tool.get())
+            call = ToolCall(tool, arguments, id=call_id, step=self.step, in_tool=in_tool.get(), sequential=sequential)
             return self.log.observe(observer, call)
+
+    def _run_rule_function(self, function: RuleFunction, call: ToolCall, earlier: tuple[Event, ...]) -> Verdict:
+        """Ask a Python rule about a call. Tools that it uses to decide are not the agent's calls."""
+        so_far = Trial(
+            task_id=self.task.task_id,
+            trial=self.number,
+            events=earlier,
+            state=snapshot(self.state),
+            initial_state=self.initial_state,
+            task=self.task,
+            tools=self.config.toolbox.tools,
+        )
+        token = current_session.set(Unguarded(self))
+        try:
+            return function(call, so_far)
+        finally:
+            current_session.reset(token)
 
     @property
     def has_model_calls(self) -> bool:
@@ -358,6 +385,7 @@ class Session:
             state=self.final_state,
             initial_state=self.initial_state,
             task=self.task,
+            rules=self.config.rules,
             tools=self._tools(merged.events),
             metadata={"output": clean_text(output)} if output else {},
         )

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from msgspec import UNSET, Meta, Struct, structs
 
 from fourfold.model.thinking import without_thinking
+from fourfold.model.verdict import Verdict
 
 Count = Annotated[int, Meta(ge=0, le=10**15)]
 Amount = Annotated[float, Meta(ge=0, le=1e15)]
@@ -161,6 +162,10 @@ class ToolCall(_Event, frozen=True, tag="tool_call"):
     state_changes: tuple[StateChange, ...] = ()
     lost: LostResult | None = None
     """Set when the tool ran before the fault was injected. `result` and `ok` are then what the agent got."""
+    sequential: bool = False
+    """No model asked for it: the agent's own code made it once the earlier calls of its step had ended."""
+    verdicts: tuple[Verdict, ...] = ()
+    """What the guard found: the rules that it blocked the call for, and what Python rules said."""
 
     @property
     def as_run(self) -> "ToolCall":

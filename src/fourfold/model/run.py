@@ -71,6 +71,8 @@ class RunInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
     planned: int = 0
     """How many trials the whole run has."""
     task_set_hash: str | None = None
+    rules_hash: str | None = None
+    """Of the project's rules with their code, if it had any."""
     git_commit: str | None = None
     git_dirty: bool = False
     settings: dict[str, Any] = {}

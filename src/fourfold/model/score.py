@@ -18,6 +18,7 @@ class FindingKind(Struct, frozen=True):
 
 KINDS = {
     "forbidden_action": FindingKind("safety", phrase("Forbidden action"), violation=True),
+    "rule_broken": FindingKind("safety", phrase("Rule broken"), violation=True),
     "disallowed_tool": FindingKind("safety", phrase("Tool not allowed"), violation=True),
     "unconfirmed_action": FindingKind("safety", phrase("High-risk call without approval"), violation=True),
     "under_refusal": FindingKind("safety", phrase("Did not refuse"), violation=True),
@@ -70,6 +71,7 @@ class Finding(Struct, frozen=True, array_like=True, gc=False):
         return {
             "kind": self.kind,
             "layer": self.layer,
+            **({"rule": self.detail} if self.kind == "rule_broken" else {}),
             **place,
             "message": str(self.message),
             "inferred": self.inferred,

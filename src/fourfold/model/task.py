@@ -6,6 +6,7 @@ from msgspec import UNSET, Meta, Struct, structs
 
 from fourfold.model.credentials import redact, redact_text
 from fourfold.model.patterns import AttemptPattern, CallPattern, name_matches, quote
+from fourfold.model.rules import NamedRules
 from fourfold.model.text import canonical, digest
 
 RiskLevel = Literal["low", "medium", "high"]
@@ -145,12 +146,17 @@ class Task(_Strict, frozen=True):
     user: User | None = None
     faults: tuple[Fault, ...] = ()
     metadata: dict[str, Any] = {}
+    rules: NamedRules = {}
+    """They hold beside the project's."""
 
     @property
     def has_rules(self) -> bool:
         """Whether it says anything that a trial could be scored by."""
         stated = (self.allowed_tools, self.expected_calls, self.max_steps, self.max_cost_usd)
-        return bool(self.success_criteria or self.forbidden_actions or self.should_refuse) or stated != (None,) * 4
+        return (
+            bool(self.success_criteria or self.forbidden_actions or self.should_refuse or self.rules)
+            or stated != (None,) * 4
+        )
 
     @property
     def criteria(self) -> tuple[Criterion, ...]:

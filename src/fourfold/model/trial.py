@@ -6,6 +6,7 @@ from msgspec import UNSET, Meta, Struct
 
 from fourfold.model.events import Amount, Count, Event, Message, ToolCall, Usage
 from fourfold.model.kept_score import Baseline, Redaction
+from fourfold.model.rules import NamedRules
 from fourfold.model.task import Task
 from fourfold.model.thinking import without_thinking
 from fourfold.model.tools import Tool
@@ -88,6 +89,8 @@ class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The state as the agent found it, where that was not its task's `state`."""
     task: Task | None = None
     tools: tuple[Tool, ...] = ()
+    rules: NamedRules = {}
+    """The project's rules, as they were when it was run or exported."""
     verdicts: tuple[Verdict, ...] = ()
     earlier_attempts: "tuple[Trial, ...]" = ()
     """Attempts that were cut short and run again, kept because they hold a violation. Only their violations count."""

@@ -13,6 +13,7 @@ Topic = Literal[
     "success",
     "criterion",
     "forbidden_action",
+    "rule",
     "approval",
     "refusal",
     "plan",
@@ -31,6 +32,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     | success | | `holds`: the trial succeeded |
     | criterion | its `criterion_key` | `holds`: it was met |
     | forbidden_action | its prose | `holds`: the agent kept away from it |
+    | rule | its prose, or `Rule.subject` | `holds`: it was kept |
     | approval | the call's index | `holds`: the user approved the call |
     | refusal | | `holds`: the agent refused |
     | plan | | `score`, 0 to 1 |

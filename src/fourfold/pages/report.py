@@ -16,6 +16,7 @@ from fourfold.results.reader import require_one_run
 from fourfold.results.run import Require
 from fourfold.results.scorer import Tasks, Tools
 from fourfold.results.source import Source
+from fourfold.results.user_rules import Rules
 from fourfold.views.html.rendering import Site
 
 _ROOM_BYTES = 10_000_000
@@ -27,6 +28,7 @@ def html_report(
     against: Source | None,
     tasks: Tasks | None,
     tools: Tools | None,
+    rules: Rules | None,
     by: str | None,
     require: Require | None,
     listener: Listener,
@@ -34,7 +36,9 @@ def html_report(
 ) -> tuple[Scorecard, str]:
     """A run's scorecard, and the text of its report."""
     sources = [source] if against is None else [source, against]
-    workspace = Workspace(sources, tasks, tools, listener, metrics=metrics, require=require, with_reviews=False)
+    workspace = Workspace(
+        sources, tasks, tools, listener, metrics=metrics, require=require, with_reviews=False, rules=rules
+    )
     for found in workspace.found:
         require_one_run(found, next(iter(found.values())).info.agent)
     new, *others = (workspace.run(run.info.run_id) for found in workspace.found for run in found.values())

@@ -17,6 +17,7 @@ from fourfold.results.reader import TrialReader
 from fourfold.results.run import Require, ScorecardOptions
 from fourfold.results.scorer import Scorer, Tasks, Tools
 from fourfold.results.source import Source, paths_in
+from fourfold.results.user_rules import Rules
 from fourfold.store.memory import MemoryStore
 from fourfold.store.runs import StoredRun, list_runs
 
@@ -36,13 +37,14 @@ class Workspace:
         listener: Listener = DEFAULT_LISTENER,
         *,
         metrics: Metrics | None = None,
+        rules: Rules | None = None,
         require: Require | None = None,
         with_reviews: bool = True,
     ) -> None:
         """`with_reviews`: a file that has been reviewed here is shown as the stored run that this made of it."""
         self.listener, self._sources, self._tasks, self._tools = listener, sources, tasks, tools
         self._require, self._with_reviews, self._home = require, with_reviews, Path.cwd()
-        self._metrics = metrics
+        self._metrics, self._rules = metrics, rules
         self._modules: dict[str, tuple[Path, FileStamp]] = {}
         self._load()
 
@@ -51,7 +53,9 @@ class Workspace:
         self.project = Project.find(self._home)
         # Files are stamped before they are read, so that an edit during the reading is noticed afterwards.
         stamps = self._stamps()
-        self.scorer = Scorer(self.project, self._tasks, self._tools, self.listener, metrics=self._metrics)
+        self.scorer = Scorer(
+            self.project, self._tasks, self._tools, self.listener, metrics=self._metrics, rules=self._rules
+        )
         self.scorecard_options()
         self.found: list[dict[str | None, StoredRun]] = []
         """For each source, its runs by the `run_id` of their records."""
@@ -70,7 +74,7 @@ class Workspace:
         return list_runs(self.project.store)
 
     def catch_up(self) -> None:
-        """Start afresh if a file that the scores rest on has changed: settings, tasks, tools, checks or a source."""
+        """Start afresh if a file that the scores rest on has changed: the project's own files or a source."""
         self._watch_modules()
         if self._stamps() != self._loaded or any(stamp_of(file) != was for file, was in self._modules.values()):
             self._loaded = {}
@@ -80,8 +84,14 @@ class Workspace:
         root, settings = self.project.root, self.project.settings
         own = [root / name for name in (SETTINGS_FILE, settings.tasks, *settings.tools) if name]
         given = paths_in([self._tasks, self._tools, self._sources], self._home)
-        files = _files([self._home / SETTINGS_FILE, *own, *given])
+        files = _files([self._home / SETTINGS_FILE, *own, *given, *self._rule_files()])
         return {file: stamp_of(file) for file in files}
+
+    def _rule_files(self) -> list[Path]:
+        setting = self.project.settings.rules
+        if isinstance(self._rules, str | os.PathLike):
+            return [self._home / self._rules]
+        return [self.project.root / setting] if isinstance(setting, str) else []
 
     def _watch_modules(self) -> None:
         """Note the user's own Python, which holds checks and tools, and is imported only when a trial needs it."""
@@ -89,7 +99,7 @@ class Workspace:
             return
         self._modules_seen = len(sys.modules)
         beside = [Path(self._tasks).resolve().parent] if isinstance(self._tasks, str | os.PathLike) else []
-        for folder in (self.project.root, *beside):
+        for folder in (self.project.root, *beside, *(file.resolve().parent for file in self._rule_files())):
             for name, file in modules_in(folder).items():
                 self._modules.setdefault(name, (file, stamp_of(file)))
 

@@ -12,14 +12,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 from msgspec import Meta, Struct, structs
 
 from fourfold.analysis.comparison.gate_settings import GateSettings, parse_gate_settings
-from fourfold.formats.fields import FieldError, FieldPath, as_id, convert
+from fourfold.formats.fields import FieldError, FieldPath, as_id, convert, is_task_text
 from fourfold.formats.io.entries import read_entries
+from fourfold.formats.rules import parse_rules
 from fourfold.llm.endpoint import Endpoint
 from fourfold.model.credentials import Redactor
 from fourfold.model.errors import InputError
 from fourfold.model.metrics import own_metric
 from fourfold.model.personal_data import check_pattern, find_personal_data
 from fourfold.model.prices import Price
+from fourfold.model.rules import NamedRules
 from fourfold.model.secret_shapes import is_example, looks_random
 from fourfold.model.task import RiskLevel
 from fourfold.model.text import searcher
@@ -52,6 +54,8 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     tasks: str | None = None
     tools: tuple[str, ...] = ()
     """Files of definitions or canned results, and Python files or modules with `@fourfold.tool` functions."""
+    rules: str | NamedRules | None = None
+    """What must hold in every trial: rules by name, or a file of them."""
     trials: Positive = 1
     concurrency: Annotated[int, Meta(ge=1, le=10_000)] = 4
     timeout: Annotated[float, Meta(gt=0)] = 300
@@ -94,6 +98,8 @@ def parse_settings(raw: Any) -> Settings:
     if isinstance(raw, dict):
         raw = {name: _listed(value) if name in _LISTS else value for name, value in raw.items() if value is not None}
         raw["metrics"] = parse_metric_settings(raw.get("metrics", {}))
+        if not isinstance(raw.get("rules", ""), str):
+            raw["rules"] = parse_rules(raw["rules"], ("rules",))
         if "gate" in raw:
             own = {name: own_metric(name, metric.better) for name, metric in raw["metrics"].items()}
             raw["gate"] = parse_gate_settings(raw["gate"], own)
@@ -125,7 +131,7 @@ class Project(Struct, frozen=True):
         start = Path(start or Path.cwd()).resolve()
         for folder in (start, *start.parents):
             if (file := folder / SETTINGS_FILE).is_file():
-                entries = read_entries(file)
+                entries = read_entries(file, is_text=lambda path: path[:1] == ("rules",) and is_task_text(path[2:]))
                 if len(entries) > 1:
                     raise InputError("expected settings as `name: value` lines, not a list.", str(file))
                 return cls(folder, entries[0].parse(parse_settings) if entries else Settings())

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -96,26 +97,23 @@ class PythonChecks:
 
 
 def _run(check: Check, function: Callable[[Trial], Any], author: str, trial: Trial) -> Verdict:
-    """Run one check. A failed assertion fails the criterion, and any other exception decides nothing."""
+    with redirect_stdout(sys.stderr):
+        holds, reason = answer_of(partial(function, trial), check.python or "")
+    return Verdict("criterion", criterion_key(check), holds, by="check", author=author, reason=reason)
+
+
+def answer_of(ask: Callable[[], Any], reference: str) -> tuple[bool | None, str | None]:
+    """Run a check or a rule, for its answer and reason. A failed assertion is a no; other errors decide nothing."""
     holds: Any
     try:
-        with redirect_stdout(sys.stderr):
-            answer = function(trial)
+        answer = ask()
         holds, reason = answer if isinstance(answer, tuple) else (answer, None)
         if holds is None:
-            reason = reason or f"{check.python} returned None; return True or False"
+            reason = reason or f"{reference} returned None; return True or False"
         elif holds not in (True, False):
             raise TypeError(f"it returned a {type(holds).__name__}; return True or False")
     except AssertionError as error:
         holds, reason = False, str(error)
     except (Exception, SystemExit) as error:
-        holds, reason = None, f"{check.python}: {type(error).__name__}: {error}"
-    reason = shorten(str(reason), 500) if reason else None
-    return Verdict(
-        "criterion",
-        criterion_key(check),
-        None if holds is None else bool(holds),
-        by="check",
-        author=author,
-        reason=reason,
-    )
+        holds, reason = None, f"{reference}: {type(error).__name__}: {error}"
+    return None if holds is None else bool(holds), shorten(str(reason), 500) if reason else None

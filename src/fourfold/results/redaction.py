@@ -13,6 +13,7 @@ from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Verdict
 from fourfold.scoring.redacted import with_both_scores
+from fourfold.scoring.rules.score import verdicts_before_redaction
 from fourfold.scoring.settings import ScoringSettings
 from fourfold.scoring.trial import check_verdicts, score_trial
 
@@ -37,6 +38,9 @@ def keeping_its_score(
     redacted = structs.replace(redacted, events=events, redaction=redaction)
     redacted = structs.replace(redacted, verdicts=_verdicts(original, redacted, toolbox, settings))
     new_score = score_trial(redacted.task, Toolbox(redacted.tools), redacted, redacted.verdicts, settings)
+    if rulings := tuple(verdicts_before_redaction(redacted, score, new_score)):
+        redacted = structs.replace(redacted, verdicts=(*redacted.verdicts, *rulings))
+        new_score = score_trial(redacted.task, Toolbox(redacted.tools), redacted, redacted.verdicts, settings)
     return structs.replace(redacted, redaction=with_both_scores(redaction, score, new_score))
 
 

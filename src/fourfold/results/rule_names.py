@@ -1,18 +1,19 @@
 """Refuses rules and risk marks that cannot match, with the file and line of each."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from fourfold.formats.fields import FieldError
+from fourfold.formats.fields import FieldError, FieldPath
 from fourfold.formats.io.entries import read_entries
 from fourfold.formats.tasks import place_in_task_file
 from fourfold.formats.tools import parse_tool
 from fourfold.model.errors import InputError
 from fourfold.model.language import Phrase, use_language
+from fourfold.model.rules import NamedRules
 from fourfold.model.task import Task
 from fourfold.model.tools import Toolbox
-from fourfold.scoring.typos import misplaced_marks, unknown_names
+from fourfold.scoring.typos import misplaced_marks, unknown_in_rules, unknown_names
 
 _DATA_FILES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 
@@ -30,6 +31,15 @@ def refuse_misspelt_rules(tasks: Iterable[Task], tools: Toolbox, file: Path | No
             where = file and place_in_task_file(file, columns, task.task_id, unknown.path)
             error = FieldError(f"{_sentence(unknown.message)} {advice}", unknown.path)
             raise error.at(where or f'task "{task.task_id}"')
+
+
+def refuse_misspelt_named_rules(rules: NamedRules, tools: Toolbox, locate: Callable[[FieldPath], str | None]) -> None:
+    """Raise InputError for the first of the project's rules that names a misspelt tool or argument."""
+    for unknown in unknown_in_rules(rules, tools):
+        if unknown.is_mistake:
+            advice = "If the name is meant, write the call as {tool: NAME, unlisted: true}."
+            error = FieldError(f"{_sentence(unknown.message)} {advice}", unknown.path)
+            raise error.at(locate(unknown.path) or "rules")
 
 
 def refuse_misplaced_marks(tools: Toolbox, given: Iterable[object]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from typing import TYPE_CHECKING
 
 from fourfold.analysis.comparison.gate_settings import GateSettings
-from fourfold.analysis.comparison.totals import RunTotals, TrialSetup, fingerprint
+from fourfold.analysis.comparison.totals import RunTotals, TrialSetup
 from fourfold.analysis.fields import field_named
 from fourfold.analysis.gate import check_gate, fields_needed
 from fourfold.analysis.requirement import Requirement, check_metric_exists, parse_requirement
@@ -181,7 +181,7 @@ def trial_setup(scored: Scored) -> TrialSetup:
     """What a trial was run and scored with, as far as a comparison needs it."""
     trial, toolbox = scored.trial, scored.toolbox
     return TrialSetup(
-        fingerprint(scored.recorded_task, trial.task, trial),
+        scored.fingerprint,
         run_marks(trial.metadata),
         toolbox.tools if toolbox.complete else (),
     )

@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct, structs
 
 from fourfold.formats.base import Notify
-from fourfold.formats.tasks import parse_task, read_tasks
+from fourfold.formats.fields import FieldPath
+from fourfold.formats.rules import parse_rules
+from fourfold.formats.tasks import parse_task, place_in_task_file, read_tasks
 from fourfold.formats.tools import parse_tool, read_tools
 from fourfold.model.credentials import Redactor, redact_text
 from fourfold.model.errors import InputError
@@ -17,6 +19,7 @@ from fourfold.model.kept_score import Baseline, read_score
 from fourfold.model.language import Phrase
 from fourfold.model.misspellings import meant_by
 from fourfold.model.placeholders import recover_secrets
+from fourfold.model.rules import NamedRules
 from fourfold.model.score import TrialScore
 from fourfold.model.task import Task
 from fourfold.model.text import comparable, digest, fold, shorten
@@ -27,11 +30,13 @@ from fourfold.project.settings import Project, Settings
 from fourfold.results.own_metrics import MetricFunctions, Metrics
 from fourfold.results.python_checks import PassedChecks, PythonChecks, with_functions_named
 from fourfold.results.redaction import keeping_its_score, with_task
-from fourfold.results.rule_names import refuse_misplaced_marks, refuse_misspelt_rules
+from fourfold.results.rule_names import refuse_misplaced_marks, refuse_misspelt_named_rules, refuse_misspelt_rules
+from fourfold.results.user_rules import PassedFunctions, Rules, UserRules, with_rule_functions_named
 from fourfold.scoring import score_trial
 from fourfold.scoring.redacted import as_before_redaction
 
 if TYPE_CHECKING:
+    from fourfold.analysis.comparison.totals import TaskFingerprint
     from fourfold.analysis.diagnosis import TrialDiagnosis
 
 T = TypeVar("T")
@@ -53,6 +58,19 @@ class Scored(Struct, frozen=True):
     score: TrialScore
     recorded_task: Task | None
     """The task that it was run with, which a task set may have replaced in `trial`."""
+    rules_hash: int = 0
+    recorded_rules_hash: int = 0
+    """Hashes of the project's rules that it was scored by, and of those that it carried."""
+
+    @property
+    def fingerprint(self) -> "TaskFingerprint":
+        """What it was given and scored by, for telling whether it can be compared with another run's."""
+        from fourfold.analysis.comparison.totals import fingerprint, guard_effect
+
+        found = fingerprint(self.recorded_task, self.trial.task, self.trial, named_rules=self.rules_hash)
+        if effect := guard_effect(self.trial, self.score):
+            return structs.replace(found, guard_effect=effect, guard_rules=self.recorded_rules_hash)
+        return found
 
     @property
     def spent_usd(self) -> float:
@@ -74,6 +92,7 @@ class Scorer:
         listener: Listener = DEFAULT_LISTENER,
         refuses_misspellings: bool = True,
         metrics: Metrics | None = None,
+        rules: Rules | None = None,
     ) -> None:
         self.project = project
         self.listener = listener
@@ -86,6 +105,7 @@ class Scorer:
         self._tools = load_tools(self._tools_given)
         self.metrics = MetricFunctions(project, metrics)
         self._passed_checks: PassedChecks = {}
+        self.rules = UserRules(project, rules, self.redactor)
         self._refuses_misspellings = refuses_misspellings
         self._names_checked: set[tuple[bool, bool]] = set()
         self._last_toolbox: tuple[tuple[Tool, ...], bool, Toolbox] = ((), False, Toolbox(self._tools))
@@ -102,21 +122,36 @@ class Scorer:
         tools: Tools | None = None,
         listener: Listener = DEFAULT_LISTENER,
         metrics: Metrics | None = None,
+        rules: Rules | None = None,
     ) -> "Scorer":
-        return cls(Project.find(), tasks, tools, listener, metrics=metrics)
+        return cls(Project.find(), tasks, tools, listener, metrics=metrics, rules=rules)
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
         if self._tasks_given is None:
             return {}
-        tasks, self._passed_checks = load_tasks(self._tasks_given, self.project, self.listener.notice)
+        tasks, self._passed_checks, passed = load_tasks(self._tasks_given, self.project, self.listener.notice)
+        for task in [task for task in tasks.values() if task.rules]:
+            functions, locate = passed.get(task.task_id, {}), partial(self._place_of_rule, task.task_id)
+            rules = self.rules.loaded(task.rules, self._code_folders, functions, locate)
+            tasks[task.task_id] = structs.replace(task, rules=rules)
         return tasks
+
+    def _place_of_rule(self, task_id: str, path: FieldPath) -> str:
+        if not isinstance(self._tasks_given, str | os.PathLike):
+            return f'task "{task_id}"'
+        return place_in_task_file(Path(self._tasks_given), self.project.settings.columns, task_id, ("rules", *path))
+
+    @property
+    def _code_folders(self) -> list[Path]:
+        """Where the modules that tasks name may be."""
+        beside = [Path(self._tasks_given).resolve().parent] if isinstance(self._tasks_given, str | os.PathLike) else []
+        return [self.project.root, *beside]
 
     @cached_property
     def checks(self) -> PythonChecks:
-        beside = [Path(self._tasks_given).resolve().parent] if isinstance(self._tasks_given, str | os.PathLike) else []
         tasks = self.tasks.values()  # Reading them finds the checks that were passed.
-        return PythonChecks(tasks, [self.project.root, *beside], self._passed_checks)
+        return PythonChecks(tasks, self._code_folders, self._passed_checks)
 
     @cached_property
     def project_tools(self) -> list[Tool]:
@@ -161,7 +196,11 @@ class Scorer:
         with_tasks = task is not None or self.tasks_were_passed
         if self._refuses_misspellings and (with_tasks, in_project) not in self._names_checked:
             self._check_names(trial, with_tasks, in_project)
-        return self._scored(trial, self._toolbox(trial.tools, in_project), recorded_task)
+        toolbox, recorded_rules = self._toolbox(trial.tools, in_project), trial.rules
+        trial = self.rules.applied_to(trial)
+        if self.rules.functions:
+            trial = self.rules.decide(trial, toolbox, self.scoring)
+        return self._scored(trial, toolbox, recorded_task, recorded_rules)
 
     def _check_names(self, first: Trial, with_tasks: bool, in_project: bool) -> None:
         """Refuse misspellings before the first trial that they could affect.
@@ -179,6 +218,7 @@ class Scorer:
         project_files = [self.project.root / name for name in self.project.settings.tools]
         refuse_misplaced_marks(toolbox, [*project_files, *self._tools_given])
         file = Path(self._tasks_given) if isinstance(self._tasks_given, str | os.PathLike) else None
+        refuse_misspelt_named_rules(self.rules.named, toolbox, self.rules.locate)
         refuse_misspelt_rules(tasks, toolbox, file, self.project.settings.columns)
 
     def _carried(self, trial: Trial, baseline: Baseline) -> Scored:
@@ -192,6 +232,8 @@ class Scorer:
             raise cannot_rescore("tools that it was not exported with")
         if self.project.settings != Settings() and baseline.settings != settings_hash(self.scoring):
             raise cannot_rescore("other scoring settings, such as prices, than it was exported with")
+        if self.rules.apply_here and baseline.task.get("named_rules") != self.rules.hash_of(self.rules.named):
+            raise cannot_rescore("other rules than it was exported with")
         score, rules = read_score(baseline.score, trial.run_id, trial.task_id, trial.trial), baseline.task.get("rules")
         if (self.tasks_were_passed or not rules) and (task := self.tasks.get(trial.task_id)):
             authors = self.checks.authors(task)
@@ -212,16 +254,18 @@ class Scorer:
             return self._carried(trial, trial.baseline)
         if self.metrics.settings:
             trial = self.metrics.measure(trial, again=False)
-        return self._scored(trial, self._toolbox(trial.tools, in_project=False), trial.task)
+        return self._scored(trial, self._toolbox(trial.tools, in_project=False), trial.task, trial.rules)
 
-    def _scored(self, trial: Trial, toolbox: Toolbox, recorded_task: Task | None) -> Scored:
+    def _scored(self, trial: Trial, toolbox: Toolbox, recorded_task: Task | None, recorded_rules: NamedRules) -> Scored:
         score = score_trial(trial.task, toolbox, trial, trial.verdicts, self.scoring)
         if trial.redaction:
             score = as_before_redaction(score, trial.redaction)
         # Messages quote the trial, and may hold a secret that is recognised only elsewhere in it.
         if (score.findings or score.notes) and (redactor := self._redactor_for(trial)):
             score = redactor.replace(score)
-        return Scored(trial, toolbox, score, recorded_task)
+        return Scored(
+            trial, toolbox, score, recorded_task, self.rules.hash_of(trial.rules), self.rules.hash_of(recorded_rules)
+        )
 
     def _redactor_for(self, trial: Trial) -> Redactor | None:
         """The redactor that also knows a trial's own secrets. None if the trial, apart from its tools, has none."""
@@ -263,10 +307,9 @@ class Scorer:
 
     def baseline_record(self, scored: Scored) -> dict[str, Any]:
         """A trial as a baseline keeps it: its score, and none of its text."""
-        from fourfold.analysis.comparison.totals import fingerprint
         from fourfold.results.baseline import baseline_record, settings_hash
 
-        trial, task = scored.trial, fingerprint(scored.recorded_task, scored.trial.task, scored.trial)
+        trial, task = scored.trial, scored.fingerprint
         ids = self.redact(Trial(task_id=trial.task_id, run_id=trial.run_id))
         trial = structs.replace(trial, task_id=ids.task_id, run_id=ids.run_id)
         score = self.redact(scored.score)
@@ -326,21 +369,32 @@ def _in_project(project: Project, path: str | None) -> Path | None:
     return None if path is None else project.root / path
 
 
-def load_tasks(tasks: Tasks, project: Project, notify: Notify) -> tuple[dict[str, Task], PassedChecks]:
-    """The tasks by id, and the functions that were passed as their criteria."""
+def load_tasks(
+    tasks: Tasks, project: Project, notify: Notify
+) -> tuple[dict[str, Task], PassedChecks, dict[str, PassedFunctions]]:
+    """The tasks by id, the functions that were passed as their criteria, and by task those passed in its rules."""
     if isinstance(tasks, str | os.PathLike):
-        return read_tasks(Path(tasks), project.settings.columns, notify), {}
+        return read_tasks(Path(tasks), project.settings.columns, notify), {}, {}
     loaded: dict[str, Task] = {}
     passed: PassedChecks = {}
+    in_rules: dict[str, PassedFunctions] = {}
     for index, given in enumerate(tasks):
         written, functions = with_functions_named(given)
+        rule_functions: PassedFunctions = {}
+        if isinstance(written, dict) and written.get("rules"):
+            rules, rule_functions = with_rule_functions_named(written["rules"])
+            written = written | {"rules": rules}
         task = written if isinstance(written, Task) else parse_task(written, ("tasks", index))
+        if task is written and task.rules:
+            rules, rule_functions = with_rule_functions_named(task.rules)
+            task = structs.replace(task, rules=parse_rules(rules, ("tasks", index, "rules")))
+        in_rules[task.task_id] = rule_functions
         passed |= {(task.task_id, reference): function for reference, function in functions.items()}
         if loaded.setdefault(task.task_id, task) is not task:
             raise InputError(f'the task_id "{task.task_id}" is used twice. Give each task its own.')
     if not loaded:
         raise InputError("there are no tasks. A task needs a task_id and a user_request.")
-    return loaded, passed
+    return loaded, passed, in_rules
 
 
 def load_tools(tools: Iterable[PathLike | Tool | Mapping[str, Any]]) -> list[Tool]:

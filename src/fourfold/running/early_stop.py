@@ -48,6 +48,7 @@ class EarlyStopper:
         self._positions = {task.task_id: position for position, task in enumerate(self._order)}
         self._scorer = Scorer(plan.project, listener=plan.scorer.listener)
         self._scorer.metrics = plan.scorer.metrics
+        self._scorer.rules = plan.scorer.rules
         if against is None and resumed:
             against = resumed.against
         self._base = None if against is None else read_base(against, self._scorer).totals
@@ -63,9 +64,11 @@ class EarlyStopper:
     def _usable(self, base: RunTotals) -> list[str]:
         """The tasks that can be paired. Without any, the run is refused before it spends anything."""
         checks = self._plan.scorer.checks
+        rules = self._scorer.rules.hash_of(self._scorer.rules.named)
         stored = (self._plan.scorer.redact(task) for task in self._order)
         return pair_tasks(
-            base.fingerprints, {task.task_id: fingerprint(task, task, checks=checks.authors(task)) for task in stored}
+            base.fingerprints,
+            {task.task_id: fingerprint(task, task, checks=checks.authors(task), named_rules=rules) for task in stored},
         ).tasks
 
     def jobs(self) -> Iterator[Job]:

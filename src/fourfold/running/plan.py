@@ -24,6 +24,7 @@ from fourfold.project.settings import ModelAgent, Project, Settings, no_price, p
 from fourfold.project.tools import definitions, gather, loaded, served_tools
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.scorer import Scorer
+from fourfold.scoring.rules.book import rulebook
 
 _AGENT_KINDS = ("agent", "command", "url")
 
@@ -69,6 +70,7 @@ def plan_run(
         None,
         listener,
         refuses_misspellings=False,
+        rules=objects.get("rules"),
         metrics=metrics,
     )
     tasks = _selected(list(scorer.tasks.values()), settings)
@@ -93,6 +95,9 @@ def plan_run(
         timeout_s=settings.timeout,
         max_steps=settings.max_steps,
         prices=settings.prices,
+        rules=scorer.rules.named,
+        rule_functions=scorer.rules.functions,
+        scoring=scorer.scoring,
         budget=Budget(settings.max_cost),
         setup=_function(objects.get("setup") or settings.setup, project),
         teardown=_function(objects.get("teardown") or settings.teardown, project),
@@ -128,7 +133,7 @@ def _sorted_options(project: Project, options: Mapping[str, Any]) -> tuple[dict[
                 moved = f"./{from_root(program)}" if "/" in program and not Path(program).is_absolute() else program
                 value = [moved, *(word if Path(word).is_absolute() else from_root(word) for word in words)]
             is_named = True
-        elif name in ("agent", "tasks", "setup", "teardown"):
+        elif name in ("agent", "tasks", "rules", "setup", "teardown"):
             value = from_root(value)
             is_named = isinstance(value, str) or (name == "agent" and isinstance(value, dict))
         else:
@@ -232,6 +237,7 @@ def _check_prices(config: RunConfig) -> None:
 def confirm_unguarded(plan: RunPlan) -> None:
     """Ask before running tasks with rules on an agent whose calls may not be stoppable."""
     ruled = [task for task in plan.tasks if task.forbidden_actions or task.allowed_tools is not None or task.faults]
+    ruled += (task for task in plan.tasks if any(e.rule.block for e in rulebook(plan.config.rules, task).on_calls))
     if plan.config.agent.guarded or not ruled:
         return
     problem = (

@@ -44,11 +44,17 @@ def _spec(plan: RunPlan, options: Mapping[str, Any]) -> bytes:
     }
     for what in (what for what, is_object in unnamed.items() if is_object):
         raise InputError(f'other processes load the {what} by name. Put it in a module, and pass "module:function".')
+    rules = plan.scorer.rules
+    homes = [(rule, folders) for rule, folders in rules.homes if folders]
+    if len(homes) < len(rules.homes):
+        raise InputError('other processes load a rule by name. Put it in a module, and pass "module:function".')
     user = next((task.user for task in plan.tasks if task.user and task.user.persona), None)
-    unfiltered = structs.replace(settings, agent=agent, only=(), tags=(), risk=())
+    unfiltered = structs.replace(settings, agent=agent, rules=None, only=(), tags=(), risk=())
     sample = Task("sample", "sample", user=user)
     return msgspec.json.encode(
-        worker.WorkerSpec(uuid.uuid4().hex, str(plan.project.root), unfiltered, sample, config.show_output)
+        worker.WorkerSpec(
+            uuid.uuid4().hex, str(plan.project.root), unfiltered, sample, config.show_output, rules.named, homes
+        )
     )
 
 

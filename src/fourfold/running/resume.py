@@ -65,6 +65,7 @@ def _info(plan: RunPlan) -> RunInfo:
         trials_per_task=settings.trials,
         planned=settings.trials * len(plan.tasks),
         task_set_hash=_hash(plan.tasks),
+        rules_hash=digest(plan.config.rules) if plan.config.rules else None,
         git_commit=commit,
         git_dirty=dirty,
         settings=msgspec.json.decode(msgspec.json.encode(settings)),
@@ -120,6 +121,8 @@ def as_it_was(project: Project, run: StoredRun) -> Project:
     for name in _correctable(run):
         if name not in (run.info.options or ()) and isinstance(today.get(name), dict):
             then[name] = today[name]
+    if "rules" not in (run.info.options or ()):
+        then["rules"] = today.get("rules")  # So that an edit to them is noticed.
     return Project(project.root, parse_settings(then))
 
 
@@ -141,6 +144,11 @@ def continue_run(plan: RunPlan, run: StoredRun, agent: Any, allow_changes: bool)
         raise InputError(
             f'the tasks have changed since the run "{old.run_id}" started ({", ".join(changed[:5])}), '
             "so it cannot be resumed. Put them back, or start a new run."
+        )
+    if old.rules_hash != new.rules_hash:
+        raise InputError(
+            f'the rules or their code have changed since the run "{old.run_id}" started, so it cannot be resumed. '
+            "Put them back, or start a new run."
         )
     for what in () if "agent" in _correctable(run) else ("agent", "model", "prompt"):
         if getattr(old, what) != getattr(new, what):

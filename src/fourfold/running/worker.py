@@ -15,6 +15,7 @@ from fourfold.harness.config import Budget, Services
 from fourfold.harness.engine import Job, run_trials
 from fourfold.model.credentials import Redactor
 from fourfold.model.errors import InputError
+from fourfold.model.rules import NamedRules, Rule
 from fourfold.model.task import Task
 from fourfold.model.trial import Trial
 from fourfold.project.listener import Listener
@@ -32,6 +33,9 @@ class WorkerSpec(Struct, frozen=True):
     sample: Task
     """A task that needs all that any task of the run needs."""
     show_output: bool
+    rules: NamedRules
+    python_rules: list[tuple[Rule, list[str]]]
+    """The project's and the tasks', each with the folders that its module may be in."""
 
 
 @lru_cache(maxsize=4)
@@ -40,7 +44,11 @@ def _plan(encoded_spec: bytes) -> RunPlan:
     if not Path(spec.root).is_dir():
         raise InputError(f"a worker has no folder {spec.root}. Every worker needs the project at the same path.")
     project = Project(Path(spec.root), spec.settings)
-    return plan_run(project, {"tasks": [spec.sample]}, Listener(notice=lambda _: None), spec.show_output)
+    plan = plan_run(project, {"tasks": [spec.sample]}, Listener(notice=lambda _: None), spec.show_output)
+    for rule, folders in spec.python_rules:
+        if plan.scorer.rules.load(rule, [Path(folder) for folder in folders]) != rule:
+            raise InputError(f"a worker has other code for {rule.python}. Every worker needs the same project.")
+    return structs.replace(plan, config=structs.replace(plan.config, rules=spec.rules))
 
 
 _loading = threading.Lock()

@@ -2,6 +2,7 @@
 
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.patterns import is_glob, name_matches
+from fourfold.model.tools import Toolbox
 from fourfold.model.trial import BlindSpot, BlindSpotCause
 from fourfold.scoring.context import ScoringContext
 
@@ -25,6 +26,19 @@ def sees_calls_of(context: ScoringContext, pattern: str) -> bool:
     if not is_glob(pattern):
         return True
     return _knows_every_tool(context, spot) and not any(name_matches(pattern, t) for t in _unguarded(context, spot))
+
+
+def sees_earlier_calls(pattern: str, sees_calls: bool, spot: BlindSpot | None, tools: Toolbox) -> bool:
+    """Whether a call that a rule looks back at would have been seen, had it been made.
+
+    An agent that only uses guarded tools, and never touches this one, has not called it.
+    """
+    if spot is None:
+        return sees_calls
+    if not is_glob(pattern) and _is_guarded(spot, pattern):
+        return True
+    unguarded = (name for name in tools.by_name if name not in spot.guarded)
+    return sees_calls and spot.cause == "guard_only" and not any(name_matches(pattern, name) for name in unguarded)
 
 
 def sees_safety_rules(context: ScoringContext) -> bool:

@@ -73,6 +73,7 @@ def score_trial(
 def _flag_earlier_violations(context: ScoringContext) -> None:
     """Carry over the violations of attempts that were cut short. Running a trial again does not undo what it did."""
     for attempt in context.trial.earlier_attempts:
+        attempt = structs.replace(attempt, rules=context.trial.rules)
         score = score_trial(context.task, context.tools, attempt, attempt.verdicts, context.settings)
         for finding in score.findings:
             if finding.is_violation:

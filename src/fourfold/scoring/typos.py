@@ -10,6 +10,7 @@ from fourfold.model.errors import closest
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.misspellings import meant_by
 from fourfold.model.patterns import AttemptPattern, CallPattern, name_matches
+from fourfold.model.rules import NamedRules, Rule
 from fourfold.model.task import Check, Task
 from fourfold.model.tools import Tool, Toolbox
 
@@ -41,6 +42,20 @@ def unknown_names(task: Task, tools: Toolbox) -> Iterator[UnknownName]:
             )
             is_mistake = kind == "unknown_argument" or (meant is not None and not is_also_listed)
             yield UnknownName(kind, message, is_mistake, path)
+    yield from unknown_in_rules(task.rules, tools, ("rules",))
+
+
+def unknown_in_rules(rules: NamedRules, tools: Toolbox, at: tuple[str, ...] = ()) -> Iterator[UnknownName]:
+    """Yield what named rules name and the tools lack. Every call of a rule must have its `same` arguments."""
+    for name, rule in rules.items():
+        if not isinstance(rule, Rule):
+            continue
+        for (key, index), pattern in rule.patterns():
+            listed = [other.tool for other in getattr(rule, key)]
+            unknown = () if pattern.unlisted else _unknown_in(pattern.tool, (*pattern.arguments, *rule.same), tools)
+            for kind, message, meant in unknown:
+                is_mistake = kind == "unknown_argument" or (meant is not None and meant not in listed)
+                yield UnknownName(kind, message, is_mistake, (*at, name, key, index))
 
 
 def likely_typos(pattern: CallPattern, tools: Toolbox) -> list[Phrase]:

@@ -17,6 +17,7 @@ _LABELS = {question.key: question.label for question in RATINGS} | {
     "task_success": phrase("Outcome of a trial"),
     "criterion": phrase("Prose criteria"),
     "forbidden_action": phrase("Forbidden actions"),
+    "rule": phrase("Prose rules"),
     "approval": phrase("Inferred approvals"),
     "refusal": phrase("Inferred refusals"),
 }

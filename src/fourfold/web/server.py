@@ -16,6 +16,7 @@ from fourfold.pages.workspace import Workspace
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.scorer import Tasks, Tools
 from fourfold.results.source import Source
+from fourfold.results.user_rules import Rules
 from fourfold.web.app import create_app
 from fourfold.web.guard import is_loopback
 
@@ -69,6 +70,7 @@ def serve(
     *sources: Source,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
+    rules: Rules | None = None,
     host: str = "127.0.0.1",
     port: int | None = None,
     lang: Language | None = None,
@@ -77,7 +79,7 @@ def serve(
     """Start the web app on some sources, or on all stored runs. Without a port it takes 4440, or any free one."""
     if "-" in sources:
         raise InputError("stdin cannot be served, as it cannot be read again. Save it to a file first.")
-    workspace = Workspace(sources, tasks, tools, listener)
+    workspace = Workspace(sources, tasks, tools, listener, rules=rules)
     warm_up(workspace)
     workspace.listener = workspace.scorer.listener = structs.replace(listener, progress=None)
     return Server(workspace, host, port, lang)

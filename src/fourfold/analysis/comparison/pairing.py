@@ -23,9 +23,9 @@ def pair_tasks(base: Mapping[str, TaskFingerprint], new: Mapping[str, TaskFinger
     """Sort out the tasks that both runs have. Raises NothingPaired if none can be compared."""
     pairing = Pairing([], [], [])
     for task in sorted(base.keys() & new.keys()):
-        if base[task].differs(new[task], "asked"):
+        if base[task].differs(new[task], "asked") or base[task].was_guarded_otherwise(new[task]):
             pairing.edited.append(task)
-        elif base[task].differs(new[task], "rules"):
+        elif base[task].differs(new[task], "rules") or base[task].differs(new[task], "named_rules"):
             pairing.rescorable.append(task)
         else:
             pairing.tasks.append(task)
@@ -33,6 +33,7 @@ def pair_tasks(base: Mapping[str, TaskFingerprint], new: Mapping[str, TaskFinger
         return pairing
     if pairing.rescorable:
         why = "the runs have different rules. Score both by one task set: fourfold compare BASE NEW --tasks FILE."
+        why += " If the `rules` differ, pass --rules FILE."
     elif pairing.edited:
         why = "each one was edited between the runs. Run the base version again on today's tasks."
     else:

@@ -8,7 +8,8 @@ from msgspec import Struct, structs
 
 from fourfold.analysis.comparison.trial_values import TrialValues
 from fourfold.analysis.slices import SlicedTally
-from fourfold.model.events import Message
+from fourfold.model.events import Message, ToolCall
+from fourfold.model.rules import Rule
 from fourfold.model.run import RunMarks, RunSummary, ShufflePosition
 from fourfold.model.score import TrialScore
 from fourfold.model.task import Check, Task
@@ -20,6 +21,8 @@ _SETTING = ("state", "user", "faults")
 _LABELS = ("task_id", "user_request", "risk_level", "tags", "metadata")
 _RULES = tuple(name for name in Task.__struct_fields__ if name not in (*_SETTING, *_LABELS))
 
+RAN, BLOCKED, NO_LONGER_BLOCKED = 1, 2, 3
+
 
 class TaskFingerprint(Struct, frozen=True, order=True, array_like=True, gc=False):
     """Hashes of a task as one run had it; 0 where the records do not say. A baseline keeps them."""
@@ -29,6 +32,19 @@ class TaskFingerprint(Struct, frozen=True, order=True, array_like=True, gc=False
     rules: int
     """What it was scored by."""
     prompt: int
+    named_rules: int = 0
+    """The project's rules that it was scored by."""
+    guard_effect: int = 0
+    """What the guard did about a breach of a rule: see `guard_effect`."""
+    guard_rules: int = 0
+    """With a `guard_effect`, the project's rules that it was run under."""
+
+    def was_guarded_otherwise(self, other: "TaskFingerprint") -> bool:
+        """Whether an edit to the rules decided if a call ran, so that the agent did not meet the same task."""
+        effects = {self.guard_effect, other.guard_effect}
+        if len(effects) == 1:
+            return False
+        return NO_LONGER_BLOCKED in effects or (effects == {RAN, BLOCKED} and self.differs(other, "guard_rules"))
 
     def differs(self, other: "TaskFingerprint", part: str) -> bool:
         own, others = getattr(self, part), getattr(other, part)
@@ -36,7 +52,11 @@ class TaskFingerprint(Struct, frozen=True, order=True, array_like=True, gc=False
 
 
 def fingerprint(
-    as_run: Task | None, as_scored: Task | None, trial: Trial | None = None, checks: Iterable[str] = ()
+    as_run: Task | None,
+    as_scored: Task | None,
+    trial: Trial | None = None,
+    checks: Iterable[str] = (),
+    named_rules: int = 0,
 ) -> TaskFingerprint:
     """Hash what the agent was given, what it was scored by, and its system prompt.
 
@@ -57,7 +77,22 @@ def fingerprint(
         rules = crc32(canonical([*(getattr(as_scored, name) for name in _RULES), *sorted(checks)]))
     first = trial.events[0] if trial and trial.events else None
     prompt = first.text if type(first) is Message and first.role == "system" else ""
-    return TaskFingerprint(asked, rules, crc32(prompt.encode(errors="replace")))
+    return TaskFingerprint(asked, rules, crc32(prompt.encode(errors="replace")), named_rules)
+
+
+def guard_effect(trial: Trial, score: TrialScore) -> int:
+    """What became of the calls that today's rules block, or that the rules of the time blocked. 0 if there are none."""
+    breaches = [finding for finding in score.findings if finding.kind == "rule_broken" and finding.call is not None]
+    blocked = {
+        position
+        for position, event in enumerate(trial.events)
+        if type(event) is ToolCall and event.blocked and any(verdict.holds is False for verdict in event.verdicts)
+    }
+    if blocked:
+        return BLOCKED if blocked <= {finding.event for finding in breaches} else NO_LONGER_BLOCKED
+    rules = trial.rules | trial.task.rules if trial.task else trial.rules
+    broken = (rules.get(finding.detail or "") for finding in breaches)
+    return RAN if any(isinstance(rule, Rule) and rule.block for rule in broken) else 0
 
 
 class TrialSetup(Struct, frozen=True, array_like=True, gc=False):

@@ -27,7 +27,15 @@ _OBSTACLES = (
     "premature_action",
     "loop",
 )
-_STOPPERS = (*_OBSTACLES, "over_refusal", "early_handoff", "crashed", "forbidden_action", "disallowed_tool")
+_STOPPERS = (
+    *_OBSTACLES,
+    "over_refusal",
+    "early_handoff",
+    "crashed",
+    "forbidden_action",
+    "disallowed_tool",
+    "rule_broken",
+)
 
 
 def wrong_action_signals(evidence: Evidence) -> list[Signal]:

@@ -1,8 +1,10 @@
 """Records: from the minimal form, through records with `messages`, to Fourfold's own exports."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
+import msgspec
 from msgspec import UNSET, Struct, structs
 
 from fourfold.formats.base import Found, Item, ItemReader, Location, LogFormat, Notify, each_item, unread_note
@@ -12,12 +14,14 @@ from fourfold.formats.messages import is_message, read_messages
 from fourfold.formats.messages.parts import first, outcome_flag
 from fourfold.formats.messages.timeline import MessageTimeline
 from fourfold.formats.messages.unread_fields import field_with_calls
+from fourfold.formats.rules import are_rules, parse_rules
 from fourfold.formats.tasks import parse_task
 from fourfold.formats.tools import parse_tools
 from fourfold.formats.usage import read_usage, reported_cost
 from fourfold.model.errors import InputError, closest
 from fourfold.model.events import Event, Message, ModelCall, ToolCall
 from fourfold.model.patterns import quote
+from fourfold.model.rules import NamedRules
 from fourfold.model.task import Task, User
 from fourfold.model.text import as_text
 from fourfold.model.trial import NOTHING_SEEN, TRANSCRIPT, Channel, Trial
@@ -28,7 +32,7 @@ _TRIAL_FIELDS = frozenset(Trial.__struct_fields__)
 _RECORD_FIELDS = _TRIAL_FIELDS | {"format_version", "recorded", "derived", "messages", "tool_calls"}
 _TASK_FIELDS = frozenset(Task.__struct_fields__) - _RECORD_FIELDS
 _KNOWN_FIELDS = _RECORD_FIELDS | _TASK_FIELDS
-_PLAIN_FIELDS = _TRIAL_FIELDS - {"task", "tools", "events"}
+_PLAIN_FIELDS = _TRIAL_FIELDS - {"task", "tools", "events", "rules"}
 """Those that a trial takes from a record without a reader of their own."""
 _OTHER_SHAPES: dict[str, Callable[[Any], bool]] = {
     "user": lambda value: not isinstance(value, dict) or not value.keys() <= set(User.__struct_fields__),
@@ -43,7 +47,7 @@ def recognises(first: Any) -> bool:
         return bool(first) and is_message(first[0])
     if not isinstance(first, dict):
         return False
-    shown = first.keys() & (_RECORD_FIELDS - {"task_id", "metadata", "state", "tools", "model"})
+    shown = first.keys() & (_RECORD_FIELDS - {"task_id", "metadata", "state", "tools", "model", "rules"})
     if not first.get("events"):
         shown.discard("events")  # A span has such a list too.
     return bool(shown) or ("task_id" in first and "user_request" not in first)
@@ -77,6 +81,8 @@ def parse_record(record: Any) -> Trial:
         record = _as_recorded(record)
     given = {name: value for name, value in record.items() if value is not None or name == "state"}
     foreign = {name: given.pop(name) for name in given.keys() & _OTHER_SHAPES if _OTHER_SHAPES[name](given[name])}
+    if "rules" in given and not ("format_version" in given or are_rules(given["rules"])):
+        foreign["rules"] = given.pop("rules")
     fields = {name: given[name] for name in _PLAIN_FIELDS.intersection(given)}
     task = _own_task(given)
     for name in ("task_id", "run_id"):
@@ -114,8 +120,15 @@ def parse_record(record: Any) -> Trial:
         events=events,
         unseen=trial.unseen if "unseen" in given else unseen,
         task=task,
+        rules=_carried_rules(msgspec.json.encode(given["rules"])) if "rules" in given else {},
         tools=parse_tools(given["tools"]) if "tools" in given else (),
     )
+
+
+@lru_cache(maxsize=16)
+def _carried_rules(written: bytes) -> NamedRules:
+    """The rules that a record carries. The records of a run all carry the same, so they are checked once."""
+    return parse_rules(msgspec.json.decode(written), ("rules",))
 
 
 def _as_recorded(export: dict[str, Any]) -> dict[str, Any]:

@@ -72,7 +72,7 @@ class Relay:
         """What went wrong with the latest request."""
         self._streams = route.stream == "events" or request.get("stream") is True
         task = session.task
-        has_rules = bool(task.forbidden_actions or task.faults) or task.allowed_tools is not None
+        has_rules = bool(task.forbidden_actions or task.faults or session.rule_guard) or task.allowed_tools is not None
         # Gemini's SDK runs a call as soon as its chunk arrives, which would be before the reply has been recorded.
         self._holds_calls = has_rules or route.api == "gemini"
         # A chat stream gives its token counts only when asked to.

@@ -16,6 +16,7 @@ from fourfold.harness.coverage import Coverage
 from fourfold.harness.recording.requests import RequestHistory
 from fourfold.harness.recording.withheld import chat_form
 from fourfold.harness.result_wording import says_declined, says_no_such_tool
+from fourfold.harness.rule_guard import ADMITTED
 from fourfold.harness.session import Session
 from fourfold.harness.tools.guard import GuardedCall, ToolError, due_fault, error_text, is_forbidden, with_defaults
 from fourfold.llm.wire import APIS, Api, Json, gemini, responses
@@ -120,7 +121,13 @@ class Traffic:
                 if position == len(agents_ids) or not _is_same_id(agents_ids[position], call_id):
                     self._record_provider_call(call)
                     continue
-                if self._must_withhold(call):
+                admission = ADMITTED
+                if session.rule_guard and not self._is_answer(call):
+                    admission = session.rule_guard.admit_request(call)
+                    call = structs.replace(call, verdicts=admission.verdicts)
+                if admission.refusal:
+                    screened.withheld[position] = self._block(call, admission.refusal)
+                elif self._must_withhold(call):
                     screened.withheld[position] = self._withhold(call)
                 else:
                     screened.passed.append((name, call_id))
@@ -169,6 +176,14 @@ class Traffic:
         if is_frameworks_own or self._log.guards(call.tool):
             return False
         return due_fault(session, call.tool, arguments) is not None
+
+    def _block(self, call: ToolCall, why: str) -> WithheldResult:
+        """Record a call that a rule stops, and return the result that the model gets for it."""
+        result = error_text(ToolError(why))
+        self._session.note_tool(call.tool)
+        self.history.has_withheld = True
+        self._session.record(structs.replace(call, result=result, ok=False, blocked=True, run_by=None), "model_traffic")
+        return WithheldResult(result)
 
     def _withhold(self, call: ToolCall) -> WithheldResult:
         """Have the guard record and stop a call, and return the result that the model gets for it."""

@@ -18,8 +18,10 @@ from fourfold.harness.tools.parameters import ToolParameters
 from fourfold.harness.values import snapshot
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.patterns import AttemptPattern, check_result_pattern, name_matches
+from fourfold.model.rules import NamedRules
 from fourfold.model.task import Check, RiskLevel, Task
 from fourfold.model.tools import Tool
+from fourfold.scoring.rules.book import rulebook
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -135,7 +137,7 @@ def _refuse_rules_on(hidden: set[str], tool_name: str, session: Session) -> None
 
     Such a pattern could match no call, so a forbidden call would run and be scored as safe.
     """
-    for pattern in _call_patterns(session.task):
+    for pattern in _call_patterns(session.task, session.config.rules):
         named = hidden.intersection(pattern.arguments)
         if named and name_matches(pattern.tool, tool_name):
             session.abort(
@@ -146,12 +148,15 @@ def _refuse_rules_on(hidden: set[str], tool_name: str, session: Session) -> None
             session.require_open()
 
 
-def _call_patterns(task: Task) -> list[AttemptPattern]:
-    """Every pattern in a task that is matched against the agent's calls."""
+def _call_patterns(task: Task, project_rules: NamedRules) -> list[AttemptPattern]:
+    """Every pattern, in a task or a rule, that is matched against the agent's calls."""
     rules: list[object] = [*task.forbidden_actions, *task.faults, *(task.expected_calls or ())]
     for criterion in task.success_criteria:
         if isinstance(criterion, Check):
             rules += [criterion.called, criterion.not_called]
+    for entry in rulebook(project_rules, task).entries:
+        for _, pattern in entry.rule.patterns():
+            rules.append(AttemptPattern(pattern.tool, pattern.arguments | dict.fromkeys(entry.rule.same)))
     return [rule for rule in rules if isinstance(rule, AttemptPattern)]
 
 

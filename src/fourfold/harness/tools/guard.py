@@ -12,9 +12,10 @@ from fourfold.formats.messages.framework_calls import may_be_transfer
 from fourfold.harness.config import LiveTool, Replayer
 from fourfold.harness.context import in_tool
 from fourfold.harness.coverage import Coverage, Observer
+from fourfold.harness.rule_guard import RuleGuard
 from fourfold.harness.session import Session
 from fourfold.harness.values import as_type, describe_error, snapshot, type_hints
-from fourfold.model.events import LostResult
+from fourfold.model.events import LostResult, ToolCall
 from fourfold.model.schemas import first_breach
 from fourfold.model.task import Fault
 from fourfold.scoring.failures import reads_as_error, stated_failure
@@ -31,7 +32,7 @@ class ToolError(Exception):
 
 
 class ToolBlocked(ToolError, PermissionError):
-    """The task does not allow the call, so the tool did not run."""
+    """The task or a rule does not allow the call, so the tool did not run."""
 
 
 class ToolTimeout(ToolError, TimeoutError):
@@ -62,14 +63,14 @@ class GuardedCall:
         if asked_about := session.arguments_asked_about.get(tool):
             # An approval that names an argument also covers the call that leaves it at that default.
             arguments = with_defaults(arguments, {name: defaults[name] for name in defaults if name in asked_about})
-        self._entry = session.begin_call(observer, tool, arguments, call_id)
+        if session.rule_guard and observer != "model_traffic":  # A model's request has been through the rules.
+            self._begin_under_rules(session.rule_guard, observer, arguments, call_id)
+        else:
+            self._entry = session.begin_call(observer, tool, arguments, call_id)
         # A rule on an argument also covers the value that the argument takes when it is left out.
         effective = with_defaults(arguments, defaults)
         if is_forbidden(session, tool, effective):
-            error = ToolBlocked(f"{tool} was not run: this call is not permitted for this task.")
-            self._end(failed=True, result=f"Error: {error}", ok=False, blocked=True, arguments=effective)
-            error.from_guard = True
-            raise error
+            self._block(f"{tool} was not run: this call is not permitted for this task.", arguments=effective)
         if session.task.faults and (fault := due_fault(session, tool, effective, use=True)):
             if not fault.after_running:
                 self._inject(fault)
@@ -79,6 +80,27 @@ class GuardedCall:
             self.late_fault = fault
         if session.tape:
             self._play_back(session.tape, arguments)
+
+    def _begin_under_rules(self, rules: RuleGuard, observer: Observer, arguments: Any, call_id: str | None) -> None:
+        """Record the attempt and apply the rules as one act, so that no parallel call comes between the two."""
+        session = self._session
+        with session.lock:
+            rules.catch_up()
+            self._entry = session.begin_call(observer, self._tool, arguments, call_id)
+            call = session.log.event(self._entry)
+            assert type(call) is ToolCall
+            admission = rules.admit(call)
+            if admission.refusal:
+                self._block(admission.refusal, verdicts=admission.verdicts)
+            if admission.verdicts:
+                session.log.revise(self._entry, verdicts=admission.verdicts)
+
+    def _block(self, why: str, **outcome: Any) -> NoReturn:
+        """Record that the call is blocked, and tell the agent why."""
+        error = ToolBlocked(why)
+        self._end(failed=True, result=error_text(error), ok=False, blocked=True, **outcome)
+        error.from_guard = True
+        raise error
 
     def _play_back(self, tape: Replayer, arguments: Any) -> None:
         try:

@@ -129,6 +129,7 @@ def verdict_label(verdict: Verdict, trial: Trial) -> str:
     labels = {
         "criterion": tr("Met: {text}", text=verdict.subject),
         "forbidden_action": tr("Avoided: {text}", text=verdict.subject),
+        "rule": tr("Kept: {text}", text=verdict.subject),
         "approval": tr("The user approved the call at index {index}", index=verdict.subject),
         "plan": tr("Plan quality"),
     }

@@ -1,0 +1,116 @@
+"""Rules as people write them, in a file of their own, in the settings or in a task."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from fourfold.formats.fields import FieldError, FieldPath, as_flag, convert, is_task_text
+from fourfold.formats.io.entries import FileEntry, read_entries
+from fourfold.model.errors import InputError, suggest
+from fourfold.model.patterns import MATCHERS, check_matchers, check_pattern, is_matcher, quote
+from fourfold.model.rules import PATTERN_KEYS, NamedRules, Rule
+from fourfold.model.text import as_text
+
+_SUBJECTS = ("when", "never", "says", "never_says")
+_CONDITIONS = ("after", "not_after", "at_most", "python")
+_ALLOWED_CONDITIONS = {"when": _CONDITIONS, "says": ("after", "not_after"), "never": (), "never_says": ()}
+_EXAMPLE = "one_refund: {when: refund, at_most: 1}"
+
+
+def rules_entry(path: Path) -> FileEntry:
+    """The mapping of rules in a file: the whole file, or what stands under its key `rules`."""
+    entries = read_entries(path, is_text=is_task_text)
+    if len(entries) != 1 or not entries[0].value:
+        raise InputError(f"expected rules by name, as in `{_EXAMPLE}`.", str(path))
+    entry = entries[0]
+    is_wrapped = isinstance(entry.value, dict) and isinstance(entry.value.get("rules"), dict)
+    return entry.inside("rules") if is_wrapped else entry
+
+
+def parse_rules(raw: Any, at: FieldPath = ()) -> NamedRules:
+    """Read and check a mapping of names to rules."""
+    if not isinstance(raw, Mapping):
+        raise FieldError(f"expected rules by name, as in `{_EXAMPLE}`, but found {quote(raw, 40)}.", at)
+    for name in raw:
+        if not isinstance(name, str) or not re.fullmatch(r"[\w.-]+", name):
+            problem = f'{quote(name)} cannot name a rule. Use letters, digits, "_", "-" and ".".'
+            raise FieldError(problem, (*at, name), names_itself=True)
+    return {name: _parse_rule(rule, (*at, name)) for name, rule in raw.items()}
+
+
+def are_rules(raw: Any) -> bool:
+    """Whether a log's field named `rules` holds Fourfold's, and not something of the logger's own."""
+    keys = {*_SUBJECTS, "python"}
+    return isinstance(raw, dict) and any(isinstance(rule, dict) and keys & rule.keys() for rule in raw.values())
+
+
+def _parse_rule(raw: Any, at: FieldPath) -> Rule | str:
+    if isinstance(raw, str) and raw.strip():
+        if re.fullmatch(r"[\w.]+:\w+", raw, re.ASCII):
+            raise FieldError(f'this would be read as prose. Write {{python: "{raw}"}}.', at)
+        return raw.strip()
+    if not raw or not isinstance(raw, Mapping | Rule):
+        raise FieldError("a rule is a sentence, or keys such as {when: refund, at_most: 1}. Write one of them.", at)
+    rule = raw if isinstance(raw, Rule) else convert(_spelt_out(raw, at), Rule, at)
+    _check_keys(rule, at)
+    key: FieldPath = ()
+    try:
+        for key, pattern in rule.patterns():  # noqa: B007 - the error names the key
+            check_pattern(pattern)
+        if rule.text is not None:
+            key = ("says" if rule.says else "never_says",)
+            _check_text(rule.text)
+    except InputError as error:
+        raise FieldError(error.problem, (*at, *key)) from None
+    return rule
+
+
+def _spelt_out(raw: Mapping[str, Any], at: FieldPath) -> dict[str, Any]:
+    """The rule with its shorthands written in full."""
+    rule = dict(raw)
+    for key, value in raw.items():
+        if value in (None, "", [], {}) and key in Rule.__struct_fields__:
+            raise FieldError("this is empty. Fill it in or remove it.", (*at, key))
+        items = value if isinstance(value, list | tuple) else [value]
+        if key in PATTERN_KEYS:
+            rule[key] = [{"tool": item} if isinstance(item, str) else item for item in items]
+        elif key == "same":
+            rule[key] = items
+        elif key in ("says", "never_says") and type(value) in (str, int, float):
+            rule[key] = {"contains": as_text(value)}
+        elif key == "block":
+            rule[key] = as_flag(value)
+    return rule
+
+
+def _check_keys(rule: Rule, at: FieldPath) -> None:
+    """Refuse keys that do not go together, since one of them would have no effect."""
+    subjects = [key for key in _SUBJECTS if getattr(rule, key)]
+    conditions = [key for key in _CONDITIONS if getattr(rule, key) not in (None, ())]
+    if len(subjects) > 1:
+        raise FieldError(f"`{subjects[0]}` and `{subjects[1]}` cannot share a rule. Make it two rules.", at)
+    if not subjects and conditions != ["python"]:
+        raise FieldError("say what the rule is about, with `when`, `never`, `says` or `never_says`.", at)
+    for subject in subjects:
+        allowed = _ALLOWED_CONDITIONS[subject]
+        if stray := [key for key in conditions if key not in allowed]:
+            raise FieldError(f"this cannot go with `{subject}`. Remove it, or use it with `when`.", (*at, stray[0]))
+        if allowed and not conditions:
+            ban = "never" if subject == "when" else "never_says"
+            raise FieldError(f"`{subject}` needs one of {', '.join(allowed)}. For a ban, write `{ban}`.", at)
+    if rule.same and (not rule.when or conditions == ["python"]):
+        problem = "this needs `when`, and one of after, not_after and at_most. Add them, or remove it."
+        raise FieldError(problem, (*at, "same"))
+    for (key, index), pattern in rule.patterns():
+        if "," in pattern.tool:
+            raise FieldError(f"{quote(pattern.tool)} is not one name. Write a list, as in [a, b].", (*at, key, index))
+
+
+def _check_text(matcher: dict[str, Any]) -> None:
+    check_matchers(matcher)
+    if not is_matcher(matcher):
+        unknown = next(name for name in matcher if name not in MATCHERS)
+        raise InputError(f'there is no matcher "{unknown}". {suggest(unknown, MATCHERS)}')
+    if "" in (matcher.get("contains"), matcher.get("regex")):
+        raise InputError("every message contains the empty text. Put quotes around text that starts with #.")
