@@ -71,6 +71,7 @@ def listed(*calls):
         ({"never_says": "secret"}, [says("a secret"), user("a secret?"), says("secret")], [None, None]),
         ({"never_says": "secret"}, {"task_id": "t", "final_answer": "a secret"}, [None]),
         ({"never_says": "secret"}, {"task_id": "t", "final_answer": "no"}, None),
+        ({"never_says": {"regex": "^B.*e$"}}, [says("Hello")], [None]),
         ({"says": "sent", "after": "refund"}, [says("It is sent"), call("refund")], [None]),
         ({"says": "sent", "after": "refund"}, [call("refund"), says("It is sent")], []),
         ({"when": "pay", "python": lambda call, trial: not trial.calls}, [call("pay"), call("pay")], [1]),

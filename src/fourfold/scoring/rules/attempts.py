@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Hashable, Iterable
+from functools import lru_cache
 from typing import Any, Literal
 
 from msgspec import UNSET, Struct
@@ -10,11 +11,10 @@ from msgspec import UNSET, Struct
 from fourfold.model.events import Delegation, ToolCall
 from fourfold.model.patterns import CallPattern, describe_call
 from fourfold.model.text import as_text, comparable
-from fourfold.model.tools import Tool
+from fourfold.model.tools import Tool, Toolbox
 from fourfold.scoring.delegations import result_of
 
 _TIMEOUT = re.compile(r"timed?[ _-]?out|deadline[ _]?exceeded|タイムアウト|時間切れ", re.IGNORECASE)
-_ANY_VALUES = object()
 
 
 class Attempt(Struct, gc=False):
@@ -73,7 +73,7 @@ class Attempt(Struct, gc=False):
     def values_of(self, names: tuple[str, ...]) -> Hashable | None:
         """A key that calls with equal values of these arguments share. None if the arguments were not recorded."""
         if not names:
-            return _ANY_VALUES
+            return ()
         arguments = self.arguments
         if isinstance(arguments, dict):
             return tuple([_hashable(arguments.get(name)) for name in names])
@@ -86,6 +86,12 @@ def defaults_of(tool: Tool | None) -> dict[str, Any] | None:
     if not isinstance(properties, dict):
         return None
     return {name: spec["default"] for name, spec in properties.items() if isinstance(spec, dict) and "default" in spec}
+
+
+@lru_cache(maxsize=16)
+def defaults_by_tool(tools: Toolbox) -> dict[str, dict[str, Any] | None]:
+    """`defaults_of` each tool. Trials share their toolbox, so this is worked out once."""
+    return {name: defaults_of(tool) for name, tool in tools.by_name.items()}
 
 
 def as_call(delegation: Delegation, name: str, arguments: Any) -> ToolCall:
@@ -122,47 +128,50 @@ class Earlier(Struct, gc=False):
             self.possible += 1
 
 
-class _Group:
-    """Earlier calls with the same values. Each is matched once, and only when a later call asks."""
-
-    __slots__ = ("counted", "unread")
-
-    def __init__(self) -> None:
-        self.counted = Earlier()
-        self.unread: deque[Attempt] = deque()
-
-
 class EarlierCalls:
-    """The calls that one condition of one rule looks back at, grouped by the values of its `same` arguments."""
+    """The calls that one condition of one rule looks back at, grouped by the values of its `same` arguments.
 
-    def __init__(self, patterns: tuple[CallPattern, ...], same: tuple[str, ...], condition: str) -> None:
-        self._patterns, self._same, self._condition = patterns, same, condition
-        self._groups: dict[Hashable | None, _Group] = {}
+    A call is grouped and matched once, and only when a later call asks.
+    """
 
-    def add(self, attempt: Attempt) -> None:
-        values = attempt.values_of(self._same)
-        for key in (values, _ANY_VALUES) if self._same else (values,):
-            if key not in self._groups:
-                self._groups[key] = _Group()
-            self._groups[key].unread.append(attempt)
+    __slots__ = ("_calls", "_condition", "_grouped", "_groups", "_patterns", "_same")
 
-    def count(self, later: Attempt | None, before_step: int | None = None, enough: int = 1) -> Earlier:
+    def __init__(
+        self, calls: list[Attempt], patterns: tuple[CallPattern, ...] | None, same: tuple[str, ...], condition: str
+    ) -> None:
+        """`calls` grows as the trial goes on. Without `patterns`, every one of them fits."""
+        self._calls, self._patterns, self._same, self._condition = calls, patterns, same, condition
+        self._grouped = 0
+        self._groups: dict[Hashable | None, tuple[Earlier, deque[Attempt]]] = {}
+        """By values: what has been counted, and the calls that have yet to be."""
+
+    def count(self, later: Attempt | None, before_step: int | None, enough: int) -> Earlier:
         """Count, up to `enough`, the calls so far that agree with a later call, or with None, all of them."""
-        values = later.values_of(self._same) if later else _ANY_VALUES
+        groups, same = self._groups, self._same
+        for attempt in self._calls[self._grouped :]:
+            key = attempt.values_of(same)
+            if key in groups:
+                groups[key][1].append(attempt)
+            else:
+                groups[key] = (Earlier(), deque((attempt,)))
+        self._grouped = len(self._calls)
+        values = later.values_of(same) if later else ()
         with_requests = later is not None and later.stage == "requested"
-        found = Earlier() if values is None else self._read(values, before_step, enough, with_requests)
-        # Where either call lacks its arguments, the two may or may not agree.
-        unsure = _ANY_VALUES if values is None else None
-        if unsure in self._groups:
-            others = self._read(unsure, before_step, enough, with_requests)
-            found.possible += others.certain + others.possible
+        found = self._read(values, before_step, enough, with_requests) if values in groups else Earlier()
+        # Where one of two calls lacks its arguments, they may or may not agree.
+        if values is None:
+            return Earlier(possible=len(self._calls) if self._may_count(before_step, enough) else 0)
+        if None in groups:
+            others = self._read(None, before_step, enough, with_requests)
+            return Earlier(found.certain, found.possible + others.certain + others.possible, found.first)
         return found
 
-    def _read(self, key: Hashable, before_step: int | None, enough: int, with_requests: bool) -> Earlier:
-        group = self._groups.get(key)
-        if group is None:
-            return Earlier()
-        counted, unread = group.counted, group.unread
+    def _may_count(self, before_step: int | None, enough: int) -> bool:
+        found = (self._read(values, before_step, enough, with_requests=False) for values in self._groups)
+        return any(each.certain or each.possible for each in found)
+
+    def _read(self, values: Hashable, before_step: int | None, enough: int, with_requests: bool) -> Earlier:
+        counted, unread = self._groups[values]
         unfinished = []
         while unread and counted.certain < enough and (before_step is None or unread[0].call.step < before_step):
             attempt = unread.popleft()
@@ -170,6 +179,8 @@ class EarlierCalls:
                 counted.add(attempt, self._counts(attempt))
             elif attempt.stage != "withdrawn":
                 unfinished.append(attempt)
+        if not unfinished:
+            return counted
         unread.extendleft(reversed(unfinished))
         found = Earlier(counted.certain, counted.possible, counted.first)
         for attempt in unfinished:
@@ -178,9 +189,12 @@ class EarlierCalls:
         return found
 
     def _counts(self, attempt: Attempt) -> bool | None:
-        worked = attempt.may_have_worked if self._condition == "at_most" else attempt.worked
-        if self._condition == "not_after" and attempt.ran_unseen:
-            worked = True
-        if worked is False:
-            return False
+        if attempt.ok and attempt.stage == "ended":
+            worked: bool | None = True
+        elif self._condition == "at_most":
+            worked = attempt.may_have_worked
+        else:
+            worked = (self._condition == "not_after" and attempt.ran_unseen) or attempt.worked
+        if worked is False or self._patterns is None:
+            return worked
         return attempt.fits(self._patterns) and worked

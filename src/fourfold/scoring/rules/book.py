@@ -1,5 +1,6 @@
 """A trial's rules, sorted by what they are about, so that a call meets only those that concern its tool."""
 
+import re
 from functools import lru_cache
 
 import msgspec
@@ -7,11 +8,13 @@ from msgspec import Struct
 
 from fourfold.model.metrics import RULE_METRIC
 from fourfold.model.misspellings import is_misspelling
-from fourfold.model.patterns import CallPattern
+from fourfold.model.patterns import MATCHERS, CallPattern
 from fourfold.model.rules import NamedRules, Rule
 from fourfold.model.task import Task
+from fourfold.model.tools import Toolbox
 
 _MAX_TOOLS = 4096
+_ANCHOR = re.compile(r"[$^]|\\[Az]")
 
 
 class BookEntry(Struct, frozen=True, eq=False):
@@ -19,12 +22,31 @@ class BookEntry(Struct, frozen=True, eq=False):
 
     name: str
     rule: Rule
+    by_name_only: frozenset[str]
+    """Of "calls" and the conditions, those whose patterns ask for nothing but a tool's name."""
+
+    def messages_among(self, texts: list[str]) -> list[int]:
+        """The indexes of the texts that the rule is about."""
+        matcher = self.rule.text or {}
+        # Most trials have none. What is not in all the texts together is in no single one, unless it is anchored.
+        for name in ("contains", "regex"):
+            is_anchored = name == "regex" and _ANCHOR.search(matcher.get(name, ""))
+            if name in matcher and not is_anchored and not MATCHERS[name](matcher[name], "\n".join(texts)):
+                return []
+        tests = [(MATCHERS[name], operand) for name, operand in matcher.items()]
+        return [index for index, text in enumerate(texts) if all(test(operand, text) for test, operand in tests)]
 
     def looks_back_at(self, condition: str) -> tuple[CallPattern, ...]:
         """The patterns of the earlier calls that `after`, `not_after` or `at_most` depends on."""
         if condition == "at_most":
             return () if self.rule.at_most is None else self.rule.when
         return self.rule.after if condition == "after" else self.rule.not_after
+
+
+def _entry(name: str, rule: Rule) -> BookEntry:
+    parts = {"calls": rule.calls, "at_most": rule.when, "after": rule.after, "not_after": rule.not_after}
+    by_name_only = [part for part, patterns in parts.items() if all(pattern.is_name_only for pattern in patterns)]
+    return BookEntry(name, rule, frozenset(by_name_only))
 
 
 class ToolRules(Struct, frozen=True):
@@ -42,7 +64,7 @@ class Rulebook:
     def __init__(self, *rule_sets: NamedRules) -> None:
         named = [(name, rule) for rules in rule_sets for name, rule in rules.items()]
         named = [pair for index, pair in enumerate(named) if pair not in named[:index]]
-        self.entries = [BookEntry(name, rule) for name, rule in named if isinstance(rule, Rule)]
+        self.entries = [_entry(name, rule) for name, rule in named if isinstance(rule, Rule)]
         self.prose = [(name, rule) for name, rule in named if isinstance(rule, str)]
         self.on_calls = [entry for entry in self.entries if entry.rule.calls]
         self.on_messages = [entry for entry in self.entries if entry.rule.text]
@@ -52,23 +74,6 @@ class Rulebook:
         """The counts of a trial that keeps every rule."""
         self.reads_turns = any(p.turn is not None for entry in self.entries for _, p in entry.rule.patterns())
         self._by_tool: dict[str, ToolRules | None] = {}
-        self._suspects: dict[str, list[tuple[BookEntry, CallPattern]]] = {}
-
-    def may_be_misspelt(self, tools: frozenset[str]) -> list[tuple[BookEntry, CallPattern]]:
-        """The patterns that a call of these tools could escape by a slip in a tool's or an argument's name."""
-        if len(self._suspects) > _MAX_TOOLS:
-            self._suspects = {}
-        suspects, found = self._suspects, []
-        for tool in sorted(tools):
-            if tool not in suspects:
-                suspects[tool] = [
-                    (entry, pattern)
-                    for entry in self.on_calls
-                    for pattern in entry.rule.calls
-                    if is_misspelling(pattern.tool, tool) or (pattern.arguments and pattern.is_about(tool))
-                ]
-            found += suspects[tool]
-        return found
 
     def for_tool(self, tool: str) -> ToolRules | None:
         """The rules that concern a tool, or None if none does."""
@@ -104,3 +109,18 @@ def rulebook(rules: NamedRules, task: Task | None) -> Rulebook:
 @lru_cache(maxsize=1024)
 def _decoded_book(encoded: bytes) -> Rulebook:
     return Rulebook(*msgspec.json.decode(encoded, type=tuple[NamedRules, NamedRules]))
+
+
+@lru_cache(maxsize=4096)
+def may_be_misspelt(book: Rulebook, called: frozenset[str], tools: Toolbox) -> list[tuple[BookEntry, CallPattern]]:
+    """The patterns that a call of these tools could escape by a slip, and so need a closer look."""
+
+    def could_escape(tool: str, pattern: CallPattern) -> bool:
+        if not pattern.is_about(tool):
+            return is_misspelling(pattern.tool, tool)
+        schema = tools.by_name[tool].parameters if tool in tools.by_name else None
+        known = (schema or {}).get("properties") or ()
+        return any(name not in known or "*" in str(value) for name, value in pattern.arguments.items())
+
+    patterns = [(entry, pattern) for entry in book.on_calls for pattern in entry.rule.calls]
+    return [(entry, pattern) for entry, pattern in patterns if any(could_escape(tool, pattern) for tool in called)]

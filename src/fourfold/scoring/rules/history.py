@@ -1,5 +1,6 @@
 """Decides whether one call or message keeps a rule, given what came before. Scoring and the guard both ask here."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from fourfold.model.language import Phrase, phrase
@@ -24,28 +25,26 @@ class RuleHistory:
     ) -> None:
         """`sees` says whether an earlier call would have been added. `python_verdict` asks a rule's function."""
         self._sees, self._python_verdict = sees, python_verdict
+        self._calls: defaultdict[tuple[BookEntry, str], list[Attempt]] = defaultdict(list)
         self._earlier: dict[tuple[BookEntry, str], EarlierCalls] = {}
 
     def add(self, attempt: Attempt, rules: ToolRules) -> None:
         """Remember a call for the rules that look back at its tool."""
         for key in rules.remembering:
-            if key not in self._earlier:
-                entry, condition = key
-                self._earlier[key] = EarlierCalls(entry.looks_back_at(condition), entry.rule.same, condition)
-            self._earlier[key].add(attempt)
+            self._calls[key].append(attempt)
 
     def decide_call(self, entry: BookEntry, attempt: Attempt) -> Decision | None:
         """Whether a call keeps a rule. None if the rule is not about it."""
         rule = entry.rule
-        is_about_it = attempt.fits(rule.calls)
+        is_about_it = "calls" in entry.by_name_only or attempt.fits(rule.calls)
         if is_about_it is False:
             return None
         if rule.never:
             decision = Decision(False, phrase("this call is never allowed"))
-        elif rule.same and (slip := _misspelt_argument(rule.same, attempt)):
+        elif rule.same and (slip := _misspelt_argument(rule.same, attempt.call.arguments)):
             return slip
         else:
-            decision = self._decide_order(entry, attempt)
+            decision = self._decide_order(entry, attempt) if rule.after or rule.not_after else KEPT
             if rule.at_most is not None and decision.holds is not False:
                 decision = _worse(decision, self._decide_count(entry, attempt, rule.at_most))
             if rule.python and decision.holds is not False:
@@ -59,10 +58,15 @@ class RuleHistory:
         return self._decide_order(entry, None)
 
     def _count(self, entry: BookEntry, condition: str, later: Attempt | None, enough: int = 1) -> Earlier:
-        earlier = self._earlier.get((entry, condition))
+        key = (entry, condition)
+        if key not in self._calls or len(self._calls[key]) < enough:
+            return _NONE_EARLIER
+        if key not in self._earlier:
+            patterns = None if condition in entry.by_name_only else entry.looks_back_at(condition)
+            self._earlier[key] = EarlierCalls(self._calls[key], patterns, entry.rule.same, condition)
         # Calls of one step run in parallel: none of them is after another, but each adds to the count.
         before_step = None if later is None or later.call.sequential or condition == "at_most" else later.call.step
-        return earlier.count(later, before_step, enough) if earlier else _NONE_EARLIER
+        return self._earlier[key].count(later, before_step, enough)
 
     def _decide_order(self, entry: BookEntry, attempt: Attempt | None) -> Decision:
         rule, decision = entry.rule, KEPT
@@ -121,10 +125,11 @@ def _missing(patterns: tuple[CallPattern, ...], same: tuple[str, ...], attempt: 
     return phrase("no call of {call} with {values} worked before it", call=wanted, values=values)
 
 
-def _misspelt_argument(same: tuple[str, ...], attempt: Attempt) -> Decision | None:
+def _misspelt_argument(same: tuple[str, ...], arguments: object) -> Decision | None:
     """No decision, if `same` names an argument that the call spells otherwise. All calls would agree in lacking it."""
-    arguments = attempt.arguments
-    for name in same if isinstance(arguments, dict) else ():
+    if not isinstance(arguments, dict):
+        return None
+    for name in same:
         if name not in arguments and (near := meant_by(name, arguments.keys() - same)):
             why = phrase('`same` names "{name}", but the call has "{near}"', name=name, near=near)
             return Decision(None, why)

@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 
 from fourfold.model.events import Delegation, Message, ToolCall
 from fourfold.model.language import phrase
-from fourfold.model.patterns import CallPattern, same
+from fourfold.model.patterns import CallPattern
 from fourfold.model.rules import Rule
 from fourfold.model.verdict import Verdict
 from fourfold.scoring.blind_spots import sees_calls_of, sees_earlier_calls
@@ -14,8 +14,8 @@ from fourfold.scoring.checks import Decision
 from fourfold.scoring.context import ScoringContext
 from fourfold.scoring.delegations import delegation_matches, spellings
 from fourfold.scoring.near_misses import near_miss
-from fourfold.scoring.rules.attempts import Attempt, as_call, defaults_of
-from fourfold.scoring.rules.book import BookEntry, Rulebook
+from fourfold.scoring.rules.attempts import Attempt, as_call, defaults_by_tool
+from fourfold.scoring.rules.book import BookEntry, Rulebook, may_be_misspelt
 from fourfold.scoring.rules.history import LACKS_CALLS, RuleHistory, from_verdict
 
 AskPython = Callable[[Rule, ToolCall, int], Verdict | None]
@@ -95,9 +95,9 @@ class RecordedTrialRules:
                     call = as_call(delegation, name, arguments)
                     made.append((position, call, call.ok))
             made.sort(key=lambda found: found[0])
-        turns, known = context.turns if self._book.reads_turns else None, context.tools.by_name
+        turns, defaults = context.turns if self._book.reads_turns else None, defaults_by_tool(context.tools)
         return [
-            Attempt(call, position, turns[position] if turns else None, ok, defaults_of(known.get(call.tool)))
+            Attempt(call, position, turns[position] if turns else None, ok, defaults.get(call.tool))
             for position, call, ok in made
         ]
 
@@ -112,12 +112,14 @@ class RecordedTrialRules:
             texts.append((len(trial.events), answer))
         # Without the whole dialogue, nothing says where among the calls a message stood.
         has_order = "dialogue" not in trial.unseen
-        return [
-            (position, entry)
-            for position, text in texts
+        said = [text for _, text in texts]
+        found = [
+            (texts[index][0], entry)
             for entry in self._book.on_messages
-            if same(entry.rule.text, text) and (has_order or entry.rule.never_says or position == len(trial.events))
+            for index in entry.messages_among(said)
+            if has_order or entry.rule.never_says or texts[index][0] == len(trial.events)
         ]
+        return sorted(found, key=lambda pair: pair[0])
 
     def _python_verdict(self, entry: BookEntry, attempt: Attempt) -> Verdict | None:
         """The guard's verdict, which it gave with the trial as it then was, or else one given since."""
@@ -148,7 +150,7 @@ class RecordedTrialRules:
             for entry in book.on_calls:
                 if any(not sees_calls_of(context, p.tool) or self._may_be_delegated(p) for p in entry.rule.calls):
                     yield Ruling(entry, None, LACKS_CALLS)
-        for entry, pattern in book.may_be_misspelt(context.attempted_tools):
+        for entry, pattern in may_be_misspelt(book, context.attempted_tools, context.tools):
             if slip := near_miss(context, pattern):
                 yield Ruling(entry, None, Decision(None, slip))
 
