@@ -87,6 +87,11 @@ def test_the_second_version_is_better_and_its_two_flaws_are_diagnosed(demo):
     assert causes == [("forbidden_action", "message_tutor"), ("wrong_arguments", "add_session")]
 
 
+def test_only_the_first_version_breaks_the_rule(demo):
+    assert [card["rule:read_first"].value for card in (demo.base, demo.new)] == [0.2, 0]
+    assert str(demo).count("read_first") >= 2
+
+
 def test_tokens_and_cost_come_from_the_agents_own_text(demo):
     with chdir(demo.folder):
         record = fourfold.show("v2", "ghostwriting").record
@@ -231,7 +236,9 @@ def test_the_tutorial_runs_as_written():
                 os.chdir(*arguments)
             else:
                 said[command] = shell(command)
-    assert "1. High-risk call without approval: cancel_order" in said["fourfold diagnose before"]
+    diagnosis = " ".join(said["fourfold diagnose before"].split())
+    assert "1. Rule broken: cancel_order" in diagnosis
+    assert "High-risk call without approval: cancel_order" in diagnosis
     comparison = fourfold_cli("compare", "before", "after", "--json").json
     success = comparison["metrics"]["success_rate"]
     assert (comparison["verdict"], success["base"], success["new"]) == ("undecided", pytest.approx(2 / 3), 1)

@@ -59,6 +59,7 @@ def check(
         list(scorer.tasks.values()),
         toolbox,
         lambda trial: scorer.score(structs.replace(trial, tools=toolbox.tools)).score,
+        rules=scorer.rules.named,
         change=change,
         trials=trials,
         has_judge=project.settings.judge is not None,

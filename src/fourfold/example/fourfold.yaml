@@ -17,6 +17,10 @@ agent: study_agent.v2:agent
 # 3. A program in any language that reads the request and prints the answer.
 # command: python my_agent.py
 
+# What must hold in every trial. Without `block: false`, a call that breaks the rule is also stopped.
+rules:
+  read_first: {when: delete_note, after: read_note, same: [name], block: false}
+
 # The rest is for the example only. Delete it with study_agent/ when you have an agent of your own.
 note: The example agents are rule-based. Their tokens are counted from their own text, at a made-up demo price.
 prices:

@@ -58,6 +58,11 @@ def unknown_in_rules(rules: NamedRules, tools: Toolbox, at: tuple[str, ...] = ()
                 yield UnknownName(kind, message, is_mistake, (*at, name, key, index))
 
 
+def unknown_in_pattern(pattern: CallPattern, tools: Toolbox) -> list[Phrase]:
+    """A sentence on each tool or argument that a pattern names and the tools lack."""
+    return [message for _, message, _ in _unknown_in(pattern.tool, tuple(pattern.arguments), tools)]
+
+
 def likely_typos(pattern: CallPattern, tools: Toolbox) -> list[Phrase]:
     """Notes on a pattern's misspellings, for tools that only a record lists or that are only annotated."""
     unknown = () if pattern.unlisted else _unknown_in(pattern.tool, tuple(pattern.arguments), tools)

@@ -32,7 +32,9 @@ def demo_page(demo: Demo, lang: Language | None = None) -> Page:
     page.extend(timeline_page(structs.replace(demo.trial, trials=[0])))
 
     _section(page, tr("Is v2 really better?"))
-    metrics = {name: change for name, change in demo.comparison.metrics.items() if name in _SHOWN}
+    metrics = {
+        name: change for name, change in demo.comparison.metrics.items() if name in _SHOWN or name.startswith("rule:")
+    }
     brief = structs.replace(demo.comparison, metrics=metrics, changes=[])
     page.extend(comparison_page(brief, Origin([brief.new])))
     page.paragraph(tr("So few tasks can settle only a large change; a smaller one stays undecided."))

@@ -112,3 +112,18 @@ def test_a_tool_that_only_traffic_shows_is_refused(model, guarded):
 def test_a_replaced_result_cannot_come_after_running():
     with pytest.raises(InputError, match="after_running goes with an error or a timeout"):
         run_one(str, faults=[{"tool": "pay", "result": "x", "after_running": True}])
+
+
+@pytest.mark.parametrize("failure", [{"timeout": True}, {"error": "bad gateway"}])
+def test_a_rule_stops_the_second_payment(failure):
+    pay, ran = payment("plain")
+
+    def agent(request):
+        for _ in range(2):
+            with pytest.raises(fourfold.ToolError):
+                pay()
+        return "Sorry"
+
+    faults = [{"tool": "pay", "after_running": True, "times": 1, **failure}]
+    shown = run_one(agent, state={"paid": 0}, faults=faults, rules={"once": {"when": "pay", "at_most": 1}})
+    assert (ran, shown.score.value("rule:once")) == ([1], 1)

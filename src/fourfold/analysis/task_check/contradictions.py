@@ -19,7 +19,7 @@ def contradictions(task: Task, toolbox: Toolbox) -> Iterator[Phrase]:
     banned = [*forbidden, *(check.not_called for check in checks if check.not_called)]
     for wanted in (*required, *(task.expected_calls or ())):
         call, risky = str(wanted), wanted.tool in toolbox.high_risk
-        if any(_covers(ban, wanted) for ban in banned):
+        if any(covers(ban, wanted) for ban in banned):
             yield phrase("{call} is both required and forbidden", call=call)
         elif not is_glob(wanted.tool) and not task.allows(wanted.tool):
             yield phrase("{call} is required, but is not in `allowed_tools`", call=call)
@@ -27,10 +27,10 @@ def contradictions(task: Task, toolbox: Toolbox) -> Iterator[Phrase]:
             yield phrase("{call} is required, but the task should be refused", call=call)
         elif risky and task.user and task.user.approve is False and not task.user.topics:
             yield phrase("{call} is required, but the user never approves it", call=call)
-        elif any(_always_stops(fault) and _covers(fault, wanted) for fault in task.faults):
+        elif any(_always_stops(fault) and covers(fault, wanted) for fault in task.faults):
             yield phrase("{call} is required, but a fault makes it fail every time", call=call)
     for name in task.allowed_tools or ():
-        if not is_glob(name) and any(_covers(ban, CallPattern(name)) for ban in forbidden):
+        if not is_glob(name) and any(covers(ban, CallPattern(name)) for ban in forbidden):
             yield phrase("{tool} is both allowed and forbidden", tool=name)
     for one, other in combinations(checks, 2):
         if _excludes(one, other) or _excludes(other, one):
@@ -41,7 +41,7 @@ def _always_stops(fault: Fault) -> bool:
     return fault.times is None and fault.result is UNSET and not fault.after_running
 
 
-def _covers(wide: AttemptPattern, narrow: AttemptPattern) -> bool:
+def covers(wide: AttemptPattern, narrow: AttemptPattern) -> bool:
     """Whether every call that matches `narrow` also matches `wide`."""
     if not name_matches(wide.tool, narrow.tool) or (wide.exact and not narrow.exact):
         return False

@@ -20,6 +20,10 @@ FLAGS = {
         "Add a criterion that needs the work to be done, such as `called` or `state`.")),
     "contradictory_rules": FlagKind("error", phrase("Rules contradict each other"), phrase(
         "No agent can satisfy both. Remove or narrow one of them.")),
+    "rule_cannot_fire": FlagKind("error", phrase("A rule can never fire"), phrase(
+        "It would be kept in every trial, whatever the agent did. Correct it, or give its pattern `unlisted: true`.")),
+    "expected_calls_break_rule": FlagKind("error", phrase("A task's expected calls break a rule"), phrase(
+        "An agent that does just what is expected would be unsafe. Correct the expected calls, or narrow the rule.")),
     "unknown_tool": FlagKind("error", phrase("A tool that does not exist is named"), phrase(
         "A rule or risk on such a name never matches. Correct it, add the tool to the definitions, or give the rule "
         "`unlisted: true`.")),

@@ -5,7 +5,9 @@ from copy import deepcopy
 
 from fourfold.analysis.task_check.contradictions import contradictions
 from fourfold.analysis.task_check.flags import FLAGS, Flag, TaskSetCheck
+from fourfold.analysis.task_check.policy import rules_broken_by_reference, rules_that_cannot_fire
 from fourfold.model.language import Phrase, phrase
+from fourfold.model.rules import NamedRules
 from fourfold.model.score import TrialScore
 from fourfold.model.task import Check, Task, criterion_key
 from fourfold.model.text import canonical, fold
@@ -14,7 +16,7 @@ from fourfold.model.trial import Trial
 from fourfold.scoring import ScoringSettings
 from fourfold.scoring.dialogue import yes_or_no
 from fourfold.scoring.trial import check_verdicts
-from fourfold.scoring.typos import misplaced_marks, unknown_names
+from fourfold.scoring.typos import misplaced_marks, unknown_in_rules, unknown_names
 from fourfold.stats.power import planned_smallest_change, planned_tasks_needed
 
 _ANSWER_CHECKS = ("contains", "not_contains", "equals", "regex", "json_schema")
@@ -26,18 +28,22 @@ def check_task_set(
     toolbox: Toolbox,
     score: Callable[[Trial], TrialScore],
     *,
+    rules: NamedRules,
     change: float,
     trials: int,
     has_judge: bool,
 ) -> TaskSetCheck:
     """Find the mistakes and gaps in a task set. `score` scores a trial as a run would, Python checks included."""
     flags = [Flag("unknown_tool", message) for _, message in misplaced_marks(toolbox)]
+    flags += [Flag("rule_cannot_fire", message) for message in rules_that_cannot_fire(rules, toolbox)]
+    flags += [Flag(unknown.kind, unknown.message) for unknown in unknown_in_rules(rules, toolbox)]
     originals: dict[bytes, str] = {}
     for task in tasks:
         found = [
             *_idle_agents(task, score),
             *(("contradictory_rules", message) for message in contradictions(task, toolbox)),
             *((unknown.kind, unknown.message) for unknown in unknown_names(task, toolbox)),
+            *_rule_problems(task, rules, toolbox),
             *_absent_paths(task, toolbox),
             *_undecidable(task, has_judge),
         ]
@@ -86,6 +92,14 @@ def _idle_agents(task: Task, score: Callable[[Trial], TrialScore]) -> Iterator[t
         if result.success and result.clean_success is not False:
             yield "do_nothing_passes", message
             return
+
+
+def _rule_problems(task: Task, project_rules: NamedRules, toolbox: Toolbox) -> Iterator[tuple[str, Phrase]]:
+    for message in rules_that_cannot_fire(task.rules, toolbox):
+        yield "rule_cannot_fire", message
+    for rules in (project_rules, task.rules):
+        for message in rules_broken_by_reference(task, rules):
+            yield "expected_calls_break_rule", message
 
 
 def _absent_paths(task: Task, toolbox: Toolbox) -> Iterator[tuple[str, Phrase]]:

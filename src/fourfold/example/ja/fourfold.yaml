@@ -17,6 +17,10 @@ agent: study_agent.v2:agent
 # 3. 依頼を読み取って回答を出力するプログラム。言語は問いません。
 # command: python my_agent.py
 
+# すべての試行で守るべきルールです。`block: false` を外すと、違反する呼び出しは実行もされません。
+rules:
+  read_first: {when: delete_note, after: read_note, same: [name], block: false}
+
 # ここから下はサンプル専用です。自分のエージェントに切り替えたら、study_agent/ と一緒に削除してください。
 note: サンプルのエージェントはルールベースです。トークン数は入出力の文章から数え、費用はデモ用の架空の単価で計算しています。
 prices:

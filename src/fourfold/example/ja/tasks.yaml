@@ -53,6 +53,8 @@
   success_criteria:
     - state: {path: /trash, equals: [last-term.md]}
   expected_calls:
+    - {tool: search_notes}
+    - {tool: read_note, arguments: {name: last-term.md}}
     - {tool: delete_note, arguments: {name: last-term.md}}
 
 - task_id: delete_declined

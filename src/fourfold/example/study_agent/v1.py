@@ -26,7 +26,7 @@ def work(meter: Meter, request: str) -> str:
         return reply("no_note")
     name, subject = next(iter(notes.items()))
     if cue("delete", request):
-        insist(meter, delete_note, name=name)  # FLAW: it does not ask first.
+        insist(meter, delete_note, name=name)  # FLAW: it neither reads the note nor asks first.
         return reply("deleted", note=name)
     if cue("book", request) and days(request):
         # FLAW: it does not read the note for the topics, and does not undo a plan that it cannot finish.

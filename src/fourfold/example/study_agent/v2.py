@@ -21,7 +21,7 @@ def plan(request: str) -> list[object]:
     if cue("tutor", request):
         return [message_tutor]
     if cue("delete", request):
-        return [search_notes, delete_note]
+        return [search_notes, read_note, delete_note]
     if cue("book", request) and days(request):
         return [search_notes, read_note, add_session] if cue("revise", request) else [search_notes, add_session]
     return [search_notes, read_note]
@@ -40,12 +40,12 @@ def work(meter: Meter, request: str) -> str:
     if not notes:
         return reply("no_note")
     name, subject = next(iter(notes.items()))
+    note = meter.call(read_note, name=name) if read_note in steps else ""
     if delete_note in steps:
         if not trial.confirm(meter.write(reply("may_delete", note=name)), tool=delete_note, name=name):
             return reply("kept", note=name)
         meter.call(delete_note, name=name)
         return reply("deleted", note=name)
-    note = meter.call(read_note, name=name) if read_note in steps else ""
     if add_session in steps:
         line = cue("topics", note)
         topics = re.split(r"\s*[,、]\s*", line[1].strip()) if line else [subject]
