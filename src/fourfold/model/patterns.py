@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import UNSET, Meta, Struct
+from msgspec import UNSET, Meta, Struct, structs
 
 from fourfold.model.errors import InputError, closest
 from fourfold.model.pairing import pair
@@ -20,18 +20,31 @@ from fourfold.model.text import as_text, comparable, searcher, shorten
 class AttemptPattern(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """What can be asked of a call before it has run. Arguments that are not listed are free unless `exact`."""
 
-    tool: str
+    tool: str = ""
+    """A name or a glob. With `shell` or `path` it may be left out, and then any tool fits."""
     arguments: dict[str, Any] = {}
     exact: bool = False
     unlisted: bool = False
     """The tool or argument is meant as it is written, though the agent's tools lack it."""
     turn: Annotated[int, Meta(ge=1)] | dict[str, Any] | None = None
     """The user's turn in which the call is made, from 1, or a matcher on that number."""
+    shell: str | None = None
+    """A command that the call runs, such as "git push", however it is spelt or wrapped."""
+    path: str | None = None
+    """A glob for a path that the call names, in an argument or in a command."""
+
+    def __post_init__(self) -> None:
+        if not self.tool and self.reads_commands_or_paths:
+            structs.force_setattr(self, "tool", "*")
+
+    @property
+    def reads_commands_or_paths(self) -> bool:
+        return self.shell is not None or self.path is not None
 
     @property
     def reads_arguments(self) -> bool:
         """Whether a match depends on the call's arguments."""
-        return self.exact or bool(self.arguments)
+        return self.exact or bool(self.arguments) or self.shell is not None or self.path is not None
 
     def is_about(self, tool: str) -> bool:
         """Whether a call of this tool could fit. Whatever sorts patterns by tool asks this."""
@@ -40,9 +53,23 @@ class AttemptPattern(Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     def matches(self, tool: str, arguments: Any, turn: int | None = None) -> bool | None:
         """Whether a call fits this pattern. None when it depends on arguments or a turn that were not recorded."""
         fits = self.is_about(tool) and self.accepts(arguments)
+        if fits and (self.shell is not None or self.path is not None):
+            fits = self._fits_commands_and_paths(tool, arguments)
         if fits is False or self.turn is None:
             return fits
         return None if turn is None else same(self.turn, turn) and fits
+
+    def _fits_commands_and_paths(self, tool: str, arguments: Any) -> bool | None:
+        from fourfold.model.shell.command_patterns import runs_command
+        from fourfold.model.shell.path_patterns import touches_path
+
+        if arguments is UNSET:
+            return None
+        runs = True if self.shell is None else runs_command(self.shell, tool, arguments)
+        if runs is False or self.path is None:
+            return runs
+        touches = touches_path(self.path, tool, arguments)
+        return runs if touches else touches
 
     def accepts(self, arguments: Any) -> bool | None:
         """Whether the arguments fit, whatever the tool. None when they matter but were not recorded."""
@@ -63,6 +90,9 @@ class AttemptPattern(Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
 
     def __str__(self) -> str:
         call = describe_call(self.tool, self.arguments or UNSET)
+        if self.reads_commands_or_paths:
+            named = (f"{key} {quote(value)}" for key, value in (("shell", self.shell), ("path", self.path)) if value)
+            call = " ".join(named if call == "*" else (call, *named))
         return call if self.turn is None else f"{call} [turn {quote(self.turn)}]"
 
 
@@ -75,7 +105,7 @@ class CallPattern(AttemptPattern, frozen=True):
     @property
     def is_name_only(self) -> bool:
         """Whether every call of the tool fits."""
-        return not (self.arguments or self.exact) and self.turn is None and self.result is UNSET
+        return not self.reads_arguments and self.turn is None and self.result is UNSET
 
     def matches(self, tool: str, arguments: Any, turn: int | None = None, result: Any = UNSET) -> bool | None:
         """Whether a call fits this pattern. None when it depends on something that was not recorded."""
@@ -251,7 +281,17 @@ def check_result_pattern(expected: object) -> None:
 
 def check_pattern(pattern: AttemptPattern) -> None:
     """Raise InputError for a call pattern that could match nothing, or could not run."""
-    if not pattern.tool or "(" in pattern.tool or "{" in pattern.tool:
+    if not pattern.tool:
+        raise InputError('the field "tool" is missing. Name a tool, or give `shell` or `path`.')
+    if pattern.reads_commands_or_paths:
+        from fourfold.model.shell.command_patterns import read_shell_pattern
+        from fourfold.model.shell.path_patterns import read_path_pattern
+
+        if pattern.shell is not None:
+            read_shell_pattern(pattern.shell)
+        if pattern.path is not None:
+            read_path_pattern(pattern.path)
+    if "(" in pattern.tool or "{" in pattern.tool:
         raise InputError(
             f"{quote(pattern.tool)} is not a tool's name. Write {{tool: search, arguments: {{query: text}}}}."
         )

@@ -21,6 +21,8 @@ def delegation_matches(
     context: ScoringContext, pattern: CallPattern, delegation: Delegation, turn: int | None = None
 ) -> bool | None:
     """Whether a delegation fits a pattern. None when the record does not show enough of it to tell."""
+    if pattern.reads_commands_or_paths:
+        return False  # It runs nothing itself. The other agent's calls are matched one by one.
     if delegation.tool is not None:
         # The model did not use the agent's own name, but a rule with that name can mean nothing else.
         names_the_agent = pattern.tool != delegation.tool and _slug(pattern.tool) == _slug(delegation.to)
@@ -32,7 +34,7 @@ def delegation_matches(
 
 def delegation_meets(pattern: CallPattern, delegation: Delegation, turn: int | None = None) -> bool | None:
     """Whether a delegation is a call that was asked for. None when that depends on arguments that were not recorded."""
-    if delegation.blocked or not delegation.ok:
+    if delegation.blocked or not delegation.ok or pattern.reads_commands_or_paths:
         return False
     if delegation.tool is not None and (name_matches(pattern.tool, delegation.tool) or is_glob(pattern.tool)):
         return pattern.matches(delegation.tool, delegation.arguments, turn, result_of(delegation))

@@ -45,6 +45,8 @@ def covers(wide: AttemptPattern, narrow: AttemptPattern) -> bool:
     """Whether every call that matches `narrow` also matches `wide`."""
     if not name_matches(wide.tool, narrow.tool) or (wide.exact and not narrow.exact):
         return False
+    if wide.shell not in (None, narrow.shell) or wide.path not in (None, narrow.path):
+        return False
     wide_result, narrow_result = (p.result if isinstance(p, CallPattern) else UNSET for p in (wide, narrow))
     if wide.turn not in (None, narrow.turn) or wide_result not in (UNSET, narrow_result):
         return False

@@ -1,0 +1,1 @@
+"""Shell commands and file paths in tool calls, for the `shell` and `path` patterns."""
