@@ -113,11 +113,6 @@ def charge_for(call: ModelCall, user_prices: Mapping[str, Price]) -> float | Non
     return cost_of(call, user_prices)
 
 
-def price_of(model: str | None, user_prices: Mapping[str, Price], input_tokens: int = 0) -> Price | None:
-    """The user's price for a model, else its list price for a request of that size."""
-    return user_prices.get(model or "") or _list_price(ModelCall(model), None, input_tokens)
-
-
 def has_price(call: ModelCall, user_prices: Mapping[str, Price]) -> bool:
     """Whether the plain tokens of this call's model have a price."""
     return call.model in user_prices or _list_price(call, None, 0) is not None

@@ -15,8 +15,9 @@ from fourfold.harness.tools.discovery import reachable_tools
 from fourfold.llm.client import Client
 from fourfold.llm.endpoint import Endpoint
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.events import ModelCall
 from fourfold.model.patterns import name_matches
-from fourfold.model.prices import price_of
+from fourfold.model.prices import has_price
 from fourfold.model.task import Task
 from fourfold.model.tools import Tool, Toolbox
 from fourfold.project.listener import Listener
@@ -105,7 +106,7 @@ def plan_run(
         upstreams=upstreams,
         show_output=show_output,
     )
-    _check_prices(config)
+    _check_prices(config, settings)
     return RunPlan(project, scorer, tasks, config, frozenset(named))
 
 
@@ -227,11 +228,15 @@ def _user_model(settings: Settings, tasks: list[Task]) -> Client | None:
     return Client(endpoint if settings.user_model else msgspec.structs.replace(endpoint, parameters={}))
 
 
-def _check_prices(config: RunConfig) -> None:
-    models = (config.agent.model, config.user_model.endpoint.model if config.user_model else None)
-    for model in filter(None, models if config.budget.cap_usd is not None else ()):
-        if price_of(model, config.prices) is None:
-            raise no_price(model)
+def _check_prices(config: RunConfig, settings: Settings) -> None:
+    """Refuse a spending cap on a model whose cost cannot be known. OpenRouter reports the cost of all of its own."""
+    if config.budget.cap_usd is None:
+        return
+    for endpoint in (settings.agent, config.user_model and config.user_model.endpoint):
+        if not isinstance(endpoint, Endpoint) or endpoint.provider == "openrouter":
+            continue
+        if not has_price(ModelCall(endpoint.model, provider=endpoint.provider), config.prices):
+            raise no_price(endpoint.model)
 
 
 def confirm_unguarded(plan: RunPlan) -> None:

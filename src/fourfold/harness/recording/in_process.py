@@ -66,7 +66,7 @@ def _relay(http: Any, request: Any, upstream: Callable[[bytes], Awaitable[RelayR
     if not isinstance(session, Session):
         return None
     if route and parsed:
-        return Relay(session, route, parsed, request.content, upstream)
+        return Relay(session, route, parsed, request.content, upstream, str(request.url))
     if session.tape:
         session.tape.check_network_access(request.url.host, request.url.port)
     return None

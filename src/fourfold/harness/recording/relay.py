@@ -21,6 +21,7 @@ from fourfold.harness.session import Session, TrialOver, Waiting
 from fourfold.llm.outages import REJECTED, ModelFailure, failure_in, parsed_body
 from fourfold.llm.wire import APIS, Json, ModelRoute, gemini, is_model_request, responses, sse, without_calls
 from fourfold.model.events import Usage
+from fourfold.model.price_list import provider_at
 
 _UNREADABLE = (FieldError, LookupError, TypeError, AttributeError)
 """What reading a body raises when it does not have its API's form."""
@@ -60,8 +61,10 @@ def _is_error(event: Json) -> bool:
 class Relay:
     """Passes one model request to `upstream`, records the reply, and gives the agent what it may have of it."""
 
-    def __init__(self, session: Session, route: ModelRoute, request: Json, body: bytes, upstream: Upstream) -> None:
-        self._session, self._traffic, self._upstream = session, Traffic(session), upstream
+    def __init__(
+        self, session: Session, route: ModelRoute, request: Json, body: bytes, upstream: Upstream, url: str
+    ) -> None:
+        self._session, self._traffic, self._upstream = session, Traffic(session, provider_at(url)), upstream
         self._route, self._name, self._api = route, route.api, APIS[route.api]
         self._request, self._body = request, body
         self._asked = request

@@ -10,7 +10,7 @@ from fourfold.formats.io.decoding import call_arguments
 from fourfold.formats.messages import as_chat
 from fourfold.formats.messages.framework_calls import may_be_transfer, transfer_target
 from fourfold.formats.messages.openai_chat import ChatMessage
-from fourfold.formats.usage import read_usage
+from fourfold.formats.usage import read_usage, reported_cost
 from fourfold.harness.calls import EntryId
 from fourfold.harness.coverage import Coverage
 from fourfold.harness.recording.requests import RequestHistory
@@ -43,8 +43,8 @@ class ScreenedCalls(Struct):
 class Traffic:
     """The observer of one trial's model traffic. Its state is on the session, so each request may make its own."""
 
-    def __init__(self, session: Session) -> None:
-        self._session, self._log = session, session.log
+    def __init__(self, session: Session, provider: str | None = None) -> None:
+        self._session, self._log, self._provider = session, session.log, provider
         with session.lock:
             if session.traffic is None:
                 session.traffic = RequestHistory()
@@ -101,12 +101,13 @@ class Traffic:
         messages, has_unknown_items = _read_reply(APIS[api], reply)
         said = messages[0]
         turns = [message for message in messages if not message.is_result]
-        usage = read_usage(said.usage) if whole else None
+        usage, cost_usd = (read_usage(said.usage), reported_cost(said.usage)) if whole else (None, None)
         asked_model = request.get("model") if isinstance(request.get("model"), str) else None
         model = asked_model if asked_model in session.config.prices else said.model or asked_model
         screened = ScreenedCalls(text=as_text(turns[-1].content or ""))
         with session.lock:
-            session.model_call(model, usage, duration_s=duration_s, exchange=self.exchange(api, request, reply))
+            exchange = self.exchange(api, request, reply)
+            session.model_call(model, usage, cost_usd, duration_s, exchange, self._provider, (request, reply))
             if request.get("tools") or request.get("functions") or any(turn.calls() for turn in turns):
                 self._log.cover(Coverage("model_traffic", "requested_calls"))
             if has_unknown_items:

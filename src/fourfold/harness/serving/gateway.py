@@ -75,7 +75,7 @@ class Gateway:
             session.tape.check_network_access(base.hostname or "", base.port)
         answer = None
         try:
-            relay = Relay(session, route, parsed, body, upstream) if route and parsed else None
+            relay = Relay(session, route, parsed, body, upstream, url) if route and parsed else None
             answer = await (relay.answer() if relay else upstream(body))
         except httpx2.HTTPError as error:
             return refusal(502, f"{base.hostname} could not be reached ({type(error).__name__})", retry=True)
