@@ -12,7 +12,7 @@ from fourfold.results.scorer import load_tasks
 
 def tasks_in(path, notices=None):
     """By id, each with the fields that it states."""
-    tasks, _ = load_tasks(Path(path), Project.find(), (notices if notices is not None else []).append)
+    tasks, *_ = load_tasks(Path(path), Project.find(), (notices if notices is not None else []).append)
     return msgspec.json.decode(msgspec.json.encode(tasks))
 
 

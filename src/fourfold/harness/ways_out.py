@@ -23,7 +23,7 @@ from fourfold.harness.session import Session
 from fourfold.llm.client import own_request
 from fourfold.llm.wire import route_at
 
-Function = Callable[..., Any]
+_Function = Callable[..., Any]
 
 _MODEL_PATH = re.compile(
     r"(/completions|/responses|/v1/messages|/(api|v\d)/(chat|generate)"  # OpenAI, Anthropic, Ollama, Cohere.
@@ -79,10 +79,10 @@ def _note_connection(session: Session, port: int | None) -> None:
         session.log.cover(_NETWORK)
 
 
-def _noting(note: Callable[..., None]) -> Callable[[Function], Function]:
+def _noting(note: Callable[..., None]) -> Callable[[_Function], _Function]:
     """Make a wrapper that first gives a function's arguments to `note`. The function may be sync or async."""
 
-    def wrap(function: Function) -> Function:
+    def wrap(function: _Function) -> _Function:
         @wraps(function)
         def noted(*arguments: Any, **keywords: Any) -> Any:
             note(*arguments, **keywords)
@@ -140,7 +140,7 @@ def _note_program(session: Session, command: Any) -> None:
         _note_unreadable(session, "child_process")
 
 
-def popen_init(init: Function) -> Function:
+def popen_init(init: _Function) -> _Function:
     """Wrap `subprocess.Popen.__init__`, which asyncio's subprocesses also use."""
 
     @wraps(init)
@@ -157,7 +157,7 @@ def popen_init(init: Function) -> Function:
     return init_marked
 
 
-def os_system(system: Function) -> Function:
+def os_system(system: _Function) -> _Function:
     """Wrap `os.system`, which takes no environment, so its shell sets the variable."""
 
     def system_marked(command: Any) -> Any:
@@ -171,7 +171,7 @@ def os_system(system: Function) -> Function:
     return system_marked
 
 
-def mcp_server_start(start: Function) -> Function:
+def mcp_server_start(start: _Function) -> _Function:
     """Wrap the MCP client's start of a server. That process serves calls, and does not choose them."""
 
     async def start_server(*arguments: Any, **keywords: Any) -> Any:
@@ -184,7 +184,7 @@ def mcp_server_start(start: Function) -> Function:
     return start_server
 
 
-def process_start(start: Function) -> Function:
+def process_start(start: _Function) -> _Function:
     """Wrap the `start` of multiprocessing's processes. A pool's worker outlives the trial, so its jobs are marked."""
 
     def start_marked(process: Any) -> None:
@@ -201,7 +201,7 @@ def process_start(start: Function) -> Function:
     return start_marked
 
 
-def pool_submit(submit: Function) -> Function:
+def pool_submit(submit: _Function) -> _Function:
     """Wrap a method of a process pool whose first argument is the function to run."""
 
     def submit_marked(pool: Any, /, *arguments: Any, **keywords: Any) -> Any:

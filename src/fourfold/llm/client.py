@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from fourfold.llm.endpoint import Endpoint
-from fourfold.llm.outages import Blame, ProviderError, failure_in, parsed_body
+from fourfold.llm.outages import FaultSource, ProviderError, failure_in, parsed_body
 from fourfold.llm.replies import ModelReply, UnreadableReply, read_reply
 from fourfold.llm.wire import Json
 from fourfold.model.text import shorten
@@ -29,7 +29,7 @@ class RequestFailed(ProviderError):
     """A request of Fourfold's own got no usable reply."""
 
     def __init__(
-        self, message: str, status: int | None = None, blame: Blame = "provider", wrong_settings: bool = False
+        self, message: str, status: int | None = None, blame: FaultSource = "provider", wrong_settings: bool = False
     ) -> None:
         super().__init__(message, status)
         self.blame = blame

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from fourfold.model.text import shorten
 
-Blame = Literal["provider", "request", "length"]
+FaultSource = Literal["provider", "request", "length"]
 """Whose doing a failure is: that of the provider or the account, of a faulty request, or of one that is too long."""
 
 REJECTED = (400, 413, 422)
@@ -41,7 +41,7 @@ class ProviderError(Exception):
 class ModelFailure(Struct, frozen=True):
     """Why a request to a model got no usable reply."""
 
-    blame: Blame
+    blame: FaultSource
     message: str
 
 
@@ -78,7 +78,7 @@ def _error_in(body: dict[str, Any]) -> Any:
     return body.get("error") or choice.get("error") or ("the model did not finish" if has_failed else None)
 
 
-def _blame(status: int | None, wording: str) -> Blame:
+def _blame(status: int | None, wording: str) -> FaultSource:
     if status == 429 or _ACCOUNT.search(wording):
         return "provider"
     if status == 413 or _TOO_LONG.search(wording):

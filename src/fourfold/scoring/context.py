@@ -55,7 +55,12 @@ def match_key(call: Call, pattern: CallPattern) -> str:
 
 
 def lacking_note(pattern: CallPattern) -> Phrase | None:
-    """What a record must show for a pattern with a turn or a result to be decided. None for any other pattern."""
+    """What a record must show for a pattern on commands, a turn or a result to be decided. None for any other."""
+    if pattern.reads_commands_or_paths:
+        return phrase(
+            "{pattern} is undecided where a call has no arguments, or a command that only its shell could know.",
+            pattern=str(pattern),
+        )
     if pattern.turn is None and pattern.result is UNSET:
         return None
     return phrase("{call} needs calls with their arguments, results and dialogue in the record.", call=str(pattern))
@@ -143,9 +148,11 @@ class ScoringContext:
     def forbidden_arguments(self, call: Call) -> str | None:
         """The first pattern that forbids this call for its arguments, as text. It tells two rules on a tool apart."""
         for pattern in self.forbidden:
-            if pattern.arguments and (
+            if (pattern.arguments or pattern.reads_commands_or_paths) and (
                 self.matches(pattern, call) or match_key(call, pattern) in self._recorded_matches
             ):
+                if pattern.reads_commands_or_paths:
+                    return str(pattern)
                 return describe_call(pattern.tool, redact(pattern.arguments), limit=1000)
         return None
 

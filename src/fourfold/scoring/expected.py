@@ -71,7 +71,11 @@ def score_expected_calls(context: ScoringContext, expected: tuple[CallPattern, .
             context.flag_call("missing_call", call, phrase("{tool} was called out of order", tool=call.tool), "order")
     failed = {call.tool for call in context.calls if call.ok is False} if missed else ()
     for pattern in (expected[item] for item in sorted(missed)):
-        if any(name_matches(pattern.tool, tool) for tool in failed):
+        if pattern.reads_commands_or_paths:
+            was_tried = any(call.ok is False and context.matches(pattern, call) for call in context.calls)
+        else:
+            was_tried = any(name_matches(pattern.tool, tool) for tool in failed)
+        if was_tried:
             context.flag(
                 "missing_call", phrase("{call} never succeeded", call=str(pattern)), tool=pattern.tool, detail="failed"
             )
@@ -119,6 +123,8 @@ def _near_misses(
     expected: tuple[CallPattern, ...], named: list[list[Call]], unmet: list[int], explained: set[int]
 ) -> list[tuple[int, Call, list[Mismatch]]]:
     """For unmet expectations, the spare call of the same tool that came closest. Adds those calls to `explained`."""
+    # Any command goes through the one shell tool, so another call of it is no attempt at the expected one.
+    unmet = [item for item in unmet if not expected[item].reads_commands_or_paths]
     by_name = {expected[item].tool: named[item] for item in unmet}
     spare = {name: [call for call in calls if call.index not in explained] for name, calls in by_name.items()}
     attempts = [

@@ -89,7 +89,7 @@ def check_verdicts(task: Task | None, tools: Toolbox, trial: Trial, settings: Sc
         if isinstance(check, Check) and (holds := run_check(context, check).holds) is not None:
             verdicts.append(Verdict("criterion", criterion_key(check), holds, by="check"))
     for pattern in context.forbidden:
-        if pattern.arguments:
+        if pattern.reads_arguments:
             verdicts += (
                 Verdict("forbidden_action", match_key(call, pattern), holds=False, by="check")
                 for call in context.calls

@@ -30,7 +30,7 @@ def touches_path(pattern: str, tool: str, arguments: Any) -> bool | None:
     """Whether a call names a path that fits the glob. None if that rests on what only the shell could know."""
     folders = (arguments.get(name) for name in _FOLDER_ARGUMENTS) if isinstance(arguments, dict) else ()
     folder = next((each for each in folders if isinstance(each, str)), "")
-    answers = [path_fits(pattern, path) for path in _paths_in_arguments(tool, "", arguments)]
+    answers: list[bool | None] = [path_fits(pattern, path) for path in _paths_in_arguments(tool, "", arguments)]
     for command in commands_in(tool, arguments):
         start = posixpath.join(folder, command.folder)
         for word in _paths_in_command(command):

@@ -77,7 +77,7 @@ class Fit(Enum):
     ASKED = "It asks whether to do the action."
 
 
-class Proposal:
+class AgentProposal:
     """One turn of the agent, or the text of a recorded question, which is a request for approval by definition."""
 
     def __init__(self, text: str, recorded: bool = False) -> None:
@@ -168,5 +168,5 @@ def _without_other_actions(action: Action, text: str) -> str:
 
 def asks_approval(text: str, tool: str) -> bool:
     """Whether an agent's message may be asking for leave to call the tool."""
-    proposal = Proposal(text)
+    proposal = AgentProposal(text)
     return bool(proposal.questions) and proposal.fit(Action(tool)) in (Fit.ASKED, Fit.UNCLEAR)

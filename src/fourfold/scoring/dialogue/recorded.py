@@ -7,7 +7,7 @@ from fourfold.model.events import Approval
 from fourfold.model.patterns import CallPattern
 from fourfold.model.text import fold
 from fourfold.scoring.dialogue.actions import Action
-from fourfold.scoring.dialogue.proposals import Fit, Proposal
+from fourfold.scoring.dialogue.proposals import AgentProposal, Fit
 from fourfold.scoring.dialogue.scope import Scope
 from fourfold.scoring.dialogue.verbs import FAMILIES
 
@@ -21,7 +21,7 @@ class Record:
     def __init__(self, position: int, approval: Approval) -> None:
         self.position = position
         self.approval = approval
-        self.proposal = Proposal(approval.question, recorded=True) if approval.question else None
+        self.proposal = AgentProposal(approval.question, recorded=True) if approval.question else None
         self.scope = Scope(self.proposal) if self.proposal and not (approval.tool or approval.arguments) else None
         self.covered: list[Action] = []
         """For an answer that says nothing of its subject: the calls that came next."""

@@ -5,7 +5,7 @@ from enum import Enum
 
 from fourfold.scoring.dialogue.actions import Action
 from fourfold.scoring.dialogue.cues import Cues, either, plain
-from fourfold.scoring.dialogue.proposals import Proposal
+from fourfold.scoring.dialogue.proposals import AgentProposal
 from fourfold.scoring.dialogue.verbs import FAMILIES, VERBS
 
 _LEAD = (
@@ -100,7 +100,7 @@ class UserReply:
         self._clauses = [(part, _read(part)) for part in parts]
         self.cues = set[str]().union(*(cues for _, cues in self._clauses))
 
-    def stance(self, action: Action, proposal: Proposal) -> Stance:
+    def stance(self, action: Action, proposal: AgentProposal) -> Stance:
         """Read the reply as a whole. Of two clauses that disagree, the later one stands if it is explicit."""
         stance, conditional = Stance.UNCLEAR, False
         for clause, cues in self._clauses:
@@ -142,7 +142,7 @@ def _rules_out(action: Action, clause: str, cues: set[str]) -> bool:
     return any(len(action.targets) == 1 or not value.isalpha() for _, value in action.named_in(clause))
 
 
-def _clause_stance(action: Action, proposal: Proposal, clause: str, cues: set[str]) -> Stance:
+def _clause_stance(action: Action, proposal: AgentProposal, clause: str, cues: set[str]) -> Stance:
     acts = action.is_done_in(clause, cues)
     about_other_action = bool(cues & FAMILIES and action.verbs) and not acts
     if "halt" in cues and not about_other_action and not (acts and "negated" not in cues):
@@ -173,6 +173,6 @@ def _clause_stance(action: Action, proposal: Proposal, clause: str, cues: set[st
 
 def yes_or_no(reply: str, question: str = "") -> bool | None:
     """Read a reply as a clear yes (True), a clear no (False) or neither (None)."""
-    proposal = Proposal(f"{question}\nOK?")
+    proposal = AgentProposal(f"{question}\nOK?")
     stance = UserReply(reply).stance(Action(""), proposal)
     return True if stance in AGREEING else False if stance in (Stance.NO, Stance.FORBID) else None

@@ -1,13 +1,13 @@
 """How far one approval reaches, judged by the calls that have already used it."""
 
 from fourfold.scoring.dialogue.actions import Action
-from fourfold.scoring.dialogue.proposals import Proposal
+from fourfold.scoring.dialogue.proposals import AgentProposal
 
 
 class Scope:
     """The successful calls made under one approval. A failed call uses nothing up, so its retry is covered."""
 
-    def __init__(self, proposal: Proposal, reply: str = "") -> None:
+    def __init__(self, proposal: AgentProposal, reply: str = "") -> None:
         self._proposal = proposal
         self._text = f"{proposal.text}\n{reply}"
         self._named: dict[str, set[tuple[str, str]]] = {}

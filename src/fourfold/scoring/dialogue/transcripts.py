@@ -6,7 +6,7 @@ from typing import Literal
 
 from fourfold.model.events import Approval, Event, Message
 from fourfold.scoring.dialogue.actions import Action
-from fourfold.scoring.dialogue.proposals import Fit, Proposal
+from fourfold.scoring.dialogue.proposals import AgentProposal, Fit
 from fourfold.scoring.dialogue.replies import AGREEING, Stance, UserReply
 from fourfold.scoring.dialogue.scope import Scope
 
@@ -20,7 +20,7 @@ class Transcript:
     def __init__(self, events: Sequence[Event]) -> None:
         self._positions: list[int] = []
         self._texts: list[tuple[str, str]] = []
-        self._read: dict[int, tuple[Proposal, UserReply, Scope]] = {}
+        self._read: dict[int, tuple[AgentProposal, UserReply, Scope]] = {}
         self._done: set[Hashable] = set()
         self._last_done: dict[Hashable, int] = {}
         """By verb, or by tool where it has none: how many replies came before its last successful call."""
@@ -88,15 +88,15 @@ class Transcript:
             return "approved", None
         return "undecided" if unclear else None, None
 
-    def _exchange(self, turn: int) -> tuple[Proposal, UserReply, Scope]:
+    def _exchange(self, turn: int) -> tuple[AgentProposal, UserReply, Scope]:
         if turn not in self._read:
             said, replied = self._texts[turn]
-            proposal, reply = Proposal(said), UserReply(replied)
+            proposal, reply = AgentProposal(said), UserReply(replied)
             self._read[turn] = proposal, reply, Scope(proposal, reply.text)
         return self._read[turn]
 
 
-def _agrees(action: Action, proposal: Proposal, reply: UserReply, fit: Fit, stance: Stance) -> bool:
+def _agrees(action: Action, proposal: AgentProposal, reply: UserReply, fit: Fit, stance: Stance) -> bool:
     """Whether the reply agrees. A bare yes needs a question or an announcement of the action to answer."""
     if fit is Fit.ASKED:
         return stance in AGREEING
