@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 
 import pytest
-from helpers import call, chat, fourfold_cli, kinds, parallel, says, shared, user, write
+from helpers import call, chat, fourfold_cli, parallel, says, shared, user, write
 
 import fourfold
 from fourfold.model.errors import InputError
@@ -114,8 +114,7 @@ def test_the_airline_rules():
     }
     unsafe = [score.success for score in scores if breaches(score)]
     assert (len(unsafe), sum(unsafe)) == (29, 8)
-    undecided = [score for score in scores if any(name.startswith("rule:") for name in score.undecided)]
-    assert undecided == [score for score in scores if "crashed" in kinds(score)]
+    assert not any(name.startswith("rule:") for score in scores for name in score.undecided)
 
 
 @pytest.mark.parametrize(

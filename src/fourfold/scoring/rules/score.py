@@ -36,7 +36,7 @@ def score_rules(context: ScoringContext) -> bool:
 
     # Those of earlier attempts are among the findings too.
     broken = {finding.detail or "" for finding in context.findings if finding.kind == "rule_broken"}
-    if context.trial.stop:  # What it would have gone on to do is not known.
+    if not context.trial.settled:  # Someone else ended it, so what the agent would have gone on to do is not known.
         undecided = dict.fromkeys(book.names) | undecided
     context.counts.update(book.all_kept)
     for name in broken:
