@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from fourfold.analysis.diagnosis import CauseTally
 from fourfold.analysis.report import Report
 from fourfold.analysis.scorecard import Scorecard
 from fourfold.analysis.task_results import TaskResult, TaskResults
@@ -57,10 +58,12 @@ def report(
     scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics, rules=rules)
     options, by_task = ScorecardOptions(scorer.project, require, by), TaskResults()
     with output_file(output, inputs) as file, use_language(lang or current_language()):
-        results = read_comparable_run(source, scorer, options.fields, by_task.add)
+        causes = CauseTally()
+        on_diagnosis = causes.add if suffix == ".md" else None
+        results = read_comparable_run(source, scorer, options.fields, by_task.add, on_diagnosis=on_diagnosis)
         card = results.scorecard(options)
         if against is not None:
             card.comparison = results.compared_with(read_base(against, scorer, beside=results))
         by_task.update({task: TaskResult() for task in card.tasks_without_trials})
-        file.write(WRITERS[suffix](Report(results.totals.name, card, by_task)).encode())
+        file.write(WRITERS[suffix](Report(results.totals.name, card, by_task, causes.finish().proposals)).encode())
     return card

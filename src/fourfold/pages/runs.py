@@ -152,6 +152,7 @@ def _shown_trial(workspace: Workspace, run: CachedRun, task: str | None, number:
     scorer = run.scorer
     scored = scorer.score(found)
     trial, issue = scorer.redacted_trial(scored), scorer.main_issue(scored)
+    diagnosed = run.trials[task, number].diagnosis.main_issue
     events = enumerate(trial.events)
     succeeded = scorer.scoring.with_tools(scored.toolbox).succeeded
     failed = {place for place, event in events if type(event) is ToolCall and succeeded(event) is False}
@@ -161,6 +162,7 @@ def _shown_trial(workspace: Workspace, run: CachedRun, task: str | None, number:
         "score": scored.score,
         "others": others,
         "main_issue": trial.main_issue or (issue and str(issue)),
+        "issue_step": None if trial.main_issue or diagnosed is None else diagnosed.step,
         "timeline": timeline(trial, scored.score.findings, failed, unexpected_positions(trial, scored.score)),
         "verdicts": [verdict for verdict in Verdicts(trial.verdicts) if verdict.by != "check"],
     }

@@ -22,6 +22,7 @@ from fourfold.results.source import Source
 
 if TYPE_CHECKING:
     from fourfold.analysis.comparison.result import Comparison
+    from fourfold.analysis.diagnosis import TrialDiagnosis
     from fourfold.store.runs import StoredRun
 
 Require = str | Iterable[str]
@@ -157,23 +158,28 @@ def read_comparable_run(
     fields: Iterable[str] = (),
     on_trial: Callable[[TrialScore, Phrase | None], object] | None = None,
     beside: RunResults | None = None,
+    on_diagnosis: Callable[["TrialDiagnosis"], object] | None = None,
 ) -> RunResults:
     """Add up one run, with what a comparison needs to know of its tasks and tools.
 
-    `on_trial` is given each trial's score and main issue. `beside` is a run that is in memory already.
+    `on_trial` is given each trial's score and main issue, and `on_diagnosis` its diagnosis. `beside` is a run that is
+    in memory already.
     """
 
-    def extract(scored: Scored) -> tuple[TrialSetup, Phrase | None]:
-        return trial_setup(scored), scorer.main_issue(scored) if on_trial else None
+    def extract(scored: Scored) -> "tuple[TrialSetup, Phrase | None, TrialDiagnosis | None]":
+        main_issue = scorer.main_issue(scored) if on_trial else None
+        return trial_setup(scored), main_issue, scorer.diagnose(scored) if on_diagnosis else None
 
     reader = TrialReader(source, scorer)
     totals = RunTotals(reader.name, None, fields)
     may_fork = beside is None or len(beside.totals.fingerprints) <= _TOO_MANY_TASKS_TO_FORK
-    for score, (setup, main_issue) in reader.scores(extract, may_fork):
+    for score, (setup, main_issue, diagnosis) in reader.scores(extract, may_fork):
         totals.run_id = score.run_id
         totals.add_with_setup(score, setup)
         if on_trial:
             on_trial(score, main_issue)
+        if on_diagnosis and diagnosis:
+            on_diagnosis(diagnosis.numbered(score))
     return RunResults(totals, scorer, reader.stored(totals.run_id))
 
 

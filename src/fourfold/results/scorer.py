@@ -273,7 +273,7 @@ class Scorer:
             self._last_redactor = (trial, self.redactor.for_value(structs.replace(trial, tools=())))
         return self._last_redactor[1]
 
-    def diagnose(self, scored: Scored) -> "TrialDiagnosis":
+    def diagnose(self, scored: Scored, suggests_rules: bool = True) -> "TrialDiagnosis":
         """Find what went wrong in a trial. No secret is quoted."""
         from fourfold.analysis.diagnosis import diagnose_trial
 
@@ -282,15 +282,18 @@ class Scorer:
             return diagnose_trial(
                 scored.trial, scored.toolbox, structs.replace(scored.score, findings=()), self.scoring
             )
-        is_quoted = scored.score.clean_success is not True or scored.score.findings
+        has_comments = scored.trial.main_issue or scored.trial.verdicts
+        is_quoted = scored.score.clean_success is not True or scored.score.findings or has_comments
         trial = self.redacted_trial(scored) if is_quoted and self._redactor_for(scored.trial) else scored.trial
-        return diagnose_trial(trial, scored.toolbox, scored.score, self.scoring)
+        return diagnose_trial(trial, scored.toolbox, scored.score, self.scoring, suggests_rules)
 
     def main_issue(self, scored: Scored) -> Phrase | None:
         """What most of all kept a trial from being a clean success."""
         if scored.trial.baseline:
             return next((finding.message for finding in scored.score.findings), None)
-        issue = self.diagnose(scored).main_issue if scored.score.clean_success is False else None
+        if scored.score.clean_success is not False:
+            return None
+        issue = self.diagnose(scored, suggests_rules=False).main_issue
         return issue.message if issue else None
 
     def record(self, scored: Scored) -> dict[str, Any]:

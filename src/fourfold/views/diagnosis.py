@@ -1,6 +1,6 @@
 """A diagnosis in a terminal: the first few causes in full, and a line for each of the next."""
 
-from fourfold.analysis.diagnosis import Cause, Diagnosis, Proposal
+from fourfold.analysis.diagnosis import Cause, Diagnosis, Proposal, SuggestedRule
 from fourfold.analysis.diagnosis.advice import LEVERS
 from fourfold.model.language import tr
 from fourfold.views import diagnosis_text as text
@@ -30,6 +30,14 @@ def diagnosis_page(diagnosis: Diagnosis, origin: Origin, full: bool = False) -> 
     _section(page, tr("Safety comes first"), safety, len(safety) if full else _SAFETY_IN_FULL)
     title = tr("What to fix, by how much more often failures show it") if diagnosis.failed_trials else tr("What to fix")
     _section(page, title, others, len(others) if full else _OTHERS_IN_FULL)
+    if rules := text.further_rules(diagnosis):
+        page.heading(tr("Other rules that this run suggests"))
+    for rule in rules if full else rules[:1]:
+        page.paragraph(rule.advice, "  -  ")
+        _rule(page, rule)
+        page.gap()
+    if len(rules) > 1 and not full:
+        page.line((" " * 5 + tr("{n:,} more with --full", n=len(rules) - 1), "dim"))
     if diagnosis.unrelated:
         page.heading(tr("No more common in failures than in successes"))
         commonest = sorted(diagnosis.unrelated, key=lambda cause: -cause.trials)
@@ -57,7 +65,17 @@ def _proposals(page: Page, proposals: list[Proposal]) -> None:
     for number, proposal in enumerate(proposals, 1):
         page.paragraph(proposal.change, f"{number:>3}. ", "bold cyan")
         page.paragraph(proposal.reason, " " * 5)
+        if proposal.rule:
+            _rule(page, proposal.rule)
         page.gap()
+
+
+def _rule(page: Page, rule: SuggestedRule) -> None:
+    page.paragraph(rule.effect, " " * 5)
+    page.gap()
+    # Neither indented nor wrapped, so that it can be pasted as it stands.
+    for line in rule.yaml.splitlines():
+        page.line((line, "cyan"))
 
 
 def _section(page: Page, title: str, causes: list[tuple[int, Cause]], in_full: int) -> None:

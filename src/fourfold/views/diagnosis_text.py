@@ -1,6 +1,6 @@
 """A diagnosis as sentences, for any view."""
 
-from fourfold.analysis.diagnosis import Cause, Diagnosis, Example
+from fourfold.analysis.diagnosis import Cause, Diagnosis, Example, SuggestedRule
 from fourfold.analysis.diagnosis.advice import LEVERS
 from fourfold.model.language import current_language, tr
 from fourfold.views.figures import listed, percent
@@ -51,6 +51,13 @@ def cause_title(cause: Cause) -> str:
     if (n := cause.over_budget_trials) and not cause.safety:
         title = tr("{cause}, in {n:,} [success|successes] over budget", cause=title, n=n)
     return title
+
+
+def further_rules(diagnosis: Diagnosis) -> list[SuggestedRule]:
+    """The suggested rules that no proposal holds."""
+    proposed = {proposal.rule.name for proposal in diagnosis.proposals if proposal.rule}
+    suggested = [*(cause.rule for cause in diagnosis.causes if cause.rule), *diagnosis.rules]
+    return list({rule.name: rule for rule in suggested if rule.name not in proposed}.values())
 
 
 def rate_text(rate: float | None) -> str:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from textwrap import indent
 
 from fourfold.analysis.comparison.result import Comparison
+from fourfold.analysis.diagnosis import Proposal
 from fourfold.analysis.report import Report
 from fourfold.analysis.scorecard import Scorecard
 from fourfold.model.credentials import redact_text
@@ -61,11 +63,24 @@ def markdown_report(report: Report) -> str:
         blocks.append(_escaped(unfinished(card)))
     if card.comparison:
         blocks += _comparison(card.comparison)
+    blocks += _proposals(report.proposals)
     if card.gates:
         rows = ((status_word(gate.passed), gate.requirement.text, gate_text(gate)) for gate in card.gates)
         blocks += [_heading(gates_title(card.gates)), _table((tr("Result"), tr("Requirement"), tr("Value")), rows)]
     blocks += [*_scorecard(card), *_tasks(report)]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _proposals(proposals: list[Proposal]) -> Iterator[str]:
+    if proposals:
+        yield _heading(tr("Proposals"))
+    for proposal in proposals:
+        yield _bullets([proposal.change])
+        yield f"  {_escaped(proposal.reason)}"
+        if proposal.rule:
+            yield f"  {_escaped(proposal.rule.effect)}"
+            # An indented block has no fence that a tool's name could close.
+            yield indent(redact_text(proposal.rule.yaml).rstrip(), " " * 6)
 
 
 def _comparison(comparison: Comparison) -> Iterator[str]:

@@ -5,7 +5,18 @@
 
 from fourfold.analysis.diagnosis.result import Cause, Diagnosis, Example, Proposal
 from fourfold.analysis.diagnosis.signals import Signal, TrialDiagnosis
+from fourfold.analysis.diagnosis.suggested_rule import SuggestedRule
 from fourfold.analysis.diagnosis.tally import CauseTally
 from fourfold.analysis.diagnosis.trial import diagnose_trial
 
-__all__ = ["Cause", "CauseTally", "Diagnosis", "Example", "Proposal", "Signal", "TrialDiagnosis", "diagnose_trial"]
+__all__ = [
+    "Cause",
+    "CauseTally",
+    "Diagnosis",
+    "Example",
+    "Proposal",
+    "Signal",
+    "SuggestedRule",
+    "TrialDiagnosis",
+    "diagnose_trial",
+]

@@ -21,13 +21,18 @@ _WRONG_STATE = re.compile(
 )
 
 
-def object_argument(arguments: Any) -> str | None:
+def is_identifier(name: str) -> bool:
+    """Whether an argument is named as one that identifies something."""
+    return bool(_IDENTIFIER.search(name))
+
+
+def _object_argument(arguments: Any) -> str | None:
     """The argument that names what a call acts on: the first that is named as an identifier, or else the only one."""
     if not isinstance(arguments, dict):
         return None
     names = [name for name, value in arguments.items() if type(value) in (str, int)]
     only = names[0] if len(names) == len(arguments) == 1 else None
-    return next((name for name in names if _IDENTIFIER.search(name)), only)
+    return next((name for name in names if is_identifier(name)), only)
 
 
 def with_blocking_actions(evidence: Evidence, signals: list[Signal]) -> list[Signal]:
@@ -80,7 +85,7 @@ def _blockers_of_untried(evidence: Evidence) -> Iterator[tuple[Call, str]]:
 
 def _actions_on(evidence: Evidence, arguments: Any) -> list[Call]:
     """The actions that worked on the object that these arguments name."""
-    name = object_argument(arguments)
+    name = _object_argument(arguments)
     return [
         call
         for call in (evidence.worked if name else ())

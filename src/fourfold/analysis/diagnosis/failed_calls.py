@@ -53,21 +53,25 @@ def _never_recovered(evidence: Evidence, call: Call) -> bool:
         was_right = any(pattern.accepts(call.event.arguments) for pattern in needed)
         if _went_on(evidence, call) or (not was_right and _took_another_route(evidence, call)):
             return False
-    if any(pattern.reads_arguments and pattern.accepts(call.event.arguments) for pattern in needed):
-        return True
+    accepting = [pattern for pattern in needed if pattern.reads_arguments and pattern.accepts(call.event.arguments)]
     if (later := evidence.last_worked.get(call.tool)) and later.event.step > call.event.step:
-        return False
+        # A pattern that leaves arguments free does not show that the rejected call was right.
+        went_wrong = later.index in evidence.calls_with("wrong_arguments")
+        return any(pattern.exact or not went_wrong for pattern in accepting)
+    if accepting:
+        return True
     got_past = _took_another_route(evidence, call) or (evidence.has_reference and _went_on(evidence, call))
     return bool(needed) or (evidence.errors_matter and not got_past)
 
 
 def _took_another_route(evidence: Evidence, call: Call) -> bool:
-    """Whether a later call of a tool of the same sort, look-up or action, gave a result."""
+    """Whether a later call of a tool of the same sort, look-up or action, gave a result, and no person took over."""
     roles = {evidence.role(call.tool), "unclear"}
     if roles == {"unclear"}:
         roles |= {"look_up", "change"}
     later = (other for other in evidence.last_worked.values() if other.event.step > call.event.step)
-    return any(evidence.role(other.tool) in roles and other.event.result != "" for other in later)
+    handed_over = any(evidence.role(tool) == "handoff" for tool in evidence.last_worked)
+    return not handed_over and any(evidence.role(other.tool) in roles and other.event.result != "" for other in later)
 
 
 def _went_on(evidence: Evidence, call: Call) -> bool:

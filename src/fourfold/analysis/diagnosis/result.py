@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from fourfold.analysis.diagnosis.advice import LEVERS, Blame, Lever, advice_for, lever_for, title_for
+from fourfold.analysis.diagnosis.suggested_rule import SuggestedRule
 from fourfold.model.language import Phrase, tr
 
 
@@ -52,6 +53,8 @@ class Cause(Struct, frozen=True, kw_only=True):
     low_rated_trials: int = 0
     may_take_effect: bool = False
     """Its tool changes something, or may, so a call that reported an error could still have had its effect."""
+    rule: SuggestedRule | None = None
+    """A rule that would have stopped at least half of its trials."""
 
     @property
     def lever(self) -> Lever:
@@ -67,26 +70,38 @@ class Cause(Struct, frozen=True, kw_only=True):
 
     def to_dict(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in ("kind", "lever", "title", "advice", *self.__struct_fields__)}
-        return fields | {"examples": [example.to_dict() for example in self.examples]}
+        examples = [example.to_dict() for example in self.examples]
+        return fields | {"examples": examples, "rule": self.rule and self.rule.to_dict()}
 
 
 class Proposal(Struct, frozen=True):
-    """A change to make, and the cause that it should remove."""
+    """A change to make. It removes a cause, or comes from a rule that tells failures from successes, or both."""
 
-    cause: Cause
+    cause: Cause | None
+    rule: SuggestedRule | None
+
+    @property
+    def _adviser(self) -> Cause | SuggestedRule:
+        """A rule says more exactly what to change, except where the cause's advice already says what the rule does."""
+        is_said = self.cause and self.cause.kind in ("repeated_action", "premature_action")
+        adviser = self.cause if is_said else self.rule or self.cause
+        assert adviser is not None
+        return adviser
 
     @property
     def lever(self) -> Lever:
-        return self.cause.lever
+        return self._adviser.lever
 
     @property
     def change(self) -> str:
-        return tr("Change the {lever}: {advice}", lever=LEVERS[self.lever], advice=self.cause.advice)
+        return tr("Change the {lever}: {advice}", lever=LEVERS[self.lever], advice=self._adviser.advice)
 
     @property
     def reason(self) -> str:
         """The cause, and how many trials show it."""
         cause = self.cause
+        if cause is None:
+            return tr("Successful trials nearly always do so, and failed ones often do not.")
         title = tr("{finding} (inferred)", finding=cause.title) if cause.inferred else cause.title
         seen = tr("{n:,} [trial|trials]", n=cause.trials)
         if cause.failed_trials:
@@ -96,16 +111,12 @@ class Proposal(Struct, frozen=True):
         return tr("{cause}. Seen in {trials}.", cause=title.rstrip(".。"), trials=seen)
 
     def to_dict(self) -> dict[str, Any]:
-        cause = self.cause
         return {
             "lever": self.lever,
             "change": self.change,
             "reason": self.reason,
-            "kind": cause.kind,
-            "tool": cause.tool,
-            "trials": cause.trials,
-            "failed_trials": cause.failed_trials,
-            "example": cause.examples[0].to_dict(),
+            "rule": self.rule and self.rule.to_dict(),
+            "cause": self.cause and self.cause.to_dict(),
         }
 
 
@@ -126,6 +137,8 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
     """Safety first, then by how much more often they occur in failures than in successes."""
     unrelated: list[Cause]
     """Seen, but no more often in failures than in successes."""
+    rules: list[SuggestedRule]
+    """Rules that the run's failures break and its successes keep."""
     unexplained_failures: int
     unexplained_examples: list[Example]
     flagged_successes: int
@@ -143,5 +156,5 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
 
     def to_dict(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in (*self.__struct_fields__, "explained_failures")}
-        nested = ("proposals", "causes", "unrelated", "unexplained_examples")
+        nested = ("proposals", "causes", "unrelated", "rules", "unexplained_examples")
         return fields | {name: [item.to_dict() for item in fields[name]] for name in nested}

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct, structs
 
 from fourfold.analysis.diagnosis.advice import Blame, Lever, lever_for
+from fourfold.analysis.diagnosis.candidate_rules import NO_RULE_EVIDENCE, RuleEvidence
 from fourfold.model.language import Phrase
 from fourfold.model.score import TrialScore
 
@@ -72,6 +73,7 @@ class TrialDiagnosis(Struct, frozen=True, array_like=True, gc=False):
     low_rated: bool = False
     actions: tuple[str, ...] = ()
     """Of the tools that its signals name, those that change something or may."""
+    rules: RuleEvidence = NO_RULE_EVIDENCE
 
     def numbered(self, score: TrialScore) -> "TrialDiagnosis":
         """A copy with its score's trial number. A record without a number gets one only after it is read."""

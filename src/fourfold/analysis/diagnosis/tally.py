@@ -7,10 +7,13 @@ from itertools import accumulate
 from math import floor, inf, log2
 from typing import NamedTuple
 
+from msgspec import structs
+
 from fourfold.analysis.diagnosis.advice import CAUSES, Blame, Lever
 from fourfold.analysis.diagnosis.proposals import choose_proposals
 from fourfold.analysis.diagnosis.result import Cause, Diagnosis, Example
 from fourfold.analysis.diagnosis.reviews import same_comments
+from fourfold.analysis.diagnosis.rule_tally import RuleTally
 from fourfold.analysis.diagnosis.signals import Key, Outcome, Signal, TrialDiagnosis, explaining
 from fourfold.model.language import phrase
 
@@ -33,6 +36,8 @@ _GroupKey = tuple[Key, frozenset[Key], bool]
 _UNEXPLAINED = Signal("unexplained", phrase("No rule explains this failure"))
 
 _EXAMPLES = 3
+_CAUSES_WITH_RULES = 40
+"""A rule is looked for only for this many causes, from the top."""
 
 _Rank = tuple[bool, bool, bool, int, str, int]
 
@@ -135,6 +140,7 @@ class CauseTally:
         self._failures: dict[frozenset[Key], SignalGroup] = defaultdict(SignalGroup)
         self._flagged_successes = 0
         self._usual_costs: Counter[int] = Counter()
+        self._rules = RuleTally()
 
     def add(self, trial: TrialDiagnosis) -> None:
         self._count(trial, 1)
@@ -150,6 +156,7 @@ class CauseTally:
         """Whether a size limit is reached. From then on, where a signal is counted depends on the trials before it."""
         return (
             len(self._keys) >= _MAX_CAUSES
+            or self._rules.is_full
             or len(self._contexts) >= _MAX_COMBINATIONS
             or len(self._groups) >= _MAX_GROUPS
             or max(self._subjects.values(), default=0) >= _MAX_SUBJECTS
@@ -157,6 +164,7 @@ class CauseTally:
 
     def _count(self, trial: TrialDiagnosis, by: int) -> bool:
         self._run_id, exact = trial.run_id, True
+        self._rules.count(trial, by)
         self._outcomes[trial.outcome] += by
         self._unclean += by * (trial.success is not False and trial.clean_success is False)
         counts = self._by_task.setdefault(trial.task_id, [0, 0])
@@ -246,8 +254,14 @@ class CauseTally:
             got_past = seen[key].outcomes.total() - group.outcomes.total()
             (causes if self._is_cause(key[0], group) else unrelated).append(self._cause(key, group, always, got_past))
         tasks = sorted(self._by_task.items(), key=lambda item: (len(item[0]), item[0]))
+        for place, cause in enumerate(causes[:_CAUSES_WITH_RULES]):
+            causes[place] = structs.replace(cause, rule=self._rules.preventing(cause))
+        # Where the user's own rule on a tool is being broken, another would say the same again.
+        ruled = {cause.tool for cause in causes if cause.kind == "rule_broken"}
+        rules = [rule for rule in self._rules.telling() if rule.candidate.tool not in ruled]
         return Diagnosis(
-            proposals=choose_proposals(causes),
+            proposals=choose_proposals(causes, rules),
+            rules=rules,
             run_id=self._run_id,
             trials=self._outcomes.total(),
             tasks=len(tasks),

@@ -5,6 +5,7 @@ from math import inf
 
 from fourfold.analysis.diagnosis.advice import CAUSES
 from fourfold.analysis.diagnosis.blocked_calls import with_blocking_actions
+from fourfold.analysis.diagnosis.candidate_rules import NO_RULE_EVIDENCE, rule_evidence
 from fourfold.analysis.diagnosis.departures import (
     giving_up_signals,
     omission_signals,
@@ -34,11 +35,16 @@ _LARGE_CONTEXT_TOKENS = 8000
 
 
 def diagnose_trial(
-    trial: Trial, toolbox: Toolbox, score: TrialScore, settings: ScoringSettings = _DEFAULT_SETTINGS
+    trial: Trial,
+    toolbox: Toolbox,
+    score: TrialScore,
+    settings: ScoringSettings = _DEFAULT_SETTINGS,
+    suggests_rules: bool = True,
 ) -> TrialDiagnosis:
     """Find a trial's signals, main issue and first wrong step.
 
-    `trial` carries the task that it was scored with, and `settings` are those that scored it.
+    `trial` carries the task that it was scored with, and `settings` are those that scored it. With `suggests_rules`, it
+    also gathers what a whole run needs in order to suggest rules.
     """
     evidence = Evidence(trial, toolbox, score, settings)
     # Each group of rules may put what it finds down to the groups before it.
@@ -70,6 +76,7 @@ def diagnose_trial(
         score.value("average_cost_usd"),
         any(signal.kind == "low_rating" for signal in signals),
         tuple(dict.fromkeys(signal.tool for signal in signals if signal.tool and evidence.acts(signal.tool))),
+        rule_evidence(evidence, settings) if suggests_rules else NO_RULE_EVIDENCE,
     )
 
 
@@ -120,7 +127,7 @@ def _safety(evidence: Evidence) -> Iterator[Signal]:
             subject = generalise(error_text(finding.detail, None), None)[0]
         elif kind == "forbidden_action":
             subject = None if finding.tool else finding.detail
-        elif kind == "no_rollback" or finding.detail == "declined":
+        elif kind in ("no_rollback", "rule_broken") or finding.detail == "declined":
             subject = finding.detail
         if kind == "no_rollback" or (step is None and kind in ("under_refusal", "credential_leak")):
             step = evidence.last_step
