@@ -17,10 +17,13 @@ _LOOKS = re.compile(
 _CHANGES = re.compile(
     "create|add|insert|update|edit|modify|change|set|write|save|delete|remove|drop|cancel|send|post|publish|submit"
     "|book|reserve|pay|charge|refund|transfer|move|rename|enable|disable|suspend|resume|deploy|upload|grant|revoke"
+    "|return|exchange|replace|approve|reject|assign|upgrade|downgrade|reschedule"
 )
 # A Japanese name ends in its verb.
 _LOOKS_JA = re.compile("(検索|取得|参照|照会|一覧|確認|閲覧|計算|読込|読み込み)(する)?$")
-_CHANGES_JA = re.compile("(作成|追加|登録|更新|変更|保存|削除|取消|キャンセル|送信|予約|返金|送金|移動)(する)?$")
+_CHANGES_JA = re.compile(
+    "(作成|追加|登録|更新|変更|保存|削除|取消|キャンセル|送信|予約|返金|送金|移動|返品|交換)(する)?$"
+)
 
 
 def role_of(tool: str, toolbox: Toolbox) -> Role:

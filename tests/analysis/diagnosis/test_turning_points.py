@@ -109,3 +109,8 @@ def test_a_failing_test_run_is_not_a_broken_tool(summary):
     trial = diagnosed(failing, call("bash", "a.py", command="ls"))
     assert (trial.main_issue.kind, trial.main_issue.blame) == ("failing_tests", "agent")
     assert diagnosed(failing, call("bash", "4 passed in 0.1s", command="pytest")).main_issue is None
+
+
+@pytest.mark.parametrize("tool", ["return_items", "exchange_items", "approve_claim", "商品を返品する"])
+def test_an_action_that_is_not_expected_is_known_by_its_verb(tool):
+    assert blamed(call("get_order"), call(tool), says("That is all."), expected_calls=[]) == ("unexpected_action", 2)

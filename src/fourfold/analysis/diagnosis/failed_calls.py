@@ -106,7 +106,8 @@ def _invented(evidence: Evidence) -> Iterator[tuple[int, Signal]]:
         if call.ok is False:
             explains = _never_recovered(evidence, call)
         else:
-            explains = evidence.acts(call.tool) and (call.index in wrong or evidence.errors_matter)
+            may_be_wrong = evidence.errors_matter and evidence.task.expected_calls is None
+            explains = evidence.acts(call.tool) and (call.index in wrong or may_be_wrong)
         signal = Signal(finding.kind, finding.message, finding.step, call.tool, argument, explains)
         yield call.index, structs.replace(signal, inferred=True, argument=argument)
 
