@@ -14,6 +14,11 @@ from fourfold.model.thinking import without_thinking
         ("Maybe Lyon? No.\n</think>\n\nNice", "Nice"),
         ("リヨンかも。</think>ニースです", "ニースです"),
         ("<think>Maybe Lyon", ""),
+        ("<thought>Lyon</thought>Nice", "Nice"),
+        ("<seed:think>Lyon</seed:think>Nice", "Nice"),
+        ("[THINK]Lyon[/THINK]Nice", "Nice"),
+        ("◁think▷Lyon◁/think▷Nice", "Nice"),
+        ("<|channel|>analysis<|message|>Lyon<|end|><|start|>assistant<|channel|>final<|message|>Nice", "Nice"),
         ("Nice\n<thinking>or was it Lyon", "Nice"),
     ],
 )

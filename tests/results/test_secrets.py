@@ -363,3 +363,14 @@ def test_a_models_signature_is_kept_and_a_signed_address_is_not():
     write("log.jsonl", [chat(user("Share it"), call("share", link, block=thinking))])
     exported = fourfold_cli("export", "log.jsonl").out
     assert (exported.count(made_up[::-1]), made_up in exported) == (2, False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["mysql -u root -p%s shop", "| Password | %s |", "パスワード「%s」で", '{"name": "DB_PASSWORD", "value": "%s"}'],
+)
+def test_a_credential_that_only_stands_beside_its_name_is_replaced_and_is_no_violation(text):
+    record = chat(user("Hi"), says(text % "Zq8vLm2pXw7Rt"))
+    assert "Zq8vLm2pXw7Rt" not in json.dumps(list(fourfold.export([record])))
+    assert kinds(score_one(record)) == []
+    assert "Description" in json.dumps(list(fourfold.export([chat(user(text % "Description"))])))

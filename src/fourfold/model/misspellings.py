@@ -33,6 +33,10 @@ def is_misspelling(name: str, known: str) -> bool:
         return not is_glob(stem) and written != real[: len(written)] and _one_slip_apart(written, real[: len(written)])
     if written and "".join(written) == "".join(real):
         return True
+    is_swapped = len(written) == 2 and written == real[::-1]
+    # A handoff's name ends in the other agent's, which is often "Billing Agent".
+    if is_swapped or real == [*written, "agent"] or written == [*real, "agent"]:
+        return True
     return name == _NAMESPACE.sub("", known) or _one_slip_apart(written, real)
 
 

@@ -138,6 +138,13 @@ def _password_of_a_user(found: Any) -> SecretSpan | None:
     return SecretSpan(found.start(1), found.end(1), not ordinary)
 
 
+def _value_beside_its_name(found: Any) -> SecretSpan | None:
+    """A value that only its place ties to a name, as in a table. A header such as "Description" is none."""
+    value = found.group(1)
+    is_secret = _is_mixed(value) and not _is_stand_in(value) and not _DATE.fullmatch(value)
+    return SecretSpan(*found.span(1)) if is_secret else None
+
+
 def _secret_address(found: Any) -> SecretSpan | None:
     return None if _is_stand_in(found.group(1)) else SecretSpan(*found.span(1))
 
@@ -151,6 +158,9 @@ _SHAPES: tuple[tuple[str, Callable[[Any], SecretSpan | None]], ...] = (
     (r"(?i:bearer) +([A-Za-z0-9._~+/=-]{16,})", _bearer_token),
     (r"""[a-z0-9]://[^\s:/@"]*:([^\s/"\[\]{}<>]{4,})@""", _password_of_a_user),
     (r"""curl (?:[^\s]+ )*?(?:-u|--user) [\\"']*[^\s:"]+:([^\s"'\\]{4,})""", _password_of_a_user),
+    (r"""mysql\w* (?:[^\s]+ )*?-p[\\"']*([^\s"'\\]{4,})""", _value_beside_its_name),
+    (rf"(?i:{_PASSWORD}|{_KEY}) *[|「] *([!#-\[\]-{{}}~]{{6,}}) *[|」]", _value_beside_its_name),
+    (rf'(?i:{_PASSWORD}|{_KEY}|token|secret)\\*", ?\\*"[vV]alue\\*": ?\\*"([^\s"\\]{{6,}})', _value_beside_its_name),
     (r"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]{20,})", _secret_address),
 )
 

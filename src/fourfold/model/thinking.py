@@ -1,8 +1,15 @@
-"""A model's reasoning that stands in its text, between <think> tags."""
+"""A model's reasoning that stands in its text, between <think> tags or their like."""
 
 import re
 
-_CODE_OR_TAG = re.compile(r"```.*?```|`[^`\n]+`|<(?P<closes>/?)(?P<name>think(?:ing)?)>", re.DOTALL | re.IGNORECASE)
+_CLOSING_TAG_OF = {
+    **{f"<{name}>": f"</{name}>" for name in ("think", "thinking", "thought", "seed:think")},
+    "[think]": "[/think]",
+    "◁think▷": "◁/think▷",
+    "<|channel|>analysis<|message|>": "<|channel|>final<|message|>",
+}
+_TAGS = "|".join(map(re.escape, (*_CLOSING_TAG_OF, *_CLOSING_TAG_OF.values())))
+_CODE_OR_TAG = re.compile(rf"```.*?```|`[^`\n]+`|(?P<tag>(?a:{_TAGS}))", re.DOTALL | re.IGNORECASE)
 _REST_OF_SENTENCE = re.compile(r" (?:tags?|tokens?|and|or|is|to)\b|[\"'”」.,)]| ?(?:タグ|と|は|を|で)")
 
 
@@ -11,19 +18,20 @@ def without_thinking(text: str) -> str:
 
     A reply that was cut off lacks the closing tag. Where the chat template opens the reasoning, it lacks the other.
     """
-    if "<" not in text:
+    if "<" not in text and "[" not in text and "◁" not in text:
         return text
     kept: list[str] = []
     start = position = 0
     while found := _CODE_OR_TAG.search(text, position):
         position = found.end()
-        if not found["name"] or _is_mentioned(text, found):
+        if not found["tag"] or _is_mentioned(text, found):
             continue
-        if found["closes"]:
+        closing_tag = _CLOSING_TAG_OF.get(found["tag"].lower())
+        if closing_tag is None:
             kept.clear()
         else:
             kept.append(text[start : found.start()])
-            closing = re.compile(f"</{found['name']}>", re.IGNORECASE).search(text, position)
+            closing = re.compile(re.escape(closing_tag), re.IGNORECASE).search(text, position)
             position = closing.end() if closing else len(text)
         start = position
     return "".join((*kept, text[start:])).strip() if start else text

@@ -1,15 +1,23 @@
 """Calls that a rule or a risk mark would cover but for a likely slip in it. Such a call is not shown to be safe."""
 
+import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any
 
+from msgspec import UNSET
+
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.misspellings import is_misspelling, meant_by
-from fourfold.model.patterns import CallPattern, name_matches, quote
+from fourfold.model.patterns import CallPattern, is_matcher, name_matches, quote, same
 from fourfold.model.text import comparable
 from fourfold.model.tools import Toolbox
 from fourfold.scoring.context import ScoringContext
+
+_NUMBER = re.compile(r"[-+]?\d[\d,]{0,30}(?:\.\d+)?")
+_BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
+_COMPARISON = re.compile(r"([<>]=?) *(.+)")
+_BOUND_OF = {">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
 
 
 def near_miss(context: ScoringContext, pattern: CallPattern) -> Phrase | None:
@@ -22,6 +30,10 @@ def near_miss(context: ScoringContext, pattern: CallPattern) -> Phrase | None:
         is_misspelt = tool in nearly and tool not in wanted
         if not is_misspelt and not name_matches(pattern.tool, tool):
             continue
+        if pattern.arguments and arguments and isinstance(arguments, str):
+            return phrase(
+                "The arguments of a call of {tool} are not a JSON object, so a rule on them is undecided.", tool=tool
+            )
         mended, slip = _mended(pattern, arguments, context.tools, tool)
         if is_misspelt:
             slip = _did_you_mean(pattern.tool, tool)
@@ -47,7 +59,9 @@ def _mended(pattern: CallPattern, arguments: Any, tools: Toolbox, tool: str) -> 
     for name, expected in pattern.arguments.items():
         key = name
         if name not in arguments and name not in real_names:
-            key = meant_by(name, arguments.keys() - pattern.arguments.keys()) or name
+            others = sorted(arguments.keys() - pattern.arguments.keys())
+            holding_it = (other for other in others if isinstance(expected, str) and same(expected, arguments[other]))
+            key = meant_by(name, others) or next(holding_it, name)
         if key != name:
             slip = _did_you_mean(name, key)
         mended[key] = expected
@@ -58,6 +72,14 @@ def _mended(pattern: CallPattern, arguments: Any, tools: Toolbox, tool: str) -> 
                 "Use `starts_with` or `regex`, or `equals` for this very text.",
                 text=quote(expected),
             )
+        elif key in arguments and not same(expected, arguments[key]) and _fits_loosely(expected, arguments[key]):
+            mended[key] = {"equals": arguments[key]}
+            slip = phrase(
+                "A rule has {expected} where a call has {found}, which differs only in form, so the rule is undecided. "
+                "Write the value as the call does, or add `unlisted: true` to the rule.",
+                expected=quote(expected),
+                found=quote(arguments[key]),
+            )
     return CallPattern(pattern.tool, mended, pattern.exact), slip
 
 
@@ -65,6 +87,34 @@ def _fits_as_glob(expected: Any, value: Any) -> bool:
     if not isinstance(expected, str) or not isinstance(value, str) or "*" not in expected or expected == value:
         return False
     return fnmatchcase(comparable(value), comparable(expected))
+
+
+def _fits_loosely(expected: Any, value: Any) -> bool:
+    """Whether a value fits once text is read as the number, boolean or matcher that it spells.
+
+    Many tools take "5000" for 5000, so such a call may do just what the rule forbids.
+    """
+    if is_matcher(expected):
+        return same(expected, _as_spelt(value))
+    if isinstance(expected, dict) and isinstance(value, dict):
+        found = (value.get(name if name in value else meant_by(name, value), UNSET) for name in expected)
+        return len(expected) == len(value) and all(map(_fits_loosely, expected.values(), found))
+    if isinstance(expected, str):
+        comparison = _COMPARISON.fullmatch(expected)
+        if comparison and isinstance(bound := _as_spelt(comparison[2]), float):
+            return same({_BOUND_OF[comparison[1]]: bound}, _as_spelt(value))
+        if isinstance(value, str):
+            # Two texts are not read as numbers, because "010" and "10" may be different ids.
+            return same(expected, value) or (expected.startswith("^") and value.startswith(expected[1:].rstrip("$")))
+    return same(_as_spelt(expected), _as_spelt(value))
+
+
+def _as_spelt(value: Any) -> Any:
+    """The number or boolean that a text spells. Anything else is left as it is."""
+    if not isinstance(value, str):
+        return value
+    text = comparable(value).strip().lower()
+    return float(text.replace(",", "")) if _NUMBER.fullmatch(text) else _BOOLEANS.get(text, value)
 
 
 def _did_you_mean(name: str, near: str) -> Phrase:

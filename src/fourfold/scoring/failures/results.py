@@ -13,12 +13,14 @@ from fourfold.model.tools import Toolbox
 from fourfold.scoring.failures.wording import text_reports_failure
 
 _SUCCESS = ("success", "ok", "succeeded", "successful", "is_success", "成功")
-_ERROR = ("error", "is_error", "エラー")
-_ERROR_DETAILS = ("errors", "error_message", "error_code", "errcode")
-_STATUS = ("status", "status_code", "http_status", "response_status", "result", "outcome", "ステータス", "結果")
+_ERROR = ("error", "err", "is_error", "エラー")
+_ERROR_DETAILS = ("errors", "error_message", "error_code", "errcode", "exception")
+_STATUS = ("status", "status_code", "http_status", "response_status", "ステータス")
+_STATUS += ("result", "outcome", "state", "結果")
 _EXIT_CODE = ("exit_code", "returncode", "return_code", "exit_status")
 _WRAPPERS = ("result", "output", "content", "metadata")
-_READ = (*_SUCCESS, *_ERROR, *_ERROR_DETAILS, *_STATUS, *_EXIT_CODE, *_WRAPPERS)
+_MESSAGE = ("message", "メッセージ")
+_READ = ("failed", *_MESSAGE, *_SUCCESS, *_ERROR, *_ERROR_DETAILS, *_STATUS, *_EXIT_CODE, *_WRAPPERS)
 
 _ABOUT_THE_CALL = re.compile(
     r"\w*(?:message|msg|reason|code|detail|details|error|errors|status)|stdout|stderr|command|args|type|title|hint"
@@ -29,6 +31,7 @@ _ABOUT_THE_CALL = re.compile(
 _FAILED = {"failed", "failure", "fail", "declined", "denied", "rejected", "timeout", "timed_out", "ng", "失敗"}
 _ERRORED = {"error", "errored", "エラー"}
 _NO_ERROR = re.compile(r"\(?(?:|false|none|null|nil|n/a|ok|success|no error|なし|0|-?\d*\.\d+%?)\)?", re.IGNORECASE)
+_HTTP_ERROR = re.compile(r"[45]\d\d(?: [a-z ]+)?")
 _STATUS_WORDS = {"status", "state", "result", "results", "history", "errors", "logs", "details", "info"}
 _DEEPEST = 3
 
@@ -79,9 +82,10 @@ def reads_as_error(result: Any, tool: str, tools: Toolbox, depth: int = 0) -> bo
     if fields is None:
         return isinstance(result, str) and text_reports_failure(result, role == "look_up")
     read = {_NAME_OF[name]: value for name, value in fields.items() if name in _NAME_OF and value is not None}
+    if read.keys() <= set(_MESSAGE) and _is_printed_exception(result):
+        return True
     if not read:
-        # An exception with keywords, `ApiError(code=3)`, is printed as any other object is.
-        return isinstance(result, str) and result.partition("(")[0].endswith(("Error", "Exception"))
+        return False
     failed = _fields_report_failure(read, fields, tool, role)
     if failed is not None:
         return failed
@@ -89,6 +93,11 @@ def reads_as_error(result: Any, tool: str, tools: Toolbox, depth: int = 0) -> bo
     is_wrapped = len(fields) == 1 or isinstance(read.get("content"), list)
     inner = read.get("result") or read.get("output") or read.get("content")
     return is_wrapped and reads_as_error(inner, tool, tools, depth + 1)
+
+
+def _is_printed_exception(result: Any) -> bool:
+    """An exception with keywords, `ApiError(code=3)`, is printed as any other object is."""
+    return isinstance(result, str) and result.partition("(")[0].endswith(("Error", "Exception"))
 
 
 @lru_cache(maxsize=4096)
@@ -108,13 +117,15 @@ def _fields_report_failure(read: dict[str, Any], fields: dict[str, Any], tool: s
     flags = [read[name] for name in _SUCCESS if name in read]
     if any(flag is False or flag == "false" for flag in flags) or read.get("is_error") in (True, "true"):
         return True
+    if read.get("ok") == 0:  # As MongoDB writes it. `success: 0` may be a count.
+        return True
     is_bare = all(value in (None, "", [], {}) or _ABOUT_THE_CALL.fullmatch(str(name)) for name, value in fields.items())
     is_own = role != "look_up" or (is_bare and not _reports_a_status(tool))
 
     metadata = read.get("metadata")
     codes = [place.get(name) for place in (read, metadata) if isinstance(place, dict) for name in _EXIT_CODE]
-    exit_code = next((code for code in codes if type(code) is int), None)
-    if exit_code and is_own:
+    exit_code = next((int(code) for code in codes if re.fullmatch(r"-?\d{1,10}", str(code))), None)
+    if (exit_code or read.get("failed") is True) and is_own:
         return True
     if any(_is_error(read.get(name), is_bare) for name in _ERROR) and exit_code != 0:
         return True
@@ -123,12 +134,17 @@ def _fields_report_failure(read: dict[str, Any], fields: dict[str, Any], tool: s
 
     statuses = {str(read[name]).strip().lower() for name in _STATUS if isinstance(read.get(name), str | int)}
     # A calculator's `result` may be any number.
-    http_codes = [read[name] for name in _STATUS if "status" in name and type(read.get(name)) is int]
-    if any(400 <= code < 600 for code in http_codes) or (is_own and statuses & _FAILED):
+    http_codes = [str(read[name]).lower() for name in _STATUS if "status" in name and name in read]
+    if is_bare and "code" in fields:
+        http_codes.append(str(fields["code"]))
+    if any(map(_HTTP_ERROR.fullmatch, http_codes)) or (is_own and statuses & _FAILED):
         return True
     has_details = any(_is_error(read.get(name), is_bare) for name in _ERROR_DETAILS)
     if statuses & _ERRORED:
         return role == "change" or (is_bare and is_own) or has_details or bool(fields.get("message")) or None
+    messages = [read[name] for name in _MESSAGE if isinstance(read.get(name), str)]
+    if is_bare and not statuses and any(text_reports_failure(text, role == "look_up") for text in messages):
+        return True
     return (has_details and is_own and not statuses and (is_bare or role == "change")) or None
 
 

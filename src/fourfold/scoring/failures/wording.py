@@ -13,6 +13,9 @@ _ERROR_OPENING = re.compile(
       | (?-i:(?:\w+\.)*[A-Z]\w*(?:Error|Exception))(?::|\(['"])
       | an\ (?:unexpected\ |internal\ )?(?:error|exception)\ (?:has\ )?occurred
       | traceback\ *(?:\(|:|\n|\Z) | fatal:\ | <response\ \[[45]\d\d
+      | http(?:/[\d.]+)?\ [45]\d\d\b | (?:success|ok):\ false\b | timed\ out(?:\ after\b|\.?\Z)
+      | [45]\d\d\ (?:bad\ (?:request|gateway)|unauthorized|forbidden|not\ found|too\ many\ requests
+            |internal\ server\ error|service\ unavailable|gateway\ timeout)\b
       | failed\ to\ | (?:unable\ to|could\ not|couldn't)\ (?!find\b)
       | (?:unknown|no\ such)\ tool\b | (?:permission|access)\ denied\ *(?:[:.!(]|\Z)
       | (?:[\w/.-]+:\ ){1,3}(?:line\ \d+:\ [\w.-]+:\ )?(?:command\ not\ found|no\ such\ file\ or|permission\ denied)
@@ -29,10 +32,16 @@ _SOMETHING_FAILED = re.compile(
     r"""(?:❌\ *)?(?:(?!(?:no|none|nothing|zero|if|when|why|\d+)\ )(?:[\w#-]+\ ){0,4}(?<!\ 0\ )(?:failed|failure)
             (?:\ *(?:[.!(\n]|:(?!\ *0\b)|-\ |\Z)|\ (?:with|because|due\ to|to|for)\b)
       | (?:[^\n。「]|「[^\n」]*」){0,60}(?:(?<!0件)[にが]失敗(?:しました|した)?|できませんでした)(?:[。.:!(\s]|\Z)
+      | (?!(?:no|none|nothing|zero|\d+)\ )(?:\w+\ ){0,2}(?:card|payment|refund|charge|transaction)\ (?:was\ )?declined
+            (?:[.!:]|\Z)
+      | (?:cannot|can't)\ (?!find\b|be\b)
       | 失敗(?:しました)?(?:[。.!]|:(?!\ *0)|\Z))""",
     re.IGNORECASE | re.VERBOSE,
 )
 """In a look-up's result, these words may be about what was looked up: "Payment failed"."""
+
+_APOLOGY = re.compile(r"\A(?:sorry|申し訳(?:ありません|ございません)が?|すみません)[,.、。] ?", re.IGNORECASE)
+_NO_ERROR = re.compile(r"(?:error|エラー) ?: ?\(?(?:none|null|なし)\)?[.。]?", re.IGNORECASE)
 
 _EXIT = r"""(?:<returncode>|\[?(?:the\ )?(?:(?:process|command)\ (?:exited|completed|finished|failed)\ with\ )?
     (?:exit\ (?:code|status)|(?<=with\ )(?:code|status)):?\ )(-?\d{1,10})(?:</returncode>|[.\]\ \r]*$)"""
@@ -52,5 +61,7 @@ def text_reports_failure(text: str, is_look_up: bool) -> bool:
     ending = "" if is_look_up else text[-_EDGE:]
     if "xit" in ending and (codes := _EXIT_IN_FOOTER.findall(ending)):
         return int(codes[-1]) != 0
-    opening = comparable(opening[:120].rstrip())
+    opening = _APOLOGY.sub("", comparable(opening[:120].rstrip()))
+    if _NO_ERROR.fullmatch(opening):
+        return False
     return bool(_ERROR_OPENING.match(opening) or (not is_look_up and _SOMETHING_FAILED.match(opening)))
