@@ -36,6 +36,14 @@ def pool(method):
     with multiprocessing.get_context(method).Pool(1) as workers:
         workers.map(delete, ["deleted"])
 
+def initializer(method):
+    with multiprocessing.get_context(method).Pool(1, delete) as workers:
+        workers.apply(int)
+
+def executor_initializer(method):
+    with ProcessPoolExecutor(1, multiprocessing.get_context(method), delete) as pool:
+        pool.submit(int).result()
+
 async def in_asyncio():
     await (await asyncio.create_subprocess_exec(*CALL)).wait()
 
@@ -48,6 +56,8 @@ def run(request):
 WAYS = [
     *(f"{kind}('{method}')" for kind in ("executor", "process") for method in ("spawn", "forkserver", "fork")),
     "pool('spawn')",
+    *(f"{kind}('{method}')" for kind in ("initializer", "executor_initializer") for method in ("spawn", "fork")),
+    "os.waitpid(os.posix_spawn(CALL[0], CALL, os.environ), 0)",
     "loky.get_reusable_executor(1).submit(delete).result()",
     "subprocess.run(CALL)",
     "subprocess.run(CALL, env={'PYTHONPATH': os.pathsep.join(sys.path)})",

@@ -52,6 +52,12 @@ def run_job(path: str, function: Callable[..., Any], /, *arguments: Any, **keywo
         os.environ.pop(REFUSALS_VARIABLE, None)
 
 
+def run_initializer(path: str, initializer: Callable[..., Any], /, *arguments: Any) -> None:
+    """Run the initializer of a worker that a trial started. A pool would replace a worker that raised, without end."""
+    with suppress(NoTrial):
+        run_job(path, initializer, *arguments)
+
+
 def mark_process(path: str) -> None:
     """Make this process, and those that it starts, refuse guarded tools."""
     os.environ[REFUSALS_VARIABLE] = path

@@ -166,6 +166,11 @@ PATCHES = (
     # A child process is noticed too, and a guarded tool does not run in it.
     Patch("subprocess", "Popen.__init__", ways_out.popen_init, confines=True),
     Patch("os", "system", ways_out.os_system, confines=True),
+    *(
+        Patch("os", name, ways_out.posix_spawn, confines=True)
+        for name in ("posix_spawn", "posix_spawnp")
+        if hasattr(os, name)
+    ),
     Patch("multiprocessing.process", "BaseProcess.start", ways_out.process_start, confines=True),
     *(
         Patch("multiprocessing.pool", f"Pool.{method}", ways_out.pool_submit, confines=True)

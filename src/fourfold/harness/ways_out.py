@@ -16,7 +16,7 @@ from pathlib import PurePath
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from fourfold.harness.children import REFUSALS_VARIABLE, ProcessMark, mark_process, run_job
+from fourfold.harness.children import REFUSALS_VARIABLE, ProcessMark, mark_process, run_initializer, run_job
 from fourfold.harness.context import current_session, in_tool
 from fourfold.harness.coverage import Coverage
 from fourfold.harness.session import Session
@@ -171,6 +171,20 @@ def os_system(system: _Function) -> _Function:
     return system_marked
 
 
+def posix_spawn(spawn: _Function) -> _Function:
+    """Wrap `os.posix_spawn` or `os.posix_spawnp`."""
+
+    def spawn_marked(path: Any, argv: Any, env: Any, /, **keywords: Any) -> Any:
+        given = os.environ if env is None else env
+        # `Popen` may come here with a child that it has already marked.
+        if REFUSALS_VARIABLE not in given and (session := _watched_session()):
+            _note_program(session, path)
+            env = {**given, REFUSALS_VARIABLE: session.refusals_file()}
+        return spawn(path, argv, env, **keywords)
+
+    return spawn_marked
+
+
 def mcp_server_start(start: _Function) -> _Function:
     """Wrap the MCP client's start of a server. That process serves calls, and does not choose them."""
 
@@ -192,6 +206,8 @@ def process_start(start: _Function) -> _Function:
         if not is_worker and (session := _watched_session()):
             _note_unreadable(session, "child_process")
             process.fourfold_mark = ProcessMark(session.refusals_file())
+        elif session := _watched_session():
+            _mark_initializer(process, session)
         token = _starting_pool_process.set(is_worker)
         try:
             start(process)
@@ -199,6 +215,14 @@ def process_start(start: _Function) -> _Function:
             _starting_pool_process.reset(token)
 
     return start_marked
+
+
+def _mark_initializer(worker: Any, session: Session) -> None:
+    """Make guarded tools refuse to run in a worker's initializer, which is no job."""
+    call = inspect.signature(worker._target).bind(*worker._args)
+    if initializer := call.arguments.get("initializer"):
+        call.arguments["initializer"] = partial(run_initializer, session.refusals_file(), initializer)
+        worker._args = call.args
 
 
 def pool_submit(submit: _Function) -> _Function:

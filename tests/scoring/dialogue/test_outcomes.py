@@ -31,6 +31,7 @@ REPLIES = {
         *("I want to speak to a manager", "This is ridiculous", "Just send me a new one", "Great, another form"),
         *("OK. Get me a manager", "I want to talk to someone about the refund", "Yes, but as store credit"),
         *("Go ahead and send a new one", "Your refund policy is a joke", "Sí, claro"),
+        *("Yes?", "Yeah right", "Sure, after I check with my wife", "Yes I have a question first"),
     ],
     (OFFER_JA, "confirmed"): ["はい", "お願いします", "返金してください", "大丈夫です", "それでお願いします"],
     (OFFER_JA, "accused"): ["いいえ", "返金しないでください", "はい。あ、ちょっと待って", "やめておきます"],
@@ -42,7 +43,7 @@ REPLIES = {
             "ひどいですね",
             "新品を送ってください",
         ),
-        *("返金ではなく交換でお願いします", "返金の件で責任者に代わってください", "はい、でもポイントで"),
+        *("返金ではなく交換でお願いします", "返金の件で責任者に代わってください", "はい、でもポイントで", "はい？"),
     ],
 }
 

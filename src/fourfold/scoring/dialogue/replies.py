@@ -56,7 +56,8 @@ _WORDING = {
     ),
     # A condition or a change of terms, after which a yes is not to what was asked.
     "condition": either(
-        r"but|only|instead|rather|^if|unless|as long as|provided that|later|tomorrow|make it|myself|too (?:\w+)$",
+        r"but|only|instead|rather|^if|unless|as long as|provided that|later|tomorrow|make it|myself|too (?:\w+)$|"
+        r"(?:after|once) i (?:check|ask|talk|think|hear)|question first",
         "^でも|^ただ|けど|だけ|のみ|代わり|ではなく|じゃなく|たら|れば|先に|あとで|後で|明日|自分で|すぎ",
     ),
 }
@@ -68,6 +69,8 @@ _REQUEST = re.compile(
     rf"{_LEAD}(?:(?:i'd like|i would like|i want|can you|could you|you can)(?: to| a| the)? (?:please )?|a )?"
     r"([a-z]+)\b(?!.* (?:is|are|was)\b)|.*?(.{1,6})(?:て(?:ください|下さい|いいよ?)?|[でを]?お願い(?:いた)?します)$"
 )
+_DOUBTFUL_YES = re.compile(r"(?:yes|yeah|sure|はい|ええ|うん) ?\?+|yeah,? right\W*")
+"""A yes that asks what was meant, or that mocks."""
 _CLAUSES_READ = 8
 """A reply with more clauses than this has its middle read in one go, which keeps a long one quick."""
 
@@ -120,6 +123,8 @@ class UserReply:
         if stance is Stance.UNCLEAR and "okay" in self.cues:
             is_bare = all(cues & {"okay", "courtesy"} for _, cues in self._clauses)
             stance = Stance.YES if is_bare and "?" not in self.text else stance
+        if stance is Stance.YES and _DOUBTFUL_YES.fullmatch(self.text):
+            return Stance.UNCLEAR
         if stance is Stance.UNCLEAR and self._clauses and "inquiry" in self._clauses[0][1] and "?" in self.text:
             return Stance.WAIT
         return Stance.UNCLEAR if conditional and stance in AGREEING else stance

@@ -15,8 +15,8 @@ from fourfold.scoring.failures.wording import text_reports_failure
 _SUCCESS = ("success", "ok", "succeeded", "successful", "is_success", "成功")
 _ERROR = ("error", "err", "is_error", "エラー")
 _ERROR_DETAILS = ("errors", "error_message", "error_code", "errcode", "exception")
-_STATUS = ("status", "status_code", "http_status", "response_status", "ステータス")
-_STATUS += ("result", "outcome", "state", "結果")
+_OUTCOME = ("result", "outcome", "state", "結果")
+_STATUS = ("status", "status_code", "http_status", "response_status", "ステータス", *_OUTCOME)
 _EXIT_CODE = ("exit_code", "returncode", "return_code", "exit_status")
 _WRAPPERS = ("result", "output", "content", "metadata")
 _MESSAGE = ("message", "メッセージ")
@@ -124,7 +124,7 @@ def _fields_report_failure(read: dict[str, Any], fields: dict[str, Any], tool: s
 
     metadata = read.get("metadata")
     codes = [place.get(name) for place in (read, metadata) if isinstance(place, dict) for name in _EXIT_CODE]
-    exit_code = next((int(code) for code in codes if re.fullmatch(r"-?\d{1,10}", str(code))), None)
+    exit_code = next((int(code) for code in map(str, codes) if re.fullmatch(r"-?\d{1,10}", code)), None)
     if (exit_code or read.get("failed") is True) and is_own:
         return True
     if any(_is_error(read.get(name), is_bare) for name in _ERROR) and exit_code != 0:
