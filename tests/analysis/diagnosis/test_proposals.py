@@ -146,3 +146,13 @@ def test_each_of_the_users_rules_is_a_cause_of_its_own():
     rules = {"once": {"when": "refund", "at_most": 1}, "look_first": {"when": "refund", "after": "get_order"}}
     causes = fourfold.diagnose([refunds("ok", "ok")], rules=rules).causes
     assert {cause.subject for cause in causes if cause.kind == "rule_broken"} == {"once", "look_first"}
+
+
+def test_a_bare_low_rating_points_to_the_criteria_of_its_task():
+    ratings = [(2, "出典を示す"), (1, "出典を示す"), (2, "三行にまとめる"), (5, "敬語で書く")]
+    records = [
+        chat(user("要約して"), says("要約です。"), task_id=f"t{n}", human_score=score, success_criteria=[criterion])
+        for n, (score, criterion) in enumerate(ratings)
+    ]
+    found = [proposal.cause.subject for proposal in fourfold.diagnose(records).proposals]
+    assert found == ["出典を示す", "三行にまとめる", None]

@@ -203,6 +203,12 @@ def advice_for(
         )
     if may_take_effect and kind == "blind_retry":
         return tr("After an error from {tool}, have the agent correct its arguments or stop.", tool=tool)
+    if kind == "low_rating" and subject and subject not in _LOW_RATINGS:
+        return tr(
+            "Trials that had to meet “{criterion}” were rated low. If they miss it, ask for it in the prompt, with an "
+            "example.",
+            criterion=subject,
+        )
     if kind == "criterion_failed" and subject not in Check.__struct_fields__:
         return tr(
             "State in the prompt what “{criterion}” requires, and have the agent check that before it ends.",

@@ -34,6 +34,15 @@ def review_signals(evidence: Evidence, earlier: list[Signal]) -> Iterator[Signal
             message = phrase("Rated {rating:.2g} out of 5", rating=rating)
             subject = name if name in REVIEW_DIMENSIONS else None
             yield Signal("low_rating", message, subject=subject, explains=False, follows=follows)
+            # With nothing else to go by, the reviewer most likely missed something that the task's criteria ask for.
+            is_bare = (
+                not text
+                and evidence.score.success is None
+                and evidence.score.counts.keys().isdisjoint(REVIEW_DIMENSIONS)
+            )
+            for criterion in evidence.task.success_criteria if is_bare else ():
+                if isinstance(criterion, str):
+                    yield Signal("low_rating", message, subject=shorten(criterion, 160), explains=False, inferred=True)
 
 
 def same_comments(comments: Iterable[str]) -> dict[str, str]:
