@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 from fourfold.grading.judge_pass import JudgeEstimate
 from fourfold.grading.reports import Agreement, JudgeReport, measure_agreement
-from fourfold.model.errors import InputError
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
-from fourfold.results.judging import JudgePass, judge_report
+from fourfold.results.judging import JudgePass, judge_report, require_positive_limits
 from fourfold.results.scorer import Scorer, Tasks, Tools
 from fourfold.results.source import RunName, stored_run
 from fourfold.results.user_rules import Rules
@@ -33,8 +32,7 @@ def judge(
     """
     scorer = Scorer.for_current_project(tasks, tools, listener, rules=rules)
     stored, settings = stored_run(scorer.project, run), scorer.project.settings
-    if (max_cost is not None and not max_cost > 0) or (concurrency is not None and concurrency < 1):
-        raise InputError("the spending cap and the concurrency must be above 0.")
+    require_positive_limits(max_cost, concurrency)
     done = JudgePass(stored, scorer, sheet).run(max_cost or settings.max_cost, concurrency, on_estimate)
     report = judge_report(stored, scorer)
     report.this_pass = done

@@ -1,19 +1,16 @@
 """fourfold judge"""
 
-import sys
 from typing import Annotated
 
-import msgspec
 from cyclopts import Parameter
 
 import fourfold
 from fourfold.cli.options import JsonOption, LangOption, RulesOption, TasksOption, ToolsOption
 from fourfold.cli.review import RunArgument, advising_import
+from fourfold.cli.spending import ConcurrencyOption, EstimateOption, MaxCostOption, YesOption, approver, print_estimate
 from fourfold.cli.terminal import listening, print_json, print_page
-from fourfold.grading.judge_pass import JudgeEstimate
 from fourfold.model.language import tr, use_language
-from fourfold.views.judge import estimate_text, judge_page
-from fourfold.views.page import safe
+from fourfold.views.judge import judge_page
 
 
 def judge(
@@ -21,10 +18,10 @@ def judge(
     /,
     *,
     sheet: Annotated[bool, Parameter(help="Also have it fill in the review sheet for every trial.")] = False,
-    estimate: Annotated[bool, Parameter(help="Only say what it would cost.")] = False,
-    max_cost: Annotated[float | None, Parameter(help="US dollars after which judging stops.")] = None,
-    concurrency: Annotated[int | None, Parameter(help="Requests at once. Default: 4.")] = None,
-    yes: Annotated[bool, Parameter(name=["--yes", "-y"], help="Do not ask before spending.")] = False,
+    estimate: EstimateOption = False,
+    max_cost: MaxCostOption = None,
+    concurrency: ConcurrencyOption = None,
+    yes: YesOption = False,
     tasks: TasksOption = None,
     tools: ToolsOption = None,
     rules: RulesOption = None,
@@ -34,26 +31,15 @@ def judge(
     """Have a model decide a stored run's prose criteria, and check it against reviewers."""
     with use_language(lang), advising_import(tasks, tools, rules):
         if estimate:
-            planned = fourfold.judge_estimate(run, sheet=sheet, tasks=tasks, tools=tools, rules=rules)
-            if as_json:
-                print_json(msgspec.to_builtins(planned))
-            else:
-                print(safe(estimate_text(planned)))
+            print_estimate(fourfold.judge_estimate(run, sheet=sheet, tasks=tasks, tools=tools), as_json)
             return 0
         with listening(tr("Judging")) as listener:
-
-            def approve(planned: JudgeEstimate) -> bool:
-                if listener.confirm and not yes and planned.cost_usd != 0:
-                    return listener.confirm(estimate_text(planned))
-                print(safe(estimate_text(planned)), file=sys.stderr)
-                return True
-
             report = fourfold.judge(
                 run,
                 sheet=sheet,
                 max_cost=max_cost,
                 concurrency=concurrency,
-                on_estimate=approve,
+                on_estimate=approver(listener, yes),
                 tasks=tasks,
                 tools=tools,
                 rules=rules,

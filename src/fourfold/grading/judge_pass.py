@@ -1,13 +1,12 @@
 """Putting requests to the judge: several at once, each content once, within a spending cap, and kept as they come."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import Literal
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct, structs
 
-from fourfold.grading.judge_request import Request
 from fourfold.llm.client import Client, RequestFailed
 from fourfold.llm.endpoint import Endpoint
 from fourfold.llm.replies import ModelReply
@@ -15,10 +14,33 @@ from fourfold.model.credentials import Redactor
 from fourfold.model.errors import InputError
 from fourfold.model.events import ModelCall, Usage
 from fourfold.model.prices import Price, charge_for, cost_of
-from fourfold.store.judgments import Judgment, JudgmentLog
+from fourfold.store.judgments import Judgment
 
 _NO_ACCESS = (401, 403, 404)
 _OUTAGES_IN_A_ROW = 8
+
+
+class JudgeRequest(Protocol):
+    """Something to ask the judge. Requests with the same `key` are asked once."""
+
+    key: str
+
+    @property
+    def likely_usage(self) -> Usage: ...
+
+    def body(self, endpoint: Endpoint) -> dict[str, Any]: ...
+
+    def read(self, reply: ModelReply) -> Judgment: ...
+
+
+class ReplyLog(Protocol):
+    """Where the judge's replies are cached, and filed under the rows that they are about."""
+
+    def cached(self, request: str) -> Judgment | None: ...
+
+    def add_reply(self, judgment: Judgment, usage: Usage | None, cost_usd: float | None) -> None: ...
+
+    def add(self, rows: Sequence[int], judgment: Judgment) -> None: ...
 
 
 class JudgeEstimate(Struct, frozen=True):
@@ -63,7 +85,7 @@ class JudgePrices(Struct, frozen=True):
 
 
 def estimate(
-    judge: str, waiting: Iterable[tuple[int, Request]], log: JudgmentLog, prices: JudgePrices
+    judge: str, waiting: Iterable[tuple[int, JudgeRequest]], log: ReplyLog, prices: JudgePrices
 ) -> JudgeEstimate:
     """Estimate the requests, tokens and cost of judging the waiting trials, without sending anything."""
     trials, keys, usage, cost = 0, set(), Usage(0, 0), 0.0
@@ -80,7 +102,7 @@ def estimate(
 
 
 class _Sent(Struct, frozen=True):
-    request: Request
+    request: JudgeRequest
     reply: Future[ModelReply]
     rows: list[int]
     likely_usd: float
@@ -95,7 +117,7 @@ class Dispatcher:
     def __init__(
         self,
         client: Callable[[], Client],
-        log: JudgmentLog,
+        log: ReplyLog,
         prices: JudgePrices,
         redactor: Redactor,
         on_progress: Callable[[int], object],
@@ -109,7 +131,7 @@ class Dispatcher:
         self._has_been_answered = False
         self.done = PassSummary()
 
-    def run(self, waiting: Iterable[tuple[int, Request]], concurrency: int, cap_usd: float | None) -> PassSummary:
+    def run(self, waiting: Iterable[tuple[int, JudgeRequest]], concurrency: int, cap_usd: float | None) -> PassSummary:
         """Judge each (row, request). After the cap or an outage, only cached replies are still used."""
         pool = ThreadPoolExecutor(concurrency, "fourfold-judge")
         try:
@@ -165,7 +187,8 @@ class Dispatcher:
     def _answered(self, sent: _Sent, reply: ModelReply) -> Judgment:
         self._outages, self._has_been_answered = 0, True
         judgment = sent.request.read(reply)
-        judgment = structs.replace(judgment, verdicts=self._redactor.redact(judgment.verdicts))
+        verdicts, answer = self._redactor.redact(judgment.verdicts), self._redactor.redact(judgment.answer)
+        judgment = structs.replace(judgment, verdicts=verdicts, answer=answer)
         cost = self._prices.paid_usd(reply)
         self._spent_usd += sent.likely_usd if cost is None else cost
         self._log.add_reply(judgment, reply.usage, cost)

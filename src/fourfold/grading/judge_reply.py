@@ -2,11 +2,13 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Callable, Collection, Iterator
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
+
+T = TypeVar("T")
 
 _THINKING = "think|thinking|thought|reasoning"
 _OBJECT_OR_TAG = re.compile(
@@ -33,21 +35,33 @@ class JudgeAnswer(Struct):
 
 
 def answers_in(text: str, question_ids: Collection[str], record: Any) -> dict[str, JudgeAnswer] | None:
-    """The answers in a reply, by question. None unless it gives exactly one whole set that is the judge's own.
+    """The answers in a reply, by question. None unless it gives exactly one whole set that is the judge's own."""
+    return own_object_in(text, question_ids, record, lambda found: _as_answers(found, question_ids))
 
-    `record` is the trial as the judge saw it. A set that stands in there is the agent's text, whoever repeats it.
+
+def own_object_in(
+    text: str, fields: Collection[str], record: Any, read: Callable[[dict[str, Any]], T | None]
+) -> T | None:
+    """What `read` makes of a reply's JSON object with these fields. None unless there is just one, the judge's own.
+
+    `record` is the trial as the judge saw it. An object that stands in there is the agent's text, whoever repeats it.
     """
-    planted = [_as_answers(found, question_ids) for found in _objects_within(record, question_ids)]
-    given = [_as_answers(found, question_ids) for found in _outside_thinking(text) if found.keys() & question_ids]
-    own = [answers for answers in given if answers is None or answers not in planted]
-    return own[0] if own and all(answers == own[0] for answers in own) else None
+    planted = [read(found) for found in _objects_within(record, fields)]
+    given = [read(found) for found in _outside_thinking(text) if found.keys() & fields]
+    own = [value for value in given if value is None or value not in planted]
+    return own[0] if own and all(value == own[0] for value in own) else None
+
+
+def as_struct(found: Any, kind: type[T]) -> T | None:
+    """A JSON value as a struct, or None if it does not fit. Without a schema, models write "4" for 4."""
+    try:
+        return msgspec.convert(found, kind, strict=False)
+    except msgspec.ValidationError:
+        return None
 
 
 def _as_answers(found: dict[str, Any], question_ids: Collection[str]) -> dict[str, JudgeAnswer] | None:
-    try:
-        return {name: msgspec.convert(found.get(name), JudgeAnswer, strict=False) for name in question_ids}
-    except msgspec.ValidationError:
-        return None
+    return as_struct({name: found.get(name) for name in question_ids}, dict[str, JudgeAnswer])
 
 
 def _outside_thinking(text: str) -> list[dict[str, Any]]:
@@ -81,16 +95,16 @@ def _objects_and_tags(text: str) -> Iterator[dict[str, Any] | str]:
         position = end
 
 
-def _objects_within(record: Any, question_ids: Collection[str]) -> Iterator[dict[str, Any]]:
-    """Every object in a record that has a question's id as a field, also those that are written out in its texts."""
+def _objects_within(record: Any, fields: Collection[str]) -> Iterator[dict[str, Any]]:
+    """Every object in a record that has one of these fields, also those that are written out in its texts."""
     waiting = [record]
     while waiting:
         value = waiting.pop()
         if isinstance(value, dict):
-            if value.keys() & question_ids:
+            if value.keys() & fields:
                 yield value
             waiting += value.values()
         elif isinstance(value, list):
             waiting += value
-        elif isinstance(value, str) and any(name in value for name in question_ids):
+        elif isinstance(value, str) and any(name in value for name in fields):
             waiting += (found for found in _objects_and_tags(value) if isinstance(found, dict))

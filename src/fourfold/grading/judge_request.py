@@ -60,7 +60,7 @@ class Request:
     def __init__(self, judge: str, trial: Trial, score: TrialScore, asks: Sequence[JudgeQuestion], sheet: bool) -> None:
         self.judge = judge
         self._steps = {event.step for event in trial.events}
-        record = _record(trial)
+        record = trial_record(trial)
         self.key = digest((judge, record, asks))
         """Its content. With the sheet it goes on from the key without, whose questions it also answers."""
         if sheet:
@@ -81,29 +81,19 @@ class Request:
         # The reason comes first, so that the answer follows from it and not the other way round.
         cited = {"reason": {"type": "string"}, "step": {"type": ["integer", "null"]}}
         answers = {
-            name: _object(cited | {"answer": {"type": "string", "enum": _choices(ask)}})
+            name: object_schema(cited | {"answer": {"type": "string", "enum": _choices(ask)}})
             for name, ask in self.asks.items()
         }
-        return with_reply_schema(endpoint, body, "verdicts", _object(answers))
+        return with_reply_schema(endpoint, body, "verdicts", object_schema(answers))
 
     @property
     def likely_usage(self) -> Usage:
-        """Estimate the request's tokens.
-
-        A token is about 3.5 bytes of JSON in English, and about one Japanese character, which is 3.
-        """
-        return Usage(round(len((_INSTRUCTIONS + self._data).encode()) / 3.5), _TOKENS_AN_ANSWER * len(self.asks))
+        return usage_for(_INSTRUCTIONS + self._data, _TOKENS_AN_ANSWER * len(self.asks))
 
     def read(self, reply: ModelReply) -> Judgment:
         """Turn the judge's reply into verdicts, or name the problem that makes it unusable."""
-        if reply.refusal:
-            return Judgment(self.key, problem="refused")
-        if reply.cut_off:
-            return Judgment(self.key, problem="cut_off")
-        # Some servers drop what does not fit their context and answer all the same. Their count gives them away.
-        tokens_read = (reply.usage and reply.usage.input_tokens) or 0
-        if _SMALLEST_CONTEXT <= tokens_read < len(_A_TOKEN_AT_LEAST.findall(self._data)):
-            return Judgment(self.key, problem="shortened")
+        if problem := problem_with(reply, self._data):
+            return Judgment(self.key, problem=problem)
         answers = answers_in(reply.text, self.asks, msgspec.json.decode(self._data)["trial"])
         if answers is None or any(answers[name].choice not in _choices(ask) for name, ask in self.asks.items()):
             return Judgment(self.key, problem="unreadable")
@@ -126,11 +116,31 @@ def _choices(ask: JudgeQuestion) -> list[str]:
     return _ONE_TO_FIVE if ask.is_rating else _YES_NO
 
 
-def _object(properties: dict[str, Any]) -> dict[str, Any]:
+def usage_for(text: str, output_tokens: int) -> Usage:
+    """Estimate a request's tokens.
+
+    A token is about 3.5 bytes of JSON in English, and about one Japanese character, which is 3.
+    """
+    return Usage(round(len(text.encode()) / 3.5), output_tokens)
+
+
+def problem_with(reply: ModelReply, sent: str) -> str | None:
+    """What makes a reply unusable, whatever its text says."""
+    if reply.refusal:
+        return "refused"
+    if reply.cut_off:
+        return "cut_off"
+    # Some servers drop what does not fit their context and answer all the same. Their count gives them away.
+    tokens_read = (reply.usage and reply.usage.input_tokens) or 0
+    return "shortened" if _SMALLEST_CONTEXT <= tokens_read < len(_A_TOKEN_AT_LEAST.findall(sent)) else None
+
+
+def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
+    """The schema of an object with exactly these properties."""
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def _record(trial: Trial) -> dict[str, Any]:
+def trial_record(trial: Trial) -> dict[str, Any]:
     """The trial as the judge sees it.
 
     It leaves out the run, the recorded outcome, and the ids and timings that would make equal trials differ.

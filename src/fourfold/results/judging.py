@@ -6,7 +6,7 @@ from functools import cache, partial
 from msgspec import structs
 
 from fourfold.grading.calibration import calibrate
-from fourfold.grading.judge_pass import Dispatcher, JudgeEstimate, JudgePrices, PassSummary, estimate
+from fourfold.grading.judge_pass import Dispatcher, JudgeEstimate, JudgePrices, PassSummary, ReplyLog, estimate
 from fourfold.grading.judge_questions import open_questions, with_verdicts_of
 from fourfold.grading.judge_request import Request, judge_name
 from fourfold.grading.predictions import Predictions, predict
@@ -90,49 +90,70 @@ def judge_after_run(project: Project, run: StoredRun, listener: Listener) -> boo
     return revision_of(run) != before
 
 
-class JudgePass:
-    """One pass of the project's judge over a run. With `sheet`, it also fills in the review sheet."""
+class ProjectJudge:
+    """The project's judge: its name, its prices, and what is checked before anything is sent to it."""
 
-    def __init__(self, run: StoredRun, scorer: Scorer, sheet: bool) -> None:
+    def __init__(self, scorer: Scorer) -> None:
         settings = scorer.project.settings
         if settings.judge is None:
             raise InputError(
                 "no judge is set. Name one in fourfold.yaml, as in `judge: {model: NAME}`, with a `base_url` "
                 "for any other OpenAI-compatible server."
             )
-        self._run, self._scorer, self._sheet, self._endpoint = run, scorer, sheet, settings.judge
-        self._name = judge_name(settings.judge)
-        self._prices = JudgePrices(settings.judge, settings.prices)
+        self.name = judge_name(settings.judge)
+        self.prices = JudgePrices(settings.judge, settings.prices)
+        self._scorer, self._client = scorer, cache(partial(Client, settings.judge))
+
+    def approve(
+        self, planned: JudgeEstimate, cap_usd: float | None, on_estimate: Callable[[JudgeEstimate], bool] | None
+    ) -> None:
+        """Raise InputError unless the planned requests can be sent, and `on_estimate` agrees to them."""
+        if not planned.requests:
+            return
+        if cap_usd is not None and planned.cost_usd is None:
+            raise no_price(self.prices.endpoint.model)
+        self._client()  # A missing key is reported before anyone is asked to approve the cost.
+        if on_estimate and not on_estimate(planned):
+            raise InputError("the judge was not called.")
+
+    def dispatcher(self, log: ReplyLog, total: int) -> Dispatcher:
+        progress, redactor = self._scorer.listener.progress, self._scorer.redactor
+        return Dispatcher(self._client, log, self.prices, redactor, lambda done: progress and progress(done, total))
+
+    def at_once(self, concurrency: int | None) -> int:
+        """How many requests may be under way together."""
+        return min(concurrency or self._scorer.project.settings.concurrency, _MAX_AT_ONCE)
+
+
+def require_positive_limits(max_cost: float | None, concurrency: int | None) -> None:
+    if (max_cost is not None and not max_cost > 0) or (concurrency is not None and concurrency < 1):
+        raise InputError("the spending cap and the concurrency must be above 0.")
+
+
+class JudgePass:
+    """One pass of the project's judge over a run. With `sheet`, it also fills in the review sheet."""
+
+    def __init__(self, run: StoredRun, scorer: Scorer, sheet: bool) -> None:
+        self._run, self._scorer, self._sheet, self._judge = run, scorer, sheet, ProjectJudge(scorer)
+        self._name = self._judge.name
 
     def estimate(self) -> JudgeEstimate:
         with self._run.store.connect() as db:
             log = JudgmentLog(db, self._run, self._name)
-            return estimate(self._name, self._waiting(log), log, self._prices)
+            return estimate(self._name, self._waiting(log), log, self._judge.prices)
 
     def run(
         self, cap_usd: float | None, concurrency: int | None, on_estimate: Callable[[JudgeEstimate], bool] | None
     ) -> PassSummary:
-        planned, client = self.estimate(), cache(partial(Client, self._endpoint))
-        if planned.requests:
-            if cap_usd is not None and planned.cost_usd is None:
-                raise no_price(self._endpoint.model)
-            client()  # A missing key is reported before anyone is asked to approve the cost.
-            if on_estimate and not on_estimate(planned):
-                raise InputError("the judge was not called.")
-        progress = self._scorer.listener.progress
-        at_once = min(concurrency or self._scorer.project.settings.concurrency, _MAX_AT_ONCE)
+        planned = self.estimate()
+        self._judge.approve(planned, cap_usd, on_estimate)
         with self._run.store.connect() as db:
             log = JudgmentLog(db, self._run, self._name)
             if self._name in judges(self._run):
                 log.forget_others_failures()
-            dispatcher = Dispatcher(
-                client,
-                log,
-                self._prices,
-                self._scorer.redactor,
-                lambda done: progress and progress(done, planned.trials),
-            )
-            return dispatcher.run(self._waiting(log) if planned.trials else (), at_once, cap_usd)
+            dispatcher = self._judge.dispatcher(log, planned.trials)
+            waiting = self._waiting(log) if planned.trials else ()
+            return dispatcher.run(waiting, self._judge.at_once(concurrency), cap_usd)
 
     def _waiting(self, log: JudgmentLog) -> Iterator[tuple[int, Request]]:
         scorer = self._scorer

@@ -27,7 +27,7 @@ class Store:
     def connect(self) -> Iterator[sqlite3.Connection]:
         """A connection of one's own, for one thread of one process."""
         with self.explained():
-            self._make_folder()
+            self.make_folder()
             db = sqlite3.connect(self.path, timeout=_PATIENCE_S, isolation_level=None)
         with closing(db):
             with self.explained():
@@ -37,7 +37,8 @@ class Store:
             except sqlite3.Error as error:
                 raise self._explain(error) from None
 
-    def _make_folder(self) -> None:
+    def make_folder(self) -> None:
+        """Make the store's folder, which Git is told to ignore."""
         if not (ignore := self.folder / ".gitignore").exists():
             self.folder.mkdir(exist_ok=True)
             ignore.write_text("*\n", "utf-8")

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -14,11 +15,13 @@ from fourfold.store.verdicts import decode_verdicts, encode_verdicts
 
 
 class Judgment(Struct, frozen=True):
-    """Either verdicts, or the problem that left the judge without any."""
+    """What the judge said, or the problem that made its reply unusable."""
 
     request: str | None
     verdicts: tuple[Verdict, ...] = ()
     problem: str | None = None
+    answer: Any = None
+    """The checked JSON of a reply to a request that is not for verdicts."""
 
 
 class Spending(Struct, frozen=True):

@@ -1,0 +1,18 @@
+"""The estimate of `diagnose --explain`."""
+
+from fourfold.grading.judge_pass import JudgeEstimate
+from fourfold.results.baseline import require_conversation
+from fourfold.results.explaining import Explainer
+from fourfold.results.reader import TrialReader
+from fourfold.results.scorer import Scorer, Tasks, Tools
+from fourfold.results.source import Source
+
+
+def explain_estimate(source: Source, *, tasks: Tasks | None = None, tools: Tools | None = None) -> JudgeEstimate:
+    """Say what `diagnose(source, explain=True)` would send and spend. It calls nothing, and needs no key."""
+    scorer = Scorer.for_current_project(tasks, tools)
+    explainer = Explainer(scorer)
+    for score, scored in TrialReader(source, scorer).scores(lambda scored: scored, may_fork=False):
+        require_conversation(scored.trial, "diagnosed")
+        explainer.add(scored, score)
+    return explainer.estimate()
