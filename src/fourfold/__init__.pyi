@@ -14,6 +14,7 @@ from .api.check import task_from_trial as task_from_trial
 from .api.compare import compare as compare
 from .api.demo import demo as demo
 from .api.diagnose import diagnose as diagnose
+from .api.explain import explain_estimate as explain_estimate
 from .api.export import export as export
 from .api.init import init as init
 from .api.judge import judge as judge
@@ -45,6 +46,7 @@ from .harness.tools.guard import ToolBlocked as ToolBlocked
 from .harness.tools.guard import ToolError as ToolError
 from .harness.tools.guard import ToolTimeout as ToolTimeout
 from .model.errors import InputError as InputError
+from .model.explanation import Explanations as Explanations
 from .model.run import RunSummary as RunSummary
 from .model.score import Finding as Finding
 from .model.score import TrialScore as TrialScore

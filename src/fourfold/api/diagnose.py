@@ -1,6 +1,9 @@
 """The verb `diagnose`."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from msgspec import structs
 
 from fourfold.analysis.diagnosis import CauseTally, Diagnosis, TrialDiagnosis
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
@@ -10,6 +13,9 @@ from fourfold.results.scorer import Scored, Scorer, Tasks, Tools
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 
+if TYPE_CHECKING:
+    from fourfold.grading.judge_pass import JudgeEstimate
+
 
 def diagnose(
     source: Source,
@@ -18,18 +24,33 @@ def diagnose(
     tools: Tools | None = None,
     rules: Rules | None = None,
     on_trial: Callable[[TrialDiagnosis], object] | None = None,
+    explain: bool = False,
+    max_cost: float | None = None,
+    concurrency: int | None = None,
+    on_estimate: "Callable[[JudgeEstimate], bool] | None" = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> Diagnosis:
-    """Rank what makes one run's trials fail. `on_trial` is given each trial's own diagnosis as it is made."""
+    """Rank what makes one run's trials fail. `on_trial` is given each trial's own diagnosis as it is made.
+
+    With `explain`, the project's judge also reads each failed trial. `max_cost`, `concurrency` and `on_estimate` are
+    then as for `judge`.
+    """
     scorer = Scorer.for_current_project(tasks, tools, listener, rules=rules)
+    explainer = None
+    if explain:
+        from fourfold.results.explaining import Explainer
+
+        explainer = Explainer(scorer, max_cost, concurrency)
     tally = CauseTally()
     unknown_tasks: set[str] = set()
 
-    def diagnose_one(scored: Scored) -> TrialDiagnosis:
+    def diagnose_one(scored: Scored) -> tuple[TrialDiagnosis, Scored | None]:
         require_conversation(scored.trial, "diagnosed")
-        return scorer.diagnose(scored)
+        return scorer.diagnose(scored), scored if explain else None
 
-    for score, unnumbered in TrialReader(source, scorer).scores(diagnose_one):
+    for score, (unnumbered, scored) in TrialReader(source, scorer).scores(diagnose_one, may_fork=not explain):
+        if explainer and scored:
+            explainer.add(scored, score)
         if scorer.tasks_were_passed and score.task_id not in scorer.tasks:
             unknown_tasks.add(score.task_id)
         diagnosis = unnumbered.numbered(score)
@@ -39,4 +60,4 @@ def diagnose(
     if unknown_tasks:
         names = ", ".join(sorted(unknown_tasks)[:5]) + (", ..." if len(unknown_tasks) > 5 else "")
         listener.notice(f"these tasks are not in the task set, and are diagnosed without its rules: {names}")
-    return tally.finish()
+    return structs.replace(tally.finish(), explanation=explainer.explain(on_estimate) if explainer else None)

@@ -6,11 +6,14 @@ from fourfold.results.explaining import Explainer
 from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import Scorer, Tasks, Tools
 from fourfold.results.source import Source
+from fourfold.results.user_rules import Rules
 
 
-def explain_estimate(source: Source, *, tasks: Tasks | None = None, tools: Tools | None = None) -> JudgeEstimate:
+def explain_estimate(
+    source: Source, *, tasks: Tasks | None = None, tools: Tools | None = None, rules: Rules | None = None
+) -> JudgeEstimate:
     """Say what `diagnose(source, explain=True)` would send and spend. It calls nothing, and needs no key."""
-    scorer = Scorer.for_current_project(tasks, tools)
+    scorer = Scorer.for_current_project(tasks, tools, rules=rules)
     explainer = Explainer(scorer)
     for score, scored in TrialReader(source, scorer).scores(lambda scored: scored, may_fork=False):
         require_conversation(scored.trial, "diagnosed")

@@ -1,12 +1,15 @@
 """A run's diagnosis."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from fourfold.analysis.diagnosis.advice import LEVERS, Blame, Lever, advice_for, lever_for, title_for
 from fourfold.analysis.diagnosis.suggested_rule import SuggestedRule
 from fourfold.model.language import Phrase, tr
+
+if TYPE_CHECKING:
+    from fourfold.model.explanation import Explanations
 
 
 class Example(Struct, frozen=True, gc=False):
@@ -149,6 +152,8 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
     flaky_tasks: list[str]
     failed_once_tasks: list[str]
     """Their only known outcome is a failure, so they could be either."""
+    explanation: "Explanations | None" = None
+    """The judge model's own reading of the failures, if it was asked for. Nothing above depends on it."""
 
     @property
     def explained_failures(self) -> int:
@@ -156,5 +161,6 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
 
     def to_dict(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in (*self.__struct_fields__, "explained_failures")}
+        fields["explanation"] = self.explanation and self.explanation.to_dict()
         nested = ("proposals", "causes", "unrelated", "rules", "unexplained_examples")
         return fields | {name: [item.to_dict() for item in fields[name]] for name in nested}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from fourfold.formats.base import (
     Found,
@@ -27,7 +27,7 @@ from fourfold.model.patterns import CallPattern
 from fourfold.model.task import Task
 from fourfold.model.text import as_text
 from fourfold.model.tools import Tool
-from fourfold.model.trial import NOTHING_SEEN, TRANSCRIPT, Stop, StopKind, Trial
+from fourfold.model.trial import BACKGROUND, NOTHING_SEEN, TRANSCRIPT, Stop, StopKind, Trial
 
 _STOPS: dict[str | None, StopKind] = {
     "max_steps": "step_limit",
@@ -55,6 +55,7 @@ class _Criteria(Struct):
 
 class _Scenario(Struct):
     instructions: dict[str, Any] | str = ""
+    persona: Any = None
 
 
 class _Task(Struct):
@@ -75,6 +76,9 @@ class _Reward(Struct):
     reward: float | None = None
     action_checks: list[_ActionCheck] | None = None
     communicate_checks: list[_CommunicateCheck] | None = None
+    env_assertions: Any = None
+    nl_assertions: Any = None
+    reward_breakdown: Any = None
 
 
 class _Simulation(Struct):
@@ -90,6 +94,7 @@ class _Simulation(Struct):
 
 class _Party(Struct):
     llm: str | None = None
+    policy: Any = None
     tool_defs: dict[str, dict[str, Any]] | None = None
 
 
@@ -119,7 +124,8 @@ def read(items: Iterable[Item], notify: Notify) -> Iterator[Found]:
 def _trials(results: _Results, file: Location, notify: Notify) -> Iterator[Found]:
     tasks = {str(task.id): _task(task) for task in results.tasks}
     graded = {str(sim.task_id): calls for sim in results.simulations if (calls := _graded_against(sim)) is not None}
-    if any(task_id in tasks and tasks[task_id].expected_calls != calls for task_id, calls in graded.items()):
+    is_own_list = all(tasks[task_id].expected_calls == graded[task_id] for task_id in graded.keys() & tasks.keys())
+    if not is_own_list:
         notify(
             f"{file}: its task list is not what its simulations were graded against. "
             "Expected calls are taken from each simulation's own action checks, and are unknown without them."
@@ -128,12 +134,37 @@ def _trials(results: _Results, file: Location, notify: Notify) -> Iterator[Found
     told = {str(sim.task_id): facts for sim in results.simulations if (facts := _checked_facts(sim))}
     for task_id in (graded.keys() | told.keys()) - tasks.keys():
         tasks[task_id] = Task(task_id, "", expected_calls=graded.get(task_id), metadata=to_be_told(told.get(task_id)))
+    scenarios = {str(task.id): task.user_scenario for task in results.tasks if is_own_list}
     definitions = results.info.environment_info.tool_defs or {}
     tools = parse_tools([{"name": name, "parameters": tool.get("params")} for name, tool in definitions.items()])
     items = ((sim, Location(file.file, file.line, number)) for number, sim in enumerate(results.simulations, 1))
-    return each_item(
-        items, lambda sim, place: _trial(sim, place, tasks, (*tools, HANDOFF), results.info.agent_info.llm)
-    )
+
+    def trial(simulation: _Simulation, place: Location) -> Trial:
+        read = _trial(simulation, place, tasks, (*tools, HANDOFF), results.info.agent_info.llm)
+        scenario, policy = scenarios.get(str(simulation.task_id)), results.info.environment_info.policy
+        # Only a failure is explained, and the policy is too long to keep with every trial.
+        background = _background(simulation, scenario, policy) if read.task_success is not True else None
+        return structs.replace(read, metadata=read.metadata | {BACKGROUND: background}) if background else read
+
+    return each_item(items, trial)
+
+
+def _background(simulation: _Simulation, scenario: _Scenario | None, policy: Any) -> dict[str, Any]:
+    """What the agent and the simulated user were told, and how a simulation was graded. Its messages hold neither."""
+    reward = simulation.reward_info or _Reward()
+    actions = [check.action for check in reward.action_checks or ()]
+    background = {
+        "policy": policy,
+        "user_instructions": scenario and scenario.instructions,
+        "user_persona": scenario and scenario.persona,
+        "expected_user_actions": [
+            {"tool": action.name, "arguments": action.arguments} for action in actions if action.requestor == "user"
+        ],
+        "checks_of_final_state": reward.env_assertions,
+        "checks_of_conversation": reward.nl_assertions,
+        "reward_by_part": reward.reward_breakdown,
+    }
+    return {name: value for name, value in background.items() if value}
 
 
 def _graded_against(simulation: _Simulation) -> tuple[CallPattern, ...] | None:
