@@ -293,3 +293,5 @@ def test_a_tau2_request_holds_the_policy_and_the_simulated_users_script():
         assert evidence["agent_prompt"].startswith("# Airline Agent Policy")
         assert evidence["background"]["user_instructions"]["task_instructions"]
         assert "expected_calls" in evidence["task"]
+        called = {entry["tool"] for entry in evidence["failed_trial"]["timeline"] if entry["type"] == "tool_call"}
+        assert called <= {tool["name"] for tool in evidence["tools"]}

@@ -1,7 +1,7 @@
 """What the judge is shown of a failed trial, and whether a quotation really stands in it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -13,6 +13,7 @@ from fourfold.model.events import Event, Message
 from fourfold.model.score import TrialScore
 from fourfold.model.task import MUST_BE_TOLD
 from fourfold.model.text import as_text, comparable
+from fourfold.model.tools import Tool
 from fourfold.model.trial import BACKGROUND, Trial
 
 _SHORTEST_QUOTE_BYTES = 10
@@ -25,7 +26,7 @@ def evidence_for(failed: Trial, score: TrialScore, successful: Trial | None) -> 
     found = [{"step": finding.step, "finding": str(finding.message)} for finding in score.findings]
     evidence = {
         "agent_prompt": prompt,
-        "tools": tools_of(failed),
+        "tools": tools_of([failed, successful] if successful else [failed]),
         "task": _task(failed),
         "background": {name: value for name, value in _background(failed).items() if value != prompt},
         "failed_trial": _conversation(failed, prompt),
@@ -41,10 +42,13 @@ def prompt_of(trial: Trial) -> str | None:
     return "\n\n".join(opening) or as_text(_background(trial).get("policy") or "") or None
 
 
-def tools_of(trial: Trial) -> list[dict[str, Any]]:
-    """The definitions of a trial's tools, as far as they are known."""
+def tools_of(trials: Sequence[Trial]) -> list[dict[str, Any]]:
+    """The definitions of the trials' tools. One that was called, but is not defined, has only its name."""
     fields = ("name", "description", "parameters", "risk")
-    return [{name: getattr(tool, name) for name in fields if getattr(tool, name)} for tool in trial.tools]
+    defined = {tool.name: tool for trial in trials for tool in trial.tools}
+    others = {call.tool: Tool(call.tool) for trial in trials for call in trial.calls if call.tool not in defined}
+    tools = (defined | others).values()
+    return [{name: getattr(tool, name) for name in fields if getattr(tool, name)} for tool in tools]
 
 
 def _is_prompt(event: Event) -> bool:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from math import ceil
-from typing import Any
 
 from msgspec import Struct, structs
 
@@ -129,11 +128,9 @@ class Explainer:
         """The request that groups explanations, with the failed trials' commonest prompt and all of their tools."""
         trials = [kept.trial for kept in self._failed]
         prompts = Counter(filter(None, map(prompt_of, trials)))
-        tools: dict[str, dict[str, Any]] = {call.tool: {"name": call.tool} for trial in trials for call in trial.calls}
-        tools |= {tool["name"]: tool for trial in trials for tool in tools_of(trial)}
         evenly_spread = explained[:: ceil(len(explained) / _MOST_TO_GROUP)]
         prompt = max(prompts, key=prompts.__getitem__, default=None)
-        return GroupingRequest(self._judge.name, evenly_spread, prompt, list(tools.values()))
+        return GroupingRequest(self._judge.name, evenly_spread, prompt, tools_of(trials))
 
 
 def _has_steps(trial: Trial) -> bool:
