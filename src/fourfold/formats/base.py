@@ -13,6 +13,9 @@ from fourfold.model.trial import Trial
 
 _BLOCK_BYTES = 1 << 20
 
+BACKGROUND = "background"
+"""The key of a trial's metadata that holds what its timeline does not show, but explaining its failure needs."""
+
 UNREAD_CALLS = "unread_calls"
 """The key of a trial's metadata that says where its log seems to hold calls that were not read."""
 

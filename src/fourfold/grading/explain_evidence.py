@@ -8,13 +8,14 @@ from typing import Any
 import msgspec
 from msgspec import structs
 
+from fourfold.formats.base import BACKGROUND
 from fourfold.grading.judge_request import trial_record
 from fourfold.model.events import Event, Message
 from fourfold.model.score import TrialScore
 from fourfold.model.task import MUST_BE_TOLD
 from fourfold.model.text import as_text, comparable
 from fourfold.model.tools import Tool
-from fourfold.model.trial import BACKGROUND, Trial
+from fourfold.model.trial import Trial
 
 _SHORTEST_QUOTE_BYTES = 10
 """About two English words or four Japanese characters. Less than that is found in almost any step."""

@@ -42,8 +42,8 @@ not the cause. Check what the agent said and did against the tools' results and 
 against the script. Then say whose fault it was:
 - "agent": it misread a result, broke its instructions, or did or left out something that it could have got right
 - "tool": a tool broke, gave a wrong result, or does not do what its description says
-- "simulated_user": the user left the script, gave wrong facts that are not in it, or ended the conversation too early. \
-Without a script you cannot know this.
+- "simulated_user": the user left the script, gave wrong facts that are not in it, or ended the conversation too \
+early. Without a script you cannot know this.
 - "task": the expected result is wrong, contradicts the agent's prompt, or cannot be reached from the script or \
 within the limits
 - "cannot_tell": the evidence is not enough. Do not guess.

@@ -23,9 +23,6 @@ TRANSCRIPT: tuple[Channel, ...] = ("handoffs", "approvals")
 NOTHING_SEEN: tuple[Channel, ...] = ("calls", "dialogue", *TRANSCRIPT)
 """What a record with no timeline cannot show."""
 
-BACKGROUND = "background"
-"""The key in a trial's `metadata` of what its timeline does not show, but an explanation of its failure needs."""
-
 StopKind = Literal["crash", "timeout", "step_limit", "provider", "user", "harness", "spending_cap"]
 WRONG_SETTINGS = "wrong settings: "
 """How the message of a `harness` stop begins when no other trial of the run could do better."""

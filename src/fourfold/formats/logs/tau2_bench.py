@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct, field, structs
 
 from fourfold.formats.base import (
+    BACKGROUND,
     Found,
     Item,
     ItemReader,
@@ -27,7 +28,7 @@ from fourfold.model.patterns import CallPattern
 from fourfold.model.task import Task
 from fourfold.model.text import as_text
 from fourfold.model.tools import Tool
-from fourfold.model.trial import BACKGROUND, NOTHING_SEEN, TRANSCRIPT, Stop, StopKind, Trial
+from fourfold.model.trial import NOTHING_SEEN, TRANSCRIPT, Stop, StopKind, Trial
 
 _STOPS: dict[str | None, StopKind] = {
     "max_steps": "step_limit",
