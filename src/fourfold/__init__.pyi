@@ -35,7 +35,6 @@ from .api.runs import runs as runs
 from .api.score import score as score
 from .api.score import score_runs as score_runs
 from .api.show import show as show
-from .grading.judge_pass import JudgeEstimate as JudgeEstimate
 from .grading.reports import Agreement as Agreement
 from .grading.reports import JudgeReport as JudgeReport
 from .harness.current import RunningTrial as RunningTrial
@@ -46,6 +45,7 @@ from .harness.tools.guard import ToolBlocked as ToolBlocked
 from .harness.tools.guard import ToolError as ToolError
 from .harness.tools.guard import ToolTimeout as ToolTimeout
 from .model.errors import InputError as InputError
+from .model.estimate import JudgeEstimate as JudgeEstimate
 from .model.explanation import Explanations as Explanations
 from .model.run import RunSummary as RunSummary
 from .model.score import Finding as Finding

@@ -1,20 +1,17 @@
 """The verb `diagnose`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from msgspec import structs
 
 from fourfold.analysis.diagnosis import CauseTally, Diagnosis, TrialDiagnosis
+from fourfold.model.estimate import JudgeEstimate
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.baseline import require_conversation
 from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import Scored, Scorer, Tasks, Tools
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
-
-if TYPE_CHECKING:
-    from fourfold.grading.judge_pass import JudgeEstimate
 
 
 def diagnose(
@@ -27,7 +24,7 @@ def diagnose(
     explain: bool = False,
     max_cost: float | None = None,
     concurrency: int | None = None,
-    on_estimate: "Callable[[JudgeEstimate], bool] | None" = None,
+    on_estimate: Callable[[JudgeEstimate], bool] | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> Diagnosis:
     """Rank what makes one run's trials fail. `on_trial` is given each trial's own diagnosis as it is made.

@@ -1,6 +1,6 @@
 """The estimate of `diagnose --explain`."""
 
-from fourfold.grading.judge_pass import JudgeEstimate
+from fourfold.model.estimate import JudgeEstimate
 from fourfold.results.baseline import require_conversation
 from fourfold.results.explaining import Explainer
 from fourfold.results.reader import TrialReader

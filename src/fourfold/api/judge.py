@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from fourfold.grading.judge_pass import JudgeEstimate
 from fourfold.grading.reports import Agreement, JudgeReport, measure_agreement
+from fourfold.model.estimate import JudgeEstimate
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.judging import JudgePass, judge_report, require_positive_limits
 from fourfold.results.scorer import Scorer, Tasks, Tools

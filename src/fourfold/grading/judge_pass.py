@@ -12,6 +12,7 @@ from fourfold.llm.endpoint import Endpoint
 from fourfold.llm.replies import ModelReply
 from fourfold.model.credentials import Redactor
 from fourfold.model.errors import InputError
+from fourfold.model.estimate import JudgeEstimate
 from fourfold.model.events import ModelCall, Usage
 from fourfold.model.prices import Price, charge_for, cost_of
 from fourfold.store.judgments import Judgment
@@ -41,19 +42,6 @@ class ReplyLog(Protocol):
     def add_reply(self, judgment: Judgment, usage: Usage | None, cost_usd: float | None) -> None: ...
 
     def add(self, rows: Sequence[int], judgment: Judgment) -> None: ...
-
-
-class JudgeEstimate(Struct, frozen=True):
-    """What judging a run would take. Tokens are estimated from the text's length, without any for reasoning."""
-
-    judge: str
-    trials: int
-    """Those with questions that the judge has not yet answered."""
-    requests: int
-    """Fewer, where trials are alike or replies are cached."""
-    input_tokens: int
-    output_tokens: int
-    cost_usd: float | None
 
 
 class PassSummary(Struct):

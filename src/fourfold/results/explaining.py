@@ -8,7 +8,8 @@ from msgspec import Struct, structs
 
 from fourfold.grading.explain_evidence import evidence_for, prompt_of, tools_of
 from fourfold.grading.explain_requests import FailureRequest, GroupingRequest
-from fourfold.grading.judge_pass import JudgeEstimate, JudgeRequest, estimate
+from fourfold.grading.judge_pass import JudgeRequest, estimate
+from fourfold.model.estimate import JudgeEstimate
 from fourfold.model.events import Message, ModelCall
 from fourfold.model.explanation import ExplainedCause, Explanations, NoExplanation, TrialExplanation
 from fourfold.model.score import TrialScore

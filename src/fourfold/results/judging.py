@@ -6,13 +6,14 @@ from functools import cache, partial
 from msgspec import structs
 
 from fourfold.grading.calibration import calibrate
-from fourfold.grading.judge_pass import Dispatcher, JudgeEstimate, JudgePrices, PassSummary, ReplyLog, estimate
+from fourfold.grading.judge_pass import Dispatcher, JudgePrices, PassSummary, ReplyLog, estimate
 from fourfold.grading.judge_questions import open_questions, with_verdicts_of
 from fourfold.grading.judge_request import Request, judge_name
 from fourfold.grading.predictions import Predictions, predict
 from fourfold.grading.reports import JudgeReport, count_judgments
 from fourfold.llm.client import Client
 from fourfold.model.errors import InputError
+from fourfold.model.estimate import JudgeEstimate
 from fourfold.model.language import Phrase
 from fourfold.model.trial import Trial
 from fourfold.project.listener import Listener

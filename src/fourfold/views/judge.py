@@ -1,9 +1,10 @@
 """The judge and the reviewers in a terminal, and what a scorecard says of the judge."""
 
 from fourfold.grading.calibration import COMPARED, Accuracy, Alpha, Calibration, PairedVerdict
-from fourfold.grading.judge_pass import JudgeEstimate, PassSummary
+from fourfold.grading.judge_pass import PassSummary
 from fourfold.grading.questions import RATINGS
 from fourfold.grading.reports import PROBLEMS, Agreement, JudgeReport
+from fourfold.model.estimate import JudgeEstimate
 from fourfold.model.language import Phrase, phrase, tr
 from fourfold.model.text import shorten
 from fourfold.stats.calibration import RateEstimate
