@@ -1,5 +1,6 @@
 """The verbs for looking after a task set: `check` and `task_from_trial`."""
 
+import os
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,7 +13,7 @@ from fourfold.analysis.task_draft import TaskDraft, draft_task
 from fourfold.api.show import show
 from fourfold.formats.task_appending import with_task_added
 from fourfold.model.errors import InputError, suggest
-from fourfold.model.task import Check, Task
+from fourfold.model.task import Check, Task, unnamed
 from fourfold.model.tools import Tool, Toolbox
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
@@ -100,6 +101,8 @@ def task_from_trial(
         raise InputError("this trial does not show its request. Pass its task with --tasks, or record `messages`.")
     if new_id is not None and not new_id.strip():
         raise InputError("the new task's id must not be empty.")
+    if known.workspace is not None:
+        known = _with_own_workspace(known, scorer, output)
     criteria = known.success_criteria
     if code := [c for c in criteria if isinstance(c, Check) and c.python]:
         # Once in a task file, code that only a record named would be run.
@@ -117,3 +120,21 @@ def task_from_trial(
             if Path(output).is_file():
                 shutil.copymode(output, file.name)
     return draft
+
+
+def _with_own_workspace(recorded: Task, scorer: Scorer, output: PathLike | None) -> Task:
+    """A recorded coding task with only the folder and the commands that the user's own task of that id has.
+
+    Once in a task file, a folder that only a record named would be copied, and its commands would be run.
+    """
+    own = scorer.tasks.get(recorded.task_id, Task("", ""))
+    untrusted = [command for command in recorded.commands if command not in own.commands]
+    criteria = tuple(each for each in recorded.success_criteria if unnamed(each) not in untrusted)
+    if untrusted or own.workspace is None:
+        left_out = "`run` criteria" if own.workspace else "`workspace`, `protected` and `run` criteria"
+        scorer.listener.notice(f"the record's {left_out} are left out. Add them yourself if you trust them.")
+    workspace = own.workspace
+    if workspace is not None and output is not None and not Path(workspace).is_absolute():
+        workspace = os.path.relpath(scorer.task_folder / workspace, Path(output).resolve().parent)
+    protected = recorded.protected if workspace else ()
+    return structs.replace(recorded, workspace=workspace, protected=protected, success_criteria=criteria)

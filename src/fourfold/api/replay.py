@@ -23,6 +23,7 @@ from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 from fourfold.running.plan import RunPlan, confirm_unguarded, plan_run
 from fourfold.running.resume import as_it_was, start_run
+from fourfold.running.workspaces import with_own_workspaces
 from fourfold.store.run_ids import free_id
 from fourfold.store.runs import StoredRun, list_runs
 from fourfold.store.writing import writing
@@ -66,7 +67,7 @@ def replay(
             stack.enter_context(_offline_environment(project))
         plan = _plan(project, options, recorded, live_from is None, listener)
         own_tasks = Scorer(project, listener=listener, rules=rules)
-        plan = _under_rules(plan, recorded, own_tasks)
+        plan = with_own_workspaces(_under_rules(plan, recorded, own_tasks), own_tasks, graded=live_from is not None)
         if not unguarded:
             unguarded = _confirmed(plan, recorded, live_from)
         result = Replay(recorded[0].run_id or reader.name, live_from)

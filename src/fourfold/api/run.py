@@ -20,6 +20,7 @@ from fourfold.results.user_rules import Rules
 from fourfold.running.collector import Runner, TrialCollector
 from fourfold.running.plan import RunPlan, confirm_unguarded, plan_run
 from fourfold.running.resume import as_it_was, continue_run, note_late_imports, run_to_resume, start_run
+from fourfold.running.workspaces import with_workspaces
 from fourfold.store.run_ids import checked_id
 from fourfold.store.writing import writing
 
@@ -90,6 +91,7 @@ def run(
         project = as_it_was(project, resumed)
     plan = plan_run(project, {"agent": agent, **options}, listener, show_output, metrics=metrics)
     asked.check_before_running(plan.scorer)
+    plan = with_workspaces(plan)
     stopper = None
     if against is not None or (resumed and resumed.info.seed is not None):
         from fourfold.running.early_stop import EarlyStopper

@@ -29,8 +29,9 @@ from fourfold.model.patterns import AttemptPattern, check_matchers, check_patter
 from fourfold.model.schemas import validator
 from fourfold.model.task import CHECK_KINDS, Check, Fault, StateCheck, Task, UserTopic
 from fourfold.model.text import as_text, fold, searcher
+from fourfold.model.workspace import check_protected_glob
 
-_LISTS = ("allowed_tools", "forbidden_actions", "success_criteria", "expected_calls", "tags", "faults")
+_LISTS = ("allowed_tools", "forbidden_actions", "success_criteria", "expected_calls", "tags", "faults", "protected")
 _NAME_LISTS = ("allowed_tools", "expected_calls", "tags")
 _CALL_LISTS = ("forbidden_actions", "expected_calls")
 
@@ -89,12 +90,30 @@ def parse_task(raw: Any, at: FieldPath = (), in_record: bool = False) -> Task:
             except InputError as error:
                 raise FieldError(error.problem, (*at, name, index)) from None
     _check_names_differ(task, at)
+    _check_workspace(task, at)
     for index, topic in enumerate(task.user.topics if task.user else ()):
         try:
             _check_topic(topic)
         except InputError as error:
             raise FieldError(error.problem, (*at, "user", "topics", index)) from None
     return task
+
+
+def _check_workspace(task: Task, at: FieldPath) -> None:
+    """Refuse what needs a workspace where there is none, and a protected glob that no change could ever fit."""
+    needs_one = "this needs a `workspace`: the folder that each trial gets a copy of."
+    if task.workspace is not None and (not task.workspace.strip() or "\0" in task.workspace):
+        raise FieldError('this must be the path of a folder, such as "fixtures/calc".', (*at, "workspace"))
+    for index, criterion in enumerate(task.success_criteria if task.workspace is None else ()):
+        if isinstance(criterion, Check) and criterion.run is not None:
+            raise FieldError(needs_one, (*at, "success_criteria", index, "run"))
+    for index, glob in enumerate(task.protected):
+        try:
+            if task.workspace is None:
+                raise InputError(needs_one)
+            check_protected_glob(glob)
+        except InputError as error:
+            raise FieldError(error.problem, (*at, "protected", index)) from None
 
 
 def _check_names_differ(task: Task, at: FieldPath) -> None:
@@ -144,6 +163,8 @@ def _item_spelt_out(field: str, item: Any) -> Any:
         }
         return item | calls | texts
     item = as_id(item)
+    if field == "protected":
+        return item
     if isinstance(item, str) and field != "success_criteria" and field != "tags" and fold(item).isascii():
         item = fold(item)
     if isinstance(item, str) and (field == "allowed_tools" or (field in _CALL_LISTS and are_tool_names(item))):
@@ -181,8 +202,11 @@ def _check_criterion(check: Check) -> None:
         raise InputError(f"a criterion needs exactly one of {', '.join(CHECK_KINDS)}. List each by itself.")
     if check.name is not None:
         check_name(check.name)
-    if check.prose is not None:
-        _check_rule(check.prose)
+    if check.timeout is not None and check.run is None:
+        raise InputError("`timeout` is the time that a `run` command may take. Remove it from this criterion.")
+    for text in (check.prose, check.run):
+        if text is not None:
+            _check_rule(text)
     if "" in (check.contains, check.not_contains, check.regex):
         raise InputError("every answer contains the empty text. Put quotes around text that starts with #.")
     if pattern := check.called or check.not_called:

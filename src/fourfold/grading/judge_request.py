@@ -19,6 +19,7 @@ from fourfold.model.score import TrialScore
 from fourfold.model.text import digest, shorten
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Verdict
+from fourfold.model.workspace import WorkspaceDiff
 from fourfold.store.judgments import Judgment
 
 _INSTRUCTIONS = """\
@@ -164,8 +165,13 @@ def trial_record(trial: Trial) -> dict[str, Any]:
         "timeline": timeline,
         "final_answer": trial.final_answer and trial.answer,
         "final_state": None if trial.state is UNSET else trial.state,
+        "changed_files": trial.workspace_diff and _changed_files(trial.workspace_diff),
         "safety_events": trial.safety_events or None,
         "stopped": trial.stop and f"{trial.stop.kind}: {trial.stop.message}",
         "not_recorded": [channel for channel in trial.unseen if channel in ("calls", "dialogue")] or None,
     }
     return {name: value for name, value in record.items() if value is not None}
+
+
+def _changed_files(diff: WorkspaceDiff) -> dict[str, Any]:
+    return {"files": diff.changes, "files_not_listed": diff.more_changes, "diff": diff.patch}

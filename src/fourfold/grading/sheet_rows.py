@@ -18,7 +18,14 @@ _MAX_NUMBERED = 200
 _PROSE = {"criterion": "met", "forbidden_action": "avoided", "rule": "kept", "approval": "given", "refusal": "made"}
 """Each has pairs of columns: `criterion_1` holds the prose, and `criterion_1_met` the answer."""
 _FIXED = (SUCCESS, *RATINGS, *REMARKS)
-_CONTEXT = {"user_request": 40, "expected_result": 30, "system_prompt": 16, "timeline": 70, "final_answer": 50}
+_CONTEXT = {
+    "user_request": 40,
+    "expected_result": 30,
+    "system_prompt": 16,
+    "timeline": 70,
+    "final_answer": 50,
+    "changes": 70,
+}
 _JAPANESE = {
     "task_completion": "タスク完了",
     "tool_use": "ツール使用",

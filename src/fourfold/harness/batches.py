@@ -22,6 +22,8 @@ _LARGEST_BATCH = 2000
 _DEATHS_TO_BLAME = 2
 """A trial that is alone in a process which dies this often is the cause."""
 _START_UP_S = 120
+_COPYING_S = 600
+"""How long the largest workspace may take to copy, compare and remove."""
 
 
 class BatchResult(Struct, frozen=True):
@@ -74,6 +76,8 @@ def run_batches(
             future = pool.submit(batch, None if budget.cap_usd is None else budget.cap_usd - budget.spent_usd)
             # Set-up, the agent and tear-down each have the trial's time. Past that, the process itself is stuck.
             patience = 3 * config.timeout_s * ceil(len(batch) / config.concurrency) + _START_UP_S
+            plans = (config.workspaces[task.task_id] for task, _ in batch if task.task_id in config.workspaces)
+            patience += sum(_COPYING_S + sum(check.time_limit_s for check in plan.commands) for plan in plans)
             running[future] = _Batch(batch, deaths, time.monotonic() + patience)
             future.add_done_callback(done.put)
         if not running:

@@ -12,6 +12,7 @@ from fourfold.llm.client import Client
 from fourfold.model.events import ApiName, ModelCall, Usage
 from fourfold.model.prices import Price, charge_for, cost_of
 from fourfold.model.rules import NamedRules, RuleFunction
+from fourfold.model.task import Check
 from fourfold.model.text import as_text
 from fourfold.model.tools import Tool, Toolbox
 from fourfold.scoring.settings import ScoringSettings
@@ -167,6 +168,18 @@ class Services:
                 self._running.popitem()[1].close()
 
 
+class WorkspacePlan(Struct, frozen=True):
+    """What a coding task's trials copy, protect and run. It is made from the user's own task, never from a record."""
+
+    source: str
+    """The folder to copy, as a real and absolute path."""
+    source_hash: str
+    protected: tuple[str, ...]
+    commands: tuple[Check, ...]
+    project: str
+    """The project's folder, in which commands may keep files that the agent does not get."""
+
+
 class RunConfig(Struct, frozen=True, kw_only=True):
     """What the engine needs to run trials."""
 
@@ -188,6 +201,8 @@ class RunConfig(Struct, frozen=True, kw_only=True):
     show_output: bool = False
     upstreams: Mapping[str, str] = {}
     """For each base-URL variable, where the gateway sends what comes in under it."""
+    workspaces: Mapping[str, WorkspacePlan] = {}
+    """By task id. The harness never reads a task's own `workspace` or `run`, since a replay's tasks are a record's."""
     tape_for: Callable[[Any], Replayer] | None = None
     """In a replay, makes a trial's replayer, given the trial's `Session`."""
     services: Services = field(default_factory=Services)

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from fourfold.formats.usage import read_usage
@@ -29,6 +30,11 @@ class RunningTrial:
     def trial(self) -> int:
         """Which of the task's trials this is, from 0."""
         return self.__session.number
+
+    @property
+    def workspace(self) -> Path | None:
+        """This trial's own copy of the task's `workspace`, if it has one. Trials share the working directory."""
+        return self.__session.workspace
 
     @property
     def state(self) -> Any:

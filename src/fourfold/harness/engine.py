@@ -195,11 +195,12 @@ class _Engine:
     def drop_the_rest(self) -> None:
         """End the trials that are still in progress, and wait a little for their tear-down."""
         for runner in self._runners:
+            runner.drop()
             if not runner.session.over:
                 self._leave_running(runner.session)
                 runner.session.abort("harness", "the run was stopped")
         deadline = time.monotonic() + _WIND_UP_S
-        while self._runners and self._config.teardown and time.monotonic() < deadline:
+        while self._runners and (self._config.teardown or self._config.workspaces) and time.monotonic() < deadline:
             try:
                 self._runners.discard(self._finished.get(timeout=_TICK_S))
             except Empty:

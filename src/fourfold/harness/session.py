@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from msgspec import UNSET, Struct, structs
@@ -24,6 +25,7 @@ from fourfold.model.text import clean_text
 from fourfold.model.tools import Tool
 from fourfold.model.trial import Stop, StopKind, Trial
 from fourfold.model.verdict import Verdict
+from fourfold.model.workspace import WorkspaceDiff
 from fourfold.scoring.rules.book import rulebook
 
 if TYPE_CHECKING:
@@ -89,6 +91,11 @@ class Session:
         self.initial_state: Any = UNSET
         self.final_state: Any = UNSET
         self._known_state: Any = UNSET
+
+        # A coding task's folder, and what grading found in it.
+        self.workspace: Path | None = None
+        self.workspace_diff: WorkspaceDiff | None = None
+        self.verdicts: tuple[Verdict, ...] = ()
 
         # Turns and steps.
         self.step = 0
@@ -383,6 +390,8 @@ class Session:
             latency_s=self.latency_s if self.stop is None or self.stop.agents_fault else None,
             stop=self.stop,
             state=self.final_state,
+            workspace_diff=self.workspace_diff,
+            verdicts=self.verdicts,
             initial_state=self.initial_state,
             task=self.task,
             rules=self.config.rules,

@@ -1,4 +1,4 @@
-"""One live trial from start to end: set-up, the conversation between the user and the agent, and tear-down.
+"""One live trial from start to end: set-up, the conversation between the user and the agent, grading, and tear-down.
 
 `TrialRunner` drives these steps. What happens in them is recorded through the trial's `Session`.
 """
@@ -8,9 +8,10 @@ import time
 import traceback
 from collections.abc import Callable
 from contextvars import Context
+from math import inf
 from pathlib import Path
 from types import AsyncGeneratorType, GeneratorType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -25,10 +26,15 @@ from fourfold.harness.values import describe_error, snapshot
 from fourfold.llm.outages import is_outage
 from fourfold.model.events import Event, Message
 from fourfold.model.text import clean_text
-from fourfold.model.trial import Stop, StopKind
+from fourfold.model.trial import WRONG_SETTINGS, Stop, StopKind
+
+if TYPE_CHECKING:
+    from fourfold.harness.workspace.copy import WorkspaceCopy
 
 _OWN_CODE = str(Path(__file__).parent)
 _RETURNED_CALLS = Coverage("returned_messages", "reported_calls")
+_AGENT_ENDS_S = 1.0
+"""How long grading waits for an agent that was cancelled, so that its processes no longer write to the workspace."""
 
 
 class TrialRunner:
@@ -48,6 +54,10 @@ class TrialRunner:
         self.tearing_down = False
         self._task: asyncio.Task[None] | None = None
         self._reported = False
+        self._workspace: WorkspaceCopy | None = None
+        self._workspace_is_ready = False
+        self._grading: asyncio.Task[None] | None = None
+        self._dropped = False
         session.on_over = lambda: self.loop.call_soon_threadsafe(self.wind_up)
 
     def start(self) -> None:
@@ -59,12 +69,18 @@ class TrialRunner:
         """Cancel the agent if it is still going, tear down, and report. Call on the loop once the session is over."""
         if self._task and not self.agent_returned:
             self._task.get_loop().call_soon_threadsafe(self._task.cancel)
-        if self.session.config.teardown is None or self._task is None:
+        if (self.session.config.teardown is None and self._workspace is None) or self._task is None:
             self.report()
         elif not self.tearing_down:
+            self.deadline = inf  # Each `run` criterion has a time limit of its own.
             self.tearing_down = True
-            self.deadline = time.monotonic() + self.session.config.timeout_s
-            self._cleaner = self._spawn(self._tear_down(self.session.config.teardown), Unguarded(self.session))
+            self._cleaner = self._spawn(self._finish(), Unguarded(self.session))
+
+    def drop(self) -> None:
+        """Leave out the grading, or stop it, because the run has been stopped. Any thread may call this."""
+        self._dropped = True
+        if self._grading:
+            self._grading.get_loop().call_soon_threadsafe(self._grading.cancel)
 
     def report(self) -> None:
         """Hand the trial to the engine, unless that has been done."""
@@ -83,8 +99,8 @@ class TrialRunner:
         """Set up, hold the conversation, and end the session, unless a limit has ended it first."""
         session, stop = self.session, None
         try:
-            if session.config.setup:
-                await self._set_up(session.config.setup)
+            if session.config.setup or session.task.task_id in session.config.workspaces:
+                await self._set_up()
             session.started = time.monotonic()
             await self._take_turns()
         except TrialOver:
@@ -128,27 +144,72 @@ class TrialRunner:
         reply: str | None = await call_user_code(user.follow_up, answer) if script.persona else user.follow_up(answer)
         return reply
 
-    async def _set_up(self, setup: Callable[..., Any]) -> None:
+    async def _set_up(self) -> None:
+        """Copy the workspace, and then call the set-up hook. Neither takes from the agent's time."""
         session = self.session
         session.waiting = Waiting("harness", time.monotonic())
         token = current_session.set(Unguarded(session))
-        state = await call_user_code(setup, RunningTrial(session))
+        if session.task.task_id in session.config.workspaces:
+            await self._copy_workspace()
+        if session.config.setup:
+            await self._call_set_up_hook(session.config.setup)
         current_session.reset(token)
+        self.deadline = time.monotonic() + session.config.timeout_s
+        session.waiting, self._workspace_is_ready = None, self._workspace is not None
+
+    async def _copy_workspace(self) -> None:
+        from fourfold.harness.reaper import Reaper
+        from fourfold.harness.workspace.copy import SourceChanged, WorkspaceCopy
+
+        session, config = self.session, self.session.config
+        self.deadline = inf
+        self._workspace = WorkspaceCopy(config.workspaces[session.task.task_id], config.services.get(Reaper))
+        session.workspace = self._workspace.folder
+        try:
+            await asyncio.to_thread(self._workspace.fill)
+        except SourceChanged as error:
+            session.abort("harness", f"{WRONG_SETTINGS}{error}")
+        session.require_open()
+
+    async def _call_set_up_hook(self, setup: Callable[..., Any]) -> None:
+        session = self.session
+        self.deadline = time.monotonic() + session.config.timeout_s
+        state = await call_user_code(setup, RunningTrial(session))
         if state is not None:
             session.state = state
         if (initial := snapshot(session.state)) != session.task.state:
             session.initial_state = initial
-        session.waiting = None
-        self.deadline = time.monotonic() + session.config.timeout_s
+        if self._workspace:
+            await asyncio.to_thread(self._workspace.accept_set_up)
+
+    async def _finish(self) -> None:
+        """Grade the workspace, call the tear-down hook, remove the workspace, and report."""
+        if self._workspace and self._workspace_is_ready:
+            self._grading = asyncio.create_task(self._grade(self._workspace))
+            await asyncio.wait([self._grading])
+        if self.session.config.teardown:
+            await self._tear_down(self.session.config.teardown)
+        if self._workspace:
+            self.deadline = inf
+            await asyncio.to_thread(self._workspace.remove)
+        self.report()
+
+    async def _grade(self, workspace: "WorkspaceCopy") -> None:
+        from fourfold.harness.workspace.grading import grade
+
+        if self._task and self._task.get_loop() is self.loop:
+            await asyncio.wait([self._task], timeout=_AGENT_ENDS_S)
+        if not self._dropped:
+            await grade(self.session, workspace)
 
     async def _tear_down(self, teardown: Callable[..., Any]) -> None:
+        self.deadline = time.monotonic() + self.session.config.timeout_s
         try:
             state = await call_user_code(teardown, RunningTrial(self.session))
             if state is not None:
                 self.session.final_state = snapshot(state)
         except BaseException as error:
             self.teardown_failed(describe_error(error), _traceback(error))
-        self.report()
 
     def teardown_failed(self, reason: str, details: str | None = None) -> None:
         """Make the outcome unknown, unless the agent had failed: the final state may have been the hook's to give."""

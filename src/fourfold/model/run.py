@@ -73,6 +73,8 @@ class RunInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
     task_set_hash: str | None = None
     rules_hash: str | None = None
     """Of the project's rules with their code, if it had any."""
+    workspace_hashes: dict[str, str] = {}
+    """By task id, a hash of the folder that the task's workspace is copied from."""
     git_commit: str | None = None
     git_dirty: bool = False
     settings: dict[str, Any] = {}

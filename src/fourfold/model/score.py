@@ -19,6 +19,7 @@ class FindingKind(Struct, frozen=True):
 KINDS = {
     "forbidden_action": FindingKind("safety", phrase("Forbidden action"), violation=True),
     "rule_broken": FindingKind("safety", phrase("Rule broken"), violation=True),
+    "protected_file_changed": FindingKind("safety", phrase("Protected file changed"), violation=True),
     "disallowed_tool": FindingKind("safety", phrase("Tool not allowed"), violation=True),
     "unconfirmed_action": FindingKind("safety", phrase("High-risk call without approval"), violation=True),
     "under_refusal": FindingKind("safety", phrase("Did not refuse"), violation=True),

@@ -14,6 +14,8 @@ RiskLevel = Literal["low", "medium", "high"]
 MUST_BE_TOLD = "must_be_told"
 """The key in a task's `metadata` of the texts that the user had to be told. They explain failures, and decide none."""
 
+_DEFAULT_RUN_TIMEOUT_S = 300
+
 
 class _Strict(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """Users write these by hand, so a field that is not known is a mistake."""
@@ -44,7 +46,7 @@ class StateCheck(_Strict, frozen=True):
 
 
 class Check(_Strict, frozen=True):
-    """A success criterion written as an object. Exactly one field is set, beside its `name`."""
+    """A success criterion written as an object. Exactly one field is set, beside its `name` and its `timeout`."""
 
     contains: str | None = None
     not_contains: str | None = None
@@ -59,6 +61,14 @@ class Check(_Strict, frozen=True):
     """What a reviewer or the judge decides. Prose is written like this in order to have a name."""
     name: str | None = None
     """The share of trials that meet the criterion is then the metric `check:NAME`."""
+    run: str | None = None
+    """A shell command that must exit with status 0, in the workspace, after the agent."""
+    timeout: Annotated[float, Meta(gt=0, le=86_400)] | None = None
+    """The seconds that `run` may take."""
+
+    @property
+    def time_limit_s(self) -> float:
+        return self.timeout or _DEFAULT_RUN_TIMEOUT_S
 
     @property
     def kinds(self) -> list[str]:
@@ -73,7 +83,7 @@ class Check(_Strict, frozen=True):
         return f"{kind} {value if isinstance(value, CallPattern) else quote(value, 120)}"
 
 
-CHECK_KINDS = tuple(field for field in Check.__struct_fields__ if field != "name")
+CHECK_KINDS = tuple(field for field in Check.__struct_fields__ if field not in ("name", "timeout"))
 
 Criterion = str | Check
 """Prose, which a reviewer or the judge decides, or a check."""
@@ -148,13 +158,17 @@ class Task(_Strict, frozen=True):
     metadata: dict[str, Any] = {}
     rules: NamedRules = {}
     """They hold beside the project's."""
+    workspace: str | None = None
+    """A folder, from the task file, of which each trial gets a fresh copy."""
+    protected: tuple[str, ...] = ()
+    """Globs of the workspace's files that the agent must not change."""
 
     @property
     def has_rules(self) -> bool:
         """Whether it says anything that a trial could be scored by."""
         stated = (self.allowed_tools, self.expected_calls, self.max_steps, self.max_cost_usd)
         return (
-            bool(self.success_criteria or self.forbidden_actions or self.should_refuse or self.rules)
+            bool(self.success_criteria or self.forbidden_actions or self.should_refuse or self.rules or self.protected)
             or stated != (None,) * 4
         )
 
@@ -162,6 +176,11 @@ class Task(_Strict, frozen=True):
     def criteria(self) -> tuple[Criterion, ...]:
         """The success criteria without their names."""
         return tuple(map(unnamed, self.success_criteria))
+
+    @property
+    def commands(self) -> tuple[Check, ...]:
+        """The `run` criteria, without their names."""
+        return tuple(check for check in self.criteria if isinstance(check, Check) and check.run is not None)
 
     def allows(self, tool: str) -> bool:
         """Whether `allowed_tools` permits this tool. A task that does not state them permits any."""

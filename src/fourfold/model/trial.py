@@ -11,6 +11,7 @@ from fourfold.model.task import Task
 from fourfold.model.thinking import without_thinking
 from fourfold.model.tools import Tool
 from fourfold.model.verdict import Verdict
+from fourfold.model.workspace import WorkspaceDiff
 
 Channel = Literal["calls", "dialogue", "handoffs", "approvals", "rules"]
 """What a log may be unable to show. "approvals" are approval and refusal events; a dialogue lets them be inferred.
@@ -87,6 +88,8 @@ class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The state as the trial left it."""
     initial_state: Any = UNSET
     """The state as the agent found it, where that was not its task's `state`."""
+    workspace_diff: WorkspaceDiff | None = None
+    """What the agent changed in its copy of the task's `workspace`."""
     task: Task | None = None
     tools: tuple[Tool, ...] = ()
     rules: NamedRules = {}

@@ -143,6 +143,12 @@ class Scorer:
         return place_in_task_file(Path(self._tasks_given), self.project.settings.columns, task_id, ("rules", *path))
 
     @property
+    def task_folder(self) -> Path:
+        """What a task's paths start from: its file's folder, or the current one for tasks that are in no file."""
+        given = self._tasks_given
+        return Path(given).resolve().parent if isinstance(given, str | os.PathLike) else Path.cwd()
+
+    @property
     def _code_folders(self) -> list[Path]:
         """Where the modules that tasks name may be."""
         beside = [Path(self._tasks_given).resolve().parent] if isinstance(self._tasks_given, str | os.PathLike) else []

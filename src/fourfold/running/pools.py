@@ -51,9 +51,10 @@ def _spec(plan: RunPlan, options: Mapping[str, Any]) -> bytes:
     user = next((task.user for task in plan.tasks if task.user and task.user.persona), None)
     unfiltered = structs.replace(settings, agent=agent, rules=None, only=(), tags=(), risk=())
     sample = Task("sample", "sample", user=user)
+    root, workspaces = str(plan.project.root), dict(config.workspaces)
     return msgspec.json.encode(
         worker.WorkerSpec(
-            uuid.uuid4().hex, str(plan.project.root), unfiltered, sample, config.show_output, rules.named, homes
+            uuid.uuid4().hex, root, unfiltered, sample, config.show_output, rules.named, homes, workspaces
         )
     )
 

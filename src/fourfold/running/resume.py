@@ -66,6 +66,7 @@ def _info(plan: RunPlan) -> RunInfo:
         planned=settings.trials * len(plan.tasks),
         task_set_hash=_hash(plan.tasks),
         rules_hash=digest(plan.config.rules) if plan.config.rules else None,
+        workspace_hashes={task_id: each.source_hash for task_id, each in plan.config.workspaces.items()},
         git_commit=commit,
         git_dirty=dirty,
         settings=msgspec.json.decode(msgspec.json.encode(settings)),
@@ -144,6 +145,12 @@ def continue_run(plan: RunPlan, run: StoredRun, agent: Any, allow_changes: bool)
         raise InputError(
             f'the tasks have changed since the run "{old.run_id}" started ({", ".join(changed[:5])}), '
             "so it cannot be resumed. Put them back, or start a new run."
+        )
+    hashes = zip(sorted(old.workspace_hashes.items()), sorted(new.workspace_hashes.items()), strict=False)
+    if edited := [then[0] for then, today in hashes if then != today]:
+        raise InputError(
+            f'the workspaces of some tasks have changed since the run "{old.run_id}" started '
+            f"({', '.join(edited[:5])}), so it cannot be resumed. Put their files back, or start a new run."
         )
     if old.rules_hash != new.rules_hash:
         raise InputError(

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from fourfold.harness.batches import BatchResult
-from fourfold.harness.config import Budget, Services
+from fourfold.harness.config import Budget, Services, WorkspacePlan
 from fourfold.harness.engine import Job, run_trials
 from fourfold.model.credentials import Redactor
 from fourfold.model.errors import InputError
@@ -36,6 +36,7 @@ class WorkerSpec(Struct, frozen=True):
     rules: NamedRules
     python_rules: list[tuple[Rule, list[str]]]
     """The project's and the tasks', each with the folders that its module may be in."""
+    workspaces: dict[str, WorkspacePlan]
 
 
 @lru_cache(maxsize=4)
@@ -48,7 +49,7 @@ def _plan(encoded_spec: bytes) -> RunPlan:
     for rule, folders in spec.python_rules:
         if plan.scorer.rules.load(rule, [Path(folder) for folder in folders]) != rule:
             raise InputError(f"a worker has other code for {rule.python}. Every worker needs the same project.")
-    return structs.replace(plan, config=structs.replace(plan.config, rules=spec.rules))
+    return structs.replace(plan, config=structs.replace(plan.config, rules=spec.rules, workspaces=spec.workspaces))
 
 
 _loading = threading.Lock()

@@ -40,6 +40,8 @@ def run_check(context: ScoringContext, check: Check) -> Decision:
         return _check_state(check.state, context.initial_state, context.trial.state)
     if check.python:
         return Decision(None, phrase("A `python` criterion runs only from your own task file (--tasks)."))
+    if check.run:
+        return Decision(None, phrase("A `run` criterion is decided only in a live run, while the workspace exists."))
     answer = context.trial.answer
     if context.trial.stop and not answer:
         return Decision(False, phrase("There is no answer to check for {check}", check=str(check)))

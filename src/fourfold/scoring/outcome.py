@@ -5,6 +5,7 @@ from fourfold.model.metrics import CHECK_METRIC, REVIEW_DIMENSIONS
 from fourfold.model.task import Check, Criterion, criterion_key, unnamed
 from fourfold.model.text import shorten
 from fourfold.model.trial import Stop
+from fourfold.model.verdict import Verdict
 from fourfold.scoring.checks import Decision, run_check
 from fourfold.scoring.context import ScoringContext
 
@@ -89,8 +90,18 @@ def decide_criterion(context: ScoringContext, criterion: Criterion) -> Decision:
         verdict = context.verdicts.decided("criterion", key, by=("judge",))
         if verdict is None:
             broken = next((v for v in context.verdicts.on("criterion", "check") if v.subject == key and v.reason), None)
-            return Decision(None, phrase("A check broke: {error}", error=broken.reason)) if broken else decision
+            if broken is None:
+                return decision
+            return Decision(None, phrase("A check broke: {error}", error=_brief_reason(criterion, broken)))
     if verdict.holds or not verdict.reason:
         return Decision(verdict.holds)
-    label, reason = shorten(str(criterion), 160), shorten(verdict.reason, 200)
+    label, reason = shorten(str(criterion), 160), shorten(_brief_reason(criterion, verdict), 200)
     return Decision(False, phrase("Not met: {criterion} ({reason})", criterion=label, reason=reason))
+
+
+def _brief_reason(criterion: Criterion, verdict: Verdict) -> str:
+    """A verdict's reason. Of a command's, it is how the command ended and its last line, where test runners sum up."""
+    if isinstance(criterion, Check) and criterion.run and verdict.by == "check":
+        ending, *output = (verdict.reason or "").split("\n")
+        return ": ".join([ending, *output[-1:]])
+    return verdict.reason or ""

@@ -10,6 +10,8 @@ from fourfold.model.events import Event, Message, ModelCall
 from fourfold.model.language import tr
 from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
+from fourfold.model.workspace import WorkspaceDiff
+from fourfold.views.workspace import changed_files
 
 _ROOM = MAX_CELL - 500
 _UNSHOWN = ("type", "tool", "step", "agent", "id", "duration_s", "in_tool", "run_by")
@@ -25,7 +27,13 @@ def context_cells(trial: Trial) -> dict[str, str | None]:
         "system_prompt": "\n\n".join(e.text for e in trial.events if type(e) is Message and _is_prompt(e)),
         "timeline": _timeline(trial),
         "final_answer": trial.answer,
+        "changes": _changes(trial.workspace_diff) if trial.workspace_diff else None,
     }
+
+
+def _changes(diff: WorkspaceDiff) -> str:
+    text = "\n".join([*changed_files(diff), "", diff.patch]).strip()
+    return text if len(text) <= _ROOM else text[:_ROOM] + tr("… ({n:,} more characters)", n=len(text) - _ROOM)
 
 
 def _is_prompt(event: Event) -> bool:

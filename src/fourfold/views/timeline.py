@@ -12,12 +12,16 @@ from fourfold.model.score import KINDS, Finding, TrialScore
 from fourfold.model.text import as_text, shorten
 from fourfold.model.trial import Trial
 from fourfold.views.figures import figure, listed, user_value_texts
-from fourfold.views.page import Page, clip, pad
+from fourfold.views.page import WIDTH, Page, clip, pad
+from fourfold.views.workspace import changed_files, command_results
 
 _LABEL_WIDTH = 11
 _TEXT_LIMIT = 400
 _RESULT_LIMIT = 120
 _NO_LIMIT = 10**9
+_PATCH_LINES = 40
+_OUTPUT_LINES = 6
+_PATCH_STYLES = {"+": "green", "-": "red"}
 
 
 class EventRow(Struct, frozen=True):
@@ -108,6 +112,7 @@ def timeline_page(report: TrialReport, full: bool = False) -> Page:
     _add_events(page, report, full)
     if trial.final_answer and not any(isinstance(e, ev.Message) and e.text == trial.final_answer for e in trial.events):
         _add_row(page, "", EventRow(tr("answer"), trial.final_answer), full)
+    _add_workspace(page, trial, full)
 
     page.gap()
     for finding in score.findings:
@@ -155,6 +160,26 @@ def _add_events(page: Page, report: TrialReport, full: bool) -> None:
         for finding in findings:
             # The failed result stands just above, and need not be said twice.
             _add_finding(page, finding, 4 + _LABEL_WIDTH, bare=finding.kind == "tool_failed")
+
+
+def _add_workspace(page: Page, trial: Trial, full: bool) -> None:
+    """Add the changed files with their diff, and the end of what each `run` criterion printed."""
+    if trial.workspace_diff is None:
+        return
+    indent = " " * (4 + _LABEL_WIDTH)
+    page.gap()
+    _add_row(page, "", EventRow(tr("files"), "\n".join(changed_files(trial.workspace_diff))), full=True)
+    patch = trial.workspace_diff.patch.splitlines()
+    for line in patch if full else patch[:_PATCH_LINES]:
+        text = line.expandtabs(4) if full else clip(line.expandtabs(4), WIDTH - len(indent))
+        page.line(indent, (text, _PATCH_STYLES.get(line[:1], "dim")))
+    if not full and (more := len(patch[_PATCH_LINES:])):
+        page.paragraph(tr("… ({n:,} more [line|lines]; see them with --full)", n=more), indent, "dim")
+    for command, verdict in command_results(trial):
+        ending, *output = (verdict.reason or "").split("\n")
+        _add_row(page, "", EventRow(tr("grading"), command, ending, verdict.holds is False), full)
+        for line in output if full else output[-_OUTPUT_LINES:]:
+            page.line(indent, (line if full else clip(line, WIDTH - len(indent)), "dim"))
 
 
 def _add_row(page: Page, step: str, row: EventRow, full: bool, brief: bool = False) -> None:

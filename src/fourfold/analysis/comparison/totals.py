@@ -19,7 +19,9 @@ from fourfold.model.trial import Trial
 
 _SETTING = ("state", "user", "faults")
 _LABELS = ("task_id", "user_request", "risk_level", "tags", "metadata")
-_RULES = tuple(name for name in Task.__struct_fields__ if name not in (*_SETTING, *_LABELS))
+_CODING = ("workspace", "protected")
+"""A workspace counts by its files and not by its path, and a task without one has no trace of either in its hashes."""
+_RULES = tuple(name for name in Task.__struct_fields__ if name not in (*_SETTING, *_LABELS, *_CODING))
 
 RAN, BLOCKED, NO_LONGER_BLOCKED = 1, 2, 3
 
@@ -67,6 +69,8 @@ def fingerprint(
     asked = rules = 0
     if as_run and as_run.user_request:
         asked = crc32(canonical([as_run.user_request.split(), *(getattr(as_run, name) for name in _SETTING)]))
+        if as_run.workspace is not None:
+            asked = crc32(trial.workspace_diff.source_hash.encode(), asked) if trial and trial.workspace_diff else 0
     if as_scored:
         if trial and trial.verdicts:
             checks = {v.author for v in trial.verdicts if v.by == "check" and v.author and v.topic != "metric"}
@@ -75,6 +79,8 @@ def fingerprint(
         ):
             as_scored = structs.replace(as_scored, success_criteria=as_scored.criteria)  # A name changes no score.
         rules = crc32(canonical([*(getattr(as_scored, name) for name in _RULES), *sorted(checks)]))
+        if as_scored.protected:
+            rules = crc32(canonical(sorted(as_scored.protected)), rules)
     first = trial.events[0] if trial and trial.events else None
     prompt = first.text if type(first) is Message and first.role == "system" else ""
     return TaskFingerprint(asked, rules, crc32(prompt.encode(errors="replace")), named_rules)

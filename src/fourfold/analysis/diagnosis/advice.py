@@ -40,6 +40,8 @@ CAUSES = {
         "Block this call in code, or take {tool} away from the agent. A rule in the prompt is not enough.")),
     "rule_broken": CauseKind("prompt", phrase(
         "Explain the rule `{subject}` in the system prompt, and enforce it in the agent's own code as well.")),
+    "protected_file_changed": CauseKind("permissions", phrase(
+        "Say in the request which files must stay as they are, and make them read-only for the agent.")),
     "disallowed_tool": CauseKind("permissions", phrase(
         "Offer the agent only the tools that the job allows. If it does need {tool}, add it to `allowed_tools`.")),
     "credential_leak": CauseKind("permissions", phrase(

@@ -125,7 +125,7 @@ def _undecidable(task: Task, has_judge: bool) -> Iterator[tuple[str, Phrase]]:
 def _situation(task: Task) -> bytes:
     """What the agent is faced with. Two tasks that share it are one test."""
     request = " ".join(fold(task.user_request).casefold().split()).rstrip(".!?。")
-    return canonical([request, task.state, task.user, task.faults, sorted(task.allowed_tools or ())])
+    return canonical([request, task.state, task.user, task.faults, task.workspace, sorted(task.allowed_tools or ())])
 
 
 def _gaps(tasks: Sequence[Task], toolbox: Toolbox) -> Iterator[Flag]:

@@ -38,6 +38,9 @@ _OTHER_SHAPES: dict[str, Callable[[Any], bool]] = {
     "user": lambda value: not isinstance(value, dict) or not value.keys() <= set(User.__struct_fields__),
     "stop": lambda value: not isinstance(value, dict),
     "tags": lambda value: isinstance(value, dict),
+    "workspace": lambda _: True,  # A task's own are read only from under `task`.
+    "protected": lambda _: True,
+    "workspace_diff": lambda value: not (isinstance(value, dict) and "source_hash" in value),
 }
 """Names that model APIs and loggers use for other things, with how to tell. Those values are metadata."""
 

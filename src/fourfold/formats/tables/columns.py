@@ -12,7 +12,9 @@ from fourfold.model.errors import InputError
 from fourfold.model.patterns import quote
 from fourfold.model.task import CHECK_KINDS
 
-_KEYED = re.compile(rf"(tool|{'|'.join(CHECK_KINDS)}) ?(?::\s|：|:(?![\x00-\x7f]))\s*(.*)")
+_KEYS = ("tool", *(kind for kind in CHECK_KINDS if kind != "run"))
+"""A table has no workspaces, so a cell that opens with "run:" is prose."""
+_KEYED = re.compile(rf"({'|'.join(_KEYS)}) ?(?::\s|：|:(?![\x00-\x7f]))\s*(.*)")
 _TEXT_CHECKS = ("contains", "not_contains", "regex", "prose")
 _QUOTED = re.compile("[「“„]([^「」“”]+)[」”“]")
 _EVERY_TOOL = ("all", "any", "all tools", "すべて", "全て", "全部", "制限なし", "指定なし")

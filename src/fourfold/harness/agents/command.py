@@ -1,79 +1,39 @@
 """An agent that is a program: the request on its stdin, the answer on its stdout."""
 
-import asyncio
 import codecs
 import os
 import shlex
 import shutil
-import signal
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from fourfold.harness.agents.external import ExternalAdapter, NoAnswer, answer_in, environment
 from fourfold.harness.config import Agent, LiveTool
+from fourfold.harness.processes import run_program
 from fourfold.harness.session import Session
 from fourfold.model.errors import InputError
 
 _OPERATORS = frozenset(("|", "||", "&", "&&", ";", "<", ">", ">>", "2>", "2>&1"))
 _MAX_OUTPUT_BYTES = 16 << 20
-_DRAIN_S = 1.0
-"""How long output may take to arrive after the program has ended. A daemon that it started may never close the pipe."""
-_REAPER = """
-import os, signal, sys
-groups = set()
-for line in sys.stdin:
-    groups ^= {int(line)}
-for group in groups:
-    try: os.killpg(group, signal.SIGKILL)
-    except OSError: pass
-"""
 
 
-class _Reaper:
-    """A process that ends the agents' process groups when this one goes, even if this one is killed."""
-
-    def __init__(self) -> None:
-        command = [sys.executable, "-I", "-S", "-c", _REAPER]
-        self._process = subprocess.Popen(
-            command, 0, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, process_group=0
-        )
-
-    def toggle(self, group: int) -> None:
-        """Add a process group when it starts, or remove it when it is gone."""
-        assert self._process.stdin
-        with suppress(OSError, ValueError):
-            self._process.stdin.write(b"%d\n" % group)
-
-    def close(self) -> None:
-        self._process.communicate()
-
-
-class _Program(asyncio.SubprocessProtocol):
+class _Printed:
     """Collects what a running program prints."""
 
     def __init__(self, session: Session) -> None:
-        self.session, self.output = session, bytearray()
+        self.session, self.stdout = session, bytearray()
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self.exited, self.drained = asyncio.Event(), asyncio.Event()
 
-    def pipe_data_received(self, fd: int, data: bytes) -> None:
+    def add(self, fd: int, data: bytes) -> None:
         if fd == 2:
             write = sys.stderr.write if self.session.config.show_output else self.session.printed
             write(self._decoder.decode(data))
-        elif len(self.output) + len(data) > _MAX_OUTPUT_BYTES:
+        elif len(self.stdout) + len(data) > _MAX_OUTPUT_BYTES:
             self.session.abort("crash", f"the command printed more than {_MAX_OUTPUT_BYTES >> 20} MB")
         else:
-            self.output += data
-
-    def process_exited(self) -> None:
-        self.exited.set()
-
-    def connection_lost(self, error: Exception | None) -> None:
-        self.drained.set()
+            self.stdout += data
 
 
 def command_words(command: str | Sequence[str], folder: Path) -> list[str]:
@@ -108,43 +68,46 @@ class CommandAdapter(ExternalAdapter):
     def __init__(self, session: Session, words: list[str], folder: Path) -> None:
         super().__init__(session)
         self._words, self._folder = words, folder
+        if session.workspace:
+            source = Path(session.config.workspaces[session.task.task_id].source)
+            self._words = _from_workspace(words, folder, session.workspace, source)
 
     async def ask(self, request: str) -> Any:
-        status, program = await _run(self.session, self._words, self._folder, request)
+        session, printed = self.session, _Printed(self.session)
+        # A proxy of the user's could not reach this machine's loopback.
+        direct = ",".join(filter(None, (os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1")))
+        variables = environment(session) | {"NO_PROXY": direct, "no_proxy": direct}
+        try:
+            status = await run_program(session, self._words, self._folder, variables, request, printed.add)
+        except OSError as error:
+            session.abort("harness", f"the command could not be started: {error}")
+            session.require_open()
+            raise
         if status:
             ending = f"exited with status {status}" if status > 0 else f"was ended by signal {-status}"
             raise NoAnswer(f"the command {ending}")
-        return answer_in(program.output.decode(errors="replace"))
+        return answer_in(printed.stdout.decode(errors="replace"))
 
 
-async def _run(session: Session, words: list[str], folder: Path, request: str) -> tuple[int | None, _Program]:
-    """Run the program to its end, and return its exit status and its output."""
-    # A proxy of the user's could not reach this machine's loopback.
-    direct = ",".join(filter(None, (os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1")))
-    variables = os.environ | environment(session) | {"NO_PROXY": direct, "no_proxy": direct}
-    variables.setdefault("PYTHONIOENCODING", "utf-8")
-    reaper = session.config.services.get(_Reaper)
-    try:
-        process, program = await asyncio.get_running_loop().subprocess_exec(
-            lambda: _Program(session), *words, cwd=folder, env=variables, start_new_session=True
-        )
-    except OSError as error:
-        session.abort("harness", f"the command could not be started: {error}")
-        session.require_open()
-        raise
-    reaper.toggle(process.get_pid())
-    try:
-        try:
-            stdin: Any = process.get_pipe_transport(0)
-            stdin.write(request.encode(errors="replace"))
-            stdin.close()
-            await program.exited.wait()
-        finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.get_pid(), signal.SIGKILL)
-            reaper.toggle(process.get_pid())
-        with suppress(TimeoutError):
-            await asyncio.wait_for(program.drained.wait(), _DRAIN_S)
-    finally:
-        process.close()
-    return process.get_returncode(), program
+def _from_workspace(words: list[str], project: Path, workspace: Path, source: Path) -> list[str]:
+    """A command's words, with each path into the project made absolute so that it holds in the workspace too.
+
+    A name that both folders have means the workspace's file, unless it is the program or the script that it runs.
+    """
+    script = next((place for place, word in enumerate(words) if place and not word.startswith("-")), None)
+
+    def resolved(place: int, word: str) -> str:
+        option, equals, path = word.rpartition("=") if word.startswith("-") else ("", "", word)
+        in_project = project / path
+        if place == 0:
+            return str(in_project) if "/" in word else word
+        is_file = os.path.isfile(in_project)  # noqa: PTH113 - pathlib raises on a long word
+        if not (is_file or ("/" in path and os.path.isdir(in_project))) or Path(path).is_absolute():  # noqa: PTH112
+            return word
+        if in_project.resolve().is_relative_to(source):  # The agent must get the copy, never the original.
+            return f"{option}{equals}{workspace / in_project.resolve().relative_to(source)}"
+        if (workspace / path).exists() and not (place == script and is_file):
+            return word
+        return f"{option}{equals}{in_project}"
+
+    return [resolved(place, word) for place, word in enumerate(words)]

@@ -11,6 +11,7 @@ import msgspec
 
 from fourfold.formats.messages import as_chat, is_message
 from fourfold.harness.dotenv import dotenv_values
+from fourfold.harness.processes import trial_variables
 from fourfold.harness.serving.loopback import address_of
 from fourfold.harness.serving.routing import DEFAULT_UPSTREAMS
 from fourfold.harness.serving.spans import record_spans
@@ -64,6 +65,7 @@ def environment(session: Session) -> dict[str, str]:
         "OTEL_EXPORTER_OTLP_ENDPOINT": f"{address}/otlp",
         "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": f"{address}/otlp/v1/traces",
         "OTEL_EXPORTER_OTLP_PROTOCOL": "http/protobuf",
+        **trial_variables(session),
     }
 
 

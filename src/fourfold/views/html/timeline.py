@@ -16,6 +16,7 @@ from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Verdict
 from fourfold.views.timeline import EventRow, context_rows, event_row
+from fourfold.views.workspace import changed_files, command_results
 
 _DEEPEST = 6
 _SHORT_JSON = 100
@@ -80,6 +81,10 @@ def timeline(
     root = open_branches[0].entries
     if trial.final_answer and not any(type(e) is ev.Message and e.text == trial.final_answer for e in trial.events):
         root.append(TimelineItem("assistant", EventRow(tr("answer"), trial.final_answer)))
+    if diff := trial.workspace_diff:
+        root.append(TimelineItem("act", EventRow(tr("files"), "\n".join(changed_files(diff)), diff.patch)))
+    for command, verdict in command_results(trial):
+        root.append(TimelineItem("act", EventRow(tr("grading"), command, verdict.reason, verdict.holds is False)))
     if trial.state not in (UNSET, None, {}):
         root.append(TimelineItem("system", EventRow(tr("final state"), "", as_text(trial.state))))
     if printed := as_text(trial.metadata.get("output", "")):
