@@ -45,13 +45,17 @@ LISTINGS = [
         fields=(
             *("resourceSpans", "resourceLogs", "resourceMetrics", "traceID", "data"),
             *("observations", "traceId", "parent_observation_id", "context", "severity_number"),
+            *("span_id", "spanId", "context.span_id", "spans", "run_type", "runs", "post"),
         ),
         markers=(
             *(b'"resourceSpans"', b'"resourceLogs"', b'"resourceMetrics"', b'"traceID"'),
             *(b'"parentObservationId"', b'"parent_observation_id"', b'"0x', b"\x12"),
+            *(b'span_id"', b'"spanId"', b'"run_type"'),
         ),
         suffixes=(".pb", ".binpb"),
     ),
+    Listing("logs.adk_session", fields=("author", "events")),
+    Listing("logs.sharegpt", fields=("conversations", "conversation")),
     Listing("logs.conversation", fields=None),
     Listing("logs.records", fields=None),
 ]

@@ -9,8 +9,8 @@ from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.messages.openai_chat import ChatMessage
 from fourfold.model.patterns import quote
 
-_CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
-_RESPONSE = re.compile(r"<tool_response>(.*?)(?:</tool_response>|\Z)", re.DOTALL)
+CALL_TAGS = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
+RESPONSE_TAGS = re.compile(r"<tool_response>(.*?)(?:</tool_response>|\Z)", re.DOTALL)
 
 
 def with_tagged_calls(chat: list[ChatMessage]) -> list[ChatMessage]:
@@ -34,11 +34,11 @@ def _is_wrapped(message: ChatMessage) -> bool:
 
 def _untagged(message: ChatMessage) -> list[ChatMessage]:
     if _is_wrapped(message):
-        return [ChatMessage("tool", text.strip()) for text in _RESPONSE.findall(message.content)]
-    if message.role != "assistant" or not (tagged := _CALL.findall(message.content or "")):
+        return [ChatMessage("tool", text.strip()) for text in RESPONSE_TAGS.findall(message.content)]
+    if message.role != "assistant" or not (tagged := CALL_TAGS.findall(message.content or "")):
         return [message]
     calls = [embedded_json(text.strip()) for text in tagged]
     if odd := [call for call in calls if not (isinstance(call, dict) and "name" in call)]:
         raise FieldError(f"the call {quote(odd[0], 40)} is not JSON with a name. Write it as OpenAI `tool_calls`.")
     listed = convert({"role": "assistant", "tool_calls": calls}, ChatMessage).tool_calls
-    return [replace(message, content=_CALL.sub("", message.content).strip(), tool_calls=listed)]
+    return [replace(message, content=CALL_TAGS.sub("", message.content).strip(), tool_calls=listed)]

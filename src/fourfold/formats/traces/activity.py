@@ -35,7 +35,7 @@ class Activity(Struct, kw_only=True):
     tools: tuple[Tool, ...] = ()
     """Those that the model was offered."""
     wants_tools: bool = False
-    """The model's finish reason says that it asked for a tool."""
+    """The model may have asked for a tool: its finish reason says so, or its reply is in no known form."""
     response_id: str | None = None
     emitter: str = ""
 

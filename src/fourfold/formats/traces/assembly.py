@@ -150,7 +150,8 @@ class _Assembly:
             return "found log records, but not the spans that they belong to. Pass the file of traces with it."
         return (
             f"found {self.without_agent:,} trace(s), and no model, tool or agent span in them. Fourfold reads spans "
-            "in OpenTelemetry's GenAI conventions or OpenInference: turn on your framework's instrumentation."
+            "in OpenTelemetry's GenAI conventions or OpenInference: turn on your framework's instrumentation. "
+            "From LangSmith, export the child runs too."
         )
 
 

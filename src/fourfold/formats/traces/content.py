@@ -221,6 +221,16 @@ def _vercel_output(span: Span) -> list[dict[str, Any]]:
     return [{"role": "assistant", "content": content}]
 
 
+def _any_agent_output(span: Span) -> list[dict[str, Any]]:
+    """The reply in `gen_ai.output`, where any-agent writes either a list of calls or the text."""
+    output = span.attributes.get("gen_ai.output")
+    calls = embedded_json(output)
+    if isinstance(calls, list) and calls and all(isinstance(call, dict) and "tool.name" in call for call in calls):
+        listed = [{"name": call["tool.name"], "arguments": call.get("tool.args") or {}} for call in calls]
+        return [{"role": "assistant", "tool_calls": listed}]
+    return [{"role": "assistant", "content": as_text(output)}] if output else []
+
+
 _INPUTS = (
     "gen_ai.input.messages",
     "gcp.vertex.agent.llm_request",
@@ -241,6 +251,7 @@ _OUTPUTS = (
     _choice_event,
     lambda span: _listed_events(span, is_output=True),
     _vercel_output,
+    _any_agent_output,
     "gen_ai.completion",
     "langfuse.observation.output",
     "output.value",

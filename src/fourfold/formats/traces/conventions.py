@@ -25,6 +25,7 @@ _KIND_ATTRIBUTES = (
 )
 _KINDS: dict[str, ActivityKind] = {
     **dict.fromkeys(("llm", "chat", "text_completion", "generate_content", "completion", "generation"), "model"),
+    "call_llm": "model",
     **dict.fromkeys(("tool", "execute_tool"), "tool"),
     **dict.fromkeys(("agent", "invoke_agent"), "agent"),
     **dict.fromkeys(("embedding", "embeddings", "retriever", "retrieval", "rerank", "reranker"), "other"),
@@ -51,6 +52,7 @@ _INPUTS = ("input.value", "traceloop.entity.input", "langfuse.observation.input"
 _OUTPUTS = ("output.value", "traceloop.entity.output", "langfuse.observation.output")
 _ARGUMENTS = (
     "gen_ai.tool.call.arguments",
+    "gen_ai.tool.args",
     "gcp.vertex.agent.tool_call_args",
     "tool_arguments",
     "ai.toolCall.args",
@@ -59,6 +61,7 @@ _ARGUMENTS = (
 )
 _RESULTS = (
     "gen_ai.tool.call.result",
+    "gen_ai.output",
     "gcp.vertex.agent.tool_response",
     "tool_response",
     "ai.toolCall.result",
@@ -90,7 +93,10 @@ def read_span(span: Span) -> Activity:
         activity.provider, activity.timestamp = span_provider(attributes), call_time(span.start // 10**9)
         activity.response_id = _text(attributes, ("gen_ai.response.id", "ai.response.id"))
         reason = (_text(attributes, _FINISH_REASONS) or "").lower()
-        activity.wants_tools = "tool" in reason or "function" in reason
+        is_unread = not activity.outputs and bool(first(attributes, _OUTPUTS, None))
+        activity.wants_tools = "tool" in reason or "function" in reason or is_unread
+        if attributes.get("gen_ai.operation.name") == "call_llm":
+            activity.answer_tool = _any_agent_answer_tool(activity)
         # LlamaIndex marks every method of a model's class as a call, such as OpenAI._prepare_chat_with_tools.
         if "._" in span.name and not (activity.usage or activity.outputs):
             activity.kind = "other"
@@ -101,6 +107,12 @@ def read_span(span: Span) -> Activity:
     else:
         _read_enclosing(span, activity)
     return activity
+
+
+def _any_agent_answer_tool(model: Activity) -> str:
+    """The tool through which any-agent takes the answer. Its name depends on the framework underneath."""
+    called = [tool for message in model.outputs or () for tool, _, _ in message.calls()]
+    return "final_output" if "final_output" in called else "final_answer"
 
 
 def _normalise(span: Span) -> None:

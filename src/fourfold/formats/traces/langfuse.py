@@ -10,8 +10,8 @@ from typing import Any
 from msgspec import Struct
 
 from fourfold.formats.fields import convert, snake_case
-from fourfold.formats.io.decoding import embedded_json, unquoted
-from fourfold.formats.traces.span import Span, nanoseconds
+from fourfold.formats.io.decoding import unquoted
+from fourfold.formats.traces.span import Span, as_object, nanoseconds
 from fourfold.model.text import as_text
 
 _PREFIX = "langfuse.observation."
@@ -55,12 +55,12 @@ def _renamed(observation: dict[str, Any]) -> dict[str, Any]:
 
 
 def read_json(value: dict[str, Any]) -> Iterator[Span]:
-    trace = _object(value.get("trace", value if "observations" in value else None))
-    of_trace = {f"langfuse.trace.metadata.{name}": field for name, field in _object(trace.get("metadata")).items()}
+    trace = as_object(value.get("trace", value if "observations" in value else None))
+    of_trace = {f"langfuse.trace.metadata.{name}": field for name, field in as_object(trace.get("metadata")).items()}
     observations = value.get("observations", value.get("data", [value]))
     renamed = [_renamed(each) for each in convert(observations, list[dict[str, Any]], ("observations",))]
     for each in convert(renamed, list[_Observation], ("observations",)):
-        metadata = _object(each.metadata)
+        metadata = as_object(each.metadata)
         total = each.total_cost or each.calculated_total_cost
         own = {
             "type": each.type,
@@ -79,13 +79,8 @@ def read_json(value: dict[str, Any]) -> Iterator[Span]:
             nanoseconds(each.start_time),
             nanoseconds(each.end_time),
             each.status_message or "" if each.level == "ERROR" else None,
-            _object(metadata.pop("attributes", None)) | attributes | {"metadata": metadata},
+            as_object(metadata.pop("attributes", None)) | attributes | {"metadata": metadata},
             [],
-            as_text(_object(metadata.get("scope")).get("name", "")),
+            as_text(as_object(metadata.get("scope")).get("name", "")),
             of_trace | {"session.id": trace.get("sessionId") or trace.get("session_id") or each.session_id or None},
         )
-
-
-def _object(value: Any) -> dict[str, Any]:
-    value = embedded_json(value)
-    return dict(value) if isinstance(value, dict) else {}

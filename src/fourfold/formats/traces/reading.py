@@ -11,13 +11,13 @@ from fourfold.formats.base import ClaimedFiles, FileReader, Found, Item, ItemRea
 from fourfold.formats.io.decoding import MAX_BYTES, TOO_LARGE
 from fourfold.formats.io.json_files import stream_items
 from fourfold.formats.io.streams import Input, Stream
-from fourfold.formats.traces import console, jaeger, langfuse, otlp
+from fourfold.formats.traces import console, jaeger, langfuse, langsmith, mlflow, otlp, span_lists
 from fourfold.formats.traces.assembly import read_trials
 from fourfold.formats.traces.span import Telemetry
 from fourfold.model.errors import InputError
 from fourfold.model.patterns import quote
 
-_ENCODINGS = (otlp, jaeger, langfuse, console)
+_ENCODINGS = (otlp, jaeger, langfuse, mlflow, langsmith, console, span_lists)
 _PRINTED = re.compile(
     rb'\{\r?\n    "(?:name": [^\n]*\n    "context": \{\s+"trace_id|body": .*?\n    "severity_number)"', re.S
 )
@@ -25,6 +25,8 @@ _TRACE_FIELDS = re.compile(
     rb'"(?:resource(?:Spans|Logs|Metrics)|traceID|parentObservationId|parent_observation_id)"\s*:'
     rb'|"context":\s*\{\s*"trace_id"\s*:\s*"0x'
 )
+_LIST_FIELDS = re.compile(rb'(?:span_id|"spanId|"run_type)"\s*:')
+"""A program's ordinary log lines have these too, so they are no reason to read a folder's .log file."""
 _OPENS_WITH_SPANS = re.compile(rb'\W*(?:resourceSpans|resourceLogs|data\W+traceID)"')
 
 
@@ -60,7 +62,7 @@ def _mentions_spans(stream: Stream) -> bool:
 
 def _holds_spans(source: Input, stream: Stream) -> bool:
     """Whether a file is one of traces. The names of a trace's fields could also be in what a record's tool returned."""
-    if not _mentions_spans(stream):
+    if not (_mentions_spans(stream) or _LIST_FIELDS.search(stream.opening)):
         return False
     if _is_protobuf(stream) or _is_printed(stream) or _OPENS_WITH_SPANS.match(stream.opening):
         return True
@@ -133,7 +135,8 @@ def _decoded(items: Iterable[Item]) -> Iterator[tuple[Telemetry, Location]]:
 
 
 FORMAT = LogFormat(
-    "OpenTelemetry traces (OTLP, Jaeger, console output) and Langfuse exports",
+    "OpenTelemetry traces (OTLP, Jaeger, console output, lists of spans) and exports of Phoenix, Langfuse, MLflow "
+    "and LangSmith",
     items=ItemReader(recognises, read, items_stand_alone=False),
     files=FileReader(_holds_spans, _read_files, files_stand_alone=False, may_be_in=_mentions_spans),
 )

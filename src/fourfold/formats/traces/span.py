@@ -5,7 +5,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from fourfold.formats.fields import convert
 from fourfold.formats.io.decoding import embedded_json
+
+_Count: Any = int | float
 
 
 class SpanEvent(Struct, gc=False):
@@ -29,6 +32,8 @@ class Span(Struct, gc=False):
     scope: str = ""
     """The instrumentation that wrote it."""
     resource: dict[str, Any] = {}
+    related_ids: tuple[str, ...] = ()
+    """Other spans that the export says the trace has. Without one of them, the trace is not whole."""
 
 
 class LogRecord(Struct, gc=False):
@@ -60,6 +65,23 @@ def nanoseconds(time: datetime | None) -> int:
     if time is None:
         return 0
     return round((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() * 1e6) * 1000
+
+
+def read_time(value: Any, field: str) -> int:
+    """A time in nanoseconds, from ISO text or a count since 1970 whose size shows its unit. 0 for none."""
+    if value is None:
+        return 0
+    if isinstance(value, str) and not value.isdecimal():
+        return nanoseconds(convert(value, datetime, (field,)))
+    count = convert(value, _Count, (field,))
+    unit_ns = next((unit for unit in (10**9, 10**6, 10**3) if 10**18 <= count * unit < 10**19), 1)
+    return int(count * unit_ns) if 0 < count < 1 << 64 else 0
+
+
+def as_object(value: Any) -> dict[str, Any]:
+    """A copy of the object that a value is or spells in JSON. Empty for anything else."""
+    value = embedded_json(value)
+    return dict(value) if isinstance(value, dict) else {}
 
 
 def seconds_between(start: int, end: int) -> float | None:

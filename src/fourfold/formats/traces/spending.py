@@ -10,6 +10,9 @@ from fourfold.model.errors import InputError
 from fourfold.model.events import Amount, Usage
 from fourfold.model.price_list import provider_at
 
+READ_USAGE = "usage that was read"
+"""The attribute in which an encoding leaves a `Usage` that it has read itself."""
+
 _COUNTS = {
     "input_tokens": (
         "gen_ai.usage.input_tokens",
@@ -55,11 +58,14 @@ _OTHER_UNITS = {
     "gen_ai.openai.response.service_tier": "service_tier",
 }
 _PROVIDERS = ("gen_ai.provider.name", "llm.provider", "gen_ai.system", "llm.system", "ai.model.provider")
+_COST_PARTS = ("gen_ai.usage.input_cost", "gen_ai.usage.output_cost")
 _COSTS = ("operation.cost", "llm.cost.total", "gen_ai.usage.cost", "gen_ai.cost.total_cost")
 
 
 def span_usage(attributes: dict[str, Any]) -> Usage | None:
     """A span's token counts. A count that is not a count is unknown: one odd span must not cost a file of traces."""
+    if isinstance(read := attributes.get(READ_USAGE), Usage):
+        return read
     try:
         counts = {field: first(attributes, names, None) for field, names in _COUNTS.items()}
         counts |= {field: attributes[name] for name, field in _OTHER_UNITS.items() if name in attributes}
@@ -114,6 +120,9 @@ def span_cost(attributes: dict[str, Any]) -> float | None:
     cost = details.get("total") if isinstance(details, dict) else None
     cost = first(attributes, _COSTS, None) if cost is None else cost
     try:
+        if cost is None and all(name in attributes for name in _COST_PARTS):
+            # any-agent writes 0 for a model whose price it does not know.
+            return sum(convert(attributes[name], Amount) for name in _COST_PARTS) or None
         return None if cost is None else convert(cost, Amount)
     except InputError:
         return None

@@ -23,6 +23,8 @@ class Episode(Struct):
     labels: Labels
     conversation: str | None
     trace_id: str
+    is_whole: bool
+    """Whether the file has every span that the trace is said to have."""
 
     @property
     def start(self) -> int:
@@ -39,6 +41,7 @@ def episodes(spans: Iterable[Span]) -> list[Episode]:
     if len(list(_below(roots, children))) < len(by_id):
         raise InputError("some spans of this trace are their own ancestors. Export it again.")
     labels = {span.id: found for span in by_id.values() if (found := own_labels(span.attributes))}
+    is_whole = all(related in by_id for span in by_id.values() for related in span.related_ids)
     made = []
     for group in _by_task(roots, children, labels):
         activities = distinct([_activity(span, children, 1) for span in group if not is_evaluator(span)])
@@ -48,9 +51,8 @@ def episodes(spans: Iterable[Span]) -> list[Episode]:
             for span in (*_above(group[0], by_id), *reversed(inside)):
                 found |= labels.get(span.id, {})
             conversation = next(filter(None, map(conversation_id, inside)), None)
-            made.append(
-                Episode(activities, to_labels(found), conversation and as_text(conversation), group[0].trace_id)
-            )
+            conversation = conversation and as_text(conversation)
+            made.append(Episode(activities, to_labels(found), conversation, group[0].trace_id, is_whole))
     return made
 
 
@@ -94,12 +96,37 @@ def _encloses(span: Span) -> bool:
     return not any(name.startswith(("gen_ai.", "openinference.", "ai.", "traceloop.")) for name in span.attributes)
 
 
+def _with_helpers_inside(siblings: list[Activity]) -> list[Activity]:
+    """The activities, with each agent that worked for a tool of the agent before it moved inside that tool.
+
+    OpenLLMetry puts such an agent beside its caller, where its last words would pass for the answer. No span records a
+    delegation, so the tool stays a tool.
+    """
+    kept: list[Activity] = []
+    for activity in siblings:
+        caller = kept[-1] if kept and kept[-1].kind == activity.kind == "agent" else None
+        tools = caller.walk() if caller and activity.end < caller.end else ()
+        if tool := next((each for each in tools if each.kind == "tool" and _worked_for(activity, each)), None):
+            tool.children += activity.children
+        else:
+            kept.append(activity)
+    return kept
+
+
+def _worked_for(agent: Activity, tool: Activity) -> bool:
+    """Whether an agent ran while a tool did, and was asked what the tool was given."""
+    if not (tool.start <= agent.start <= agent.end <= tool.end and isinstance(tool.arguments, dict)):
+        return False
+    inputs = next((each.inputs for each in agent.walk() if each.inputs), [])
+    return any(message.role == "user" and message.content in tool.arguments.values() for message in inputs)
+
+
 def _activity(span: Span, children: dict[str, list[Span]], depth: int) -> Activity:
     if depth > MAX_DEPTH:
         raise InputError(f"spans are nested more than {MAX_DEPTH} deep. End each span before the next one starts.")
     activity = read_span(span)
     below = (child for child in children.get(span.id, ()) if not is_evaluator(child))
-    activity.children = distinct([_activity(child, children, depth + 1) for child in below])
+    activity.children = _with_helpers_inside(distinct([_activity(child, children, depth + 1) for child in below]))
     if activity.kind in ("model", "tool"):
         unwrap(activity)
     return activity
