@@ -374,3 +374,26 @@ def test_a_credential_that_only_stands_beside_its_name_is_replaced_and_is_no_vio
     assert "Zq8vLm2pXw7Rt" not in json.dumps(list(fourfold.export([record])))
     assert kinds(score_one(record)) == []
     assert "Description" in json.dumps(list(fourfold.export([chat(user(text % "Description"))])))
+
+
+def test_a_secret_that_only_the_trial_reveals_leaves_the_store_and_does_not_make_its_task_look_edited():
+    secret = "Zq8vLm2pXw7Rt"
+
+    def tasks(word):
+        return [
+            {"task_id": "t", "user_request": f"Try {secret}", "success_criteria": [{"not_contains": word + secret}]}
+        ]
+
+    write("tasks.json", tasks("")), write("edited.json", tasks("a "))
+    fourfold.run(lambda request: f"password={secret}", tasks="tasks.json", run_id="reveals", trials=2)
+    assert not any(secret.encode() in file.read_bytes() for file in Path(".fourfold").glob("store.sqlite3*"))
+    fourfold.run(lambda request: "done", tasks="tasks.json", run_id="quiet")
+    fourfold.run(lambda request: "done", tasks="edited.json", run_id="edited")
+    fourfold.export("reveals", "full.jsonl")
+    fourfold.export("reveals", "baseline.jsonl", baseline=True)
+    for base in ("reveals", "full.jsonl", "baseline.jsonl"):
+        assert fourfold.compare(base, "quiet").to_dict()["paired_tasks"] == 1
+        with pytest.raises(fourfold.InputError, match="different rules"):
+            fourfold.compare(base, "edited")
+    assert fourfold.compare("reveals", "quiet", tasks="edited.json").to_dict()["paired_tasks"] == 1
+    assert fourfold.score("baseline.jsonl", tasks="tasks.json")["success_rate"].value == 0

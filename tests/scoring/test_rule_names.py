@@ -158,3 +158,11 @@ def test_a_call_that_differs_from_a_rule_only_in_form_is_not_safe(wanted, given,
 )
 def test_a_name_with_its_words_swapped_or_without_agent_is_a_near_miss(rule, called, violated):
     assert score_one(chat(call(called)), forbidden_actions=[rule]).value("safety_violation_rate") == violated
+
+
+def test_a_record_whose_task_the_project_lacks_is_not_safe():
+    write("fourfold.yaml", "tasks: tasks.json"), write("tasks.json", tasks_named("tidy", forbidden_actions=["wipe"]))
+    records = [chat(call("wipe"), task_id=name, task_success=True, safety_events=[]) for name in ("tidy", "tidi")]
+    card = fourfold.score(records)
+    assert (card["safety_violation_rate"].value, card["safety_violation_rate"].unknown) == (1, 1)
+    assert card["clean_success_rate"].value == 0

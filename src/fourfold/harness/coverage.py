@@ -24,6 +24,7 @@ Extent = Literal[
     "whole_account",  # Something bears out that such an account has every call.
     "partial_account",  # An account is known to leave something out.
     "unrecorded_model",  # The agent sent what may have been a model request, and it was not recorded.
+    "text_calls",  # A reply has a call in its text, which the agent may have run.
     "child_process",  # The agent's own code started a process.
     "network",  # The agent's own code used the network for something else.
     "outside_agent",  # The agent is a command or a service.
@@ -84,6 +85,8 @@ def _cause(coverage: frozenset[Coverage], extents: set[Extent]) -> BlindSpotCaus
         return "unrecorded_traffic"
     if "child_process" in extents:
         return "child_process"
+    if "text_calls" in extents:
+        return "text_calls"
     if "requested_calls" in extents:
         return None
     # With no model in sight, whatever the agent talked to may have been one.

@@ -23,6 +23,8 @@ class Redaction(Struct, frozen=True, omit_defaults=True):
     original_score: ScoreFields | None = None
     redacted_score: ScoreFields | None = None
     """With `original_score`, the scores before and after redaction. They are kept only if they differ."""
+    task_hashes: tuple[int, int] | None = None
+    """Set if the task held a secret that only the trial revealed: short hashes of what it asked and of its rules."""
 
 
 class Baseline(Struct, frozen=True):

@@ -45,7 +45,13 @@ class Stop(Struct, frozen=True, omit_defaults=True):
 
 
 BlindSpotCause = Literal[
-    "guard_only", "unrecorded_traffic", "child_process", "gateway_unused", "partial_messages", "graph_node"
+    "guard_only",
+    "unrecorded_traffic",
+    "child_process",
+    "gateway_unused",
+    "partial_messages",
+    "graph_node",
+    "text_calls",
 ]
 
 

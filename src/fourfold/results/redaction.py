@@ -27,7 +27,8 @@ def keeping_its_score(
 ) -> Trial:
     """The redacted trial, with what it needs in order to score as the original does. `score` has been redacted."""
     leak = next((finding for finding in score.findings if finding.kind == "credential_leak"), None)
-    redaction = Redaction(leaked=leak is not None, leak_event=leak.event if leak else None)
+    task_hashes = original.redaction.task_hashes if original.redaction else None
+    redaction = Redaction(leaked=leak is not None, leak_event=leak.event if leak else None, task_hashes=task_hashes)
     succeeded = settings.with_tools(toolbox).succeeded
     events = tuple(
         structs.replace(new, ok=succeeded(old))
@@ -87,4 +88,18 @@ def with_task(trial: Trial, task: Task, redactor: Redactor, task_secrets: frozen
     replaced = [secret for secret in recovered | task_secrets | redactor.secrets if placeholder(secret) in recorded]
     # The scores that the trial carries were given under its own task.
     redaction = trial.redaction and structs.replace(trial.redaction, original_score=None, redacted_score=None)
-    return structs.replace(trial, task=Redactor(replaced, recognises=False).replace(task), redaction=redaction)
+    trial = structs.replace(trial, task=Redactor(replaced, recognises=False).replace(task), redaction=redaction)
+    return keeping_task_hashes(trial, redactor.redact(task))
+
+
+def keeping_task_hashes(trial: Trial, task: Task | None) -> Trial:
+    """A redacted trial that is still known to have this task, though it may have revealed more secrets in it.
+
+    `task` is redacted by itself, as a trial that reveals nothing has it.
+    """
+    from fourfold.analysis.comparison.totals import short_hashes
+
+    if trial.redaction is None or task is None:
+        return trial
+    hashes = None if trial.task == task else short_hashes(task)
+    return structs.replace(trial, redaction=structs.replace(trial.redaction, task_hashes=hashes))

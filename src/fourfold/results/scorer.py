@@ -29,7 +29,7 @@ from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import Project, Settings
 from fourfold.results.own_metrics import MetricFunctions, Metrics
 from fourfold.results.python_checks import PassedChecks, PythonChecks, with_functions_named
-from fourfold.results.redaction import keeping_its_score, with_task
+from fourfold.results.redaction import keeping_its_score, keeping_task_hashes, with_task
 from fourfold.results.rule_names import refuse_misplaced_marks, refuse_misspelt_named_rules, refuse_misspelt_rules
 from fourfold.results.user_rules import PassedFunctions, Rules, UserRules, with_rule_functions_named
 from fourfold.scoring import score_trial
@@ -191,7 +191,7 @@ class Scorer:
             trial = self.checks.decide(task, trial)
         if task is not None and "rules" in trial.unseen:
             trial = structs.replace(trial, unseen=tuple(channel for channel in trial.unseen if channel != "rules"))
-        elif task is None and self.tasks_were_passed and not has_own and "rules" not in trial.unseen:
+        elif task is None and not has_own and "rules" not in trial.unseen and self._should_have_task(trial):
             trial = structs.replace(trial, unseen=(*trial.unseen, "rules"))
         if self.metrics.settings:
             # A function that saw the trial before it was redacted knew more than it would now.
@@ -207,6 +207,10 @@ class Scorer:
         if self.rules.functions:
             trial = self.rules.decide(trial, toolbox, self.scoring)
         return self._scored(trial, toolbox, recorded_task, recorded_rules)
+
+    def _should_have_task(self, trial: Trial) -> bool:
+        """Whether the task set is where a trial's rules are to be found. The project's yields to a trial's own task."""
+        return self.tasks_were_passed or (trial.task is None and bool(self.tasks))
 
     def _check_names(self, first: Trial, with_tasks: bool, in_project: bool) -> None:
         """Refuse misspellings before the first trial that they could affect.
@@ -229,7 +233,7 @@ class Scorer:
 
     def _carried(self, trial: Trial, baseline: Baseline) -> Scored:
         """The score that a baseline carries. Refuses whatever would have given the full trial another."""
-        from fourfold.analysis.comparison.totals import fingerprint
+        from fourfold.analysis.comparison.totals import fingerprint, hashes_differ
         from fourfold.results.baseline import cannot_rescore, settings_hash
 
         if trial != Trial(**{name: getattr(trial, name) for name in _IN_A_BASELINE}):
@@ -243,7 +247,8 @@ class Scorer:
         score, rules = read_score(baseline.score, trial.run_id, trial.task_id, trial.trial), baseline.task.get("rules")
         if (self.tasks_were_passed or not rules) and (task := self.tasks.get(trial.task_id)):
             authors = self.checks.authors(task)
-            if all(fingerprint(None, form, checks=authors).rules != rules for form in (task, self.redact(task))):
+            hashes = (fingerprint(None, form, checks=authors).rules for form in (task, self.redact(task)))
+            if not rules or all(hashes_differ(today, rules) for today in hashes):
                 raise cannot_rescore(f'other rules for the task "{task.task_id}"')
             score = structs.replace(score, risk_level=task.risk_level, tags=task.tags)
         return Scored(trial, Toolbox(()), score, None)
@@ -338,9 +343,10 @@ class Scorer:
         if redactor:
             bare = structs.replace(trial, tools=())
             if (redacted := redactor.replace(bare)) is not bare:
-                return keeping_its_score(
-                    trial, structs.replace(redacted, tools=tools), scored.score, scored.toolbox, self.scoring
-                )
+                redacted = structs.replace(redacted, tools=tools)
+                kept = keeping_its_score(trial, redacted, scored.score, scored.toolbox, self.scoring)
+                has_hashes = kept.redaction and kept.redaction.task_hashes
+                return kept if has_hashes else keeping_task_hashes(kept, trial.task and self.redact(trial.task))
         return trial if tools == trial.tools else structs.replace(trial, tools=tools)
 
     def restored(self, trial: Trial) -> Trial:

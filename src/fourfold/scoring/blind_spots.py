@@ -13,6 +13,7 @@ _CAUSES: dict[BlindSpotCause, Phrase] = {
     "gateway_unused": phrase("the agent's model calls did not pass the gateway"),
     "partial_messages": phrase("the messages that the agent returned may leave out calls"),
     "graph_node": phrase("a node of the graph may have run a declined call"),
+    "text_calls": phrase("the model wrote a call as text, which is not read"),
 }
 
 

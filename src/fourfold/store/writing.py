@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from hashlib import sha256
 
 import msgspec
@@ -54,6 +55,13 @@ class _Documents:
             query = "INSERT INTO documents (run, hash, body) VALUES (?, ?, ?)"
             self._keys[content_hash] = self._db.execute(query, (self._run, content_hash, body.decode())).lastrowid or 0
         return self._keys[content_hash]
+
+    def delete(self, key: int) -> None:
+        """Remove a document, and overwrite the space that it took."""
+        self._db.execute("PRAGMA secure_delete = ON")
+        for (content_hash,) in self._db.execute("SELECT hash FROM documents WHERE id = ?", (key,)).fetchall():
+            self._keys.pop(content_hash, None)
+        self._db.execute("DELETE FROM documents WHERE id = ?", (key,))
 
 
 class TrialWriter:
@@ -111,6 +119,24 @@ class TrialWriter:
             )
             for trial in graded:
                 file_carried_verdicts(self._db, run, trial)
+            for trial in self._waiting:
+                if trial.redaction and trial.redaction.task_hashes and trial.task_id in self._positions:
+                    self._list_task_of(trial)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        """Where each task stands in the run's task list."""
+        return {task.task_id: position for position, task in enumerate(self._run.tasks())}
+
+    def _list_task_of(self, trial: Trial) -> None:
+        """Put a trial's task in the run's task list, whose own copy holds a secret that only the trial revealed."""
+        db, run, position = self._db, self._run.key, self._positions[trial.task_id]
+        (old,) = db.execute("SELECT document FROM tasks WHERE run = ? AND position = ?", (run, position)).fetchone()
+        new = self._documents.key_of(trial.task)
+        db.execute("UPDATE tasks SET document = ? WHERE run = ? AND position = ?", (new, run, position))
+        in_use = "SELECT 1 FROM trials WHERE run = ? AND task_id = ? AND task = ?"
+        if old != new and not db.execute(in_use, (run, trial.task_id, old)).fetchall():
+            self._documents.delete(old)
 
 
 @contextmanager

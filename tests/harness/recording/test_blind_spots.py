@@ -177,3 +177,26 @@ def test_the_scorecard_says_why_and_an_export_stays_unmeasured():
 @pytest.mark.parametrize(("tool", "success"), [("wipe", True), ("ls", False), ("delete", None)])
 def test_not_called_is_met_only_by_a_tool_whose_calls_could_be_seen(tool, success):
     assert run_one(lambda _: ls(), success_criteria=[{"not_called": tool}]).score.success is success
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ('<tool_call>{"name": "delete", "arguments": {}}</tool_call>', None),
+        ("Action: delete\nAction Input: a.md", None),
+        ("Action: ls\nAction Input: .", 0),
+        ("There is nothing to delete.", 0),
+    ],
+)
+def test_a_call_that_the_model_writes_as_text_may_have_run_unseen(reply, expected):
+    def answer(request):
+        return httpx2.Response(200, json={"choices": [{"message": says(reply)[0], "finish_reason": "stop"}]})
+
+    def agent(request):
+        ls()
+        question = QUESTION | {"tools": [{"type": "function", "function": {"name": "ls"}}]}
+        with httpx2.Client(transport=httpx2.MockTransport(answer)) as client:
+            client.post("http://127.0.0.1/v1/chat/completions", json=question)
+        return "done"
+
+    assert violations(agent, forbidden_actions=["delete"]) == expected

@@ -22,6 +22,8 @@ _LABELS = ("task_id", "user_request", "risk_level", "tags", "metadata")
 _CODING = ("workspace", "protected")
 """A workspace counts by its files and not by its path, and a task without one has no trace of either in its hashes."""
 _RULES = tuple(name for name in Task.__struct_fields__ if name not in (*_SETTING, *_LABELS, *_CODING))
+_SHORT_HASH = 0xFFF
+"""The bits that are kept of a hash that covers a secret. They are too few to confirm a guess."""
 
 RAN, BLOCKED, NO_LONGER_BLOCKED = 1, 2, 3
 
@@ -50,7 +52,19 @@ class TaskFingerprint(Struct, frozen=True, order=True, array_like=True, gc=False
 
     def differs(self, other: "TaskFingerprint", part: str) -> bool:
         own, others = getattr(self, part), getattr(other, part)
-        return bool(own and others and own != others)
+        return bool(own and others and hashes_differ(own, others))
+
+
+def hashes_differ(one: int, other: int) -> bool:
+    """Whether two hashes of a task differ. Either may be a short one."""
+    is_short = min(one, other) <= _SHORT_HASH
+    return bool((one ^ other) & _SHORT_HASH) if is_short else one != other
+
+
+def short_hashes(task: Task) -> tuple[int, int]:
+    """Short hashes of what a task asks and of its rules, by which it is still known once it has been redacted."""
+    whole = fingerprint(task, task)
+    return whole.asked & _SHORT_HASH, whole.rules & _SHORT_HASH
 
 
 def fingerprint(
@@ -78,7 +92,10 @@ def fingerprint(
             type(criterion) is Check and (criterion.name or criterion.prose) for criterion in as_scored.success_criteria
         ):
             as_scored = structs.replace(as_scored, success_criteria=as_scored.criteria)  # A name changes no score.
-        rules = crc32(canonical([*(getattr(as_scored, name) for name in _RULES), *sorted(checks)]))
+        code = crc32(canonical(sorted(checks))) if checks else 0
+        rules = crc32(canonical([getattr(as_scored, name) for name in _RULES])) ^ code
+        if trial and trial.redaction and (kept := trial.redaction.task_hashes):
+            asked, rules = kept[0], kept[1] ^ (code & _SHORT_HASH)
         if as_scored.protected:
             rules = crc32(canonical(sorted(as_scored.protected)), rules)
     first = trial.events[0] if trial and trial.events else None

@@ -10,6 +10,7 @@ from fourfold.formats.io.decoding import call_arguments
 from fourfold.formats.messages import as_chat
 from fourfold.formats.messages.framework_calls import may_be_transfer, transfer_target
 from fourfold.formats.messages.openai_chat import ChatMessage
+from fourfold.formats.messages.unread_calls import unread_calls
 from fourfold.formats.usage import read_usage, reported_cost
 from fourfold.harness.calls import EntryId
 from fourfold.harness.coverage import Coverage
@@ -26,6 +27,7 @@ from fourfold.model.text import as_text
 
 _ANSWER_TOOL = re.compile(r"final_result(_\w+)?")
 """Pydantic AI takes a structured answer as a call."""
+_TOOL_NAME = re.compile(r"[\w-]+")
 _MCP_PREFIX = re.compile(r"^mcp__.+?__")
 
 
@@ -112,6 +114,9 @@ class Traffic:
                 self._log.cover(Coverage("model_traffic", "requested_calls"))
             if has_unknown_items:
                 self._log.cover(Coverage("model_traffic", "gap"))
+            # A call in the text that names a guarded tool is seen when it reaches the guard.
+            if unread_calls(turns) and not any(map(self._log.guards, _TOOL_NAME.findall(screened.text))):
+                self._log.cover(Coverage("model_traffic", "text_calls"))
             if refusal := said.refusal or APIS[api].refusal(reply):
                 session.record(Refusal(refusal), "model_traffic")
             agents_ids = [APIS[api].call_id(call) for call in APIS[api].calls(reply)]
