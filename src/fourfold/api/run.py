@@ -9,6 +9,7 @@ from fourfold.analysis.comparison.totals import RunTotals
 from fourfold.analysis.scorecard import Scorecard
 from fourfold.harness.engine import Job, run_trials
 from fourfold.model.errors import InputError
+from fourfold.model.labels import Labels, checked_labels
 from fourfold.model.score import TrialScore
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import Project
@@ -59,6 +60,7 @@ def run(
     agent: Any = None,
     *,
     run_id: str | None = None,
+    labels: Labels | None = None,
     resume: bool = False,
     allow_changes: bool = False,
     metrics: Metrics | None = None,
@@ -75,6 +77,7 @@ def run(
     """Run an agent on a task set, store every trial, and return the scorecard.
 
     `agent` is a function (sync or async), "module:function", or the settings of an agent with no code.
+    `labels` are names and values that are kept with the run, to find it by.
     `resume` goes on with a stored run, and is refused if its code has changed, unless `allow_changes` is set.
     `unguarded` goes ahead although the tasks' rules may not be enforceable on this agent's tools.
     `metrics` are measured beside the project's own.
@@ -84,6 +87,7 @@ def run(
     """
     project = Project.find()
     asked = ScorecardOptions(project, require, by)
+    given_labels = checked_labels(labels)
     resumed = run_to_resume(project, run_id) if resume else None
     if run_id is not None:
         checked_id(run_id)
@@ -109,6 +113,8 @@ def run(
         with writing(stored) as writer:
             if resumed:
                 continue_run(plan, stored, agent, allow_changes)
+            if given_labels:
+                stored.update(labels=stored.info.labels | plan.scorer.redact(given_labels))
             if stopper:
                 stored.update(seed=stopper.seed, against=stopper.against)
             collector = TrialCollector(plan, stored, writer, totals, None if judged else on_trial, stopper)

@@ -1,5 +1,6 @@
 """The verbs on stored runs: `import`, `runs` and deleting one."""
 
+from fourfold.model.labels import Labels
 from fourfold.model.run import RunSummary
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import Project
@@ -19,12 +20,17 @@ def import_run(
     tasks: Tasks | None = None,
     tools: Tools | None = None,
     rules: Rules | None = None,
+    labels: Labels | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> RunSummary:
-    """Keep recorded trials, with their tasks and tools, as a stored run: all of them, or on bad input, none."""
+    """Keep recorded trials, with their tasks and tools, as a stored run: all of them, or on bad input, none.
+
+    `labels` are added to any that the trials were exported with.
+    """
     scorer = Scorer.for_current_project(tasks, tools, listener, rules=rules)
     reader = TrialReader(source, scorer)
-    return store_trials(imported_run_info(checked_id(run_id), reader.name), reader.trials(), scorer).summary()
+    info = imported_run_info(checked_id(run_id), reader.name, labels)
+    return store_trials(info, reader.trials(), scorer).summary()
 
 
 def runs() -> list[RunSummary]:

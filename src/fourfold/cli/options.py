@@ -47,6 +47,10 @@ PoolOption = Annotated[
         help="Another run of the base version, whose trials join the base's. Repeatable.",
     ),
 ]
+LabelOption = Annotated[
+    list[str] | None,
+    Parameter(name="--label", json_list=False, help="NAME=VALUE, kept with the run to find it by. Repeatable."),
+]
 JsonOption = Annotated[bool, Parameter(name="--json", help="Print JSON.")]
 LangOption = Annotated[Language | None, Parameter(name="--lang", help="The report's language. Default: the locale's.")]
 

@@ -10,6 +10,7 @@ from fourfold.cli.options import (
     ByOption,
     CommandOption,
     JsonOption,
+    LabelOption,
     LangOption,
     PerTrialOption,
     RequireOption,
@@ -19,6 +20,7 @@ from fourfold.cli.options import (
     UrlOption,
 )
 from fourfold.cli.terminal import listening, print_json, print_page, stdout_kept_clean, trial_writer
+from fourfold.model.labels import parse_pairs
 from fourfold.model.language import tr, use_language
 from fourfold.model.score import TrialScore
 from fourfold.views.comparison import comparison_page
@@ -38,6 +40,7 @@ def run(
     run_id: Annotated[
         str | None, Parameter(name="--id", help="A name for this agent version. Default: the time.")
     ] = None,
+    labels: LabelOption = None,
     trials: Annotated[int | None, Parameter(help="Trials per task. Default: 1.")] = None,
     concurrency: Annotated[int | None, Parameter(help="Trials at once. Default: 4.")] = None,
     workers: Annotated[int | None, Parameter(help="Run trials in this many processes, each at --concurrency.")] = None,
@@ -89,6 +92,7 @@ def run(
             card = fourfold.run(
                 agent,
                 run_id=run_id,
+                labels=parse_pairs(labels),
                 resume=resume,
                 allow_changes=allow_changes,
                 by=by,

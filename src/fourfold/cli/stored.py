@@ -7,6 +7,7 @@ from cyclopts import Parameter
 import fourfold
 from fourfold.cli.options import (
     JsonOption,
+    LabelOption,
     LangOption,
     MoreSources,
     RulesOption,
@@ -15,6 +16,7 @@ from fourfold.cli.options import (
     ToolsOption,
 )
 from fourfold.cli.terminal import listening, print_json, print_page
+from fourfold.model.labels import parse_pairs
 from fourfold.model.language import tr, use_language
 from fourfold.views.page import Page
 from fourfold.views.runs import runs_page
@@ -28,13 +30,22 @@ def import_run(
     tasks: TasksOption = None,
     tools: ToolsOption = None,
     rules: RulesOption = None,
+    labels: LabelOption = None,
     as_json: JsonOption = False,
     lang: LangOption = None,
 ) -> None:
     """Keep recorded trials as a stored run."""
     with use_language(lang):
         with listening(tr("Reading")) as listener:
-            run = fourfold.import_run([source, *more], run_id, tasks=tasks, tools=tools, rules=rules, listener=listener)
+            run = fourfold.import_run(
+                [source, *more],
+                run_id,
+                tasks=tasks,
+                tools=tools,
+                rules=rules,
+                labels=parse_pairs(labels),
+                listener=listener,
+            )
         if as_json:
             return print_json(run.to_dict())
         page = Page()

@@ -35,17 +35,21 @@ class ShufflePosition(Struct, frozen=True, gc=False):
 PARTIAL_KEY = "planned_by_partial_run"
 """Where in its metadata a trial of a partial run says how many trials that run was to have."""
 
+LABELS_KEY = "run_labels"
+"""Where in its metadata a trial that is read from a stored run carries that run's labels."""
+
 
 class RunMarks(Struct, frozen=True, gc=False):
     """What a trial's metadata says about its run, so that an export is judged as the stored run is."""
 
     position: ShufflePosition | None = field(default=None, name=SHUFFLE_KEY)
     planned_by_partial_run: Annotated[int, Meta(ge=0)] = field(default=0, name=PARTIAL_KEY)
+    labels: dict[str, str] = field(default_factory=dict, name=LABELS_KEY)
 
 
 def run_marks(metadata: dict[str, Any]) -> RunMarks | None:
-    """Read a trial's `RunMarks`. None if its run was neither partial nor in random order."""
-    if SHUFFLE_KEY not in metadata and PARTIAL_KEY not in metadata:
+    """Read a trial's `RunMarks`. None if its run was not partial, in random order or labelled."""
+    if SHUFFLE_KEY not in metadata and PARTIAL_KEY not in metadata and LABELS_KEY not in metadata:
         return None
     try:
         return convert(metadata, RunMarks)
@@ -87,6 +91,8 @@ class RunInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The files that had changed when it was resumed all the same."""
     note: str | None = None
     """Shown with its scorecard."""
+    labels: dict[str, str] = {}
+    """Names and values to find it by."""
     seed: int | None = None
     """Set when it takes its tasks in random order, so that it may stop early."""
     against: str | None = None
@@ -124,5 +130,6 @@ class RunSummary(Struct, frozen=True):
             "task_set_hash",
             "git_commit",
             "note",
+            "labels",
         )
         return {name: getattr(self.info, name) for name in shown} | {"status": self.status, "trials": self.trials}

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from msgspec import structs
 
-from fourfold.model.run import RunInfo, now
+from fourfold.model.labels import Labels, checked_labels
+from fourfold.model.run import RunInfo, now, run_marks
 from fourfold.model.text import canonical
 from fourfold.model.trial import Trial
 from fourfold.results.baseline import require_conversation
@@ -22,22 +23,35 @@ _CONTENT_HASH = "records_sha256"
 """Where in its settings a run keeps the hash by which the same records find it again."""
 
 
-def imported_run_info(run_id: str, source_name: str) -> RunInfo:
-    return RunInfo(run_id=run_id, created=now(), imported=True, agent=source_name)
+def imported_run_info(run_id: str, source_name: str, labels: Labels | None = None) -> RunInfo:
+    return RunInfo(run_id=run_id, created=now(), imported=True, agent=source_name, labels=checked_labels(labels))
+
+
+def _shared_labels(so_far: dict[str, str] | None, trial: Trial) -> dict[str, str]:
+    """The labels that this trial was exported with, as far as every earlier trial had them too."""
+    marks = run_marks(trial.metadata)
+    own = marks.labels if marks else {}
+    return own if so_far is None else {name: value for name, value in so_far.items() if own.get(name) == value}
 
 
 def store_trials(info: RunInfo, trials: Iterable[Trial], scorer: Scorer) -> StoredRun:
     """Store numbered trials as a new run, with their tasks and tools and no credential: all of them, or none."""
     stored = create_run(scorer.project.store, scorer.redact(info))
     models, count = set(), 0
+    labels: dict[str, str] | None = None
     with writing_whole(stored) as writer:
         for trial in trials:
             require_conversation(trial, "stored or reviewed")
             scored = scorer.score(trial)
             writer.add(scorer.redacted_trial(scored))
             models.add(scored.score.model)
+            labels = _shared_labels(labels, trial)
             count += 1
-    stored.update(planned=count, model=models.pop() if len(models) == 1 else None)
+    stored.update(
+        planned=count,
+        model=models.pop() if len(models) == 1 else None,
+        labels=scorer.redact(labels or {}) | stored.info.labels,
+    )
     return stored
 
 
@@ -45,6 +59,7 @@ def load_in_memory(reader: TrialReader, taken: Collection[str]) -> dict[str | No
     """Hold each run of a source in memory, under an id that is not `taken`. The keys are the records' own run ids."""
     runs: dict[str | None, StoredRun] = {}
     writers, hashes, models = {}, {}, {}
+    labels: dict[str | None, dict[str, str]] = {}
     with ExitStack() as stack:
         for trial in reader.trials():
             run_id = trial.run_id
@@ -57,9 +72,11 @@ def load_in_memory(reader: TrialReader, taken: Collection[str]) -> dict[str | No
             writers[run_id].add(trial)
             hashes[run_id].update(canonical(trial))
             models[run_id].add(trial.model)
+            labels[run_id] = _shared_labels(labels.get(run_id), trial)
     for run_id, run in runs.items():
         model = models[run_id].pop() if len(models[run_id]) == 1 else None
-        run.update(planned=run.summary().trials, model=model, settings={_CONTENT_HASH: hashes[run_id].hexdigest()})
+        settings = {_CONTENT_HASH: hashes[run_id].hexdigest()}
+        run.update(planned=run.summary().trials, model=model, labels=labels[run_id], settings=settings)
     return runs
 
 

@@ -13,7 +13,7 @@ from fourfold.analysis.scorecard import Scorecard
 from fourfold.formats.base import Found, Location, Notify
 from fourfold.formats.files import PART_BYTES, Part, file_parts, value_part
 from fourfold.model.errors import InputError, suggest
-from fourfold.model.run import PARTIAL_KEY
+from fourfold.model.run import LABELS_KEY, PARTIAL_KEY
 from fourfold.model.trial import Trial
 from fourfold.project.settings import Project
 
@@ -172,13 +172,16 @@ def _stored_runs(project: Project) -> dict[str, "StoredRun"]:
 
 
 def _stored_parts(run: "StoredRun", task_id: str | None) -> list[Part]:
-    """A stored run's trials. Those of a partial run say so, and so then does any copy that is made of them."""
-    location, partial_run = Location(run.info.run_id), run.summary().status != "complete"
+    """A stored run's trials. Each carries the run's labels and says if it is partial, and so does any copy of them."""
+    location = Location(run.info.run_id)
+    marks: dict[str, object] = {LABELS_KEY: run.info.labels} if run.info.labels else {}
+    if run.summary().status != "complete":
+        marks[PARTIAL_KEY] = max(run.info.planned, 1)
 
     def located(trials: Iterable[Trial]) -> Iterator[Found]:
         for trial in trials:
-            if partial_run:
-                trial = structs.replace(trial, metadata=trial.metadata | {PARTIAL_KEY: max(run.info.planned, 1)})
+            if marks:
+                trial = structs.replace(trial, metadata=trial.metadata | marks)
             yield trial, location
 
     def read(first: int, last: int, notify: Notify) -> Iterator[Found]:
