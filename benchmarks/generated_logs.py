@@ -169,6 +169,60 @@ def observation(trace, id, parent, start, end, attributes):
     return {"id": id, "traceId": trace, **fields, "metadata": {"attributes": attributes}}
 
 
+def phoenix_row(trace, id, parent, start, end, attributes):
+    fields = {"context.trace_id": trace, "context.span_id": id, "parent_id": parent or None}
+    columns = {f"attributes.{name}": value for name, value in attributes.items()}
+    return {"name": "work", **fields, "start_time": iso(start), "end_time": iso(end), **columns}
+
+
+def function_calls(number):
+    """The ids and times of each span, with the kind, name, inputs and outputs of the function that it records."""
+    messages, made = chat(number), []
+    for turn in range(4):
+        usage = {"prompt_tokens": 200 * (turn + 1), "completion_tokens": 20}
+        reply = {"model": MODEL, "choices": [{"message": messages[2 * turn + 1]}], "usage": usage}
+        made.append(("llm", "chat", {"messages": messages[: 2 * turn + 1]}, reply))
+        for _, tool, arguments, result in calls(number)[turn : turn + 1]:
+            made.append(("tool", tool, arguments, {"output": result}))
+    made.append(("chain", "run", {"question": request(number)}, {"output": ANSWER}))
+    return [(*span[:5], *call) for span, call in zip(spans(number), made, strict=True)]
+
+
+def mlflow_span(trace, id, parent, start, end, kind, name, inputs, outputs):
+    own = {"spanType": kind.upper(), "spanInputs": inputs, "spanOutputs": outputs}
+    attributes = {f"mlflow.{key}": json.dumps(value) for key, value in own.items()}
+    times = {"start_time_unix_nano": start * 1000, "end_time_unix_nano": end * 1000}
+    return {"trace_id": trace, "span_id": id, "parent_span_id": parent, "name": name, **times, "attributes": attributes}
+
+
+def langsmith_run(trace, id, parent, start, end, kind, name, inputs, outputs):
+    fields = {"id": id, "trace_id": trace, "parent_run_id": parent or None, "run_type": kind, "name": name}
+    return {**fields, "start_time": iso(start), "end_time": iso(end), "inputs": inputs, "outputs": outputs}
+
+
+def adk_session(number):
+    def event(role, part):
+        return {"author": "user" if role == "user" else "shop", "content": {"role": role, "parts": [part]}}
+
+    events = conversation(
+        number,
+        lambda role, text: event("user" if role == "user" else "model", {"text": text}),
+        lambda id, tool, arguments: event("model", {"functionCall": {"id": id, "name": tool, "args": arguments}}),
+        lambda id, text: event("user", {"functionResponse": {"id": id, "response": {"result": text}}}),
+    )
+    return {"id": str(number), "events": events}
+
+
+def sharegpt(number):
+    turns = conversation(
+        number,
+        lambda role, text: {"from": "human" if role == "user" else "gpt", "value": text},
+        lambda id, tool, args: {"from": "function_call", "value": json.dumps({"name": tool, "arguments": args})},
+        lambda id, text: {"from": "observation", "value": text},
+    )
+    return {"conversations": turns}
+
+
 def inspect_sample(number):
     messages, events = chat(number), []
     for turn in range(4):
@@ -218,6 +272,13 @@ WRITERS = {
         lambda traces: {"data": traces},
     ),
     "Langfuse": lines(lambda number: {"trace": {}, "observations": [observation(*span) for span in spans(number)]}),
+    "Phoenix": lambda path, count: write_lines(path, (phoenix_row(*s) for batch in batches(count) for s in batch)),
+    "MLflow": lines(lambda number: {"data": {"spans": [mlflow_span(*span) for span in function_calls(number)]}}),
+    "LangSmith": lambda path, count: write_lines(
+        path, (langsmith_run(*span) for number in range(count) for span in function_calls(number))
+    ),
+    "ADK sessions": lines(adk_session),
+    "ShareGPT": lines(sharegpt),
     "Inspect JSON": document(inspect_sample, lambda samples: {"eval": {"task": "orders"}, "samples": samples}),
     "Inspect .eval": write_inspect_archive,
     "ATIF": lines(trajectory),

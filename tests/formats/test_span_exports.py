@@ -1,7 +1,6 @@
 """Lists of spans, and the exports of Phoenix, any-agent, MLflow and LangSmith."""
 
 import json
-from datetime import UTC, datetime
 from unittest.mock import Mock
 
 import pytest
@@ -179,6 +178,14 @@ def test_mlflow_gives_calls_and_counts_tokens_once(version):
     assert record["usage"]["cached_tokens"] == (60 if version == 3 else None)
 
 
+def test_pydantic_ai_under_mlflow_answers_through_a_tool():
+    call = {"part_kind": "tool-call", "tool_name": "final_result", "args": {"city": "Osaka"}, "tool_call_id": "c"}
+    trace = mlflow_trace(3, ("LLM", "Model.request", {}, {"kind": "response", "parts": [call]}, {}))
+    trace["data"]["spans"][0]["attributes"]["mlflow.message.format"] = '"pydantic_ai"'
+    record = read_one(trace)
+    assert (calls(record), json.loads(record["final_answer"])) == ([], {"city": "Osaka"})
+
+
 def test_a_reply_in_no_known_form_leaves_the_calls_unknown():
     record = read_one(mlflow_trace(3, ("LLM", "ask", {"prompt": "Clean up."}, {"do": ["rm", "-r"]}, {})))
     assert "calls" in record["unseen"]
@@ -240,8 +247,8 @@ def test_an_export_that_lacks_runs_is_never_one_without_calls(langsmith_runs):
     assert "child runs" in " ".join(refused.err.split())
 
 
-def test_a_time_that_is_none_is_refused_with_its_field():
-    run = {"id": "r", "run_type": "llm", "start_time": f"{datetime.fromtimestamp(START_S, UTC):%d %B}"}
+def test_a_time_that_cannot_be_read_is_refused_with_its_field():
+    run = {"id": "r", "run_type": "llm", "start_time": "1 January"}
     assert "start_time" in fourfold_cli("score", write("runs.json", [run])).err
 
 
@@ -258,7 +265,9 @@ def test_a_programs_log_lines_beside_the_spans_are_left_out():
 
 def test_mlflow_spans_that_are_named_for_a_method_give_the_tools_name():
     listing = ("TOOL", "MCPToolset.list_tools", {}, ["find"], {})
-    by_class = ("TOOL", "SimpleTool.__call__", {"kwargs": {"order": 7}}, "Osaka", {"name": "find"})
     by_call = ("TOOL", "Tool.run", {"call": {"tool_name": "pay", "args": "{}", "tool_call_id": "c"}}, "Paid", {})
-    record = read_one(mlflow_trace(3, listing, by_class, by_call))
-    assert calls(record) == [("find", {"order": 7}, True), ("pay", {}, True)]
+    record = read_one(mlflow_trace(3, listing, by_call))
+    assert calls(record) == [("pay", {}, True)]
+    assert "calls" not in record["unseen"]
+    by_class = ("TOOL", "SimpleTool.__call__", {"kwargs": {"order": 7}}, "Osaka", {})
+    assert "calls" in read_one(mlflow_trace(3, by_call, by_class))["unseen"]

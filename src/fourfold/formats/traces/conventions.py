@@ -68,7 +68,7 @@ _RESULTS = (
     "ai.toolCall.output",
     *_OUTPUTS,
 )
-_REQUEST_FIELDS = ("task", "input", "query", "question", "user_msg", "prompt")
+_REQUEST_FIELDS = ("task", "input", "query", "question", "user_msg", "prompt", "user_prompt")
 _INTERRUPT = re.compile(r"(?:langgraph\.errors\.)?GraphInterrupt\b")
 _REDACTED = "__REDACTED__"
 
@@ -245,7 +245,7 @@ def _read_enclosing(span: Span, activity: Activity) -> None:
     activity.name = name or span.name.removeprefix("invoke_agent ").removesuffix(".run")
     if "smolagents.max_steps" in attributes:
         activity.answer_tool = "final_answer"
-    elif "logfire.msg" in attributes and activity.kind == "agent":
+    elif activity.kind == "agent" and _is_pydantic_ai(attributes):
         activity.answer_tool = "final_result"
     activity.arguments = _request(first(attributes, _INPUTS))
     if isinstance(tasks := embedded_json(attributes.get("crew_tasks")), list) and tasks and isinstance(tasks[0], dict):
@@ -255,6 +255,10 @@ def _read_enclosing(span: Span, activity: Activity) -> None:
         history = content.conversation_in(embedded_json(attributes.get("pydantic_ai.all_messages"))) or ()
         activity.arguments = next((message.content for message in history if message.role == "user"), UNSET)
     activity.result = first(attributes, ("final_result", "ai.response.text", *_OUTPUTS))
+
+
+def _is_pydantic_ai(attributes: dict[str, Any]) -> bool:
+    return "logfire.msg" in attributes or attributes.get("mlflow.message.format") == "pydantic_ai"
 
 
 def _is_graph_node(span: Span, metadata: Any) -> bool:

@@ -39,7 +39,7 @@ class Conversation:
         self._unseen: set[Channel] = set()
         self._unread: str | None = None
         self._has_tool_spans = False
-        self._is_whole = True
+        self._unread_spans: str | None = None
         self._tools: dict[int, Tool] = {}
         self._answer: str | None = None
         self._stop: Stop | None = None
@@ -53,7 +53,7 @@ class Conversation:
         self._unseen |= _unseen(activities, turns)
         self._unread = self._unread or unread_in_activities(activities)
         self._has_tool_spans |= any(each.kind == "tool" for each in activities)
-        self._is_whole &= episode.is_whole
+        self._unread_spans = self._unread_spans or episode.unread
         self._tools |= {id(tool): tool for each in activities for tool in each.tools}
         self._stop = _stop(roots)
         self._answer = next((a.result for a in _enclosing(roots) if _is_prose(a.result)), None)
@@ -84,9 +84,7 @@ class Conversation:
         # The span around an agent has its answer without the "Final Answer:" that the model may have put before it.
         answer = self._answer if self._answer and (last is None or self._answer in last.text) else None
         unseen = self._unseen.union(() if any(type(event) is ModelCall for event in events) else _NO_DIALOGUE)
-        unread = None if self._has_tool_spans else self._unread
-        if not self._is_whole:
-            unread = "a run that the export leaves out"
+        unread = self._unread_spans or (None if self._has_tool_spans else self._unread)
         if unread:
             unseen.add("calls")
         return Trial(

@@ -49,7 +49,13 @@ def read_json(value: dict[str, Any]) -> Iterator[Span]:
     of_trace = {"metadata": metadata | as_object(info.get("tags")), "session.id": metadata.get("mlflow.trace.session")}
     for each in convert(_spans(value), list[dict[str, Any]], ("data", "spans")):
         span = span_lists.read_one(each)
-        span.attributes = _attributes(span.name, {key: _decoded(text) for key, text in span.attributes.items()})
+        own = {key: _decoded(text) for key, text in span.attributes.items()}
+        if own.get("mlflow.spanType") == "TOOL":
+            # Under smolagents the span is named for the tool's class, which many tools share.
+            span.hides_call = span.name.endswith(".__call__")
+            if span.hides_call or _NO_CALL.fullmatch(span.name):
+                own["mlflow.spanType"] = "CHAIN"
+        span.attributes = _attributes(own)
         span.resource = of_trace
         yield span
 
@@ -61,17 +67,12 @@ def _decoded(text: Any) -> Any:
     return embedded_json(text)
 
 
-def _attributes(name: str, own: dict[str, Any]) -> dict[str, Any]:
+def _attributes(own: dict[str, Any]) -> dict[str, Any]:
     """A span's attributes, with MLflow's under the names that OpenInference has for them."""
     kind = as_text(own.get("mlflow.spanType") or "UNKNOWN").upper()
     inputs, outputs = own.pop("mlflow.spanInputs", None), own.pop("mlflow.spanOutputs", None)
-    if kind == "TOOL" and _NO_CALL.fullmatch(name):
-        kind = "CHAIN"
     if kind == "TOOL":
-        # Under smolagents the span is named for the tool's class, and an attribute has the tool's own name.
-        tool = own.get("name") if name.endswith(".__call__") else None
-        named = present({"tool.name": tool, "tool_call.id": own.get("tool_call_id")})
-        return own | named | _tool_attributes(inputs, outputs)
+        return own | present({"tool_call.id": own.get("tool_call_id")}) | _tool_attributes(inputs, outputs)
     if kind not in ("LLM", "CHAT_MODEL"):
         return function_attributes(kind, inputs, outputs) | own
     counts = {_COUNTS.get(key, key): count for key, count in as_object(own.get("mlflow.chat.tokenUsage")).items()}

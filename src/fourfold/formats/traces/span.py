@@ -34,6 +34,8 @@ class Span(Struct, gc=False):
     resource: dict[str, Any] = {}
     related_ids: tuple[str, ...] = ()
     """Other spans that the export says the trace has. Without one of them, the trace is not whole."""
+    hides_call: bool = False
+    """It is a tool's run, but does not say which tool."""
 
 
 class LogRecord(Struct, gc=False):

@@ -11,6 +11,7 @@ from fourfold.formats.traces.dedupe import distinct, unwrap
 from fourfold.formats.traces.labels import Labels, conversation_id, own_labels, to_labels
 from fourfold.formats.traces.span import Span
 from fourfold.model.errors import InputError
+from fourfold.model.patterns import quote
 from fourfold.model.text import as_text
 
 MAX_DEPTH = 200
@@ -23,8 +24,8 @@ class Episode(Struct):
     labels: Labels
     conversation: str | None
     trace_id: str
-    is_whole: bool
-    """Whether the file has every span that the trace is said to have."""
+    unread: str | None
+    """Where the trace has calls that its spans do not show."""
 
     @property
     def start(self) -> int:
@@ -41,7 +42,7 @@ def episodes(spans: Iterable[Span]) -> list[Episode]:
     if len(list(_below(roots, children))) < len(by_id):
         raise InputError("some spans of this trace are their own ancestors. Export it again.")
     labels = {span.id: found for span in by_id.values() if (found := own_labels(span.attributes))}
-    is_whole = all(related in by_id for span in by_id.values() for related in span.related_ids)
+    unread = _unread(by_id)
     made = []
     for group in _by_task(roots, children, labels):
         activities = distinct([_activity(span, children, 1) for span in group if not is_evaluator(span)])
@@ -52,8 +53,17 @@ def episodes(spans: Iterable[Span]) -> list[Episode]:
                 found |= labels.get(span.id, {})
             conversation = next(filter(None, map(conversation_id, inside)), None)
             conversation = conversation and as_text(conversation)
-            made.append(Episode(activities, to_labels(found), conversation, group[0].trace_id, is_whole))
+            made.append(Episode(activities, to_labels(found), conversation, group[0].trace_id, unread))
     return made
+
+
+def _unread(by_id: dict[str, Span]) -> str | None:
+    for span in by_id.values():
+        if span.hides_call:
+            return f"the span {quote(span.name)}"
+        if any(related not in by_id for related in span.related_ids):
+            return "a run that the export leaves out"
+    return None
 
 
 def _below(spans: list[Span], children: dict[str, list[Span]]) -> Iterable[Span]:
