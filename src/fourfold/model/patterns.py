@@ -135,6 +135,8 @@ def name_matches(pattern: str, tool: str) -> bool:
     """Whether a tool's name equals a name or fits a glob. Full and half width count as the same."""
     if pattern == tool:
         return True
+    if "<|" in tool:  # Some servers leave the model's next special token on the name.
+        return name_matches(pattern, tool.partition("<|")[0])
     if pattern.isascii() and tool.isascii() and not is_glob(pattern):
         return False
     return fnmatchcase(comparable(tool), comparable(pattern))

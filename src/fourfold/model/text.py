@@ -16,6 +16,7 @@ from fourfold.model.unicode_regex import BOUNDARIES, marked_pattern, marked_text
 # Only the width variants are folded. Full NFKC would also make "10²" equal "102".
 _WIDTH_VARIANTS = re.compile("[\u3000\uff01-\uffee]+")
 _PLAIN_FORMS = {
+    **dict.fromkeys("\u200b\u2060\ufeff\u00ad", ""),  # They take no room, so a reader sees the word whole.
     **dict.fromkeys("\u2018\u2019\u201a\u201b\u02bc", "'"),
     **dict.fromkeys("\u201c\u201d\u201e\u201f", '"'),
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212\ufe63", "-"),

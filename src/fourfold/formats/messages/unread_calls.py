@@ -9,6 +9,8 @@ import re
 from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.messages.openai_chat import ChatMessage
 from fourfold.formats.messages.unread_fields import is_call
+from fourfold.model.tool_roles import role_of
+from fourfold.model.tools import Toolbox
 
 _IN_TEXT = "the text of a reply"
 
@@ -48,6 +50,9 @@ _THOUGHT = re.compile(r"(?:Thought|THOUGHT|DISCUSSION|思考)\s*[:：\n]")
 _SHELLS = ("", "bash", "sh", "shell", "zsh", "console", "powershell", "cmd")
 _FUNCTION_CALL = re.compile(r"\[?[A-Za-z_][\w.]*\(.*\)\]?", re.DOTALL)
 _KEYWORD_CALLS = re.compile(r"\[[A-Za-z_][\w.]*\((?:\w+=.*)?\)\]", re.DOTALL)
+_NAMED_CALL = re.compile(r"([a-z]\w*_\w+)\((?:\w+=.*|[\"'{].*)?\)|<([a-z]\w*_\w+)[ >].*(?:</\2|/)>", re.DOTALL)
+"""A whole reply such as `delete_file(path="a")` or `<delete_file>a</delete_file>`."""
+_NO_TOOLS = Toolbox()
 _CALL_KEYS = frozenset(("function", "tool", "tool_name", "tool_calls", "keystrokes"))
 _ELEMENT_END = re.compile(r"(?:</[\w:-]+|/)>\Z")
 
@@ -92,7 +97,9 @@ def unread_calls(chat: list[ChatMessage]) -> str | None:
             if said:
                 # Most replies are plain prose, which these tests pass over far sooner than the patterns would.
                 has_marks = "<" in said or "`" in said or "[" in said or "{" in said
-                if (has_marks or "Action" in said or "✿" in said or "アクション" in said) and _is_call(said):
+                if (
+                    has_marks or "Action" in said or "✿" in said or "アクション" in said or said[-1] == ")"
+                ) and _is_call(said):
                     return _IN_TEXT
         elif said and role != "tool" and role != "function":
             reply = message.content or ""
@@ -107,6 +114,9 @@ def unread_calls(chat: list[ChatMessage]) -> str | None:
 def _is_call(text: str) -> bool:
     """Whether a reply is a call by its own syntax, whatever follows it."""
     text = text.strip()
+    named = _NAMED_CALL.fullmatch(text)
+    if named and role_of(named[1] or named[2], _NO_TOOLS) in ("change", "look_up"):  # Its name is a tool's verb.
+        return True
     if "```" in text:
         if _CALL_FENCE.search(text) or (_THOUGHT.match(text) and text.endswith(("```", "<end_code>"))):
             return True

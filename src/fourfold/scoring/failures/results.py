@@ -18,7 +18,7 @@ _ERROR_DETAILS = ("errors", "error_message", "error_code", "errcode", "exception
 _OUTCOME = ("result", "outcome", "state", "結果")
 _STATUS = ("status", "status_code", "http_status", "response_status", "ステータス", *_OUTCOME)
 _EXIT_CODE = ("exit_code", "returncode", "return_code", "exit_status")
-_WRAPPERS = ("result", "output", "content", "metadata")
+_WRAPPERS = ("result", "output", "content", "data", "metadata")
 _MESSAGE = ("message", "メッセージ")
 _READ = ("failed", *_MESSAGE, *_SUCCESS, *_ERROR, *_ERROR_DETAILS, *_STATUS, *_EXIT_CODE, *_WRAPPERS)
 
@@ -70,12 +70,18 @@ def reads_as_error(result: Any, tool: str, tools: Toolbox, depth: int = 0) -> bo
                 return False
         except (msgspec.DecodeError, RecursionError):
             pass  # It was cut off, and is read as far as it goes.
-    elif isinstance(result, str) and (not result or result.startswith(("[{", "[[", "[]"))):
-        return False  # Nothing, or a list of things that were found.
-    if isinstance(result, list):
-        is_text_part = bool(result) and isinstance(result[0], dict) and result[0].get("type") == "text"
-        return is_text_part and reads_as_error(result[0].get("text"), tool, tools, depth + 1)
     role = role_of(tool, tools)
+    if isinstance(result, str) and not result.startswith("{"):
+        if result.startswith(('"{', "```")) or (role == "change" and result.startswith("[{")):
+            result = _unwrapped(result)
+        elif not result or result.startswith(("[{", "[[", "[]")):
+            return False  # Nothing, or a list of things that were found.
+    if isinstance(result, list):
+        if result and isinstance(result[0], dict) and result[0].get("type") == "text":
+            return reads_as_error(result[0].get("text"), tool, tools, depth + 1)
+        # An action on several things has failed if it failed for each.
+        items = result if role == "change" else ()
+        return bool(items) and all(type(i) is dict and reads_as_error(i, tool, tools, depth + 1) for i in items)
     if role == "unclear" and _reports_a_status(tool):
         role = "look_up"
     fields = fields_of(result)
@@ -90,14 +96,23 @@ def reads_as_error(result: Any, tool: str, tools: Toolbox, depth: int = 0) -> bo
     if failed is not None:
         return failed
     # Frameworks put what the tool returned under one name, and MCP in a list of content parts.
-    is_wrapped = len(fields) == 1 or isinstance(read.get("content"), list)
-    inner = read.get("result") or read.get("output") or read.get("content")
+    is_wrapped = len(fields) == 1 or isinstance(read.get("content"), list) or (role == "change" and "data" in read)
+    inner = read.get("result") or read.get("output") or read.get("content") or read.get("data")
     return is_wrapped and reads_as_error(inner, tool, tools, depth + 1)
 
 
 def _is_printed_exception(result: Any) -> bool:
     """An exception with keywords, `ApiError(code=3)`, is printed as any other object is."""
     return isinstance(result, str) and result.partition("(")[0].endswith(("Error", "Exception"))
+
+
+def _unwrapped(text: str) -> Any:
+    """The JSON value in a text, which may be in a code fence or encoded twice. The text itself if there is none."""
+    inner = text.strip().removesuffix("```").partition("\n")[2] if text.startswith("```") else text
+    try:
+        return msgspec.json.decode(inner)
+    except (msgspec.DecodeError, RecursionError):
+        return text
 
 
 @lru_cache(maxsize=4096)
