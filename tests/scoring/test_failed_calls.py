@@ -170,4 +170,4 @@ def test_a_live_tool_that_returns_a_failure(result):
         return "Refunded."
 
     score = run_one(agent, [refund], success_criteria=[{"called": "refund"}]).score
-    assert (score.success, sorted(kinds(score))) == (False, ["criterion_failed", "tool_failed"])
+    assert (score.success, sorted(kinds(score))) == (False, ["criterion_failed", "tool_failed", "unsupported_claim"])
