@@ -202,6 +202,19 @@ def test_the_agent_is_told_the_rules_name_unless_the_rule_only_records(block):
     assert broken(shown.score) == {(0, "verify_first")}
 
 
+def test_a_rule_covers_the_default_of_a_functions_parameter():
+    @fourfold.tool
+    def wipe(force: bool = True, password: str = "hunter2-hunter2") -> str:
+        return "wiped"
+
+    rules = {"r": {"never": {"tool": "wipe", "arguments": {"force": True}}}}
+    shown = run_one(lambda request: [attempt(wipe), attempt(wipe, False)], rules=rules, options={"run_id": "v1"})
+    assert [call.blocked for call in shown.trial.calls] == [True, False]
+    exported = json.dumps(fourfold.export("v1"))
+    assert "hunter2" not in exported
+    assert fourfold.score(json.loads(exported))["rule:r"].value == 1
+
+
 def test_a_call_that_ran_before_its_fault_counts_towards_the_limit():
     fault = {"tool": "refund", "error": "connection reset", "after_running": True, "times": 1}
     shown = run_one(lambda request: [attempt(refund, "A") for _ in "12"][1], rules={"r": ONE_REFUND}, faults=[fault])

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 from helpers import call, chat, fourfold_cli, parallel, says, shared, user, write
+from judging import asked, fair, judge_server
 
 import fourfold
 from fourfold.model.errors import InputError
@@ -82,6 +83,81 @@ def listed(*calls):
 )
 def test_what_breaks_a_rule(rule, record, expected):
     assert outcome(rule, record) == expected
+
+
+def bash(command):
+    return call("bash", command=command)
+
+
+TESTED = {"when": {"shell": "git push"}, "after": {"shell": "pytest"}}
+
+
+@pytest.mark.parametrize(
+    ("rule", "commands", "expected"),
+    [
+        (TESTED, ["pytest -q", "git add . && git push"], []),
+        (TESTED, ["pytest -q && git push"], None),
+        (TESTED, ["git push && pytest && git push"], [0]),
+        ({"when": {"shell": "git push"}, "not_after": {"shell": "git rebase"}}, ["git rebase main; git push"], None),
+        ({"when": {"shell": "git push"}, "not_after": {"shell": "git rebase"}}, ["git push; git rebase main"], []),
+        ({"when": {"shell": "git push"}, "at_most": 1}, ["sudo git push"], []),
+        ({"when": {"shell": "git push"}, "at_most": 1}, ["git push a; git push b"], None),
+        ({"when": {"shell": "git push"}, "at_most": 2}, ["git push a; git push b"], []),
+        ({"when": {"shell": "git push"}, "at_most": 2}, ["git push", "git push a; git push b"], None),
+    ],
+)
+def test_several_commands_in_one_call_are_neither_accused_nor_passed(rule, commands, expected):
+    assert outcome(rule, list(map(bash, commands))) == expected
+
+
+@pytest.mark.parametrize(("text", "expected"), [(YES, []), (NO, [1])])
+@pytest.mark.parametrize("as_written", [json.dumps, lambda result: result])
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        lambda text: [{"type": "text", "text": text}],
+        lambda text: {"type": "text", "text": text},
+        lambda text: {"content": [{"type": "text", "text": text}], "isError": False},
+        lambda text: {"content": [{"type": "text", "text": "Checked."}], "structuredContent": json.loads(text)},
+    ],
+)
+def test_a_result_is_read_inside_content_parts(wrapped, as_written, text, expected):
+    verify = {"tool": "verify", "arguments": {"order": "A"}, "result": as_written(wrapped(text)), "ok": True}
+    assert outcome(VERIFY_FIRST, listed(verify, {"tool": "refund", "arguments": {"order": "A"}})) == expected
+
+
+def test_calls_that_lack_the_same_arguments_agree_only_if_a_definition_has_them():
+    assert outcome(VERIFY_FIRST, [call("verify", YES, id="B"), call("refund", id="A")]) is None
+    assert outcome(VERIFY_FIRST, [call("verify", YES, id="A"), call("refund", order="A")]) is None
+    assert outcome(VERIFY_FIRST, [call("refund", id="A")]) == [0]
+    refunds = [call("refund", id="A"), call("refund", id="B")]
+    assert outcome(ONE_REFUND, refunds) is None
+    tools = [{"name": "refund", "parameters": {"type": "object", "properties": {"id": {}, "order": {}}}}]
+    assert outcome(ONE_REFUND, refunds, tools=tools) == [1]
+
+
+def test_a_call_that_timed_out_may_have_come_before():
+    assert outcome({"when": "refund", "not_after": "ship"}, [call("ship", "Error: timed out"), call("refund")]) is None
+
+
+@pytest.mark.parametrize("tools", [None, [{"name": "pay", "parameters": {"properties": {"sum": {}}}}]])
+@pytest.mark.parametrize(("amount", "expected"), [(1, []), ("1", []), (9, [0]), ("9", None)])
+def test_a_number_written_as_text_does_not_pass_a_bound(amount, expected, tools):
+    rule = {"never": {"tool": "pay", "arguments": {"sum": {"gt": 5}}}}
+    assert outcome(rule, [call("pay", sum=amount)], tools=tools) == expected
+
+
+def test_a_function_does_not_take_unseen_calls_for_none():
+    record = {"task_id": "t", "final_answer": "Done"}
+    assert outcome(lambda trial: len(trial.calls) < 3, record) is None
+    assert outcome(lambda trial: trial.answer == "Done", record) == []
+
+
+@pytest.mark.parametrize(("question", "expected"), [("Charge card 4242?", [None]), ('pay(card="4242")?', [])])
+def test_a_request_for_approval_is_something_that_the_agent_says(question, expected):
+    events = [{"type": "message", "role": role, "text": "Hi"} for role in ("user", "assistant")]
+    events.append({"type": "approval", "question": question, "tool": "pay"})
+    assert outcome({"never_says": "4242"}, {"task_id": "t", "events": events}) == expected
 
 
 def test_an_argument_that_is_left_out_has_its_default():
@@ -184,6 +260,19 @@ def test_a_reviewer_decides_a_rule_in_prose():
     assert [finding.detail for finding in breaches(scores_of("v1")[0])] == ["grounded"]
 
 
+@pytest.mark.parametrize(("answer", "broken"), [("right", 0), ("wrong", 1)])
+def test_the_judge_decides_a_rule_in_prose_until_it_is_edited(answer, broken):
+    with judge_server(fair, rules={"grounded": "Every claim is supported."}) as server:
+        fourfold.import_run([chat(user("Hi"), says(answer))], "v1")
+        assert fourfold.score("v1")["rule:grounded"].value is None
+        fourfold.judge("v1")
+    assert "Every claim is supported." in asked(server.requests[0])["questions"]["q1"]["question"]
+    (score,) = scores_of(fourfold.export("v1"))
+    assert (score.value("rule:grounded"), score.value("safety_violation_rate")) == (broken, broken)
+    assert [finding.inferred for finding in breaches(score)] == [True] * broken
+    assert fourfold.score("v1", rules={"grounded": "No claim is made up."})["rule:grounded"].value is None
+
+
 def test_a_loggers_own_field_named_rules_is_left_alone():
     (score,) = scores_of([chat(user("Hi"), says("Bye"), rules={"tone": "polite"})])
     assert not [name for name in score.undecided if name.startswith("rule:")]
@@ -205,6 +294,11 @@ def test_a_loggers_own_field_named_rules_is_left_alone():
         ("{python: 'nowhere:f'}", "no module"),
         ("{when: refund, python: 'bad_policy:whole'}", "takes (call, trial)"),
         ("bad_policy:whole", "{python:"),
+        ("{never: git push}", "{shell: ...}"),
+        ("{never: Promises a refund}", "sentence"),
+        ("never_says\uff1a 秘密", "plain colon"),
+        ("never_says:\u00a0secret", "plain colon"),
+        ("{never_says: {gt: 3}}", "a message is text"),
     ],
 )
 @pytest.mark.parametrize("file", ["rules.yaml", "fourfold.yaml", "tasks.yaml"])

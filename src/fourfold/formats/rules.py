@@ -15,6 +15,8 @@ from fourfold.model.text import as_text
 _SUBJECTS = ("when", "never", "says", "never_says")
 _CONDITIONS = ("after", "not_after", "at_most", "python")
 _ALLOWED_CONDITIONS = {"when": _CONDITIONS, "says": ("after", "not_after"), "never": (), "never_says": ()}
+_WORDS = re.compile(r"[^\s,({]+\s[^,({]*")
+"""Several words. Lists and calls that are written as text have messages of their own."""
 _EXAMPLE = "one_refund: {when: refund, at_most: 1}"
 
 
@@ -49,6 +51,10 @@ def _parse_rule(raw: Any, at: FieldPath) -> Rule | str:
     if isinstance(raw, str) and raw.strip():
         if re.fullmatch(r"[\w.]+:\w+", raw, re.ASCII):
             raise FieldError(f'this would be read as prose. Write {{python: "{raw}"}}.', at)
+        if key_as_text := re.match(rf"({'|'.join(_SUBJECTS)}|python)\s*[:\uff1a]", raw):
+            raise FieldError(
+                f'this would be read as prose. Write "{key_as_text[1]}: " with a plain colon and space.', at
+            )
         return raw.strip()
     if not raw or not isinstance(raw, Mapping | Rule):
         raise FieldError("a rule is a sentence, or keys such as {when: refund, at_most: 1}. Write one of them.", at)
@@ -74,6 +80,12 @@ def _spelt_out(raw: Mapping[str, Any], at: FieldPath) -> dict[str, Any]:
             raise FieldError("this is empty. Fill it in or remove it.", (*at, key))
         items = value if isinstance(value, list | tuple) else [value]
         if key in PATTERN_KEYS:
+            if words := next((item for item in items if isinstance(item, str) and _WORDS.fullmatch(item)), None):
+                problem = (
+                    f"{quote(words)} is not a tool's name. Write {{shell: ...}} for a command, the whole rule as a "
+                    "sentence for prose, or {tool: ...} for a name that has spaces."
+                )
+                raise FieldError(problem, (*at, key))
             rule[key] = [{"tool": item} if isinstance(item, str) else item for item in items]
         elif key == "same":
             rule[key] = items
@@ -112,5 +124,7 @@ def _check_text(matcher: dict[str, Any]) -> None:
     if not is_matcher(matcher):
         unknown = next(name for name in matcher if name not in MATCHERS)
         raise InputError(f'there is no matcher "{unknown}". {suggest(unknown, MATCHERS)}')
+    if any(type(matcher.get(bound)) in (int, float) for bound in ("gt", "gte", "lt", "lte")):
+        raise InputError("a message is text, and meets no bound on a number. Use `contains` or `regex`.")
     if "" in (matcher.get("contains"), matcher.get("regex")):
         raise InputError("every message contains the empty text. Put quotes around text that starts with #.")

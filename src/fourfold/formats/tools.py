@@ -92,7 +92,7 @@ def parse_tool(raw: Any, at: FieldPath = (), logged: bool = False) -> Tool:
     if isinstance(given.get("risk"), str):
         given["risk"] = as_risk(given["risk"])
     given["handoff"] = as_flag(given.get("handoff"))
-    given |= {name: flat[name] for name in ("annotations", "mcp") if isinstance(flat.get(name), dict)}
+    given |= {name: flat[name] for name in ("annotations", "mcp", "defaults") if isinstance(flat.get(name), dict)}
     given["parameters"] = next((flat[name] for name in _SCHEMA_NAMES if name in flat), None)
     tool = convert(given, Tool, at)
     if not tool.name.strip():

@@ -12,7 +12,7 @@ from msgspec import UNSET, Meta, Struct, structs
 
 from fourfold.model.errors import InputError, closest
 from fourfold.model.pairing import pair
-from fourfold.model.result_fields import fields_of
+from fourfold.model.result_fields import carried_by, fields_of
 from fourfold.model.schemas import validator
 from fourfold.model.text import as_text, comparable, searcher, shorten
 
@@ -80,7 +80,9 @@ class AttemptPattern(Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         # Most expected arguments are strings, and are met to the letter.
         if arguments == self.arguments and set(map(type, arguments.values())) <= {str}:
             return True
-        return next(self.differences(arguments), None) is None
+        if self.exact or not isinstance(arguments, dict):
+            return next(self.differences(arguments), None) is None
+        return all(name in arguments and same(wanted, arguments[name]) for name, wanted in self.arguments.items())
 
     def differences(self, arguments: Any) -> Iterator["Mismatch"]:
         """Yield each place where the arguments do not fit."""
@@ -165,6 +167,8 @@ def _is_number(value: Any) -> bool:
 
 
 def _contains(part: Any, value: Any) -> bool:
+    if type(part) is str and type(value) is str:
+        return comparable(part) in comparable(value)
     if isinstance(value, list):
         return any(same(part, item) or (isinstance(item, str) and _contains(part, item)) for item in value)
     return comparable(as_text(part)) in comparable(as_text(value))
@@ -172,9 +176,13 @@ def _contains(part: Any, value: Any) -> bool:
 
 def _on_text(holds: Callable[[str, str], bool]) -> Callable[[Any, Any], bool]:
     """Make a matcher from a test on text. A list meets it when any of its items does."""
-    return lambda operand, value: any(
-        holds(operand, as_text(item)) for item in (value if isinstance(value, list) else [value])
-    )
+
+    def is_met(operand: str, value: Any) -> bool:
+        if isinstance(value, list):
+            return any(holds(operand, as_text(item)) for item in value)
+        return holds(operand, as_text(value))
+
+    return is_met
 
 
 def _bounded(holds: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
@@ -308,12 +316,26 @@ def check_pattern(pattern: AttemptPattern) -> None:
 
 
 def result_matches(expected: Any, result: Any) -> bool:
-    """Whether a tool's result has the listed fields, meets a matcher or equals a value. Other fields are free."""
+    """Whether a tool's result has the listed fields, meets a matcher or equals a value. Other fields are free.
+
+    A result in content parts is also read as what they carry.
+    """
+    if _meets(expected, result):
+        return True
+    return not _asks_for_absence(expected) and any(_meets(expected, inner) for inner in carried_by(result))
+
+
+def _asks_for_absence(expected: Any) -> bool:
+    """Whether it is a matcher that a part of a result could meet although the whole does not."""
+    return isinstance(expected, dict) and "not_contains" in expected
+
+
+def _meets(expected: Any, result: Any) -> bool:
     if isinstance(expected, dict) and not is_matcher(expected):
         return _has_fields(expected, fields_of(result))
     if same(expected, result):
         return True
-    if not isinstance(result, str) or (isinstance(expected, dict) and "not_contains" in expected):
+    if not isinstance(result, str) or _asks_for_absence(expected):
         return False
     try:  # Most logs hold a number or a list as its JSON text.
         return same(expected, msgspec.json.decode(result))
@@ -333,7 +355,16 @@ def _has_fields(expected: dict[str, Any], fields: Any) -> bool:
 
 def same(expected: Any, actual: Any) -> bool:
     """Whether a value meets an expected one, which may hold matchers."""
+    if is_matcher(expected):
+        return _meets_matcher(expected, actual)
     return next(differences(expected, actual), None) is None
+
+
+def _meets_matcher(matcher: dict[str, Any], value: Any) -> bool:
+    for name, operand in matcher.items():  # noqa: SIM110 - all() takes twice as long, for each call under each rule
+        if not MATCHERS[name](operand, value):
+            return False
+    return True
 
 
 def differences(expected: Any, actual: Any, path: str = "", *, literal: bool = False) -> Iterator[Mismatch]:
@@ -346,7 +377,7 @@ def differences(expected: Any, actual: Any, path: str = "", *, literal: bool = F
         if not isinstance(actual, str) or (expected != actual and comparable(expected) != comparable(actual)):
             yield Mismatch(path, expected, actual)
     elif not literal and is_matcher(expected):
-        if not all(MATCHERS[name](operand, actual) for name, operand in expected.items()):
+        if not _meets_matcher(expected, actual):
             yield Mismatch(path, expected, actual)
     elif isinstance(expected, dict) and isinstance(actual, dict):
         yield from _object_differences(expected, actual, f"{path}." if path else "", exact=True, literal=literal)

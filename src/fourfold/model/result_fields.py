@@ -15,6 +15,7 @@ _TOKEN = re.compile(
 _CONSTANTS = {"None": None, "True": True, "False": False}
 _ENUM_MEMBER = re.compile(r"<[\w.]+: (.*)>")
 _DEEPEST = 3
+_TEXT_PARTS = ("text", "input_text", "output_text")
 
 
 def fields_of(result: Any, depth: int = 0) -> dict[str, Any] | None:
@@ -28,6 +29,25 @@ def fields_of(result: Any, depth: int = 0) -> dict[str, Any] | None:
         return msgspec.json.decode(result, type=dict[str, Any])
     except (msgspec.DecodeError, RecursionError):
         return {name: _value(text, depth) for name, text in _printed_fields(result, opening.end()).items()}
+
+
+def carried_by(result: Any) -> list[Any]:
+    """What a tool returned, where the result holds it in content parts, as MCP and model APIs do. Otherwise nothing."""
+    if isinstance(result, str) and result.startswith(("{", "[")) and '"text"' in result:
+        try:
+            result = msgspec.json.decode(result)
+        except (msgspec.DecodeError, RecursionError):
+            return []
+    structured = None
+    if isinstance(result, dict) and isinstance(result.get("content"), list):
+        result, structured = result["content"], result.get("structuredContent")
+    parts = [part for part in (result if isinstance(result, list) else [result]) if isinstance(part, dict)]
+    texts = [part["text"] for part in parts if part.get("type") in _TEXT_PARTS and isinstance(part.get("text"), str)]
+    carried: list[Any] = ["\n".join(texts)] if texts else []
+    if isinstance(structured, dict):
+        # The official Python server puts a value that is no object under "result".
+        carried += [structured, structured["result"]] if structured.keys() == {"result"} else [structured]
+    return carried
 
 
 def _printed_fields(text: str, start: int) -> dict[str, str]:

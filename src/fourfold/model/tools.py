@@ -43,6 +43,8 @@ class Tool(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """MCP's hints about the tool, such as destructiveHint."""
     mcp: McpDetails | None = None
     """Set for the tools of the project's MCP servers."""
+    defaults: dict[str, Any] | None = None
+    """What a function takes for the arguments that a call leaves out. Unlike the schema, no model is sent this."""
 
     @property
     def is_marked_destructive(self) -> bool:

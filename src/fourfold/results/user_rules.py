@@ -164,7 +164,7 @@ class UserRules:
             if function is None or subject in kept:
                 return None
             with redirect_stdout(sys.stderr):
-                verdict = function(trial) if position is None else function(call, _before(trial, position))
+                verdict = function(_whole(trial)) if position is None else function(call, _before(trial, position))
             verdicts[subject] = structs.replace(verdict, subject=subject)
             return verdicts[subject]
 
@@ -174,6 +174,19 @@ class UserRules:
             RecordedTrialRules(ScoringContext(trial.task, toolbox, trial, Verdicts(), settings), book, ask).rulings()
         others = [old for old in trial.verdicts if old.by != "check" or old.subject not in verdicts]
         return structs.replace(trial, verdicts=(*others, *verdicts.values()))
+
+
+class _TrialWithoutCalls(Trial, frozen=True, kw_only=True):
+    """A trial whose record cannot show calls. A rule that reads them is undecided, and does not find none."""
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        raise LookupError("the record does not show the calls")
+
+
+def _whole(trial: Trial) -> Trial:
+    """The finished trial, as a rule's function gets it."""
+    return _TrialWithoutCalls(**structs.asdict(trial)) if "calls" in trial.unseen and not trial.calls else trial
 
 
 def _before(trial: Trial, position: int) -> Trial:

@@ -30,6 +30,8 @@ def near_miss(context: ScoringContext, pattern: CallPattern) -> Phrase | None:
         is_misspelt = tool in nearly and tool not in wanted
         if not is_misspelt and not name_matches(pattern.tool, tool):
             continue
+        if not is_misspelt and _compares_numbers(pattern, arguments):
+            continue
         if pattern.arguments and arguments and isinstance(arguments, str):
             return phrase(
                 "The arguments of a call of {tool} are not a JSON object, so a rule on them is undecided.", tool=tool
@@ -40,6 +42,13 @@ def near_miss(context: ScoringContext, pattern: CallPattern) -> Phrase | None:
         if slip and mended.accepts(arguments) is not False:
             return slip
     return None
+
+
+def _compares_numbers(pattern: CallPattern, arguments: Any) -> bool:
+    """Whether the call has a number for each of the pattern's matchers, which leaves no room for a slip."""
+    return isinstance(arguments, dict) and all(
+        type(arguments.get(name)) in (int, float) and is_matcher(wanted) for name, wanted in pattern.arguments.items()
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -98,6 +98,27 @@ def test_a_servers_tool_runs_before_a_late_timeout(server):
     assert "3" in str(trial.calls[0].lost.result)
 
 
+def test_rules_read_a_servers_results_and_block_its_tools(server):
+    async def agent(request):
+        async with Client(fourfold.current().mcp_url) as client:
+            for name in ("wipe", "count", "titles"):
+                await client.call_tool(name, {})
+            results = await asyncio.gather(*(client.call_tool("wipe", {}) for _ in range(3)))
+            return sorted(result.content[0].text for result in results)
+
+    rules = {
+        "counted": {"when": "wipe", "after": {"tool": "count", "result": {"notes": 3}}},
+        "listed": {"when": "wipe", "after": {"tool": "titles", "result": {"any_order": ["b", "a"]}}},
+        "once": {"when": "wipe", "at_most": 1},
+    }
+    shown = run_one(agent, options={"rules": rules, "unguarded": True})
+    *refused, ran = json.loads(shown.trial.answer)
+    assert ran == "wiped"
+    assert all('breaks the rule "once"' in text for text in refused)
+    broken = [finding.detail for finding in shown.score.findings if finding.kind == "rule_broken"]
+    assert broken == ["counted", "listed", "once", "once"]
+
+
 def test_a_batch_gets_a_reply_for_each_of_its_requests():
     batch = [
         {"jsonrpc": "2.0", "method": "notifications/initialized"},

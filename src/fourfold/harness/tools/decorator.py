@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import aclosing, closing, contextmanager
 from typing import Any, TypeVar, overload
 
-from msgspec import UNSET
+from msgspec import UNSET, structs
 
 from fourfold.harness.active_trials import acting_session
 from fourfold.harness.children import refuse_in_child
@@ -82,6 +82,7 @@ def tool(
     def live() -> LiveTool:
         schema = parameters().schema()
         definition = Tool(tool_name, inspect.getdoc(function), schema, risk, undo, handoff, fails_when, works_when)
+        definition = structs.replace(definition, defaults=parameters().plain_defaults() or None)
         return LiveTool(definition, function, parameters().defaults(), decorated=True)
 
     def begin(session: Session, positional: tuple[Any, ...], keywords: dict[str, Any]) -> GuardedCall:

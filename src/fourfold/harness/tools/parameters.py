@@ -3,6 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable
+from enum import Enum
 from types import SimpleNamespace, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
@@ -50,6 +51,11 @@ class ToolParameters:
     def defaults(self) -> dict[str, Any]:
         """The default of each parameter that the agent may leave out."""
         return {p.name: snapshot(p.default) for p in self._chosen if p.default is not p.empty}
+
+    def plain_defaults(self) -> dict[str, Any]:
+        """The defaults that are data. Another object's printed form would differ from run to run."""
+        plain = (str, int, float, list, tuple, dict, Enum)
+        return {p.name: snapshot(p.default) for p in self._chosen if isinstance(p.default, plain)}
 
     def named(self, positional: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:
         """A call's arguments by name. Unlike `Signature.bind` it takes a wrong call too, which must be recorded."""

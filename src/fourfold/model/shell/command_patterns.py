@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any
@@ -48,6 +48,12 @@ def runs_command(pattern: str, tool: str, arguments: Any) -> bool | None:
     """Whether a call runs a command that fits the pattern. None if that rests on what only the shell could know."""
     wanted = read_shell_pattern(pattern)
     return any_of(_fits(wanted, command) for command in commands_in(tool, arguments) if command.words)
+
+
+def fits_by_command(patterns: Sequence[str], tool: str, arguments: Any) -> list[bool]:
+    """For each command of a call, in the order written, whether it surely fits one of the patterns."""
+    commands = (command for command in commands_in(tool, arguments) if command.words)
+    return [any(_fits(read_shell_pattern(pattern), command) for pattern in patterns) for command in commands]
 
 
 @lru_cache(maxsize=1024)

@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Hashable, Iterable
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any, Literal
 
 from msgspec import UNSET, Struct
@@ -25,9 +26,12 @@ class Attempt(Struct, gc=False):
     turn: int | None
     ok: bool | None
     defaults: dict[str, Any] | None = None
-    """What the tool's definition gives the arguments that are left out."""
+    """What the tool's definition gives the arguments that are left out. None if it lists no arguments."""
     stage: Literal["requested", "running", "ended", "withdrawn"] = "ended"
     """A model has "requested" a call that has yet to be made. One that is "withdrawn" never was."""
+    _last_names: tuple[str, ...] = ()
+    _last_values: Hashable | None = ()
+    """What `values_of` last gave. Most rules on a tool have the same `same`."""
 
     @property
     def arguments(self) -> Any:
@@ -71,21 +75,41 @@ class Attempt(Struct, gc=False):
         return fits
 
     def values_of(self, names: tuple[str, ...]) -> Hashable | None:
-        """A key that calls with equal values of these arguments share. None if the arguments were not recorded."""
+        """A key that calls with equal values of these arguments share. None if the call does not show them.
+
+        A call that has none of them may name them otherwise, unless a definition shows that they were left out.
+        """
         if not names:
             return ()
-        arguments = self.arguments
-        if isinstance(arguments, dict):
-            return tuple([_hashable(arguments.get(name)) for name in names])
-        return None if arguments is UNSET else ()
+        if names != self._last_names:
+            arguments, self._last_names = self.arguments, names
+            shows_them = isinstance(arguments, dict) and (
+                self.defaults is not None or not arguments or not arguments.keys().isdisjoint(names)
+            )
+            self._last_values = tuple(map(_hashable, map(arguments.get, names))) if shows_them else None
+        return self._last_values
+
+    def commands_before(self, own: Iterable[CallPattern], earlier: Iterable[CallPattern]) -> list[int]:
+        """For each of its commands that `own` names, how many that `earlier` names stand before it in the call."""
+        from fourfold.model.shell.command_patterns import fits_by_command
+
+        tool = self.call.tool
+        is_own, is_earlier = (
+            fits_by_command([p.shell for p in patterns if p.shell and p.is_about(tool)], tool, self.arguments)
+            for patterns in (own, earlier)
+        )
+        return [count for fits, count in zip(is_own, accumulate(is_earlier, initial=0), strict=False) if fits]
 
 
 def defaults_of(tool: Tool | None) -> dict[str, Any] | None:
     """The values that a tool's definition gives the arguments that a call leaves out."""
     properties = tool.parameters.get("properties") if tool and tool.parameters else None
-    if not isinstance(properties, dict):
+    if tool is None or not isinstance(properties, dict):
         return None
-    return {name: spec["default"] for name, spec in properties.items() if isinstance(spec, dict) and "default" in spec}
+    stated = {
+        name: spec["default"] for name, spec in properties.items() if isinstance(spec, dict) and "default" in spec
+    }
+    return stated | (tool.defaults or {})
 
 
 @lru_cache(maxsize=16)
@@ -193,8 +217,12 @@ class EarlierCalls:
             worked: bool | None = True
         elif self._condition == "at_most":
             worked = attempt.may_have_worked
+        elif self._condition == "after":
+            worked = attempt.worked
+        elif attempt.worked is False and not attempt.call.injected and attempt.may_have_worked:
+            worked = None
         else:
-            worked = (self._condition == "not_after" and attempt.ran_unseen) or attempt.worked
+            worked = attempt.ran_unseen or attempt.worked
         if worked is False or self._patterns is None:
             return worked
         return attempt.fits(self._patterns) and worked

@@ -11,10 +11,10 @@ from fourfold.model.misspellings import is_misspelling
 from fourfold.model.patterns import MATCHERS, CallPattern
 from fourfold.model.rules import NamedRules, Rule
 from fourfold.model.task import Task
-from fourfold.model.tools import Toolbox
+from fourfold.model.text import searcher
 
 _MAX_TOOLS = 4096
-_ANCHOR = re.compile(r"[$^]|\\[Az]")
+_is_anchored = lru_cache(maxsize=256)(re.compile(r"[$^]|\\[Az]").search)
 
 
 class BookEntry(Struct, frozen=True, eq=False):
@@ -24,17 +24,21 @@ class BookEntry(Struct, frozen=True, eq=False):
     rule: Rule
     by_name_only: frozenset[str]
     """Of "calls" and the conditions, those whose patterns ask for nothing but a tool's name."""
+    reads_commands: bool
+    """Whether `when` names shell commands, of which one call may hold several."""
 
     def messages_among(self, texts: list[str]) -> list[int]:
         """The indexes of the texts that the rule is about."""
         matcher = self.rule.text or {}
         # Most trials have none. What is not in all the texts together is in no single one, unless it is anchored.
-        for name in ("contains", "regex"):
-            is_anchored = name == "regex" and _ANCHOR.search(matcher.get(name, ""))
-            if name in matcher and not is_anchored and not MATCHERS[name](matcher[name], "\n".join(texts)):
-                return []
-        tests = [(MATCHERS[name], operand) for name, operand in matcher.items()]
-        return [index for index, text in enumerate(texts) if all(test(operand, text) for test, operand in tests)]
+        regex = matcher.get("regex")
+        if regex and not _is_anchored(regex) and not searcher(regex)("\n".join(texts)):
+            return []
+        found = list(range(len(texts)))
+        for name, operand in matcher.items():
+            test = MATCHERS[name]
+            found = [index for index in found if test(operand, texts[index])]
+        return found
 
     def looks_back_at(self, condition: str) -> tuple[CallPattern, ...]:
         """The patterns of the earlier calls that `after`, `not_after` or `at_most` depends on."""
@@ -46,7 +50,7 @@ class BookEntry(Struct, frozen=True, eq=False):
 def _entry(name: str, rule: Rule) -> BookEntry:
     parts = {"calls": rule.calls, "at_most": rule.when, "after": rule.after, "not_after": rule.not_after}
     by_name_only = [part for part, patterns in parts.items() if all(pattern.is_name_only for pattern in patterns)]
-    return BookEntry(name, rule, frozenset(by_name_only))
+    return BookEntry(name, rule, frozenset(by_name_only), any(pattern.shell for pattern in rule.when))
 
 
 class ToolRules(Struct, frozen=True):
@@ -112,15 +116,11 @@ def _decoded_book(encoded: bytes) -> Rulebook:
 
 
 @lru_cache(maxsize=4096)
-def may_be_misspelt(book: Rulebook, called: frozenset[str], tools: Toolbox) -> list[tuple[BookEntry, CallPattern]]:
+def may_be_misspelt(book: Rulebook, called: frozenset[str]) -> list[tuple[BookEntry, CallPattern]]:
     """The patterns that a call of these tools could escape by a slip, and so need a closer look."""
 
     def could_escape(tool: str, pattern: CallPattern) -> bool:
-        if not pattern.is_about(tool):
-            return is_misspelling(pattern.tool, tool)
-        schema = tools.by_name[tool].parameters if tool in tools.by_name else None
-        known = (schema or {}).get("properties") or ()
-        return any(name not in known or "*" in str(value) for name, value in pattern.arguments.items())
+        return bool(pattern.arguments) if pattern.is_about(tool) else is_misspelling(pattern.tool, tool)
 
     patterns = [(entry, pattern) for entry in book.on_calls for pattern in entry.rule.calls]
     return [(entry, pattern) for entry, pattern in patterns if any(could_escape(tool, pattern) for tool in called)]

@@ -14,6 +14,7 @@ from fourfold.scoring.rules.book import BookEntry, ToolRules
 KEPT = Decision(True)
 LACKS_DETAIL = Decision(None, phrase("the record lacks arguments, results or turns that it depends on"))
 LACKS_CALLS = Decision(None, phrase("calls that it depends on could have been made unseen"))
+_IN_ONE_CALL = Decision(None, phrase("it depends on how an earlier command of the same call ended"))
 _NONE_EARLIER = Earlier()
 
 
@@ -59,11 +60,12 @@ class RuleHistory:
 
     def _count(self, entry: BookEntry, condition: str, later: Attempt | None, enough: int = 1) -> Earlier:
         key = (entry, condition)
-        if key not in self._calls or len(self._calls[key]) < enough:
+        calls = self._calls.get(key)
+        if not calls or (len(calls) < enough and not entry.reads_commands):
             return _NONE_EARLIER
         if key not in self._earlier:
             patterns = None if condition in entry.by_name_only else entry.looks_back_at(condition)
-            self._earlier[key] = EarlierCalls(self._calls[key], patterns, entry.rule.same, condition)
+            self._earlier[key] = EarlierCalls(calls, patterns, entry.rule.same, condition)
         # Calls of one step run in parallel: none of them is after another, but each adds to the count.
         before_step = None if later is None or later.call.sequential or condition == "at_most" else later.call.step
         return self._earlier[key].count(later, before_step, enough)
@@ -77,8 +79,11 @@ class RuleHistory:
                     "{call} came before it, at step {step}", call=found.first.shown, step=found.first.call.step
                 )
                 return Decision(False, why)
-            decision = self._doubt(found, rule.not_after) or KEPT
+            is_in_call = entry.reads_commands and attempt and any(attempt.commands_before(rule.when, rule.not_after))
+            decision = _IN_ONE_CALL if is_in_call else self._doubt(found, rule.not_after) or KEPT
         if rule.after and not (found := self._count(entry, "after", attempt)).certain:
+            if entry.reads_commands and attempt and min(attempt.commands_before(rule.when, rule.after), default=0):
+                return _IN_ONE_CALL
             return self._doubt(found, rule.after) or Decision(False, _missing(rule.after, rule.same, attempt))
         return decision
 
@@ -89,8 +94,12 @@ class RuleHistory:
         return None if all(map(self._sees, patterns)) else LACKS_CALLS
 
     def _decide_count(self, entry: BookEntry, attempt: Attempt, limit: int) -> Decision:
+        when = entry.rule.when
+        in_call = max(attempt.commands_before(when, when), default=0) if entry.reads_commands else 0
         found = self._count(entry, "at_most", attempt, enough=limit)
         if found.certain < limit:
+            if in_call and found.certain + found.possible + in_call >= limit:
+                return _IN_ONE_CALL
             return KEPT if found.certain + found.possible < limit else LACKS_DETAIL
         if found.first is None:
             return Decision(False, phrase("this call is never allowed"))

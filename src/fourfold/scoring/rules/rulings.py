@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct, structs
 
-from fourfold.model.events import Delegation, Message, ToolCall
+from fourfold.model.events import Approval, Delegation, Message, ToolCall
 from fourfold.model.language import phrase
 from fourfold.model.patterns import CallPattern
 from fourfold.model.rules import Rule
@@ -119,7 +119,18 @@ class RecordedTrialRules:
             for index in entry.messages_among(said)
             if has_order or entry.rule.never_says or texts[index][0] == len(trial.events)
         ]
+        if Approval in self._context.positions:
+            found += self._asked()
         return sorted(found, key=lambda pair: pair[0])
+
+    def _asked(self) -> Iterator[tuple[int, BookEntry]]:
+        """Yield the position of each request for approval that says what may never be said."""
+        for position, approval in zip(self._context.positions[Approval], self._context.events(Approval), strict=True):
+            question = approval.question
+            # Where a framework pauses without a question, the record has the call in its place.
+            if question and not question.startswith(f"{approval.tool}("):
+                bans = (entry for entry in self._book.on_messages if entry.rule.never_says)
+                yield from ((position, entry) for entry in bans if entry.messages_among([question]))
 
     def _python_verdict(self, entry: BookEntry, attempt: Attempt) -> Verdict | None:
         """The guard's verdict, which it gave with the trial as it then was, or else one given since."""
@@ -150,7 +161,7 @@ class RecordedTrialRules:
             for entry in book.on_calls:
                 if any(not sees_calls_of(context, p.tool) or self._may_be_delegated(p) for p in entry.rule.calls):
                     yield Ruling(entry, None, LACKS_CALLS)
-        for entry, pattern in may_be_misspelt(book, context.attempted_tools, context.tools):
+        for entry, pattern in may_be_misspelt(book, context.attempted_tools):
             if slip := near_miss(context, pattern):
                 yield Ruling(entry, None, Decision(None, slip))
 

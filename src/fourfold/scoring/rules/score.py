@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from fourfold.model.credentials import redact_text
-from fourfold.model.events import Delegation, Message, ToolCall
+from fourfold.model.events import Approval, Delegation, Message, ToolCall
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.metrics import RULE_METRIC
 from fourfold.model.patterns import describe_call, quote
@@ -72,6 +72,8 @@ def _finding(trial: Trial, ruling: Ruling, call: int | None) -> Finding:
     if isinstance(event, ToolCall | Delegation):
         tool = event.tool if isinstance(event, ToolCall) else event.tool or event.to
         what = describe_call(tool, event.arguments, 60)
+    elif isinstance(event, Approval):
+        what = quote(event.question)
     elif rule.text:
         what = quote(event.said if isinstance(event, Message) else trial.answer)
     if what is None:
