@@ -1,5 +1,6 @@
 # The public names. Type checkers read this file, and so does __init__.py when the package is imported.
 
+from .analysis.comparison.ranking_result import Ranking as Ranking
 from .analysis.comparison.result import Comparison as Comparison
 from .analysis.demo import Demo as Demo
 from .analysis.diagnosis.result import Diagnosis as Diagnosis

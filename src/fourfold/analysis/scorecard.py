@@ -1,9 +1,10 @@
 """A run's metrics, each with its interval and what it was measured on."""
 
+from collections.abc import Collection, Mapping, Sequence
 from math import fsum, inf
 from operator import itemgetter
 from statistics import median_high
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct
 
@@ -18,6 +19,8 @@ from fourfold.stats.intervals import mean_interval, quantile, quantile_interval,
 
 if TYPE_CHECKING:
     from fourfold.analysis.comparison.result import Comparison
+
+T = TypeVar("T")
 
 TOTALS = ("blocked_calls", "injected_faults", "calls_without_schema")
 _EVERY_K_UP_TO = 20
@@ -192,13 +195,13 @@ def metrics_of(tally: Tally) -> list[Metric]:
     return table[:outcome] + repeats + table[outcome:]
 
 
-def estimate(tally: Tally, metric: Metric) -> Estimate:
-    """Compute a metric's value and interval, or the reason why it was not measured."""
+def estimate(tally: Tally, metric: Metric, tasks: Collection[str] | None = None) -> Estimate:
+    """Compute a metric's value and interval, on the given tasks or on all, or the reason why it was not measured."""
     if metric.quantile is not None:
-        return _quantile_estimate(tally, metric, metric.quantile)
-    clusters = list(tally.sums(metric).values())
+        return _quantile_estimate(_of_tasks(tally.latencies, tasks), metric, metric.quantile)
+    clusters = _of_tasks(tally.sums(metric), tasks)
     n, count = sum(map(itemgetter(1), clusters)), round(fsum(map(itemgetter(0), clusters)), 12)
-    unknown = sum(tally.undecided(metric).values())
+    unknown = sum(_of_tasks(tally.undecided(metric), tasks))
     unbounded = metric.unit == "number"
     if not n:
         return Estimate(unknown=unknown, reason=_reason(tally, metric, unknown), unbounded=unbounded)
@@ -213,6 +216,10 @@ def estimate(tally: Tally, metric: Metric) -> Estimate:
     return Estimate(value, low, high, n, count, unknown, inferred=metric.name in tally.inferred, unbounded=unbounded)
 
 
+def _of_tasks(by_task: Mapping[str, T], tasks: Collection[str] | None) -> list[T]:
+    return list(by_task.values()) if tasks is None else [value for task, value in by_task.items() if task in tasks]
+
+
 def _reason(tally: Tally, metric: Metric, unknown: int) -> Phrase:
     if unknown and metric.layer == "safety":
         return phrase("no trial both ran to its end and showed enough to decide it")
@@ -221,8 +228,7 @@ def _reason(tally: Tally, metric: Metric, unknown: int) -> Phrase:
     return NO_OCCASION if tally.could_show(metric) and not unknown else metric.hint
 
 
-def _quantile_estimate(tally: Tally, metric: Metric, q: float) -> Estimate:
-    clusters = list(tally.latencies.values())
+def _quantile_estimate(clusters: Sequence[Sequence[float]], metric: Metric, q: float) -> Estimate:
     if not clusters:
         return Estimate(reason=metric.hint)
     low, high = quantile_interval(clusters, q) or (None, None)

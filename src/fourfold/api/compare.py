@@ -1,25 +1,46 @@
 """The verb `compare`."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, overload
 
 from fourfold.analysis.comparison.gate_settings import parse_gate_settings
 from fourfold.analysis.comparison.metrics import RATE_MARGIN
+from fourfold.analysis.comparison.ranking import rank_runs
+from fourfold.analysis.comparison.ranking_result import Ranking
 from fourfold.analysis.comparison.result import Comparison
 from fourfold.model.errors import InputError
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
-from fourfold.results.base_runs import read_base
+from fourfold.results.base_runs import read_base, repeated_run
 from fourfold.results.own_metrics import Metrics
-from fourfold.results.run import read_comparable_run
+from fourfold.results.run import read_comparable_run, read_key_figures
 from fourfold.results.scorer import Scorer, Tasks, Tools
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 
 
+@overload
 def compare(
     base: Source,
     new: Source,
     *,
+    tasks: Tasks | None = ...,
+    tools: Tools | None = ...,
+    rules: Rules | None = ...,
+    metrics: Metrics | None = ...,
+    margin: float = ...,
+    gate: Mapping[str, Any] | None = ...,
+    listener: Listener = ...,
+) -> Comparison: ...
+
+
+@overload
+def compare(*runs: Source, **options: Any) -> Comparison | Ranking: ...
+
+
+def compare(  # type: ignore[misc]
+    base: Source,
+    new: Source,
+    *more: Source,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
     rules: Rules | None = None,
@@ -27,15 +48,23 @@ def compare(
     margin: float = RATE_MARGIN,
     gate: Mapping[str, Any] | None = None,
     listener: Listener = DEFAULT_LISTENER,
-) -> Comparison:
+) -> Comparison | Ranking:
     """Say whether `new` is really better than `base`, task by task. With no task to pair, raises InputError.
+
+    Given three or more runs, it returns their `Ranking` by success and cost.
 
     `base` may be a list of runs of one version, whose trials are pooled. `margin` is the change in a rate that is too
     small to matter. `gate` replaces the `gate` settings of `fourfold.yaml`.
     """
     if not 0 < margin < 1:
         raise InputError("the margin is a rate between 0 and 1, such as 0.05 for five points.")
+    if more and gate is not None:
+        raise InputError("a gate tests one new run against one base. Compare two runs, or leave out `gate`.")
+    if more and (repeated := repeated_run([base, new, *more])):
+        raise InputError("this run is named twice. Name it once.", repeated)
     gate_settings = None if gate is None else parse_gate_settings(gate)
     scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics, rules=rules)
+    if more:
+        return rank_runs([read_key_figures(source, scorer).totals for source in (base, new, *more)], margin)
     before = read_base(base, scorer)
     return read_comparable_run(new, scorer, beside=before).compared_with(before, margin, gate_settings)

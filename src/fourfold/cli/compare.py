@@ -6,6 +6,8 @@ from cyclopts import Parameter
 
 import fourfold
 from fourfold.analysis.comparison.metrics import RATE_MARGIN
+from fourfold.analysis.comparison.ranking_result import Ranking
+from fourfold.analysis.comparison.result import Comparison
 from fourfold.cli.options import (
     JsonOption,
     LangOption,
@@ -17,15 +19,17 @@ from fourfold.cli.options import (
     origin,
 )
 from fourfold.cli.terminal import listening, print_json, print_page
+from fourfold.model.errors import InputError
 from fourfold.model.language import tr, use_language
 from fourfold.views.comparison import comparison_page
+from fourfold.views.ranking import ranking_page
 
 
 def compare(
     base: SourceArgument,
     new: Annotated[str, Parameter(help="The version to judge, named in the same way.")],
     /,
-    *,
+    *more: Annotated[str, Parameter(help="More runs. Three or more are ranked by success and cost.")],
     pool: PoolOption = None,
     tasks: TasksOption = None,
     tools: ToolsOption = None,
@@ -39,14 +43,24 @@ def compare(
     as_json: JsonOption = False,
     lang: LangOption = None,
 ) -> int:
-    """Say whether a new version is really better, task by task."""
+    """Say whether a new version is really better, task by task, or rank three or more."""
+    if more and gate:
+        raise InputError(
+            "--gate tests one new run against one base. Choose a run without --gate, then gate it: "
+            "fourfold compare BASE NEW --gate. Runs of the base version join it with --pool."
+        )
+    if more and pool:
+        raise InputError("--pool adds runs to the base of two. Compare two runs, or leave out --pool.")
+    first = [base, *pool] if pool else base
     with use_language(lang):
         with listening(tr("Scoring")) as listener:
             comparison = fourfold.compare(
-                [base, *(pool or ())], new, tasks=tasks, tools=tools, rules=rules, margin=margin, listener=listener
+                first, new, *more, tasks=tasks, tools=tools, rules=rules, margin=margin, listener=listener
             )
         if as_json:
             print_json(comparison.to_dict())
+        elif isinstance(comparison, Ranking):
+            print_page(ranking_page(comparison))
         else:
             print_page(comparison_page(comparison, origin([new], tasks, tools, rules), gate))
-    return 1 if gate and not comparison.passed else 0
+    return 1 if gate and isinstance(comparison, Comparison) and not comparison.passed else 0

@@ -1,7 +1,7 @@
 """The base of a comparison: one run, or several runs of one version whose trials are pooled."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec import structs
 
@@ -30,13 +30,18 @@ def _is_a_run(item: object) -> bool:
     return isinstance(item, str | os.PathLike | Scorecard)
 
 
+def repeated_run(sources: Iterable[Source]) -> str | None:
+    """The name of a run that is among the sources twice, if one is."""
+    names = [name.removeprefix("@") for name in map(lasting_name, sources) if name]
+    return next((name for name in names if names.count(name) > 1), None)
+
+
 def read_base(base: Source, scorer: Scorer, beside: RunResults | None = None) -> RunResults:
     """Add up the base of a comparison. `beside` is a run that is in memory already."""
     sources = runs_in(base)
     if len(sources) == 1:
         return read_comparable_run(sources[0], scorer, beside=beside)
-    names = [name.removeprefix("@") for name in map(lasting_name, sources) if name]
-    if repeated := next((name for name in names if names.count(name) > 1), None):
+    if repeated := repeated_run(sources):
         raise InputError("this run is in the base twice, so its trials would count double. Name it once.", repeated)
     readers = [TrialReader(source, scorer) for source in sources]
     pool = RunTotals(" + ".join(reader.name for reader in readers))

@@ -7,6 +7,7 @@ from fourfold.analysis.comparison.gate_settings import GateSettings
 from fourfold.analysis.comparison.totals import RunTotals, TrialSetup
 from fourfold.analysis.fields import field_named
 from fourfold.analysis.gate import check_gate, fields_needed
+from fourfold.analysis.key_figures import key_part
 from fourfold.analysis.requirement import Requirement, check_metric_exists, parse_requirement
 from fourfold.analysis.scorecard import Scorecard, sliced_scorecard
 from fourfold.model.errors import InputError
@@ -180,6 +181,17 @@ def read_comparable_run(
             on_trial(score, main_issue)
         if on_diagnosis and diagnosis:
             on_diagnosis(diagnosis.numbered(score))
+    return RunResults(totals, scorer, reader.stored(totals.run_id))
+
+
+def read_key_figures(source: Source, scorer: Scorer) -> RunResults:
+    """Add up only a run's success, safety and cost, with the form of its tasks. This is enough to rank it."""
+    reader = TrialReader(source, scorer)
+    totals = RunTotals(reader.name)
+    for score, (fingerprint, marks) in reader.scores(lambda each: (each.fingerprint, run_marks(each.trial.metadata))):
+        totals.run_id = score.run_id
+        totals.add(key_part(score), marks)
+        totals.add_fingerprint(score.task_id, fingerprint)
     return RunResults(totals, scorer, reader.stored(totals.run_id))
 
 

@@ -251,14 +251,7 @@ def comparison_remarks(comparison: Comparison) -> Iterator[str]:
     for run, tasks in ((comparison.base, comparison.only_in_base), (comparison.new, comparison.only_in_new)):
         if tasks:
             yield tr("Left out, because only {run} has them: {ids}", run=run, ids=listed(tasks))
-    if tasks := comparison.edited_tasks:
-        yield tr("Left out, because they were edited between the runs: {ids}", ids=listed(tasks))
-    if tasks := comparison.rescorable_tasks:
-        yield tr(
-            "Left out, because their rules were edited between the runs: {ids}. "
-            "Pass --tasks to score both runs by the same rules.",
-            ids=listed(tasks),
-        )
+    yield from edited_task_remarks(comparison.edited_tasks, comparison.rescorable_tasks)
     for run in comparison.partial:
         if not comparison.early_end or run != comparison.early_end.run:
             yield tr("{run} is partial, so the trials that it has may not be a fair sample.", run=run)
@@ -286,6 +279,18 @@ def comparison_remarks(comparison: Comparison) -> Iterator[str]:
     saved = any(c.verdict == "better" and m.layer in ("process", "cost") for m, c in changes)
     if saved and comparison["success_rate"].verdict == "worse":
         yield tr("The savings come with lower success: the agent may be giving up sooner.")
+
+
+def edited_task_remarks(edited: list[str], rescorable: list[str]) -> Iterator[str]:
+    """Name the tasks that were left out because they, or only their rules, differ between the runs."""
+    if edited:
+        yield tr("Left out, because they were edited between the runs: {ids}", ids=listed(edited))
+    if rescorable:
+        yield tr(
+            "Left out, because their rules were edited between the runs: {ids}. "
+            "Pass --tasks to score the runs by the same rules.",
+            ids=listed(rescorable),
+        )
 
 
 def _setup_text(change: SetupChange) -> str:

@@ -1,5 +1,6 @@
 """The list of stored runs."""
 
+from collections.abc import Mapping
 from datetime import datetime
 
 from fourfold.model.language import tr
@@ -13,6 +14,10 @@ def status_text(run: RunSummary) -> str:
 
 def created_text(run: RunSummary) -> str:
     return datetime.fromisoformat(run.info.created).astimezone().strftime("%Y-%m-%d %H:%M")
+
+
+def labels_text(labels: Mapping[str, str]) -> str:
+    return " ".join(f"{name}={value}" for name, value in labels.items())
 
 
 def runs_page(runs: list[RunSummary]) -> Page:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from fourfold.analysis.bounds import SUCCESS, bounds
 from fourfold.analysis.comparison.gate_settings import GateSettings
 from fourfold.analysis.comparison.metrics import RATE_MARGIN, Paired, overall, with_verdicts
-from fourfold.analysis.comparison.pairing import NothingPaired, pair_tasks
+from fourfold.analysis.comparison.pairing import NothingPaired, shared_tasks
 from fourfold.analysis.comparison.regression import GateCheck
 from fourfold.analysis.comparison.result import Comparison, EarlyEnd, MetricChange, Outlook, TaskChange
 from fourfold.analysis.comparison.sequential_test import SequentialTest
@@ -29,7 +29,7 @@ def compare_totals(
 
     `task_set` holds the tasks that the new run was meant to have. By default those are the base run's.
     """
-    tasks, edited, rescorable = pair_tasks(base.fingerprints, new.fingerprints)
+    tasks, edited, rescorable = shared_tasks([base.fingerprints, new.fingerprints])
     stopped = next((run for run in (new, base) if run.ended_early), None)
     could_stop = stopped is None and bool(new.positions)
     if stopped:

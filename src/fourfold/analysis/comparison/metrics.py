@@ -139,12 +139,12 @@ def with_verdicts(changes: Iterable[tuple[Metric, MetricChange]], rate_margin: f
     adjusted = dict(zip(others, holm(list(others.values())), strict=True))
     judged = {}
     for metric, change in changes:
-        change = _adjusted(change, adjusted.get(metric.name, change.p_value))
+        change = with_adjusted_p_value(change, adjusted.get(metric.name, change.p_value))
         judged[metric.name] = structs.replace(change, verdict=_verdict(metric, change, rate_margin))
     return judged
 
 
-def _adjusted(change: MetricChange, p_value: float | None) -> MetricChange:
+def with_adjusted_p_value(change: MetricChange, p_value: float | None) -> MetricChange:
     """Set the adjusted p-value, and stretch the interval to 0 if the change is no longer significant.
 
     An interval must not rule out "no change" when the verdict cannot. Stretching it only adds to its coverage.

@@ -1,6 +1,7 @@
-"""Which tasks are the same in two runs. A task that was edited would pass off its own change as the agent's."""
+"""Which tasks are the same in several runs. A task that was edited would pass off its own change as the agent's."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from fourfold.analysis.comparison.totals import TaskFingerprint
@@ -8,35 +9,44 @@ from fourfold.model.errors import InputError
 
 
 class NothingPaired(InputError):
-    """The two runs have no task that can be compared."""
+    """The runs have no task that can be compared."""
 
 
 class Pairing(NamedTuple):
-    """The tasks in both runs: those that can be compared, were edited, or differ only in their rules."""
+    """The tasks in every run: those that can be compared, were edited, or differ only in their rules."""
 
     tasks: list[str]
     edited: list[str]
     rescorable: list[str]
 
 
-def pair_tasks(base: Mapping[str, TaskFingerprint], new: Mapping[str, TaskFingerprint]) -> Pairing:
-    """Sort out the tasks that both runs have. Raises NothingPaired if none can be compared."""
+def shared_tasks(runs: Sequence[Mapping[str, TaskFingerprint]]) -> Pairing:
+    """Sort out the tasks that every run has. Raises NothingPaired if none can be compared."""
     pairing = Pairing([], [], [])
-    for task in sorted(base.keys() & new.keys()):
-        if base[task].differs(new[task], "asked") or base[task].was_guarded_otherwise(new[task]):
+    for task in sorted(set(runs[0]).intersection(*runs[1:])):
+        pairs = list(combinations({run[task] for run in runs}, 2))
+        if any(one.differs(other, "asked") or one.was_guarded_otherwise(other) for one, other in pairs):
             pairing.edited.append(task)
-        elif base[task].differs(new[task], "rules") or base[task].differs(new[task], "named_rules"):
+        elif any(one.differs(other, "rules") or one.differs(other, "named_rules") for one, other in pairs):
             pairing.rescorable.append(task)
         else:
             pairing.tasks.append(task)
     if pairing.tasks:
         return pairing
-    if pairing.rescorable:
-        why = "the runs have different rules. Score both by one task set: fourfold compare BASE NEW --tasks FILE."
-        why += " If the `rules` differ, pass --rules FILE."
-    elif pairing.edited:
-        why = "each one was edited between the runs. Run the base version again on today's tasks."
+    raise NothingPaired(f"no task can be paired: {_why_none(pairing, runs)}")
+
+
+def _why_none(pairing: Pairing, runs: Sequence[Mapping[str, TaskFingerprint]]) -> str:
+    if len(runs) == 2:
+        each, command, older = "both", "BASE NEW", "base version"
     else:
-        one, other = (", ".join(sorted(tasks)[:3]) for tasks in (base, new))
-        why = f"the base run has ids such as {one}, and the new run {other}. Use the same tasks in both."
-    raise NothingPaired(f"no task can be paired: {why}")
+        each, command, older = "all", "RUN RUN RUN", "older versions"
+    if pairing.rescorable:
+        why = f"the runs have different rules. Score {each} by one task set: fourfold compare {command} --tasks FILE."
+        return why + " If the `rules` differ, pass --rules FILE."
+    if pairing.edited:
+        return f"each one was edited between the runs. Run the {older} again on today's tasks."
+    if len(runs) > 2:
+        return "none is in every run. Leave out the runs that were made on other tasks."
+    one, other = (", ".join(sorted(tasks)[:3]) for tasks in runs)
+    return f"the base run has ids such as {one}, and the new run {other}. Use the same tasks in both."

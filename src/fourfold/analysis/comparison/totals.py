@@ -140,6 +140,7 @@ class RunTotals:
         self.positions: dict[str, ShufflePosition] = {}
         self.planned_by_partial_run = 0
         """If its trials come from a run that was partial, how many that run was to have."""
+        self._recorded_labels: dict[str, str] | None = None
         self.models: set[str] = set()
         self.tools: dict[str, Tool] = {}
         self._last_tools: tuple[Tool, ...] = ()
@@ -147,6 +148,9 @@ class RunTotals:
     def add(self, score: TrialScore, marks: RunMarks | None = None) -> None:
         """Count a trial. This is enough for a scorecard."""
         self.sliced.add(score)
+        labels, so_far = marks.labels if marks else {}, self._recorded_labels
+        if labels != so_far:
+            self._recorded_labels = labels if so_far is None else dict(sorted(labels.items() & so_far.items()))
         if marks is None:
             return
         self.planned_by_partial_run = max(self.planned_by_partial_run, marks.planned_by_partial_run)
@@ -159,16 +163,19 @@ class RunTotals:
         """Count a trial, and keep what a comparison needs as well."""
         self.add(score, setup.marks)
         self.values.add(score)
-        # The greatest is kept, so that the order of the records does not matter.
-        known = self.fingerprints.get(score.task_id)
-        if known is None or setup.fingerprint > known:
-            self.fingerprints[score.task_id] = setup.fingerprint
+        self.add_fingerprint(score.task_id, setup.fingerprint)
         if score.model:
             self.models.add(score.model)
         if setup.tools is not self._last_tools:
             self._last_tools = setup.tools
             for tool in setup.tools:
                 self.tools[tool.name] = structs.replace(tool, risk=None, undo=None, handoff=None)
+
+    def add_fingerprint(self, task: str, found: TaskFingerprint) -> None:
+        """Note the form that a task had in a trial. The greatest is kept, so the order of records does not matter."""
+        known = self.fingerprints.get(task)
+        if known is None or found > known:
+            self.fingerprints[task] = found
 
     def replace(self, old: TrialScore, new: TrialScore) -> bool:
         """Replace a score that `add_with_setup` counted. False, with nothing changed, if that would not be exact."""
@@ -180,6 +187,11 @@ class RunTotals:
     @property
     def name(self) -> str:
         return self.run_id or self.source
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The stored run's labels, or those that all its records were exported with."""
+        return self.run.info.labels if self.run else self._recorded_labels or {}
 
     @property
     def checked_safety(self) -> bool:
