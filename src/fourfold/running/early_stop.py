@@ -8,7 +8,7 @@ from msgspec import structs
 
 from fourfold.analysis.bounds import SUCCESS, bounds
 from fourfold.analysis.comparison.compare import compare_totals
-from fourfold.analysis.comparison.pairing import NothingPaired, pair_tasks
+from fourfold.analysis.comparison.pairing import NothingPaired, shared_tasks
 from fourfold.analysis.comparison.result import Comparison
 from fourfold.analysis.comparison.sequential_test import SequentialTest
 from fourfold.analysis.comparison.totals import RunTotals, fingerprint
@@ -66,10 +66,8 @@ class EarlyStopper:
         checks = self._plan.scorer.checks
         rules = self._scorer.rules.hash_of(self._scorer.rules.named)
         stored = (self._plan.scorer.redact(task) for task in self._order)
-        return pair_tasks(
-            base.fingerprints,
-            {task.task_id: fingerprint(task, task, checks=checks.authors(task), named_rules=rules) for task in stored},
-        ).tasks
+        own = {task.task_id: fingerprint(task, task, checks=checks.authors(task), named_rules=rules) for task in stored}
+        return shared_tasks([base.fingerprints, own]).tasks
 
     def jobs(self) -> Iterator[Job]:
         """The trials to run. A task that starts gets all of them, and a run resumed with a sure verdict goes on."""
