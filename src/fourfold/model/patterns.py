@@ -82,7 +82,10 @@ class AttemptPattern(Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
             return True
         if self.exact or not isinstance(arguments, dict):
             return next(self.differences(arguments), None) is None
-        return all(name in arguments and same(wanted, arguments[name]) for name, wanted in self.arguments.items())
+        for name, wanted in self.arguments.items():
+            if name not in arguments or not same(wanted, arguments[name]):
+                return False
+        return True
 
     def differences(self, arguments: Any) -> Iterator["Mismatch"]:
         """Yield each place where the arguments do not fit."""

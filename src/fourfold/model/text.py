@@ -89,7 +89,8 @@ def _compiled(pattern: str, as_written: str) -> Callable[[str], bool]:
             f'"{as_written}" is not a usable regular expression ({reason}). '
             "Patterns use RE2 syntax, which has no look-around and no back-references."
         ) from None
-    return lambda text: compiled.search(text) is not None
+    # On bytes, the library does not work out where in the text a match lies.
+    return lambda text: compiled.search(text.encode()) is not None
 
 
 def canonical(value: object) -> bytes:

@@ -1,6 +1,7 @@
 """Calls that a rule or a risk mark would cover but for a likely slip in it. Such a call is not shown to be safe."""
 
 import re
+from collections.abc import Container
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any
@@ -25,12 +26,15 @@ def near_miss(context: ScoringContext, pattern: CallPattern) -> Phrase | None:
     if pattern.unlisted:
         return None
     nearly = _misspelt_as(pattern.tool, context.attempted_tools, context.tools)
-    wanted = (*(context.task.allowed_tools or ()), *(call.tool for call in context.task.expected_calls or ()))
-    for tool, arguments in context.attempts if nearly or pattern.arguments else ():
-        is_misspelt = tool in nearly and tool not in wanted
-        if not is_misspelt and not name_matches(pattern.tool, tool):
-            continue
-        if not is_misspelt and _compares_numbers(pattern, arguments):
+    if nearly:
+        task = context.task
+        nearly -= {*(task.allowed_tools or ()), *(call.tool for call in task.expected_calls or ())}
+    elif not pattern.arguments:
+        return None
+    named = _named_by(pattern.tool, context.attempted_tools)
+    for tool, arguments in context.attempts:
+        is_misspelt = tool in nearly
+        if not is_misspelt and not (tool in named and _may_hide_a_slip(pattern, arguments, context.tools, tool)):
             continue
         if pattern.arguments and arguments and isinstance(arguments, str):
             return phrase(
@@ -44,11 +48,27 @@ def near_miss(context: ScoringContext, pattern: CallPattern) -> Phrase | None:
     return None
 
 
-def _compares_numbers(pattern: CallPattern, arguments: Any) -> bool:
-    """Whether the call has a number for each of the pattern's matchers, which leaves no room for a slip."""
-    return isinstance(arguments, dict) and all(
-        type(arguments.get(name)) in (int, float) and is_matcher(wanted) for name, wanted in pattern.arguments.items()
-    )
+def _may_hide_a_slip(pattern: CallPattern, arguments: Any, tools: Toolbox, tool: str) -> bool:
+    """False if each of the pattern's arguments is a matcher that is given a number, or a real one that is left out."""
+    if not isinstance(arguments, dict):
+        return True
+    for name, wanted in pattern.arguments.items():
+        if name not in arguments:
+            if name not in _argument_names(tools, tool):
+                return True
+        elif type(arguments[name]) not in (int, float) or not is_matcher(wanted):
+            return True
+    return False
+
+
+def _argument_names(tools: Toolbox, tool: str) -> Container[str]:
+    schema = tools.by_name[tool].parameters if tool in tools.by_name else None
+    return (schema or {}).get("properties") or ()
+
+
+@lru_cache(maxsize=4096)
+def _named_by(name: str, called: frozenset[str]) -> frozenset[str]:
+    return frozenset(tool for tool in called if name_matches(name, tool))
 
 
 @lru_cache(maxsize=4096)
@@ -62,8 +82,7 @@ def _mended(pattern: CallPattern, arguments: Any, tools: Toolbox, tool: str) -> 
     """The pattern with its arguments as they were likely meant for this call, and the last slip that was found."""
     if not isinstance(arguments, dict):
         return pattern, None
-    schema = tools.by_name[tool].parameters if tool in tools.by_name else None
-    real_names = (schema or {}).get("properties") or ()
+    real_names = _argument_names(tools, tool)
     mended, slip = {}, None
     for name, expected in pattern.arguments.items():
         key = name

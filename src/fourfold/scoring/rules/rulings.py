@@ -1,6 +1,7 @@
 """Goes through a recorded trial in order, and has a `RuleHistory` decide each call and message."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import cast
 
 from msgspec import Struct, structs
 
@@ -8,6 +9,7 @@ from fourfold.model.events import Approval, Delegation, Message, ToolCall
 from fourfold.model.language import phrase
 from fourfold.model.patterns import CallPattern
 from fourfold.model.rules import Rule
+from fourfold.model.thinking import without_thinking
 from fourfold.model.verdict import Verdict
 from fourfold.scoring.blind_spots import sees_calls_of, sees_earlier_calls
 from fourfold.scoring.checks import Decision
@@ -80,7 +82,8 @@ class RecordedTrialRules:
                     decision = _breach_at_guard(entry.rule, attempt.call) or decision
                 if decision and not decision.holds:
                     yield Ruling(entry, attempt.position, decision)
-            history.add(attempt, rules)
+            if rules.remembering:
+                history.add(attempt, rules)
         for position, entry in reversed(said):
             yield Ruling(entry, position if position < end else None, history.decide_message(entry))
 
@@ -104,20 +107,21 @@ class RecordedTrialRules:
     def _said(self) -> list[tuple[int, BookEntry]]:
         """The position of each message of the agent that a rule is about. A final answer comes after all events."""
         trial = self._context.trial
-        messages = zip(self._context.positions.get(Message, ()), self._context.events(Message), strict=True)
-        own = [(position, message) for position, message in messages if message.role == "assistant"]
+        events = cast("Sequence[Message]", trial.events)
+        own = [at for at in self._context.positions.get(Message, ()) if events[at].role == "assistant"]
         # After a delegation with no return, a sub-agent's last message is the answer.
-        texts = [(position, message.said) for position, message in own if not message.agent or message is own[-1][1]]
-        if trial.final_answer is not None and (answer := trial.answer) and not (texts and texts[-1][1] == answer):
-            texts.append((len(trial.events), answer))
+        positions = [at for at in own if not events[at].agent or at == own[-1]]
+        texts = [without_thinking(events[at].text) for at in positions]
+        if trial.final_answer is not None and (answer := trial.answer) and texts[-1:] != [answer]:
+            positions.append(len(events))
+            texts.append(answer)
         # Without the whole dialogue, nothing says where among the calls a message stood.
         has_order = "dialogue" not in trial.unseen
-        said = [text for _, text in texts]
         found = [
-            (texts[index][0], entry)
+            (positions[index], entry)
             for entry in self._book.on_messages
-            for index in entry.messages_among(said)
-            if has_order or entry.rule.never_says or texts[index][0] == len(trial.events)
+            for index in entry.messages_among(texts)
+            if has_order or entry.rule.never_says or positions[index] == len(events)
         ]
         if Approval in self._context.positions:
             found += self._asked()
