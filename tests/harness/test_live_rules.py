@@ -215,6 +215,14 @@ def test_a_rule_covers_the_default_of_a_functions_parameter():
     assert fourfold.score(json.loads(exported))["rule:r"].value == 1
 
 
+def test_a_misspelt_rule_in_a_requirement_is_refused_before_the_run():
+    options = {"tasks": tasks_named("t", rules={"own": {"never": "ship"}}), "rules": {"one_refund": ONE_REFUND}}
+    with pytest.raises(InputError, match='Did you mean "rule:one_refund"'):
+        fourfold.run(lambda request: refund("A"), require="rule:one_refnud<=0", **options)
+    assert not fourfold.runs()
+    assert fourfold.run(lambda request: refund("A"), require=["rule:one_refund<=0", "rule:own<=0"], **options).passed
+
+
 def test_a_call_that_ran_before_its_fault_counts_towards_the_limit():
     fault = {"tool": "refund", "error": "connection reset", "after_running": True, "times": 1}
     shown = run_one(lambda request: [attempt(refund, "A") for _ in "12"][1], rules={"r": ONE_REFUND}, faults=[fault])

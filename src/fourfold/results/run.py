@@ -43,7 +43,7 @@ class ScorecardOptions:
         """Those by which the trials must be added up."""
         self._project = project if require is None else None
 
-    def refuse_unknown_metrics(self, user_metrics: Collection[str], but: tuple[str, ...]) -> None:
+    def refuse_unknown_metrics(self, user_metrics: Collection[str], but: tuple[str, ...] = ()) -> None:
         """Raise InputError for a requirement on a metric that is neither built in nor among these.
 
         Names that start with one of `but` are passed over. They fail their gate if the run turns out to lack them.
@@ -60,7 +60,9 @@ class ScorecardOptions:
         """Refuse a requirement on a metric that a live run could not have, before anything is spent."""
         criteria = (criterion for task in scorer.tasks.values() for criterion in task.success_criteria)
         named = {CHECK_METRIC + c.name for c in criteria if isinstance(c, Check) and c.name}
-        self.refuse_unknown_metrics([*scorer.metrics.settings, *sorted(named)], but=(RULE_METRIC,))
+        rule_sets = (scorer.rules.named, *(task.rules for task in scorer.tasks.values()))
+        named |= {RULE_METRIC + name for rules in rule_sets for name in rules}
+        self.refuse_unknown_metrics([*scorer.metrics.settings, *sorted(named)])
 
 
 def _requirements(project: Project, require: Require | None) -> list[Requirement]:
