@@ -243,3 +243,12 @@ def test_a_run_is_judged_when_a_judge_is_set_and_says_so_wherever_it_is_scored()
     assert (card["success_rate"].value, sorted(score.success for score in scores)) == (0.5, [False, True])
     assert str(card.on_judge[0]) in fourfold_cli("score", "v1").flat
     assert "not graded alike" in fourfold_cli("compare", "v0", "v1").flat
+
+
+def test_an_attempt_that_failed_but_was_billed_is_part_of_the_cost():
+    store(["right"])
+    failures = [completion("{", finish="error")]
+    with judge_server(lambda request: failures.pop() if failures else fair(request)):
+        fourfold_cli("judge", "v1")
+        report = judged()
+    assert (report["decided"], report["cost_usd"]) == (1, pytest.approx(2 * 0.002))

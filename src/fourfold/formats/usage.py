@@ -216,6 +216,12 @@ def usage_in_reply(body: dict[str, Any]) -> Any:
     return {**outside, **usage} if outside else usage
 
 
+def has_usage(body: Any) -> bool:
+    """Whether a model API's response reports what it used. One that holds an error may do so too."""
+    usage = usage_in_reply(body) if isinstance(body, dict) else None
+    return isinstance(usage, dict) and bool(usage)
+
+
 def call_time(value: Any) -> float | None:
     """When a log says that a call was made, in seconds since 1970. None for a placeholder such as 0."""
     if isinstance(value, str):

@@ -94,6 +94,7 @@ class _Sent(Struct, frozen=True):
     reply: Future[ModelReply]
     rows: list[int]
     likely_usd: float
+    billed_failures: list[ModelReply]
 
 
 class Dispatcher:
@@ -136,8 +137,9 @@ class Dispatcher:
                         self.done.ending = "spending_cap"
                     if not self.done.ending:
                         client = self._client()
-                        reply = pool.submit(client.complete, request.body(client.endpoint))
-                        self._sent[request.key] = _Sent(request, reply, [row], likely)
+                        billed: list[ModelReply] = []
+                        reply = pool.submit(client.complete, request.body(client.endpoint), billed.append)
+                        self._sent[request.key] = _Sent(request, reply, [row], likely, billed)
             while self._sent:
                 self._collect()
         finally:
@@ -166,6 +168,8 @@ class Dispatcher:
         for sent in [sent for sent in self._sent.values() if sent.reply.done()]:
             del self._sent[sent.request.key]
             self.done.requests += 1
+            for attempt in sent.billed_failures:
+                self._charge(sent, attempt, Judgment(sent.request.key, problem="no_reply"))
             try:
                 judgment = self._answered(sent, sent.reply.result())
             except RequestFailed as error:
@@ -177,10 +181,13 @@ class Dispatcher:
         judgment = sent.request.read(reply)
         verdicts, answer = self._redactor.redact(judgment.verdicts), self._redactor.redact(judgment.answer)
         judgment = structs.replace(judgment, verdicts=verdicts, answer=answer)
+        self._charge(sent, reply, judgment)
+        return judgment
+
+    def _charge(self, sent: _Sent, reply: ModelReply, judgment: Judgment) -> None:
         cost = self._prices.paid_usd(reply)
         self._spent_usd += sent.likely_usd if cost is None else cost
         self._log.add_reply(judgment, reply.usage, cost)
-        return judgment
 
     def _failed(self, sent: _Sent, error: RequestFailed) -> Judgment:
         if error.status in _NO_ACCESS:

@@ -8,6 +8,7 @@ from typing import Any
 from fourfold.harness.questions import asks_leave, questions_in, replies_about
 from fourfold.harness.session import Session, TrialUser, Waiting
 from fourfold.llm.client import RequestFailed
+from fourfold.llm.replies import ModelReply
 from fourfold.llm.requests import request_body
 from fourfold.model.events import Approval, Message
 from fourfold.model.task import User
@@ -144,12 +145,16 @@ class SimulatedUser:
         session.require_open()
         messages = [{"role": "system", "content": _PERSONA_PROMPT.format(persona=self._script.persona)}]
         messages += self._conversation(question)
-        session.waiting = Waiting("user", time.monotonic())
-        try:
-            reply = client.complete(request_body(client.endpoint, messages))
+
+        def charge(reply: ModelReply) -> None:
             call = reply.as_call(client.endpoint, session.config.prices)
             cost = session.config.budget.charge(call, session.config.prices, (messages, reply.text))
             session.user_cost_usd = None if cost is None else (session.user_cost_usd or 0) + cost
+
+        session.waiting = Waiting("user", time.monotonic())
+        try:
+            reply = client.complete(request_body(client.endpoint, messages), charge)
+            charge(reply)
             if reply.cut_off or reply.was_filtered or not reply.text.strip():
                 raise RequestFailed("its reply was cut off or empty")
         except RequestFailed as error:

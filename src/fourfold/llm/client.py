@@ -3,6 +3,7 @@
 import re
 import time
 import weakref
+from collections.abc import Callable
 from contextvars import ContextVar
 from itertools import count
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ import msgspec
 
 from fourfold.llm.endpoint import Endpoint
 from fourfold.llm.outages import FaultSource, ProviderError, failure_in, parsed_body
-from fourfold.llm.replies import ModelReply, UnreadableReply, read_reply
+from fourfold.llm.replies import ModelReply, UnreadableReply, billed_failure, read_reply
 from fourfold.llm.wire import Json
 from fourfold.model.text import shorten
 
@@ -60,10 +61,11 @@ class Client:
         )
         weakref.finalize(self, self._http.close)
 
-    def complete(self, request: Json) -> ModelReply:
+    def complete(self, request: Json, charge: Callable[[ModelReply], object] | None = None) -> ModelReply:
         """Ask the model for its next turn. Raises RequestFailed if there is no usable reply.
 
-        Rate limits, server errors, broken connections and broken replies are tried again.
+        Rate limits, server errors, broken connections and broken replies are tried again. `charge` is given each
+        attempt that failed and was billed all the same.
         """
         import httpx2
 
@@ -81,6 +83,9 @@ class Client:
                 failure, delay_s = RequestFailed(shorten(f"{problem} {error}", 500)), backoff_s(retries_made)
             except RequestFailed as error:
                 failure, delay_s = error, retry_delay_s(response.status_code, response.headers, retries_made)
+                billed = billed_failure(parsed_body(response.content), time.monotonic() - started)
+                if charge and billed and response.status_code == 200:
+                    charge(billed)
             if delay_s is None or failure.blame == "length" or retries_made == self.endpoint.retries:
                 break
             time.sleep(delay_s)

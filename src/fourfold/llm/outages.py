@@ -13,6 +13,8 @@ FaultSource = Literal["provider", "request", "length"]
 
 REJECTED = (400, 413, 422)
 """The statuses by which a provider finds fault with a request. Some also use them for a fault of the account."""
+_FAILED_ENDINGS = ("error", "insufficient_system_resource")
+"""How OpenRouter and DeepSeek end a reply that they could not finish."""
 _MODEL_SDKS = frozenset(
     ("openai", "anthropic", "litellm", "pydantic_ai", "google", "groq", "mistralai", "cohere", "ollama", "together")
 )
@@ -74,7 +76,7 @@ def _error_in(body: dict[str, Any]) -> Any:
     """The error in a body, or in its first choice, where OpenRouter puts one that came after the reply had begun."""
     choices = body.get("choices")
     choice = choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
-    has_failed = body.get("status") == "failed" or choice.get("finish_reason") == "error"
+    has_failed = body.get("status") == "failed" or choice.get("finish_reason") in _FAILED_ENDINGS
     return body.get("error") or choice.get("error") or ("the model did not finish" if has_failed else None)
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from fourfold.formats.fields import FieldError
 from fourfold.formats.messages import as_chat
-from fourfold.formats.usage import read_usage, reported_cost, usage_in_reply
+from fourfold.formats.usage import has_usage, read_usage, reported_cost, usage_in_reply
 from fourfold.llm.endpoint import Endpoint, EndpointApi
 from fourfold.llm.wire import APIS, Json
 from fourfold.model.events import ModelCall, Usage
@@ -78,6 +78,18 @@ def read_reply(api: EndpointApi, body: Any, duration_s: float) -> ModelReply:
         )
     except (FieldError, msgspec.ValidationError, LookupError, TypeError, AttributeError) as error:
         raise UnreadableReply(str(error)) from error
+
+
+def billed_failure(body: Any, duration_s: float) -> ModelReply | None:
+    """A response that cannot be used, as an empty turn with what it was billed for. None if it reports nothing."""
+    if not has_usage(body):
+        return None
+    counts = usage_in_reply(body)
+    try:
+        usage, cost_usd = read_usage(counts), reported_cost(counts)
+    except (FieldError, msgspec.ValidationError):
+        return None
+    return ModelReply("", [], None, False, False, usage, cost_usd, duration_s, body)
 
 
 def _ending(api: EndpointApi, body: Json) -> Any:

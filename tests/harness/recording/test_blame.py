@@ -85,6 +85,11 @@ CREATED = {"type": "response.created", "response": {"id": "r", "output": []}}
         ("chat", (400, '[{"error": {"code": 400, "message": "API key not valid."}}]'), "API key not valid"),
         ("chat", (200, {"error": {"code": 502, "message": "Provider returned error"}}), "Provider returned error"),
         ("chat", (200, {"choices": [{"message": HALF, "finish_reason": "error"}]}), "did not finish"),
+        (
+            "chat",
+            (200, {"choices": [{"message": HALF, "finish_reason": "insufficient_system_resource"}]}),
+            "not finish",
+        ),
         ("chat", (200, "<html>Please log in</html>"), "web page"),
         ("chat", (400, "<html>Bad request</html>"), "web page"),
         ("chat", (200, {}), "holds no reply"),
@@ -146,3 +151,15 @@ def test_a_reply_that_cannot_be_read_is_the_harnesss_failure_and_does_not_reach_
     model.canned = [(200, {"choices": [{"message": {"role": "assistant", "tool_calls": [{"id": "c"}]}}]})]
     shown = run_one(sdk_agent("chat", notes()[0]), success_criteria=[{"contains": "42"}])
     assert (shown.score.success, shown.trial.stop.kind) == (None, "harness")
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_request_that_is_refused_after_replayed_steps_is_not_the_agents_failure(model, api):
+    model.script = turns([("read", {"path": "a"})], "42")
+    agent = sdk_agent(api, notes(guarded=True)[0])
+    run_one(agent, options={"run_id": "v1"}, success_criteria=[{"contains": "42"}])
+    model.canned = [(400, error("No tool call found for this output."))]
+    fourfold.replay("v1", agent=agent, live_from=2)
+    shown = fourfold.show("v1-from-2", "t")
+    assert shown.score.success is None
+    assert "replayed the earlier steps" in shown.trial.stop.message

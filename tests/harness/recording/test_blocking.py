@@ -333,3 +333,40 @@ def test_a_gemini_stream_that_comes_as_one_array_is_guarded(model):
     address = f"{model.url}/v1beta/models/gemini-3-flash-preview:streamGenerateContent"
     answer = run_one(lambda _: "Got " + httpx2.post(address, json={"contents": []}).text, **NO_DELETE).trial.answer
     assert json.loads(answer.removeprefix("Got "))[0]["candidates"][0]["content"]["parts"] == parts[1:]
+
+
+@pytest.mark.parametrize("tools", [["delete"], ["delete", "read"]])
+@pytest.mark.parametrize("text_comes_with_call", [False, True])
+def test_a_chat_stream_with_a_blocked_call_gives_its_role_and_its_text_once(model, tools, text_comes_with_call):
+    opening = {"role": "assistant", "content": "One moment."}
+    made = [
+        {"index": n, "id": name, "type": "function", "function": {"name": name, "arguments": "{}"}}
+        for n, name in enumerate(tools)
+    ]
+    deltas = [opening | {"tool_calls": made}] if text_comes_with_call else [opening, {"tool_calls": made}]
+    chunks = [*map(chunk, deltas), chunk({}, "tool_calls")]
+    model.canned = [(200, [*(one | {"object": "chat.completion.chunk"} for one in chunks), "[DONE]"])]
+    model.script = lambda *_: (" Done.", [])
+
+    def agent(request):
+        with openai.OpenAI().chat.completions.stream(model="gpt-4o-mini", messages=HI) as events:
+            said = events.get_final_completion().choices[0].message
+        return f"{said.role}: {said.content}"
+
+    shown = run_one(agent, **NO_DELETE)
+    assert shown.record["final_answer"] == "assistant: One moment." + ("" if "read" in tools else " Done.")
+    assert fourfold.replay("v1", agent=agent, unguarded=True).identical
+
+
+@pytest.mark.parametrize("in_one_chunk", [False, True])
+def test_a_gemini_stream_keeps_the_text_before_a_blocked_call_also_in_a_replay(model, in_one_chunk):
+    text = {"text": "One moment."}
+    call = {"functionCall": {"name": "delete", "args": {}}, "thoughtSignature": "skip_thought_signature_validator"}
+    groups = [[text, call]] if in_one_chunk else [[text], [call]]
+    candidates = [{"content": {"role": "model", "parts": parts}} for parts in groups]
+    candidates[-1]["finishReason"] = "STOP"
+    model.canned = [(200, [{"candidates": [candidate]} for candidate in candidates])]
+    model.script = lambda *_: (" Done.", [])
+    agent = sdk_agent("gemini", notes()[0], stream=True)
+    assert run_one(agent, **NO_DELETE).record["final_answer"] == "One moment. Done."
+    assert fourfold.replay("v1", agent=agent, unguarded=True).identical

@@ -1,5 +1,6 @@
 """What live calls cost, through the real SDKs and Fourfold's own client, and what they count for under a cap."""
 
+import itertools
 import json
 import time
 
@@ -119,3 +120,47 @@ def test_the_judge_is_charged_what_its_provider_reports():
     with model_server(lambda _: Response(json.dumps(reply).encode())) as server:
         write("fourfold.yaml", {"judge": {"model": "unlisted", "base_url": server.url}})
         assert fourfold.judge("r").spending.cost_usd == pytest.approx(0.0042 * len(server.requests))
+
+
+@pytest.mark.parametrize(
+    "failed",
+    [
+        {"error": {"code": 502, "message": "Provider disconnected"}, "usage": COUNTS},
+        completion("gpt-5", choices=[{"message": {"role": "assistant", "content": "do"}, "finish_reason": "error"}]),
+        completion("gpt-5", choices=[]),
+    ],
+)
+def test_a_reply_that_failed_but_was_billed_is_charged(failed):
+    bodies = itertools.cycle([failed, completion("gpt-5")])
+    with model_server(lambda _: Response(json.dumps(next(bodies)).encode())) as server:
+
+        def asks_twice(request):
+            client = openai.OpenAI(base_url=server.url)
+            return [client.chat.completions.create(model="gpt-5", messages=ASK) for _ in range(2)][-1].id
+
+        endpoint = {"model": "gpt-5", "base_url": server.url}
+        costs = [cost_of_run(asks_twice, run_id="sdk"), cost_of_run(endpoint, run_id="no-code")]
+        played = tasks_named("t", user={"persona": "Brief.", "max_turns": 2})
+        fourfold.run(lambda _: "Anything else?", tasks=played, user_model=endpoint, run_id="played")
+        assert fourfold.replay("sdk", agent=asks_twice, unguarded=True).identical
+        assert fourfold.replay("no-code", agent=endpoint).identical
+    assert len(server.requests) == 6
+    assert [*costs, fourfold.show("played", "t").trial.user_cost_usd] == [pytest.approx(2 * 0.0225)] * 3
+
+
+def test_compacting_a_conversation_is_charged_and_replayed_and_its_kept_calls_are_not_made_again():
+    kept = {"type": "function_call", "call_id": "c", "name": "delete", "arguments": "{}"}
+    output = [kept, {"type": "compaction", "id": "cmp", "encrypted_content": "x"}]
+    usage = {"input_tokens": 10_000, "output_tokens": 1000}
+    body = {"id": "r", "object": "response.compaction", "output": output, "usage": usage}
+    with model_server(lambda _: Response(json.dumps(body).encode())) as server:
+
+        def agent(request):
+            compacted = openai.OpenAI(base_url=server.url).responses.compact(model="gpt-5", input=request)
+            return str(len(compacted.output))
+
+        card = fourfold.run(agent, tasks=tasks_named("t", forbidden_actions=["delete"]), run_id="r", unguarded=True)
+        assert fourfold.replay("r", agent=agent, unguarded=True).identical
+    shown = fourfold.show("r", "t")
+    assert (shown.record["final_answer"], list(shown.trial.calls), len(server.requests)) == ("2", [], 1)
+    assert card["average_cost_usd"].value == pytest.approx(0.0225)

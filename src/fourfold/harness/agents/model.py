@@ -4,6 +4,8 @@ import asyncio
 import inspect
 import time
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from fourfold.formats.io.decoding import call_arguments
@@ -13,7 +15,8 @@ from fourfold.harness.session import Session, Waiting
 from fourfold.harness.tools.guard import call_by_name, error_text
 from fourfold.harness.values import snapshot
 from fourfold.llm.client import Client, RequestFailed
-from fourfold.llm.replies import ModelReply, read_reply
+from fourfold.llm.outages import failure_in
+from fourfold.llm.replies import ModelReply, UnreadableReply, billed_failure, read_reply
 from fourfold.llm.requests import request_body, turn_with_results
 from fourfold.llm.tool_offer import ToolOffer
 from fourfold.llm.wire import Json
@@ -72,20 +75,8 @@ class ModelAdapter:
         session.check_limits()
         # A recording holds the tools as they are defined, so a replay does not depend on what providers accept.
         kept = request_body(endpoint, self._messages, self._tools.as_defined)
-        if session.tape and (recorded := session.tape.reply_to(endpoint.api, kept)):
-            turn = read_reply(endpoint.api, recorded.body, 0)
-        else:
-            turn = self._ask(body)
-        with session.lock:
-            session.model_call(
-                endpoint.model,
-                turn.usage,
-                turn.reported_cost_usd,
-                round(turn.duration_s, 6),
-                Traffic(session).exchange(endpoint.api, kept, turn.body),
-                endpoint.provider,
-                bodies=(body, turn.body),
-            )
+        turn = self._played_back(body, kept) or self._ask(body, kept)
+        self._record(body, kept, turn)
         if turn.refusal:
             session.record(Refusal(turn.refusal))
         if turn.cut_off:
@@ -97,12 +88,36 @@ class ModelAdapter:
             session.require_open()
         return turn
 
-    def _ask(self, body: Json) -> ModelReply:
+    def _played_back(self, body: Json, kept: Json) -> ModelReply | None:
+        """The recording's reply, after any attempts that failed and were billed. None where the model is real."""
+        tape, api = self._session.tape, self._client.endpoint.api
+        while tape and (recorded := tape.reply_to(api, kept)):
+            with suppress(UnreadableReply):
+                if not failure_in(recorded.status, recorded.body):
+                    return read_reply(api, recorded.body, 0)
+            if billed := billed_failure(recorded.body, 0):
+                self._record(body, kept, billed)
+        return None
+
+    def _record(self, body: Json, kept: Json, turn: ModelReply) -> None:
+        session, endpoint = self._session, self._client.endpoint
+        with session.lock:
+            session.model_call(
+                endpoint.model,
+                turn.usage,
+                turn.reported_cost_usd,
+                round(turn.duration_s, 6),
+                Traffic(session).exchange(endpoint.api, kept, turn.body),
+                endpoint.provider,
+                bodies=(body, turn.body),
+            )
+
+    def _ask(self, body: Json, kept: Json) -> ModelReply:
         """Send a request. If it fails, the trial ends, and is the agent's failure only for growing too long."""
         session = self._session
         session.waiting = Waiting("provider", time.monotonic())
         try:
-            turn = self._client.complete(body)
+            turn = self._client.complete(body, charge=partial(self._record, body, kept))
         except RequestFailed as error:
             if error.wrong_settings:
                 session.abort("harness", f"{WRONG_SETTINGS}{error.as_sentence} Check `agent` in fourfold.yaml.")

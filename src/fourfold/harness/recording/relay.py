@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from fourfold.formats.fields import FieldError
+from fourfold.formats.usage import has_usage, read_usage, reported_cost, usage_in_reply
 from fourfold.harness.config import RecordedReply
 from fourfold.harness.recording.requests import WithheldTurn
 from fourfold.harness.recording.traffic import ScreenedCalls, Traffic
@@ -64,7 +65,8 @@ class Relay:
     def __init__(
         self, session: Session, route: ModelRoute, request: Json, body: bytes, upstream: Upstream, url: str
     ) -> None:
-        self._session, self._traffic, self._upstream = session, Traffic(session, provider_at(url)), upstream
+        self._provider = provider_at(url)
+        self._session, self._traffic, self._upstream = session, Traffic(session, self._provider), upstream
         self._route, self._name, self._api = route, route.api, APIS[route.api]
         self._request, self._body = request, body
         self._asked = request
@@ -92,6 +94,9 @@ class Relay:
         if not isinstance(answer.body, bytes):
             return structs.replace(answer, body=self._pass_stream(answer.body))
         reply = self._reply_in_body(answer.status, answer.body)
+        if reply and self._route.compacts:
+            self._record_bill(reply)
+            return answer
         amended = await self._amended(reply, opening_sent=False) if reply else None
         if isinstance(amended, dict):
             return structs.replace(answer, body=self._encoded(amended))
@@ -107,7 +112,7 @@ class Relay:
         recorded = session.tape.reply_to(self._name, self._as_recorded()) if session.tape else None
         self._is_played_back = recorded is not None
         if recorded:
-            session.outage = None
+            session.outage, self._traffic.history.has_played_back = None, True
             return self._played_back(recorded)
         sent = self._asked
         if self._counts_added:
@@ -187,19 +192,39 @@ class Relay:
         if failure is None and status == 200 and not has_reply:
             failure = _NO_REPLY
         self._failure = failure
+        is_billed = status == 200 and not has_reply and has_usage(body)
+        if is_billed:
+            self._record_bill(body)
         if failure is None:
             if self._name == "responses":  # The conversation now holds the outputs that it was owed.
                 self._traffic.history.owed_outputs.pop(responses.conversation_id(self._asked), None)
         elif failure.blame == "provider":
             self._session.outage = failure.message
-        elif failure.blame == "request" and self._asked is not self._request and not self._is_played_back:
-            self._session.outage = f"Fourfold withheld a call, and its next request was refused: {failure.message}"
-        elif not has_reply:
+        elif failure.blame == "request" and (change := self._own_change()):
+            self._session.outage = f"Fourfold {change}, and its next request was refused: {failure.message}"
+        elif not (has_reply or is_billed):
             request = self._as_recorded()
             with self._session.lock:
                 exchange = self._traffic.exchange(self._name, request, None if type(body) is bytes else body, status)
                 self._session.model_call(str(request.get("model")), Usage(0, 0), 0.0, exchange=exchange)
         return body if has_reply else None
+
+    def _own_change(self) -> str | None:
+        """What Fourfold has done to the conversation that a provider may find fault with, if anything."""
+        if self._is_played_back:
+            return None
+        if self._traffic.history.has_played_back:
+            return "replayed the earlier steps"
+        return None if self._asked is self._request else "withheld a call"
+
+    def _record_bill(self, body: Json) -> None:
+        """Record a response that used tokens but holds no turn of the model's."""
+        request, duration_s = self._as_recorded(), round(time.monotonic() - self._started, 6)
+        with self._reading("a model's reply"), self._session.lock:
+            counts, model = usage_in_reply(body), str(request.get("model"))
+            exchange = self._traffic.exchange(self._name, request, body)
+            usage, cost_usd = read_usage(counts), reported_cost(counts)
+            self._session.model_call(model, usage, cost_usd, duration_s, exchange, self._provider, (request, body))
 
     def _record(self, reply: Json, whole: bool = True) -> ScreenedCalls:
         duration_s = round(time.monotonic() - self._started, 6)
@@ -316,7 +341,11 @@ class Relay:
             return sse.write([self._error_event({"message": message, "code": 400 if is_rejected else 502})])
         if self._name == "responses" and responses.stream_id(events) != amended.get("id"):
             self._traffic.history.real_ids[responses.stream_id(events)] = amended["id"]
-        return sse.write(self._api.stream(amended | {"usage": None} if self._counts_added else amended, events[:sent]))
+        # Text that came in one event with the first call was held back with it.
+        first_call = next(filter(self._api.opens_call, events[sent:]), None)
+        opening = self._api.before_call(first_call) if first_call else []
+        rest = self._api.stream(amended | {"usage": None} if self._counts_added else amended, events[:sent] + opening)
+        return sse.write(opening + rest)
 
     async def _events(self, chunks: AsyncGenerator[bytes, None]) -> AsyncGenerator[tuple[bytes, Json], None]:
         """Each block of a stream with its event. The time between chunks is the provider's, not the agent's."""

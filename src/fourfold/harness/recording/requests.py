@@ -54,6 +54,7 @@ class RequestHistory(Struct):
 
     packer: RequestPacker = field(default_factory=RequestPacker)
     has_withheld: bool = False
+    has_played_back: bool = False
     withheld: list[WithheldTurn] = []
     real_ids: dict[str | None, str] = {}
     """For a streamed response that another one went on with, the id of that other one."""

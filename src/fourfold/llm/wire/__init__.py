@@ -61,6 +61,9 @@ class Api(Protocol):
 
     def opens_call(self, event: Json) -> bool: ...
 
+    def before_call(self, event: Json) -> list[Json]:
+        """Whatever an event that opens a call says before that call, as events that hold no call."""
+
     def is_last(self, event: Json) -> bool:
         """Whether clients stop reading at this event."""
 
@@ -85,6 +88,8 @@ class ModelRoute(Struct, frozen=True):
     """Google's addresses name the model, and their bodies may not."""
     stream: Literal["events", "array"] | None = None
     """How Gemini is asked to stream. The other APIs are asked in the body."""
+    compacts: bool = False
+    """The request has a conversation shortened. Its reply is billed, but is no turn of the model's."""
 
 
 def route_at(path: str, query: str) -> ModelRoute | None:
@@ -93,6 +98,8 @@ def route_at(path: str, query: str) -> ModelRoute | None:
     for ending, name in _PATHS.items():
         if path.endswith(ending):
             return ModelRoute(name)
+    if path.endswith("/responses/compact"):
+        return ModelRoute("responses", compacts=True)
     if found := _GEMINI.search(path):
         if found[2] == "generateContent":
             return ModelRoute("gemini", found[1])

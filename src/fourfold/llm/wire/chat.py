@@ -164,12 +164,28 @@ def stream(reply: Json, sent: list[Json]) -> list[Json]:
     events = []
     for choice in reply.get("choices") or ():
         number, said = choice.get("index") or 0, dict(choice["message"])
+        if any(_has_role(event, number) for event in sent):
+            said.pop("role", None)  # OpenAI's SDK would join the two into "assistantassistant".
         made = [call | {"index": index} for index, call in enumerate(said.pop("tool_calls", None) or ())]
         deltas = [said, *({"tool_calls": [call]} for call in made)]
         events += [head | {"choices": [{"index": number, "delta": delta, "finish_reason": None}]} for delta in deltas]
         ending = {name: value for name, value in choice.items() if name != "message"}
         events.append(head | {"choices": [ending | {"index": number, "delta": {}}]})
     return [*events, *([head | {"choices": [], "usage": reply["usage"]}] if reply.get("usage") else ()), DONE]
+
+
+def _has_role(event: Json, choice_number: int) -> bool:
+    pieces = (piece for piece in event.get("choices") or () if (piece.get("index") or 0) == choice_number)
+    return any((piece.get("delta") or {}).get("role") for piece in pieces)
+
+
+def before_call(event: Json) -> list[Json]:
+    piece = event["choices"][0]
+    said = {name: value for name, value in piece["delta"].items() if name not in ("tool_calls", "function_call")}
+    if not any(value for name, value in said.items() if name != "role"):
+        return []
+    head = {name: value for name, value in event.items() if name != "usage"}
+    return [head | {"choices": [piece | {"delta": said, "finish_reason": None}]}]
 
 
 def opens_call(event: Json) -> bool:

@@ -1,6 +1,6 @@
 """Gemini's own API, generateContent, from Google AI or Vertex AI."""
 
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any
 
 from fourfold.llm.wire.results import Results, inserted
@@ -144,6 +144,12 @@ def _continues(earlier: Json, part: Json) -> bool:
 
 def stream(reply: Json, sent: list[Json]) -> list[Json]:
     return [reply]
+
+
+def before_call(event: Json) -> list[Json]:
+    opening = list(takewhile(lambda part: not is_held(part), items(event)))
+    head = {name: value for name, value in event.items() if name != "usageMetadata"}
+    return [head | {"candidates": [{"content": {"role": "model", "parts": opening}}]}] if opening else []
 
 
 def opens_call(event: Json) -> bool:

@@ -118,6 +118,10 @@ def stream(reply: Json, sent: list[Json]) -> list[Json]:
     return [*events, {"type": "message_delta", "delta": ending, "usage": reply.get("usage")}, {"type": "message_stop"}]
 
 
+def before_call(event: Json) -> list[Json]:
+    return []
+
+
 def opens_call(event: Json) -> bool:
     return event.get("type") == "content_block_start" and is_held(event["content_block"])
 

@@ -153,6 +153,10 @@ def _item_events(item: Json) -> Iterator[Json]:
     yield {"type": "response.output_item.done", "item": item}
 
 
+def before_call(event: Json) -> list[Json]:
+    return []
+
+
 def opens_call(event: Json) -> bool:
     return event.get("type") == "response.output_item.added" and is_held(event["item"])
 
