@@ -295,3 +295,15 @@ def test_a_tau2_request_holds_the_policy_and_the_simulated_users_script():
         assert "expected_calls" in evidence["task"]
         called = {entry["tool"] for entry in evidence["failed_trial"]["timeline"] if entry["type"] == "tool_call"}
         assert called <= {tool["name"] for tool in evidence["tools"]}
+
+
+def test_deleting_a_run_deletes_its_explanations_and_no_others():
+    log()
+    with judge_server(replying()):
+        for run_id in ("old", "new"):
+            fourfold.import_run("log.jsonl", run_id)
+            assert explained(run_id).requests == 2
+        fourfold.delete_run("old")
+        assert explained("new").requests == 0
+    fourfold.delete_run("new")
+    assert not list(Path(".fourfold/explanations").rglob("*.json"))

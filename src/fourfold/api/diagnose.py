@@ -33,11 +33,12 @@ def diagnose(
     then as for `judge`.
     """
     scorer = Scorer.for_current_project(tasks, tools, listener, rules=rules)
+    reader = TrialReader(source, scorer)
     explainer = None
     if explain:
         from fourfold.results.explaining import Explainer
 
-        explainer = Explainer(scorer, max_cost, concurrency)
+        explainer = Explainer(reader, max_cost, concurrency)
     tally = CauseTally()
     unknown_tasks: set[str] = set()
 
@@ -45,7 +46,7 @@ def diagnose(
         require_conversation(scored.trial, "diagnosed")
         return scorer.diagnose(scored), scored if explain else None
 
-    for score, (unnumbered, scored) in TrialReader(source, scorer).scores(diagnose_one, may_fork=not explain):
+    for score, (unnumbered, scored) in reader.scores(diagnose_one, may_fork=not explain):
         if explainer and scored:
             explainer.add(scored, score)
         if scorer.tasks_were_passed and score.task_id not in scorer.tasks:

@@ -13,9 +13,9 @@ def explain_estimate(
     source: Source, *, tasks: Tasks | None = None, tools: Tools | None = None, rules: Rules | None = None
 ) -> JudgeEstimate:
     """Say what `diagnose(source, explain=True)` would send and spend. It calls nothing, and needs no key."""
-    scorer = Scorer.for_current_project(tasks, tools, rules=rules)
-    explainer = Explainer(scorer)
-    for score, scored in TrialReader(source, scorer).scores(lambda scored: scored, may_fork=False):
+    reader = TrialReader(source, Scorer.for_current_project(tasks, tools, rules=rules))
+    explainer = Explainer(reader)
+    for score, scored in reader.scores(lambda scored: scored, may_fork=False):
         require_conversation(scored.trial, "diagnosed")
         explainer.add(scored, score)
     return explainer.estimate()

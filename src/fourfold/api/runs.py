@@ -39,5 +39,5 @@ def runs() -> list[RunSummary]:
 
 
 def delete_run(run_id: str) -> None:
-    """Delete a stored run, with its trials and their reviews."""
+    """Delete a stored run, with its trials, their reviews and their cached explanations."""
     get_run(Project.find().store, run_id).delete()

@@ -15,7 +15,8 @@ from fourfold.model.explanation import ExplainedCause, Explanations, NoExplanati
 from fourfold.model.score import TrialScore
 from fourfold.model.trial import Trial
 from fourfold.results.judging import ProjectJudge, require_positive_limits
-from fourfold.results.scorer import Scored, Scorer
+from fourfold.results.reader import TrialReader
+from fourfold.results.scorer import Scored
 from fourfold.store.explanations import ExplanationLog
 from fourfold.store.judgments import Judgment
 
@@ -36,12 +37,14 @@ class _KeptTrial(Struct, frozen=True):
 class Explainer:
     """Collects a run's failed trials and a successful one of each task, and then asks the judge about them."""
 
-    def __init__(self, scorer: Scorer, max_cost: float | None = None, concurrency: int | None = None) -> None:
+    def __init__(self, reader: TrialReader, max_cost: float | None = None, concurrency: int | None = None) -> None:
+        scorer = reader.scorer
         require_positive_limits(max_cost, concurrency)
         self._scorer, self._judge = scorer, ProjectJudge(scorer)
         self._cap_usd = max_cost or scorer.project.settings.max_cost
         self._at_once = self._judge.at_once(concurrency)
-        self._log = ExplanationLog(scorer.project.store)
+        run = next((source.stored.key for source in reader.sources if source.stored), None)
+        self._log = ExplanationLog(scorer.project.store, run)
         self._failed: list[_KeptTrial] = []
         self._successful: dict[str, _KeptTrial] = {}
 

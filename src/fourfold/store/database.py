@@ -93,6 +93,11 @@ class Store:
     def lock_file(self, run: int) -> Path:
         return self.folder / f"run-{run}.lock"
 
+    def explanations_folder(self, run: int | None) -> Path:
+        """Where the judge's explanations of a stored run are cached, or with None, those of files."""
+        folder = self.folder / "explanations"
+        return folder if run is None else folder / f"run-{run}"
+
 
 def _use_write_ahead_log(db: sqlite3.Connection) -> None:
     """SQLite does not wait for this switch as it does for a write, and two first runs may make it at once."""

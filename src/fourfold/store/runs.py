@@ -1,5 +1,6 @@
 """Finding, listing, reading and deleting stored runs."""
 
+import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -111,6 +112,9 @@ class StoredRun:
         with self.store.claim(self.key) as idle:
             if not idle:
                 raise InputError(f'the run "{self.info.run_id}" is running. Stop it first.')
+            if (explanations := self.store.explanations_folder(self.key)).exists():
+                with self.store.explained():
+                    shutil.rmtree(explanations)
             with self.store.connect() as db, transaction(db):
                 db.execute("DELETE FROM runs WHERE id = ?", (self.key,))
         self.store.lock_file(self.key).unlink(missing_ok=True)
