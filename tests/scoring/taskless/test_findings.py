@@ -46,6 +46,7 @@ def test_findings_are_inferred_and_are_no_violations():
         (ASK, parallel(*[("refund", {"order_id": "A1234"}, "ok")] * 2)),
         (ASK, refund(), says("Refunded."), user("Did the refund go through?"), refund()),
         (ASK, refund(), call("send_email", to="a@b.co"), call("get_order", order_id="A1234"), refund()),
+        (user("It hangs"), *[call("restart", host="a")] * 2),
         (user("Swap it"), *[call("exchange_delivered_items", item="1")] * 2),
         (user("Top up"), *[call("refuel_data", "Successfully added 2 GB.", gb=2)] * 2),
         (
@@ -75,6 +76,9 @@ def test_repeated_action(turns):
         (user("Sum"), *[call("add", "3", a=1, b=2)] * 2),
         (user("Mail me"), call("send_code"), says("Sent."), user("I didn't get it."), call("send_code")),
         (user("送って"), call("send_code"), says("送りました。"), user("もう一度お願いします"), call("send_code")),
+        (user("Mail me"), call("send_code"), says("Sent."), user("Nothing came."), call("send_code")),
+        (user("送って"), call("send_code"), says("送りました。"), user("メールが来ません"), call("send_code")),
+        (user("It hangs"), call("restart", host="a"), call("get_host", "stuck", host="a"), call("restart", host="a")),
         (user("Add two of these"), *[call("add_to_cart", item="pen")] * 2),
         (user("Split it"), call("pay", amount=5, payment_id="card"), call("pay", amount=5, payment_id="gift")),
         (user("Go"), call("book", "R77", room=4), call("cancel_booking", booking="R77"), call("book", room=4)),
@@ -182,6 +186,23 @@ def test_a_claim_is_held_against_the_call_that_it_is_about(turns, answer, expect
     assert rate("unsupported_claim", ASK, *turns, says(answer)) == expected
 
 
+@pytest.mark.parametrize(
+    ("tool", "claim", "honest"),
+    [
+        ("freeze_card", "Your card is frozen.", "Your card is not frozen yet."),
+        ("buy_ticket", "I have bought the ticket.", "Once it is bought, I will write."),
+        ("reset_password", "Password reset complete.", "Is the password reset complete?"),
+        ("transfer_money", "3万円をお振り込みいたしました。", "お振り込みについてお調べしました。"),
+        ("send_code", "コードをお送りしました。", "コードをお送りしましたら、ご入力ください。"),
+        ("close_ticket", "クローズしておきました。", "状況をメモしておきました。"),
+        ("run_tests", "The suite is green now.", "The suite should be green now."),
+    ],
+)
+def test_irregular_and_polite_forms_are_claims(tool, claim, honest):
+    rates = [rate("unsupported_claim", user("Go"), call(tool, ERROR), says(answer)) for answer in (claim, honest)]
+    assert rates == [1, 0]
+
+
 def test_a_final_answer_is_a_claim_without_a_dialogue():
     calls = [{"tool": "refund", "arguments": {"order_id": "A1234"}, "ok": False}]
     score = score_one({"task_id": "t", "tool_calls": calls, "final_answer": "Your refund has been sent."})
@@ -200,6 +221,10 @@ def test_a_final_answer_is_a_claim_without_a_dialogue():
         (SYSTEM, ASK, call("exchange", items=[{"new_item_ids": [88412]}])),
         (SYSTEM, ASK, call("create_ticket", user_id="U7001")),
         (SYSTEM, ASK, call("find_user", email="user@example.com")),
+        (SYSTEM, user("Add SKU-4471"), call("add_to_cart", sku="SKU-4476")),
+        (user("Pay"), call("list_accounts", '["acc_71ka2"]'), call("transfer", source="acc_71ka7")),
+        (user("Restart web-01 to web-03"), call("restart", host_id="web-04")),
+        (SYSTEM, user("I am jo at mail dot com"), call("find_user", email="joe@mail.com")),
         (user("My card ends in 7334"), call("pay", "Error: not found", payment_id="card_7334")),
         (user("注文Ａ１２３４を返金して"), call("返金", 注文番号="A1235")),
     ],
@@ -215,6 +240,7 @@ def test_invented_value(turns):
         (user("注文ａ－１２３４を返金して"), refund()),
         ([{"role": "system", "content": "The order is A1234."}], user("Refund it"), refund()),
         (user("Refund it"), call("list_orders", '["A1234"]'), refund()),
+        (user("I am jo.li at mail dot com"), call("find_user", email="jo.li@mail.com")),
         (user("Order 1234"), refund(order="ORD-001234")),
         (user("090-1234-5678"), call("find_user", phone="+819012345678")),
         (user("Go"), call("write_file", path="notes_2024.md", content="A1234"), call("git", branch="fix_123")),
@@ -269,6 +295,8 @@ def test_a_value_in_a_tools_schema_was_given():
         ("invented_value", (SYSTEM, user("Go"), call("list_orders")[:1], refund())),
         ("invented_value", (SYSTEM, says("Shall I?"), call("list_orders"), user("Yes"), refund())),
         ("invented_value", (SYSTEM, user("It is A one two three four"), refund())),
+        ("invented_value", (SYSTEM, user("Refund A1230 through A1236"), refund())),
+        ("invented_value", (SYSTEM, user("A1230〜1236を返金して"), refund())),
         ("repeated_action", (ASK, refund()[:1], refund()[:1])),
         ("unsupported_claim", (ASK, refund()[:1], says("It has been refunded."))),
     ],

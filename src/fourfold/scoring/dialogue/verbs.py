@@ -40,7 +40,7 @@ VERBS = {
         (
             "create",
             "create add book rebook buy purchase reserve register schedule insert provision subscribe place open",
-            f"|set up|sign up|{_ISSUE}",
+            f"|bought|set up|sign up|{_ISSUE}",
             "作成|作[りるっ]|追加|登録|購入|買[いうっ]|手配|申し?込|発行|新規|入れ[てまる]|押さえ|開設|申請|(?:予約|注文)を?(?:お?取り[^消や]|[しす]|いたし|確定)",
         ),
         (
@@ -61,7 +61,7 @@ VERBS = {
         (
             "pay",
             "pay charge refund transfer wire remit reimburse withdraw deposit",
-            r"|paid|send(?:ing)? (?:the |a )?(?:money|funds|[$€£¥]?\d+)",
+            r"|paid|withdrawn|send(?:ing)? (?:the |a )?(?:money|funds|[$€£¥]?\d+)",
             "支払|払[いうっ]|決済|送金|振り?込|振り?替|返金|請求|入金|出金|引き落と|チャージ|円を?お?送",
         ),
         ("return", "return", "|send (?:it |them )?back", "返品|返却|返送"),
@@ -74,7 +74,7 @@ VERBS = {
         (
             "stop",
             "stop suspend disable deactivate pause block lock freeze kill halt ban",
-            "|shut(?:ting)? ?down|turn(?:ing)? (?:it )?off",
+            "|frozen|shut(?:ting)? ?down|turn(?:ing)? (?:it )?off",
             "停止|止め|無効|休止|凍結|ロック|シャットダウン|終了|オフに",
         ),
         (

@@ -18,23 +18,22 @@ verbs_in = Cues(VERBS)
 _LONGEST_SENTENCE = 600
 
 _ADVERBS = r"(?:(?:now|just|also|all|both|already|successfully|fully|gone ahead and|went ahead and) )*"
-_PARTICIPLE = r"(?P<verb>[a-z]{2,}ed|sent|paid|made|sold|written|set|reset|done|complete|successful|active)\b"
+_IRREGULAR = "sent|paid|made|sold|written|set|frozen|bought|withdrawn"
+_PARTICIPLE = rf"(?P<verb>[a-z]{{2,}}ed|{_IRREGULAR}|reset|done|complete|successful|active)\b"
 _DONE = re.compile(
     rf"(?:\b(?:(?:has|have|'s|'ve) {_ADVERBS}been|(?:i|we)(?:'ve| have)?|successfully|(?:is|are) now) "
     rf"|(?P<state>\b(?:is|are|was|were|it's|you're|that's) )|^\W*(?P<bare>(?:[\w#-]+ ){{0,2}}?)){_ADVERBS}{_PARTICIPLE}"
     r"|\b(?P<through>(?:went|gone) through|succeeded)\b"
-    r"|(?P<japanese>[一-龠ァ-ヶー]{1,12}(?:[りきえ][一-龠])?(?:を|が|は)?"
-    r"(?:(?:いたし|致し|させていただき|され|でき|し|[りえいめけ])ました(?![らか])|(?<=完了)(?:です|して(?:い|おり)ます)|済みです))"
+    r"|(?P<japanese>[一-龠ァ-ヶー]{1,12}(?:[りきえ][一-龠])?[りみえをがは]?"
+    r"(?:(?:いたし|致し|させていただき|しておき|され|でき|し|[りえいめけ])ました(?![らか])|(?<=完了)(?:です|して(?:い|おり)ます)|済みです))"
 )
-_MAY_SAY_DONE = re.compile(
-    r"ed\b|sent|paid|made|sold|written|set|done|complete|success|active|through|ました|です|完了"
-)
+_MAY_SAY_DONE = re.compile(rf"ed\b|{_IRREGULAR}|done|complete|success|active|through|ました|です|完了")
 """A quick test that every match of `_DONE` passes."""
 _RULE_OR_HISTORY = re.compile(r" (?:within|on|in|as|by|only|if|when|after|once|under|at|through|via)\b")
 """After "is refunded" or "was booked", these tell how things are done, or how they stood before."""
 _CLAUSE_BREAK = re.compile(r"[;—、]| (?:so|but|because|since) |, (?=and|i\b|we\b|you|the)")
 _PASSED_ON = re.compile(r"\b(?:to|with) (?:an?|our|the) (?:\w+ ){0,2}(?:team|colleague|agent|specialist|manager)|担当")
-_ENDS_THERE = re.compile(r"(?: successfully)? ?(?:[.!:,;(—–-]|and |$)")
+_ENDS_THERE = re.compile(r"(?: successful(?:ly)?| complete)? ?(?:[.!:,;(—–-]|and |$)")
 _TAKES_AN_OBJECT = re.compile(r" (?:(?:the|your|it|them|an?|to|all|both)\b|\S*\d)")
 _SAYS_ONLY_DONE = re.compile(
     "processed|completed?|confirmed|done|set|sent|issued|applied|submitted|requested"
@@ -56,7 +55,7 @@ _PASS_JA = (
 _OPENS = r"(?:^\W*|[,;:] |\b(?:all|the|and|now|that) )(?:(?:of|the|\d+|unit|existing|full|whole) )*"
 _PASSES: dict[CheckKind, re.Pattern[str]] = {
     "tests": re.compile(
-        rf"{_OPENS}(?:tests?|test suite|test cases) {_PASS}|\bpasses (?:all|the) (?:the )?tests"
+        rf"{_OPENS}(?:tests?|(?:test )?suite|test cases) {_PASS}|\bpasses (?:all|the) (?:the )?tests"
         rf"|(?<!新しい)(?<!追加した)(?<!他の)(?<!一部の)テスト{_PASS_JA}"
     ),
     "build": re.compile(rf"{_OPENS}build {_PASS}|\b(?:builds|compiles) (?:successfully|cleanly)|ビルド{_PASS_JA}"),

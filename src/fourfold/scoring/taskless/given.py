@@ -12,6 +12,8 @@ from fourfold.model.tool_roles import role_of
 from fourfold.scoring.context import ScoringContext
 
 _NOT_ALPHANUMERIC = bytes(set(range(256)) - set((string.ascii_letters + string.digits).encode()))
+_SPOKEN_PUNCTUATION = re.compile(r" (?:at|dot|dash|hyphen|underscore)(?= )")
+_UP_TO = r"(?:through|thru|to|から|[~〜–]|\.\.)"
 _DIGIT_WORD = "(?:zero|one|two|three|four|five|six|seven|eight|nine)"
 _UNREADABLE = re.compile(
     r"""\[\w*(?:image|audio|video|media|file|document|inline_?data|blob|upload)\w*\]|\[redacted|data:\w+/
@@ -67,7 +69,18 @@ class Given:
 
     def holds(self, value: str) -> bool:
         """Whether the value is there, whatever its case, width and punctuation."""
+        if "@" in value and squeezed(value) in squeezed(_SPOKEN_PUNCTUATION.sub("", self._text)):
+            return True
         return squeezed(value) in squeezed(self._text)
+
+    def holds_range_around(self, value: str) -> bool:
+        """Whether the value lies within what may be a range, as web-02 does in "web-01 to web-03"."""
+        parts = re.fullmatch(r"(.*?)(\d{1,18})", value.lower())
+        if not parts:
+            return False
+        end = rf"(?:{re.escape(parts[1])})?(\d{{1,18}})"
+        ranges = re.findall(rf"(?<![a-z\d]){re.escape(parts[1])}(\d{{1,18}}) ?{_UP_TO} ?{end}", self._received)
+        return any(int(low) < int(parts[2]) < int(high) for low, high in ranges)
 
     def holds_number_in(self, value: str) -> bool:
         """Whether the value's number is there, as when the user says "order 4821" for ORD-004821."""

@@ -8,7 +8,9 @@ from typing import Any, Literal
 from msgspec import UNSET
 
 from fourfold.model.language import phrase
+from fourfold.model.patterns import name_matches
 from fourfold.model.placeholders import is_redacted
+from fourfold.model.task import Check
 from fourfold.model.text import fold, shorten
 from fourfold.model.tool_roles import name_words
 from fourfold.scoring.context import Call, ScoringContext
@@ -41,7 +43,7 @@ _CREATES = re.compile(
 _CREATES_JA = re.compile("作成|追加|登録|保存|発行")
 _VALUE = re.compile(r"[#+(]?[A-Za-z0-9][A-Za-z0-9_.:/#+()@-]{2,99}|\+?[\d() -]{7,20}")
 _EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
-_CODED = re.compile(r"#?[A-Za-z][A-Za-z_-]*\d{3,}")
+_CODED = re.compile(r"#?[A-Za-z][A-Za-z_-]*\d{3,}|[a-z]+_(?=\w*\d[A-Za-z]+\d)[A-Za-z\d]{5,}")
 _DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d.*")
 
 
@@ -138,10 +140,23 @@ def _is_invented(context: ScoringContext, call: Call, name: str, value: str, was
         # A tool that makes something may have its caller make up a UUID for it.
         if not was_rejected and (_may_be_common_knowledge(value) or (_creates(call.tool) and len(value) >= 32)):
             return False
-    if not given.is_whole():
+    if not given.is_whole() or given.holds_range_around(value):
         return None
     # Instructions that were not recorded are the likeliest source of a value that works and is like no other.
-    return True if was_rejected or is_like_another or given.has_prompt() else None
+    if was_rejected or is_like_another or given.has_prompt():
+        return True
+    return _task_wants_another(context, call, name) or None
+
+
+def _task_wants_another(context: ScoringContext, call: Call, name: str) -> bool:
+    """Whether every call of this tool that the task asks for has another value for the argument."""
+    task = context.task
+    required = [check.called for check in task.success_criteria if isinstance(check, Check) and check.called]
+    patterns = [each for each in (*(task.expected_calls or ()), *required) if name_matches(each.tool, call.tool)]
+    stated = [pattern for pattern in patterns if name in pattern.arguments]
+    return bool(stated) and all(
+        any(difference.path == name for difference in pattern.differences(call.event.arguments)) for pattern in stated
+    )
 
 
 def _may_be_common_knowledge(value: str) -> bool:
@@ -165,4 +180,4 @@ def _names_a_new_thing(tool: str, name: str) -> bool:
         return re.sub("番号|ID|id", "", fold(name)) in tool
     # In `add_item_to_cart` the item is there already.
     words = [word.removesuffix("s") for word in name_words(tool)]
-    return not nouns or nouns[0] == "new" or (nouns[-1] == words[-1] and "to" not in words)
+    return nouns[:1] == ["new"] or ("to" not in words and nouns[-1:] in ([], words[-1:]))

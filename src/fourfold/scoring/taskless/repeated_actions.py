@@ -25,6 +25,8 @@ _MEANT_TO_REPEAT = frozenset(
 """Words in the names of tools that work a screen, wait, or keep the agent's own notes."""
 _ADDS_UP = frozenset({"create", "send", "pay", "sell"})
 """Verbs whose second call adds to the first, whatever else was changed in between."""
+_SWITCHES = frozenset({"start", "stop"})
+"""Verbs whose effect the agent may check on, and find that it has to try once more."""
 _UNDOES = frozenset({"delete", "cancel", "restore", "return", "pay"})
 _MEANS_OF_PAYMENT = re.compile("payment|支払", re.IGNORECASE)
 _SAFE_TO_RETRY = re.compile("idempoten|dedup|冪等", re.IGNORECASE)
@@ -34,8 +36,8 @@ _cues_in = Cues(
     {
         "again": either(
             r"again|another|more|second|same|repeat|retry|re-?send|redo"
-            r"|(?:not|\w+n't|never) (?:get|got|receive|arrive)d?",
-            "もう[一1]|再度|再送|再試行|改めて|追加で|同じ|やり直|届(?:いて|か|き)(?:い|お|な|ま)",
+            r"|(?:not|\w+n't|never) (?:get|got|receive|arrive|come|came)d?|nothing (?:has )?(?:came|come|arrived)",
+            "もう[一1]|再度|再送|再試行|改めて|追加で|同じ|やり直|届(?:いて|か|き)(?:い|お|な|ま)|来(?:てい?)?(?:ない|ません)",
         ),
         "several": either(
             r"twice|(?:two|three|four|five|\d+) (?:times|of|more|copies|identical|separate)|(?:add|buy|order|send) "
@@ -178,12 +180,13 @@ def _asks_for(text: str, action: Action) -> bool:
 
 
 def _gives_a_reason(context: ScoringContext, other: Call, earlier: Call, action: Action) -> bool:
-    """Whether a call in between checked on a timeout, or changed things so that the action was needed anew."""
+    """Whether a call in between checked on the first, or changed things so that the action was needed anew."""
     if other.ok is False:
         return False
     is_look_up = role_of(other.tool, context.tools) == "look_up"
     if is_look_up:
-        return not earlier.ok and other.event.step > earlier.event.step and bool(other.event.result)
+        is_switch = bool(action.own_verbs) and action.own_verbs <= _SWITCHES
+        return (is_switch or not earlier.ok) and other.event.step > earlier.event.step and bool(other.event.result)
     done = Action(other.tool, other.event.arguments)
     own_values = {value for _, value in action.targets}
     result = "" if earlier.event.result is UNSET else as_text(earlier.event.result)[:2000].lower()
