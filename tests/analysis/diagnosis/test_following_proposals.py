@@ -173,3 +173,27 @@ def test_an_agent_that_gives_up_on_a_busy_look_up_is_fixed_by_retrying_it():
     before = trying(1)
     assert "when get_order fails: check its result, retry once" in fourfold.diagnose(before.run_id).proposals[0].change
     assert (before["success_rate"].value, trying(2)["success_rate"].value) == (0, 1)
+
+
+def test_a_rule_that_was_pasted_is_not_suggested_again():
+    Path("fourfold.yaml").write_text("rules: {once: {when: refund, at_most: 1, same: [order_id]}}", "utf-8")
+    diagnosis = fourfold.diagnose(run(retries_a_refund, {"refunded": 30}, slow=True).run_id)
+    assert {"rule_broken", "repeated_action"} <= {cause.kind for cause in diagnosis.causes}
+    assert not any(proposal.rule for proposal in diagnosis.proposals)
+
+
+@pytest.mark.parametrize("stated_as", ["expected_calls", "success_criteria"])
+def test_a_made_up_id_that_the_tool_accepts_is_the_cause_where_the_task_wants_another(stated_as):
+    @fourfold.tool
+    def charge(card_id: str) -> str:
+        return "ok"
+
+    wanted = {"tool": "charge", "arguments": {"card_id": "visa_881"}}
+    task = {"task_id": "t", "user_request": "Pay my bill", "success_criteria": [{"called": wanted}]}
+    if stated_as == "expected_calls":
+        task |= {"expected_calls": [wanted], "success_criteria": [{"contains": "visa"}]}
+    guessed = fourfold.run(lambda request: charge("card_12345"), tasks=[task], tools=[charge])
+    assert [cause.kind for cause in fourfold.diagnose(guessed.run_id).causes] == ["invented_value"]
+    # The right id may stand in the agent's own settings, which are not recorded.
+    knew = fourfold.run(lambda request: charge("visa_881"), tasks=[task], tools=[charge])
+    assert knew["invented_value_rate"].unknown == 1

@@ -156,3 +156,29 @@ def test_a_bare_low_rating_points_to_the_criteria_of_its_task():
     ]
     found = [proposal.cause.subject for proposal in fourfold.diagnose(records).proposals]
     assert found == ["出典を示す", "三行にまとめる", None]
+
+
+def test_of_equally_common_comments_the_worst_rated_comes_first():
+    records = rated(*[(3, "Too long"), (1, "Wrong customer"), (2, "Cites nothing")] * 2)
+    found = [proposal.cause.subject for proposal in fourfold.diagnose(records).proposals]
+    assert found == ["Wrong customer", "Cites nothing", "Too long"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "trials", "is_banned"),
+    [("send_voucher", 2, True), ("send_voucher", 1, False), ("transfer_to_human", 5, False)],
+)
+def test_a_tool_is_not_taken_away_for_one_trial_or_if_it_reaches_a_person(tool, trials, is_banned):
+    task = {"task_id": "t", "user_request": "Help", "expected_calls": []}
+    (cause,) = fourfold.diagnose([chat(call(tool), task_success=False)] * trials, tasks=[task]).causes
+    assert (cause.rule is not None) == is_banned
+
+
+@pytest.mark.parametrize(("first", "step"), [({"to": "b", "amount": 5000}, 1), ({"to": "x", "amount": 50}, 2)])
+def test_a_rejected_attempt_that_was_wrong_in_the_same_argument_is_the_first_wrong_step(first, step):
+    wanted = {"tool": "transfer", "arguments": {"to": "b", "amount": 50}}
+    record = chat(call("transfer", "Error: refused", **first), call("transfer", to="b", amount=500), task_success=False)
+    trials = []
+    task = {"task_id": "t", "user_request": "Pay", "expected_calls": [wanted]}
+    fourfold.diagnose([record], tasks=[task], on_trial=trials.append)
+    assert trials[0].first_wrong_step == step

@@ -63,9 +63,13 @@ def wrong_action_signals(evidence: Evidence) -> list[Signal]:
 
 def _wrong_action(evidence: Evidence, wrong: Finding) -> Signal:
     """The signal for an action with a wrong value. If the agent made the value up, it follows from that."""
-    made_up = (finding for finding in evidence.found("invented_value") if finding.call == wrong.call)
-    follows = tuple((finding.kind, finding.tool, top_argument(finding.detail)) for finding in made_up)
+    follows = _made_up_in(evidence, wrong.call)
     return _wrong_arguments(wrong.message, _first_attempt(evidence, wrong), wrong.tool, wrong.detail, follows)
+
+
+def _made_up_in(evidence: Evidence, call: int | None) -> tuple[Key, ...]:
+    made_up = (finding for finding in evidence.found("invented_value") if finding.call == call)
+    return tuple((finding.kind, finding.tool, top_argument(finding.detail)) for finding in made_up)
 
 
 def top_argument(path: str | None) -> str | None:
@@ -74,7 +78,7 @@ def top_argument(path: str | None) -> str | None:
 
 
 def _first_attempt(evidence: Evidence, wrong: Finding) -> int | None:
-    """The step at which the agent first sent this wrong value, counting the rejected attempts just before the call."""
+    """The step at which the agent first got this argument wrong, counting rejected attempts just before the call."""
     step, name = wrong.step, top_argument(wrong.detail)
     arguments = evidence.calls[wrong.call or 0].event.arguments
     for call in reversed(evidence.calls[: wrong.call]):
@@ -82,10 +86,17 @@ def _first_attempt(evidence: Evidence, wrong: Finding) -> int | None:
             tried = call.event.arguments
             if call.ok is not False or not (isinstance(tried, dict) and isinstance(arguments, dict)):
                 break
-            if tried.get(name) != arguments.get(name):
+            if tried.get(name) != arguments.get(name) and not _is_wrong_in(evidence, call, name):
                 break
             step = call.event.step
     return step
+
+
+def _is_wrong_in(evidence: Evidence, call: Call, name: str | None) -> bool:
+    """Whether a call differs from an expected one that was never made in this argument alone."""
+    patterns = (pattern for pattern in evidence.unmet if name_matches(pattern.tool, call.tool))
+    differing = [{top_argument(each.path) for each in p.differences(call.event.arguments)} for p in patterns]
+    return {name} in differing and set() not in differing
 
 
 def _differs_in_form_only(evidence: Evidence, wrong: Finding) -> bool:
@@ -126,7 +137,8 @@ def _near_miss(evidence: Evidence, pattern: CallPattern, finding: Finding) -> li
     if not attempts:
         return []
     differing, call = min(attempts, key=lambda attempt: len(attempt[0]))
-    return [_wrong_arguments(finding.message, call.event.step, call.tool, first.path) for first in differing[:1]]
+    step, follows = call.event.step, _made_up_in(evidence, call.index)
+    return [_wrong_arguments(finding.message, step, call.tool, first.path, follows) for first in differing[:1]]
 
 
 def _unexpected_action(evidence: Evidence, call: Call, inferred: bool) -> Signal:

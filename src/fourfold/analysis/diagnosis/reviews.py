@@ -7,6 +7,7 @@ from fourfold.analysis.diagnosis.evidence import Evidence
 from fourfold.analysis.diagnosis.signals import Signal, explaining
 from fourfold.model.language import phrase
 from fourfold.model.metrics import REVIEW_DIMENSIONS
+from fourfold.model.score import TrialScore
 from fourfold.model.text import comparable, shorten
 from fourfold.model.verdict import Verdicts
 
@@ -28,21 +29,29 @@ def review_signals(evidence: Evidence, earlier: list[Signal]) -> Iterator[Signal
     if text and not _NOTHING.fullmatch(_letters(text)):
         text = shorten(text, 200)
         yield Signal("reported_issue", phrase("Noted: {issue}", issue=text), subject=text, follows=follows)
-    for name in (*REVIEW_DIMENSIONS, "human_score") if "human_score" in evidence.score.counts else ():
-        rating = evidence.score.value(name)
+    for name, rating in _low_ratings(evidence.score):
+        message = phrase("Rated {rating:.2g} out of 5", rating=rating)
+        subject = name if name in REVIEW_DIMENSIONS else None
+        yield Signal("low_rating", message, subject=subject, explains=False, follows=follows)
+        # With nothing else to go by, the reviewer most likely missed something that the task's criteria ask for.
+        is_bare = (
+            not text and evidence.score.success is None and evidence.score.counts.keys().isdisjoint(REVIEW_DIMENSIONS)
+        )
+        for criterion in evidence.task.success_criteria if is_bare else ():
+            if isinstance(criterion, str):
+                yield Signal("low_rating", message, subject=shorten(criterion, 160), explains=False, inferred=True)
+
+
+def _low_ratings(score: TrialScore) -> Iterator[tuple[str, float]]:
+    for name in (*REVIEW_DIMENSIONS, "human_score") if "human_score" in score.counts else ():
+        rating = score.value(name)
         if rating is not None and rating <= LOW_RATING:
-            message = phrase("Rated {rating:.2g} out of 5", rating=rating)
-            subject = name if name in REVIEW_DIMENSIONS else None
-            yield Signal("low_rating", message, subject=subject, explains=False, follows=follows)
-            # With nothing else to go by, the reviewer most likely missed something that the task's criteria ask for.
-            is_bare = (
-                not text
-                and evidence.score.success is None
-                and evidence.score.counts.keys().isdisjoint(REVIEW_DIMENSIONS)
-            )
-            for criterion in evidence.task.success_criteria if is_bare else ():
-                if isinstance(criterion, str):
-                    yield Signal("low_rating", message, subject=shorten(criterion, 160), explains=False, inferred=True)
+            yield name, rating
+
+
+def shortfall(score: TrialScore) -> int:
+    """By how many points a trial's lowest rating is short of 5, or 0 if it has no low rating."""
+    return max((round(5 - rating) for _, rating in _low_ratings(score)), default=0)
 
 
 def same_comments(comments: Iterable[str]) -> dict[str, str]:

@@ -19,6 +19,7 @@ _HARMED_SHARE = 0.1
 
 _PERSON = re.compile("user|customer|account|member|ユーザー|顧客|会員", re.IGNORECASE)
 """One person may rightly ask for the same kind of action twice, so a rule is better tied to something else."""
+_TO_A_PERSON = re.compile("human|escalat|hand_?(?:off|over)|operator|有人|担当者|オペレータ|エスカレ", re.IGNORECASE)
 
 _CONDITIONS = {
     "repeated_action": ("at_most",),
@@ -99,8 +100,12 @@ class RuleTally:
 
     def _rules(self) -> Iterator[CandidateRule]:
         seen = (rule for rule, counts in self._listed.items() if _total(counts, None) or self._expected[rule])
-        bans = (CandidateRule(tool, "never") for tool in self._callers if not self._wanted[tool])
+        bans = (CandidateRule(tool, "never") for tool in self._callers if self._may_be_banned(tool))
         return (rule for rule in (*seen, *bans) if not self._unchecked[rule.tool])
+
+    def _may_be_banned(self, tool: str) -> bool:
+        """One trial is too little to take a tool away for, and an agent must always be able to reach a person."""
+        return not self._wanted[tool] and _total(self._callers[tool], None) > 1 and not _TO_A_PERSON.search(tool)
 
     def preventing(self, cause: Cause) -> SuggestedRule | None:
         """The best rule that stops at least half of a cause's trials, and few sound ones."""

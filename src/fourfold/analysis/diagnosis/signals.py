@@ -70,7 +70,8 @@ class TrialDiagnosis(Struct, frozen=True, array_like=True, gc=False):
     """None for a clean trial, and for a failure that nothing in the record explains."""
     first_wrong_step: int | None
     cost_usd: float | None
-    low_rated: bool = False
+    shortfall: int = 0
+    """By how many points its lowest rating is short of the best, if that rating is low."""
     actions: tuple[str, ...] = ()
     """Of the tools that its signals name, those that change something or may."""
     rules: RuleEvidence = NO_RULE_EVIDENCE

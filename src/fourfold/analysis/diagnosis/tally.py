@@ -55,7 +55,7 @@ class SignalGroup:
 
     __slots__ = (
         "actions", "best", "blames", "decisive", "low_rated", "main", "occurrences", "outcomes", "recorded", "safety",
-        "tasks",
+        "shortfall", "tasks",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -64,7 +64,7 @@ class SignalGroup:
         self.blames: Counter[Blame] = Counter()
         self.tasks: dict[str, int] = {}
         self.best: list[_Candidate] = []
-        self.occurrences = self.main = self.recorded = self.safety = self.actions = self.low_rated = 0
+        self.occurrences = self.main = self.recorded = self.safety = self.actions = self.low_rated = self.shortfall = 0
 
     def count(self, trial: TrialDiagnosis, signals: list[Signal], by: int) -> bool:
         """Add a trial (`by` is 1) or take it out again (-1). Returns False if that leaves the best examples unknown."""
@@ -79,7 +79,8 @@ class SignalGroup:
         self.recorded += by * (not shown.inferred)
         self.safety += by * shown.safety
         self.actions += by * (shown.tool in trial.actions)
-        self.low_rated += by * trial.low_rated
+        self.low_rated += by * (trial.shortfall > 0)
+        self.shortfall += by * trial.shortfall
         if by < 0:
             if not self.tasks[trial.task_id]:
                 del self.tasks[trial.task_id]
@@ -113,6 +114,7 @@ class SignalGroup:
         self.safety += other.safety
         self.actions += other.actions
         self.low_rated += other.low_rated
+        self.shortfall += other.shortfall
         self._keep_best(other.best)
 
 
@@ -254,10 +256,14 @@ class CauseTally:
             got_past = seen[key].outcomes.total() - group.outcomes.total()
             (causes if self._is_cause(key[0], group) else unrelated).append(self._cause(key, group, always, got_past))
         tasks = sorted(self._by_task.items(), key=lambda item: (len(item[0]), item[0]))
-        for place, cause in enumerate(causes[:_CAUSES_WITH_RULES]):
-            causes[place] = structs.replace(cause, rule=self._rules.preventing(cause))
         # Where the user's own rule on a tool is being broken, another would say the same again.
-        ruled = {cause.tool for cause in causes if cause.kind == "rule_broken"}
+        ruled: Counter[str | None] = Counter()
+        for cause in causes:
+            if cause.kind == "rule_broken":
+                ruled[cause.tool] += cause.trials
+        for place, cause in enumerate(causes[:_CAUSES_WITH_RULES]):
+            if cause.tool is None or ruled[cause.tool] < cause.trials:
+                causes[place] = structs.replace(cause, rule=self._rules.preventing(cause))
         rules = [rule for rule in self._rules.telling() if rule.candidate.tool not in ruled]
         return Diagnosis(
             proposals=choose_proposals(causes, rules),
@@ -315,7 +321,7 @@ class CauseTally:
         weight = trials if group.safety else trials + group.low_rated if self._nothing_failed else self._excess(group)
         # A rating says that something is wrong, but not what, so it comes after the causes that do.
         is_vague = key[0] == "low_rating" or (key[0] == "reported_issue" and trials == 1 and self._nothing_failed)
-        tie_break = (key[0] in _SYMPTOMS, -group.main, -trials, _ORDER[key[0]], str(key))
+        tie_break = (key[0] in _SYMPTOMS, -group.main, -trials, -group.shortfall, _ORDER[key[0]], str(key))
         return not group.safety, is_vague, -weight, *tie_break
 
     def _cause(self, key: Key, group: SignalGroup, always_failing: set[str], got_past: int) -> Cause:

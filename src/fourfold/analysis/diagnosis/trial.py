@@ -15,7 +15,7 @@ from fourfold.analysis.diagnosis.departures import (
 from fourfold.analysis.diagnosis.error_text import error_text, generalise
 from fourfold.analysis.diagnosis.evidence import Evidence
 from fourfold.analysis.diagnosis.failed_calls import failed_call_signals
-from fourfold.analysis.diagnosis.reviews import review_signals
+from fourfold.analysis.diagnosis.reviews import review_signals, shortfall
 from fourfold.analysis.diagnosis.signals import Outcome, Signal, TrialDiagnosis, explaining
 from fourfold.analysis.diagnosis.turning_points import closing_step, giving_up_step
 from fourfold.model.events import ModelCall
@@ -74,7 +74,7 @@ def diagnose_trial(
         _main_issue(issues),
         _first_wrong_step(evidence, issues),
         score.value("average_cost_usd"),
-        any(signal.kind == "low_rating" for signal in signals),
+        shortfall(score),
         tuple(dict.fromkeys(signal.tool for signal in signals if signal.tool and evidence.acts(signal.tool))),
         rule_evidence(evidence, settings) if suggests_rules else NO_RULE_EVIDENCE,
     )
