@@ -98,6 +98,14 @@ def test_a_mistake_in_the_settings_stops_the_run_until_it_is_corrected(model, se
     assert (metric("success_rate").value, metric("success_rate").n) == (1, 30)
 
 
+def test_a_mistake_in_the_settings_stops_a_run_with_workers(model):
+    write("tasks.json", tasks_named("t", **DONE))
+    write("fourfold.yaml", {"agent": {"model": "gpt-5", "parameters": {"temperature": 0}}, "tasks": "tasks.json"})
+    result = fourfold_cli("run", "--id", "v1", "--trials", "200", "--workers", "2")
+    assert result.code == 2 and "Unsupported value: 'temperature'" in result.err
+    assert len(model.refused) <= 32 and metric("success_rate").n == 0
+
+
 def test_an_unknown_model_stops_the_run(model):
     model.canned = [refused("The model `gtp` does not exist.", 404)]
     with pytest.raises(fourfold.InputError, match="`gtp` does not exist"):
