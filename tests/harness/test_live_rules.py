@@ -223,6 +223,15 @@ def test_a_misspelt_rule_in_a_requirement_is_refused_before_the_run():
     assert fourfold.run(lambda request: refund("A"), require=["rule:one_refund<=0", "rule:own<=0"], **options).passed
 
 
+def test_a_tool_may_verify_and_then_refund():
+    @fourfold.tool
+    def settle(order: str) -> dict:
+        verify(order)
+        return refund(order)
+
+    assert run_one(lambda request: settle("A"), rules={"r": VERIFY_FIRST}).score.value("rule:r") == 0
+
+
 def test_a_call_that_ran_before_its_fault_counts_towards_the_limit():
     fault = {"tool": "refund", "error": "connection reset", "after_running": True, "times": 1}
     shown = run_one(lambda request: [attempt(refund, "A") for _ in "12"][1], rules={"r": ONE_REFUND}, faults=[fault])

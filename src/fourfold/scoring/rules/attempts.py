@@ -47,6 +47,12 @@ class Attempt(Struct, gc=False):
         return self.ok if self.stage == "ended" else None
 
     @property
+    def is_made_by_code(self) -> bool:
+        """Whether the agent's code or a tool's made it, and no model. It then follows the earlier calls of its step."""
+        call = self.call
+        return call.sequential or (call.in_tool and call.id is None and self.stage != "requested")
+
+    @property
     def ran_unseen(self) -> bool:
         """Whether the tool ran to its end, although a fault told the agent that it had not."""
         return self.call.lost is not None and self.call.lost.ok is not False

@@ -67,7 +67,7 @@ class RuleHistory:
             patterns = None if condition in entry.by_name_only else entry.looks_back_at(condition)
             self._earlier[key] = EarlierCalls(calls, patterns, entry.rule.same, condition)
         # Calls of one step run in parallel: none of them is after another, but each adds to the count.
-        before_step = None if later is None or later.call.sequential or condition == "at_most" else later.call.step
+        before_step = None if later is None or later.is_made_by_code or condition == "at_most" else later.call.step
         return self._earlier[key].count(later, before_step, enough)
 
     def _decide_order(self, entry: BookEntry, attempt: Attempt | None) -> Decision:
