@@ -99,6 +99,14 @@ def value_part(values: list[Any], name: str) -> Part:
     return Part(partial(_read, partial(json_items, data, name), name, None), len(data))
 
 
+def bytes_part(data: bytes, name: str) -> Part:
+    """Bytes that a program holds, read as if they were a file's content."""
+    source = Input.of_bytes(data, name)
+    if reader := file_reader(source):
+        return _claimed_part(reader, ClaimedFiles([source], name, {}), optional=False)
+    return Part(partial(_read_json_file, source), len(data), independent=False)
+
+
 def _to_json(value: Any) -> Any:
     return value.model_dump() if hasattr(value, "model_dump") else msgspec.to_builtins(value)
 

@@ -25,7 +25,7 @@ class Listing(Struct, frozen=True):
     suffixes: tuple[str, ...] = ()
     """A folder's files with these suffixes are logs. It is asked about each, and about a folder that has one."""
     file_names: tuple[str, ...] = ()
-    """It is asked about a folder that has a file of one of these names."""
+    """It is asked about a folder that has a file whose name starts with one of these."""
 
     def load(self) -> LogFormat:
         declared: LogFormat = import_module(f"fourfold.formats.{self.module}").FORMAT
@@ -40,6 +40,14 @@ LISTINGS = [
     Listing("logs.inspect_log", fields=("eval",), markers=(ZIP_START,), suffixes=(".eval",)),
     Listing("logs.atif", fields=("schema_version",)),
     Listing("logs.harbor", fields=("task_checksum",), file_names=("result.json",)),
+    Listing("logs.claude_code", fields=("type",), file_names=("agent-",)),
+    Listing("logs.codex_rollout", fields=("payload", "instructions"), file_names=("rollout-",)),
+    Listing("logs.codex_exec", fields=("type",)),
+    Listing("logs.gemini_cli", fields=("projectHash", "type", "stats")),
+    Listing("logs.event_streams", markers=(b'"thread.started"', b'"init"')),
+    Listing("logs.mini_swe_agent", fields=("trajectory_format", "info", "role")),
+    Listing("logs.swe_agent", fields=("trajectory", "attempts"), suffixes=(".traj",)),
+    Listing("logs.openhands", fields=("source", "test_result"), file_names=("event-0", "0.json")),
     Listing(
         "traces.reading",
         fields=(
@@ -71,7 +79,7 @@ def folder_formats(paths: Iterable[Path]) -> Iterator[LogFormat]:
     names = {path.name for path in paths}
     suffixes = {suffix(name) for name in names}
     for listing in LISTINGS:
-        if not names.isdisjoint(listing.file_names) or not suffixes.isdisjoint(listing.suffixes):
+        if any(name.startswith(listing.file_names) for name in names) or not suffixes.isdisjoint(listing.suffixes):
             yield listing.load()
 
 

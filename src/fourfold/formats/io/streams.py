@@ -97,6 +97,13 @@ class Input:
         self.is_file = self.path is not None and self.path.is_file()
         self._piped: Stream | None = None
 
+    @classmethod
+    def of_bytes(cls, data: bytes, name: str) -> "Input":
+        """Bytes that a program holds, to be read once like a pipe."""
+        source = cls("-")
+        source.name, source._piped = name, Stream(name, io.BytesIO(data).read)
+        return source
+
     @contextmanager
     def open(self) -> Iterator[Stream]:
         """Open it as a stream. Any error while it is open is placed at the file."""

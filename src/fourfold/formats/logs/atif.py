@@ -10,6 +10,7 @@ from fourfold.formats.base import Found, Item, ItemReader, LogFormat, Notify, ea
 from fourfold.formats.fields import as_id, convert
 from fourfold.formats.io.decoding import call_arguments
 from fourfold.formats.messages import as_chat, parts
+from fourfold.formats.messages.function_tags import split_function_tags
 from fourfold.formats.messages.openai_chat import ChatMessage
 from fourfold.formats.messages.timeline import CALLS_UNSEEN
 from fourfold.formats.messages.unread_calls import unread_calls
@@ -132,12 +133,13 @@ class _Events:
 
     def add(self, trajectory: _Trajectory, agent: str | None) -> None:
         embedded = {each.trajectory_id: each for each in trajectory.subagent_trajectories or ()}
-        self.unread = self.unread or _unread(trajectory.steps)
+        steps = _with_tagged_calls(trajectory.steps)
+        self.unread = self.unread or _unread(steps)
         turn_position = 0
-        for index, step in enumerate(trajectory.steps):
+        for index, step in enumerate(steps):
             # A copied step retells an earlier trajectory, whose work must not count again.
             is_work = step.source == "agent" and not step.is_copied_context
-            if is_work and index and _is_piece(trajectory.agent, trajectory.steps[index - 1], step):
+            if is_work and index and _is_piece(trajectory.agent, steps[index - 1], step):
                 self.has_pieces, is_work = True, False
                 self.made[turn_position] = structs.replace(self.made[turn_position], usage=_usage(step.metrics))
             if is_work:
@@ -184,6 +186,18 @@ def _text(step: _Step) -> Any:
     if step.message is None or isinstance(step.message, str):
         return step.message
     return as_chat([{"role": "user", "content": step.message}])[-1].content
+
+
+def _with_tagged_calls(steps: list[_Step]) -> list[_Step]:
+    """The steps, with `<function=...>` text read as calls if no step lists its calls and some were answered."""
+    if any(step.tool_calls for step in steps) or not any(step.observation for step in steps):
+        return steps
+    rewritten = []
+    for step in steps:
+        text, calls = split_function_tags(_text(step) or "") if step.source == "agent" else ("", [])
+        listed = [_Call(tool, None, arguments) for tool, arguments in calls]
+        rewritten.append(structs.replace(step, message=text, tool_calls=listed) if calls else step)
+    return rewritten
 
 
 def _unread(steps: list[_Step]) -> str | None:

@@ -1,7 +1,8 @@
-"""A Harbor trial: the verifier's verdict in result.json, with the ATIF trajectory beside it."""
+"""A Harbor trial: the verifier's verdict in result.json, with the agent's own log or its ATIF trajectory beside it."""
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from fourfold.formats.fields import convert
 from fourfold.formats.io.decoding import json_value
 from fourfold.formats.io.streams import Input
 from fourfold.formats.logs.atif import read_trajectory
+from fourfold.formats.logs.harbor_agent_logs import own_trial
 from fourfold.formats.stops import stop_of
 from fourfold.model.events import Amount, Count, ModelCall, Usage, total_usage
 from fourfold.model.trial import Stop, Trial
@@ -76,15 +78,16 @@ def recognises(first: Any) -> bool:
 
 
 def read(items: Iterable[Item], notify: Notify) -> Iterator[Found]:
-    return each_item(items, _trial)
+    return each_item(items, partial(_trial, notify))
 
 
-def _trial(value: Any, place: Location) -> Trial:
+def _trial(notify: Notify, value: Any, place: Location) -> Trial:
     result, path = convert(value, _Result), Path(place.file).absolute()
     in_job = path.name == "result.json"
     rewards = (result.verifier_result and result.verifier_result.rewards) or {}
     reward = next(iter(rewards.values())) if len(rewards) == 1 else rewards.get("reward")
-    trial = read_trajectory(_trajectory(path.parent / "agent") if in_job else {"steps": []})
+    trial = own_trial(path.parent / "agent", notify) if in_job else None
+    trial = trial or read_trajectory(_trajectory(path.parent / "agent") if in_job else {"steps": []})
     return structs.replace(
         _with_totals(trial, result.agent_result or _AgentTotals()),
         task_id=result.task_name,
@@ -102,8 +105,12 @@ def _with_totals(trial: Trial, totals: _AgentTotals) -> Trial:
     if usage.total and not (trial.usage or total_usage(turns)):
         trial = structs.replace(trial, usage=usage)
     has_cost = trial.cost_usd is not None or (turns and all(turn.cost_usd is not None for turn in turns))
+    # Harbor prices whatever counts the log has, placeholders too.
+    has_placeholders = any(
+        turn.usage and turn.usage.input_tokens and turn.usage.output_tokens is None for turn in turns
+    )
     # An agent that cannot price its model reports a cost of 0.
-    return trial if has_cost else structs.replace(trial, cost_usd=totals.cost_usd or None)
+    return trial if has_cost or has_placeholders else structs.replace(trial, cost_usd=totals.cost_usd or None)
 
 
 def _trajectory(folder: Path) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from fourfold.formats.fields import FieldError, convert
 from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.messages import langchain, openai_chat, openai_responses, parts, pydantic_ai, replies
+from fourfold.formats.messages.function_tags import with_function_tags
 from fourfold.formats.messages.objects import plain
 from fourfold.formats.messages.openai_chat import ChatMessage
 from fourfold.formats.messages.tagged_calls import with_tagged_calls
@@ -37,7 +38,7 @@ def read_messages(messages: Any, timeline: MessageTimeline | None = None) -> tup
     timeline = timeline or MessageTimeline()
     chat = as_chat(messages)
     if unread_calls(chat):
-        chat = with_tagged_calls(chat)
+        chat = with_function_tags(with_tagged_calls(chat))
         timeline.unread = unread_calls(chat)
     openai_chat.read(chat, timeline)
     return timeline.finish()
