@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from chat_records import write_records
+from generated_agent_logs import AGENT_WRITERS
 from generated_logs import WRITERS, write_otlp_json
 from measure import FOURFOLD, machine, measure
 
@@ -27,7 +28,7 @@ def write_packed(path, count):
 
 def growth(folder):
     print(f"{'':24}{f'{USUAL:,} trials':>20}{f'{USUAL * 10:,} trials':>30}{'time ratio':>12}")
-    for name, write in {"records": write_records, "records, gzip": write_packed, **WRITERS}.items():
+    for name, write in {"records": write_records, "records, gzip": write_packed, **WRITERS, **AGENT_WRITERS}.items():
         path, row, seconds = folder / "log", f"{name:24}", []
         for count in (USUAL, USUAL * 10):
             write(path, count)

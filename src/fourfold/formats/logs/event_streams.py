@@ -14,9 +14,9 @@ def _reader(stream: Stream) -> ItemReader | None:
     lines = stream.opening.lstrip(b"\xef\xbb\xbf\xff\xfe").splitlines()
     first = embedded_json(next((line for line in lines if line.startswith(b"{")), b"").decode(errors="replace"))
     if isinstance(first, dict) and "type" in first and "sessionId" not in first:
-        for module in (claude_code, codex_exec, gemini_cli):
-            if module.recognises(first):
-                return module.FORMAT.items
+        for log_format in (claude_code.FORMAT, codex_exec.FORMAT, gemini_cli.FORMAT):
+            if log_format.items and log_format.items.recognises(first):
+                return log_format.items
     return None
 
 

@@ -69,7 +69,7 @@ def recognises(first: Any) -> bool:
     if not isinstance(steps, list) or field_at(first, "info") is None or "task_id" in first:
         return False
     if not steps:
-        return first.keys() >= {"trajectory", "history"}
+        return "trajectory" in first and "history" in first
     return isinstance(steps[0], dict) and (steps[0].keys() >= {"action", "observation"} or "trajectory" in steps[0])
 
 
