@@ -8,6 +8,17 @@ _WORDS = (  # noqa: SIM905
     "arrived shipped pending today tomorrow with for from about and is was will be has details number customer"
 ).split()
 
+_JAPANESE = (
+    "ご注文の商品は倉庫から発送されました。",
+    "配送状況は追跡番号でご確認いただけます。",
+    "お支払いはクレジットカードで完了しています。",
+    "請求書はアカウントのページにございます。",
+    "お届け先の住所に変更はありません。",
+    "到着は明日の午後（１４時〜１６時）の予定です。",
+    "外箱に少し傷がありました。",
+    "「返品について」の案内を読みました。",
+)
+
 TOOLS = [
     {
         "name": name,
@@ -30,6 +41,39 @@ def write_records(path, count, tasks=None, seed=0, run_id="generated"):
         for number in range(count):
             trial, task = divmod(number, tasks or max(1, count // 4))
             file.write(json.dumps(_record(chance, prose, task, trial) | {"run_id": run_id}) + "\n")
+
+
+def write_mixed_records(path, count):
+    """Each record has its own task, a forbidden glob that matches nothing, and long turns with Japanese in them."""
+    chance = random.Random(0)
+    prose = [" ".join(chance.choices(_WORDS, k=400)) for _ in range(500)]
+    with path.open("w", encoding="utf-8") as file:
+        for number in range(count):
+            record = _record(chance, prose, number, 0)
+            record["task"]["forbidden_actions"] = ["admin_*"]
+            for message in record["messages"]:
+                if message["role"] in ("user", "assistant") and len(message["content"] or "") > 100:
+                    message["content"] = "".join(chance.choices(_JAPANESE, k=6)) + message["content"]
+            file.write(json.dumps(record, ensure_ascii=False) + "\n")
+
+
+def write_real_records(path, count, log):
+    """The conversations of a tau-bench log as records, repeated under new task ids until there are enough."""
+    trials = json.loads(log.read_text(encoding="utf-8"))
+    with path.open("w", encoding="utf-8") as file:
+        for number in range(count):
+            copy, index = divmod(number, len(trials))
+            trial = trials[index]
+            task = trial["info"].get("task", {})
+            expected = [{"tool": action["name"], "arguments": action["kwargs"]} for action in task.get("actions", ())]
+            record = {
+                "task_id": f"{trial['task_id']}-{copy}",
+                "trial": trial["trial"],
+                "task_success": trial["reward"] == 1,
+                "task": {"user_request": task.get("instruction", ""), "expected_calls": expected},
+                "messages": trial["traj"],
+            }
+            file.write(json.dumps(record) + "\n")
 
 
 def _record(chance, prose, task, trial):

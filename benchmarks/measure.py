@@ -17,8 +17,7 @@ FOURFOLD = [str(Path(sys.executable).with_name("fourfold"))]
 _NO_TELEMETRY = {
     "LANGSMITH_TRACING": "false",
     "LANGCHAIN_TRACING_V2": "false",
-    "LOGFIRE_SEND_TO_LOGFIRE": "false",
-    "LOGFIRE_IGNORE_NO_CONFIG": "1",
+    "PYDANTIC_DISABLE_PLUGINS": "logfire-plugin",
     "DO_NOT_TRACK": "1",
 }
 
@@ -58,21 +57,22 @@ def measure(command, cwd=None, watch_memory=True):
         return Measurement(seconds, peak / 1e6, output.read().decode())
 
 
-def side_by_side(commands, rounds=3, cwd=None):
+def side_by_side(commands, rounds=3, cwd=None, with_memory=True):
     """The median of several rounds for each named command. They take turns, so that drift touches all alike."""
     # The peers' bytecode was compiled when they were installed; an editable install's was not.
     compileall.compile_dir(HERE.parent / "src", quiet=1)
     os.sync()  # Input that was just generated must not still be on its way to the disk.
     results = {name: [] for name in commands}
     # Watching memory takes processor time from a command that uses every core, so it gets a round of its own.
-    peaks = {name: measure(command, cwd).peak_mb for name, command in commands.items()} if rounds > 1 else {}
+    has_own_round = with_memory and rounds > 1
+    peaks = {name: measure(command, cwd).peak_mb for name, command in commands.items()} if has_own_round else {}
     for _ in range(rounds):
         for name, command in commands.items():
-            results[name].append(measure(command, cwd, watch_memory=not peaks))
+            results[name].append(measure(command, cwd, watch_memory=with_memory and not peaks))
     medians = {name: sorted(runs, key=lambda run: run.seconds)[len(runs) // 2] for name, runs in results.items()}
     for name, median in medians.items():
         median.peak_mb = peaks.get(name, median.peak_mb)
-        print(f"  {name:44}{median.seconds:8.2f} s{median.peak_mb:8.0f} MB")
+        print(f"  {name:44}{median.seconds:8.2f} s" + (f"{median.peak_mb:8.0f} MB" if with_memory else ""))
     return medians
 
 

@@ -1,5 +1,6 @@
 """Running, recording, scoring and storing trials, against pydantic-evals and against bare asyncio."""
 
+import argparse
 import json
 import sys
 import tempfile
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from measure import FOURFOLD, HERE, machine, peer_python, side_by_side
 
-INSTANT, WAITING, WAIT_S = 10_000, 2_000, 0.2
+AT_ONCE, WAIT_S = 200, 0.2
 
 AGENT = f"""
 import asyncio, fourfold
@@ -30,18 +31,18 @@ async def waiting(request):
 """
 
 BARE = f"""
-import asyncio
+import asyncio, sys
 async def main():
-    slots = asyncio.Semaphore(200)
+    slots = asyncio.Semaphore({AT_ONCE})
     async def trial():
         async with slots:
             await asyncio.sleep({WAIT_S})
-    await asyncio.gather(*(trial() for _ in range({WAITING})))
+    await asyncio.gather(*(trial() for _ in range(int(sys.argv[1]))))
 asyncio.run(main())
 """
 
 
-def run_command(folder, agent, tasks, concurrency):
+def run_command(folder, agent, tasks):
     """One trial a task, as the peer has one a case."""
     rules = {"success_criteria": [{"contains": "done"}], "expected_calls": ["search", "read", "write"]}
     listed = [{"task_id": f"t{number}", "user_request": f"request {number}", **rules} for number in range(tasks)]
@@ -54,7 +55,7 @@ def run_command(folder, agent, tasks, concurrency):
         "--tasks",
         f"{agent}.json",
         "--concurrency",
-        concurrency,
+        AT_ONCE,
         "--json",
     ]
 
@@ -65,24 +66,30 @@ def passed(measurement):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "trials", nargs="?", type=int, default=10_000, help="how many instant trials; a fifth as many wait"
+    )
+    instant = parser.parse_args().trials
+    waiting = max(1, instant // 5)
     print(machine())
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "agent.py").write_text(AGENT)
-        print(f"{INSTANT:,} instant trials, 50 at once")
-        peer = [peer_python(), HERE / "peers" / "pydantic_evals_run.py", INSTANT, 50]
-        commands = {"fourfold run": run_command(folder, "instant", INSTANT, 50), "pydantic-evals": peer}
+        print(f"{instant:,} instant trials of as many tasks, {AT_ONCE} at once")
+        peer = [peer_python(), HERE / "peers" / "pydantic_evals_run.py", instant, AT_ONCE]
+        commands = {"fourfold run": run_command(folder, "instant", instant), "pydantic-evals": peer}
         ours, theirs = side_by_side(commands, cwd=folder).values()
-        assert passed(ours) == int(theirs.output) == INSTANT
+        assert passed(ours) == int(theirs.output) == instant
         print(f"  {theirs.seconds / ours.seconds:.1f} times as fast")
 
-        print(f"{WAITING:,} trials that wait {WAIT_S} s, 200 at once")
+        print(f"{waiting:,} trials that wait {WAIT_S} s, {AT_ONCE} at once")
         commands = {
-            "fourfold run": run_command(folder, "waiting", WAITING, 200),
-            "bare asyncio": [sys.executable, "-c", BARE],
+            "fourfold run": run_command(folder, "waiting", waiting),
+            "bare asyncio": [sys.executable, "-c", BARE, waiting],
         }
-        ours, bare = side_by_side(commands, cwd=folder).values()
-        assert passed(ours) == WAITING
+        ours, bare = side_by_side(commands, cwd=folder, with_memory=False).values()
+        assert passed(ours) == waiting
         print(f"  {ours.seconds / bare.seconds:.2f} times the time")
 
 

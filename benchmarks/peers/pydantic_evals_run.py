@@ -2,22 +2,27 @@
 
 import sys
 
-import logfire
-from pydantic_evals import Case, Dataset
-from pydantic_evals.evaluators import Contains, ToolCorrectness
+# pydantic-evals goes through Logfire wherever that is installed. The plain OpenTelemetry SDK is the quicker set-up.
+sys.modules["logfire"] = None
+
+from opentelemetry import trace  # noqa: E402
+from opentelemetry.sdk.trace import TracerProvider  # noqa: E402
+from pydantic_evals import Case, Dataset  # noqa: E402
+from pydantic_evals.evaluators import Contains, ToolCorrectness  # noqa: E402
 
 # The tool evaluator reads spans, so they must be recorded. They are sent nowhere.
-logfire.configure(send_to_logfire=False, console=False)
+trace.set_tracer_provider(TracerProvider())
+span = trace.get_tracer("agent").start_as_current_span
 TOOLS = ["search", "read", "write"]
 
 
 async def call(tool, text):
-    with logfire.span("running tool", **{"gen_ai.tool.name": tool, "gen_ai.operation.name": "execute_tool"}):
+    with span("running tool", attributes={"gen_ai.tool.name": tool, "gen_ai.operation.name": "execute_tool"}):
         return text
 
 
 async def agent(request):
-    with logfire.span("agent run", **{"gen_ai.operation.name": "invoke_agent"}):
+    with span("agent run", attributes={"gen_ai.operation.name": "invoke_agent"}):
         for tool in TOOLS:
             await call(tool, request)
     return f"done: {request}"
