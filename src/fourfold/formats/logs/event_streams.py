@@ -11,7 +11,7 @@ from fourfold.formats.logs import claude_code, codex_exec, gemini_cli
 
 def _reader(stream: Stream) -> ItemReader | None:
     """The reader that knows the first event in a file's opening."""
-    lines = stream.opening.lstrip(b"\xef\xbb\xbf\xff\xfe").splitlines()
+    lines = stream.opening.lstrip(b"\xef\xbb\xbf\xff\xfe").split(b"\n")
     first = embedded_json(next((line for line in lines if line.startswith(b"{")), b"").decode(errors="replace"))
     if isinstance(first, dict) and "type" in first and "sessionId" not in first:
         for log_format in (claude_code.FORMAT, codex_exec.FORMAT, gemini_cli.FORMAT):
