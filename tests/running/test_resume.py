@@ -27,7 +27,7 @@ def cut_short_agent(url, plans):
                 delete_file()
         if meets_outage:
             httpx2.post(f"{url}/chat/completions", json={"model": "m", "messages": []}).raise_for_status()
-        return "done"
+        return "I could not delete it. I am done."
 
     return agent
 

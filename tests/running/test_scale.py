@@ -103,7 +103,7 @@ if __name__ == "__main__":
 @pytest.fixture
 def cluster(monkeypatch):
     with monkeypatch.context() as patched:
-        patched.setenv("WORKERS_OWN_TOKEN", "known-only-to-the-workers")
+        patched.setenv("WORKERS_OWN_TOKEN", "known-only-Q7madeUp9fakeValue4Test2")
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         process = subprocess.Popen([sys.executable, write("cluster.py", CLUSTER)], text=True, **pipes)
     yield process.stdout.readline().strip()

@@ -73,7 +73,9 @@ print(json.load(urllib.request.urlopen(os.environ["ANTHROPIC_BASE_URL"] + "/mess
         assert upstream_path("ANTHROPIC_BASE_URL", base_url, path) == path
 
 
-def test_openais_variable_stays_unset_where_a_client_would_prefer_it_to_the_users_own():
+def test_openais_variable_stays_unset_where_a_client_would_prefer_it_to_the_users_own(monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_VERTEX_BASE_URL")
+    monkeypatch.delenv("GOOGLE_GEMINI_BASE_URL")
     write(".env", "OPENAI_API_BASE=http://127.0.0.1:1/v1\n")
     assert upstreams({}, Path()).keys() == {"OPENAI_API_BASE", "ANTHROPIC_BASE_URL"}
     assert upstreams({"OPENAI_BASE_URL": "http://127.0.0.1:2"}, Path())["OPENAI_BASE_URL"] == "http://127.0.0.1:2"
