@@ -159,6 +159,12 @@ class CallLog:
         """
         return self._calls.get(tool, {}).values()
 
+    def calls_since(self, start: EntryId) -> dict[EntryId, ToolCall]:
+        """The calls that were observed after an entry, and those that a model has asked for since and are open."""
+        with self.lock:
+            known = self._events | {entry: requested.call for entry, requested in self._open_requests.items()}
+        return {entry: event for entry, event in known.items() if entry > start and type(event) is ToolCall}
+
     def pause(self, entry: EntryId, tool: str) -> None:
         """Take back a call that a framework broke off to ask for approval. The framework makes it anew afterwards."""
         with self.lock:
@@ -183,6 +189,9 @@ class CallLog:
     @property
     def has_open_requests(self) -> bool:
         return bool(self._open_requests)
+
+    def is_open_request(self, entry: EntryId) -> bool:
+        return entry in self._open_requests
 
     def claim(self, calls: Mapping[int, ToolCall]) -> list[ToolCall]:
         """Close the model's requests for these calls, which are being made or were made, and return the requests."""

@@ -18,7 +18,7 @@ from fourfold.harness.result_wording import says_no_such_tool
 from fourfold.harness.rule_guard import RuleGuard
 from fourfold.harness.state_changes import changes_between
 from fourfold.harness.values import encoded_alike, snapshot
-from fourfold.model.events import Event, Exchange, Message, ModelCall, StateChange, ToolCall, Usage
+from fourfold.model.events import Event, Exchange, Message, ModelCall, StateChange, ToolCall, Usage, total_usage
 from fourfold.model.rules import RuleFunction
 from fourfold.model.task import Task
 from fourfold.model.text import clean_text
@@ -99,7 +99,10 @@ class Session:
 
         # Turns and steps.
         self.step = 0
-        self._turn: EntryId = 0
+        self.turn: EntryId = 0
+        """The user's message that opened this turn."""
+        self.turn_totals: list[ModelCall] = []
+        """What the agent's own log gave as the tokens and cost of each turn, where no model call was recorded."""
         self._request = ""
         self._turns = 0
         self._reported_turns: set[EntryId] = set()
@@ -141,7 +144,7 @@ class Session:
         self._request = clean_text(request)
         self._turns += 1
         self._unrecorded_this_turn = 0
-        self._turn = self.record(Message("user", self._request, step=self.step))
+        self.turn = self.record(Message("user", self._request, step=self.step))
 
     def say(self, role: Literal["user", "assistant"], text: str) -> None:
         """Record a message between the agent and its user."""
@@ -169,9 +172,9 @@ class Session:
                 for event in reported:
                     if type(event) is ModelCall and (event.model or event.usage or event.cost_usd):
                         self.spend(event)
-            turn = self.log.report(observer, self._turn, reported)
+            turn = self.log.report(observer, self.turn, reported)
             self.step = max((event.step for event in turn), default=self.step)
-            self._reported_turns.add(self._turn)
+            self._reported_turns.add(self.turn)
             if extent := account_extent(reported, turn, self._unrecorded_this_turn, by_framework):
                 self.log.cover(Coverage(observer, extent))
             known = self.config.toolbox.by_name
@@ -373,7 +376,7 @@ class Session:
         if 0 < len(self._reported_turns) < self._turns:
             self.log.cover(Coverage("harness", "partial_account"))
         merged = merge(self.log.entries, crashed=self.stop is not None and self.stop.kind == "crash")
-        total, output = merged.total, self._output
+        total, output = self._total_of_turns() or merged.total, self._output
         if len(output) > _OUTPUT_KEPT:
             # The first word is dropped: it may be the tail of a credential, which nothing would recognise.
             output = " ".join(output[-_OUTPUT_KEPT:].split(None, 1)[1:])
@@ -398,6 +401,14 @@ class Session:
             tools=self._tools(merged.events),
             metadata={"output": clean_text(output)} if output else {},
         )
+
+    def _total_of_turns(self) -> ModelCall | None:
+        """The sum of `turn_totals`, if every turn has one."""
+        totals = self.turn_totals
+        if not totals or len(totals) < self._turns or self.traffic:
+            return None
+        costs = [total.cost_usd for total in totals if total.cost_usd is not None]
+        return ModelCall(totals[0].model, total_usage(totals), sum(costs) if len(costs) == len(totals) else None)
 
     def _tools(self, events: Iterable[Event]) -> tuple[Tool, ...]:
         """The tools that the project and the trial know. If the project has no list, the requests give one."""

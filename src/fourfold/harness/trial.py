@@ -26,7 +26,7 @@ from fourfold.harness.values import describe_error, snapshot
 from fourfold.llm.outages import is_outage
 from fourfold.model.events import Event, Message
 from fourfold.model.text import clean_text
-from fourfold.model.trial import WRONG_SETTINGS, Stop, StopKind
+from fourfold.model.trial import WRONG_SETTINGS, Stop, StopKind, Trial
 
 if TYPE_CHECKING:
     from fourfold.harness.workspace.copy import WorkspaceCopy
@@ -218,7 +218,13 @@ class TrialRunner:
 
 
 def _record_answer(session: Session, returned: Any) -> str:
-    """Record what the agent returned, which is an answer or its messages, and return the answer's text."""
+    """Record what the agent returned, which is an answer, its messages or its log, and return the answer's text."""
+    if type(returned) is Trial:
+        from fourfold.harness.agents.own_log import record_own_log
+
+        answer = record_own_log(session, returned)
+        session.require_open()
+        return answer
     is_text = returned is None or isinstance(returned, str)
     timeline = None if is_text else MessageTimeline()
     reported = None if timeline is None else read_returned(returned, timeline)

@@ -70,6 +70,7 @@ def _trial(values: list[Any], _: Location) -> Trial:
     timeline, status = AgentTimeline(), trajectory.info.exit_status
     model = text_of(field_at(trajectory.info.config, "model", "model_name")) or None
     waiting: list[str | None] = []
+    stand_in = _stand_in_for_submission(trajectory.messages)
     for message in trajectory.messages:
         extra = convert(message.get("extra") or {}, _Extra, ("messages", "extra"))
         role, text = message.get("role"), text_of(message.get("content") or message.get("output"))
@@ -88,6 +89,8 @@ def _trial(values: list[Any], _: Location) -> Trial:
             call_id = message.get("tool_call_id") or message.get("call_id") or expected
             submits = message is trajectory.messages[-1] and status in (None, "Submitted")
             ok = _worked(text, extra)
+            if message is stand_in:
+                text, ok = text_of(trajectory.messages[-1].get("content")), True
             timeline.result(call_id and str(call_id), text, True if ok is None and submits else ok)
         elif role in ("system", "user"):
             _add_prompt(role, text, timeline)
@@ -98,6 +101,18 @@ def _trial(values: list[Any], _: Location) -> Trial:
         cost_usd=trajectory.info.model_stats.instance_cost or None,
         stop=_stop(status),
     )
+
+
+def _stand_in_for_submission(messages: list[dict[str, Any]]) -> dict[str, Any] | None:
+    """The result that calls the submitting command not executed. It did run, but ended the agent before it returned."""
+    if not messages or field_at(messages[-1], "extra", "exit_status") != "Submitted":
+        return None
+    found = None
+    for message in reversed(messages[:-1]):
+        if field_at(message, "extra", "exception_info") != "action was not executed":
+            break
+        found = message
+    return found
 
 
 def _begin_turn(message: dict[str, Any], extra: _Extra, model: str | None, timeline: AgentTimeline) -> None:

@@ -1,4 +1,4 @@
-"""An agent that is a program: the request on its stdin, the answer on its stdout."""
+"""An agent that is a program: the request on its stdin, and the answer or its own log on its stdout."""
 
 import codecs
 import os
@@ -9,11 +9,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from fourfold.harness.agents.external import ExternalAdapter, NoAnswer, answer_in, environment
 from fourfold.harness.config import Agent, LiveTool
 from fourfold.harness.processes import run_program
 from fourfold.harness.session import Session
 from fourfold.model.errors import InputError
+from fourfold.model.trial import Trial
 
 _OPERATORS = frozenset(("|", "||", "&", "&&", ";", "<", ">", ">>", "2>", "2>&1"))
 _MAX_OUTPUT_BYTES = 16 << 20
@@ -83,10 +86,36 @@ class CommandAdapter(ExternalAdapter):
             session.abort("harness", f"the command could not be started: {error}")
             session.require_open()
             raise
+        answer = _answer_or_log(bytes(printed.stdout))
         if status:
+            if isinstance(answer, Trial):
+                from fourfold.harness.agents.own_log import record_own_log
+
+                record_own_log(session, answer)
             ending = f"exited with status {status}" if status > 0 else f"was ended by signal {-status}"
             raise NoAnswer(f"the command {ending}")
-        return answer_in(printed.stdout.decode(errors="replace"))
+        return answer
+
+
+def _answer_or_log(stdout: bytes) -> Any:
+    """What a command printed: its log as a `Trial`, a list of messages, or the answer's text."""
+    answer = answer_in(stdout.decode(errors="replace"))
+    # Bare messages may be a list of the agent's own making, so they are not trusted to hold every call as a log is.
+    if b"{" not in stdout or (isinstance(answer, list) and not _is_agents_own_format(stdout)):
+        return answer
+    from fourfold.formats.printed_log import printed_trial
+
+    return printed_trial(stdout) or answer
+
+
+def _is_agents_own_format(stdout: bytes) -> bool:
+    """Whether JSON that holds messages is more than that, as a trajectory of mini-swe-agent is."""
+    from fourfold.formats.base import Location
+    from fourfold.formats.logs import records
+    from fourfold.formats.registry import item_reader
+
+    value = msgspec.json.decode(stdout.decode(errors="replace"))
+    return isinstance(value, dict) and item_reader((value, Location("stdout")), "stdout") is not records.FORMAT.items
 
 
 def _from_workspace(words: list[str], project: Path, workspace: Path, source: Path) -> list[str]:

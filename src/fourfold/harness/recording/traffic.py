@@ -122,7 +122,7 @@ class Traffic:
             agents_ids = [APIS[api].call_id(call) for call in APIS[api].calls(reply)]
             position = 0
             for name, arguments, call_id in (call for turn in turns for call in turn.calls()):
-                tool = self._project_name(name)
+                tool = project_name(session, name)
                 call = ToolCall(tool, call_arguments(arguments), id=call_id, run_by="agent", step=session.step)
                 if position == len(agents_ids) or not _is_same_id(agents_ids[position], call_id):
                     self._record_provider_call(call)
@@ -155,11 +155,6 @@ class Traffic:
         for result in messages:
             if result.is_result and (entry := self.history.provider_calls.pop(result.answers, None)) is not None:
                 self._log.revise(entry, result=result.content, ok=False if result.is_error else None)
-
-    def _project_name(self, name: str) -> str:
-        """The project's name for a tool, without the prefix that an MCP client may have put before it."""
-        known, bare = self._session.config.toolbox.by_name, _MCP_PREFIX.sub("", name)
-        return bare if bare in known and name not in known else name
 
     def _is_answer(self, call: ToolCall) -> bool:
         return call.tool not in self._session.config.toolbox.by_name and bool(_ANSWER_TOOL.fullmatch(call.tool))
@@ -202,6 +197,12 @@ class Traffic:
         except ToolError as error:
             return WithheldResult(error_text(error))
         return WithheldResult(as_text(stopped.replacement), is_error=False)
+
+
+def project_name(session: Session, name: str) -> str:
+    """The project's name for a tool, without the prefix that an MCP client may have put before it."""
+    known, bare = session.config.toolbox.by_name, _MCP_PREFIX.sub("", name)
+    return bare if bare in known and name not in known else name
 
 
 def _offers(request: dict[str, Any], name: str) -> bool:
