@@ -68,7 +68,7 @@ def _clean_up_after_parent() -> None:
         with suppress(OSError):
             os.killpg(group, signal.SIGKILL)
     for folder in (each for each in left if isinstance(each, str)):
-        with suppress(OSError):
+        with suppress(OSError, RecursionError):
             remove(Path(folder))
 
 

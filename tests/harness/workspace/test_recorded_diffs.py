@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from coding_tasks import FIX, calc_task, run_script
 from helpers import fourfold_cli, kinds, write
+from model_server import completion, model_server
 
 import fourfold
 from fourfold import InputError
@@ -114,3 +115,13 @@ def test_a_command_or_a_folder_that_only_a_record_names_is_never_used():
     with pytest.raises(InputError, match="only a record names"):
         fourfold.replay("theirs.jsonl", command=command, unguarded=True)
     assert not marker.exists()
+
+
+def test_the_judge_is_given_the_diff():
+    calc_task(success_criteria=["The fix is small."])
+    run_script(FIX, run_id="a")
+    with model_server(lambda _: completion('{"q1": {"reason": "One line.", "step": null, "answer": "yes"}}')) as judge:
+        write("fourfold.yaml", {"judge": {"model": "scripted", "base_url": judge.url}})
+        assert fourfold_cli("judge", "a", "--yes").code == 0
+    record = json.loads(judge.requests[0]["messages"][-1]["content"])["trial"]
+    assert "+    return a + b" in record["changed_files"]["diff"]

@@ -98,7 +98,7 @@ class WorkspaceCopy:
     def remove(self) -> None:
         """Remove the copy, and stop a `fill` that is still going."""
         self._removed = True
-        with self._lock, suppress(OSError):  # The reaper tries again when the run ends.
+        with self._lock, suppress(OSError, RecursionError):  # The reaper tries again when the run ends.
             remove(self._holder)
 
     def _make_real(self, folder: Path) -> None:

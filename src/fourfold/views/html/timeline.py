@@ -38,6 +38,8 @@ class TimelineItem(Struct):
     call: int | None = None
     """Its index among the agent's calls."""
     unexpected: bool = False
+    patch: str = ""
+    """For the files that the agent changed, their unified diff."""
 
 
 class Branch(Struct):
@@ -82,7 +84,7 @@ def timeline(
     if trial.final_answer and not any(type(e) is ev.Message and e.text == trial.final_answer for e in trial.events):
         root.append(TimelineItem("assistant", EventRow(tr("answer"), trial.final_answer)))
     if diff := trial.workspace_diff:
-        root.append(TimelineItem("act", EventRow(tr("files"), "\n".join(changed_files(diff)), diff.patch)))
+        root.append(TimelineItem("act", EventRow(tr("files"), "\n".join(changed_files(diff))), patch=diff.patch))
     for command, verdict in command_results(trial):
         root.append(TimelineItem("act", EventRow(tr("grading"), command, verdict.reason, verdict.holds is False)))
     if trial.state not in (UNSET, None, {}):
