@@ -1,6 +1,7 @@
 """A tiny repository with one bug, and coding tasks on it."""
 
 import shlex
+import subprocess
 import sys
 
 from helpers import write
@@ -26,3 +27,8 @@ def run_script(script, **options):
     """Run a shell script as the agent, and return what `show` gives for the first trial."""
     card = fourfold.run(command=["sh", "-c", script], **options)
     return fourfold.show(card.run_id, "t")
+
+
+def git(*arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    return subprocess.run(["git", *identity, *arguments], check=True, capture_output=True, text=True).stdout

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from coding_tasks import BUGGY, FIX, RUN_TESTS, TEST, calc_task, run_script
+from coding_tasks import BUGGY, FIX, RUN_TESTS, TEST, calc_task, git, run_script
 from helpers import fourfold_cli, kinds, start_fourfold, write
 
 import fourfold
@@ -35,11 +35,6 @@ def wait_for(condition):
 def has_ended(pid_file):
     state = subprocess.run(["ps", "-o", "stat=", "-p", Path(pid_file).read_text().strip()], capture_output=True)
     return state.stdout.strip()[:1] in (b"", b"Z")
-
-
-def git(*arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    return subprocess.run(["git", *identity, *arguments], check=True, capture_output=True, text=True).stdout
 
 
 def test_a_fix_passes_and_leaves_the_source_as_it_was():
