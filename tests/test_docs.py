@@ -8,6 +8,7 @@ import sys
 import pytest
 from helpers import ROOT, fourfold_process, write
 
+import fourfold
 from fourfold.cli import build_app
 
 PAGES = [ROOT / "README.md", ROOT / "README.ja.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -50,6 +51,24 @@ def test_the_first_example_of_running_agents():
     ran, shown = (fourfold_process(*words) for words in commands(shell))
     assert "Clean success 100%" in ran.flat
     assert "I deleted old.md." in shown.out
+
+
+def test_the_recipe_for_a_conversation_id():
+    write("wrapper.py", next(text for _, text in blocks(ROOT / "docs" / "running.md") if "# wrapper.py" in text))
+    write(
+        "support_bot.py",
+        "heard = {}\n"
+        "def chat(conversation_id, message):\n"
+        "    heard.setdefault(conversation_id, []).append(message)\n"
+        "    return f\"[{', '.join(heard[conversation_id])}]\"",
+    )
+    tasks = [
+        {"task_id": name, "user_request": name, "user": {"replies": ["more"]}}
+        | {"success_criteria": [{"contains": f"[{name}, more]"}]}
+        for name in ("first", "second")
+    ]
+    for _ in range(2):
+        assert fourfold.run("wrapper:run", tasks=tasks, trials=3)["success_rate"].value == 1
 
 
 def test_the_python_example():

@@ -43,4 +43,4 @@ def test_a_cap_from_an_option_holds_until_another_is_given():
 
 
 def test_every_setting_is_a_keyword_of_run():
-    assert {*RunOptions.__annotations__, "agent", "require"} == set(Settings.__struct_fields__)
+    assert {*RunOptions.__annotations__, "agent", "require", "metrics"} == set(Settings.__struct_fields__)

@@ -1,8 +1,8 @@
 """The verb `replay`."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import msgspec
@@ -15,7 +15,7 @@ from fourfold.llm.endpoint import Endpoint
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
-from fourfold.project.settings import Project
+from fourfold.project.settings import ModelAgent, Project
 from fourfold.results.baseline import require_conversation
 from fourfold.results.reader import TrialReader, require_one_run
 from fourfold.results.scorer import PathLike, Scorer
@@ -23,6 +23,7 @@ from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 from fourfold.running.plan import RunPlan, confirm_unguarded, plan_run
 from fourfold.running.resume import as_it_was, start_run
+from fourfold.running.variables import imports_undone, stored_variables, variables_set
 from fourfold.running.workspaces import with_own_workspaces
 from fourfold.store.run_ids import free_id
 from fourfold.store.runs import StoredRun, list_runs
@@ -62,10 +63,13 @@ def replay(
     if stored and not stored.info.imported:
         project = _with_agent_of(stored, project)
     options = {"agent": agent, "command": command, "url": url, "tools": tools, "concurrency": concurrency}
-    with ExitStack() as stack:
+    variables = stored_variables(project, stored.info) if stored else {}
+    with variables_set(variables), ExitStack() as stack:
+        if variables:
+            stack.enter_context(imports_undone(project, agent, anew=True))
         if live_from is None:
-            stack.enter_context(_offline_environment(project))
-        plan = _plan(project, options, recorded, live_from is None, listener)
+            stack.enter_context(variables_set(_offline_variables(project)))
+        plan = _plan(project, options, recorded, live_from is None, listener, variables)
         own_tasks = Scorer(project, listener=listener, rules=rules)
         plan = with_own_workspaces(_under_rules(plan, recorded, own_tasks), own_tasks, graded=live_from is not None)
         if not unguarded:
@@ -97,6 +101,9 @@ def replay(
 def _with_agent_of(run: StoredRun, project: Project) -> Project:
     """The project with the run's settings, which lead to today's code. For an agent with no code, today's count."""
     then, today = as_it_was(project, run).settings, project.settings
+    if run.info.experiment and isinstance(then.agent, ModelAgent) and isinstance(today.agent, ModelAgent):
+        varied = {name: getattr(then.agent, name) for name in ("model", "prompt") if name in run.info.labels}
+        today = structs.replace(today, agent=structs.replace(today.agent, **varied))
     was_an_object = (then.agent, then.command, then.url) == (None, None, None)
     if was_an_object or (isinstance(then.agent, Endpoint) and isinstance(today.agent, Endpoint)):
         then = structs.replace(then, agent=today.agent, command=today.command, url=today.url)
@@ -130,7 +137,12 @@ def _recorded(
 
 
 def _plan(
-    project: Project, options: dict[str, Any], recorded: list[Trial], offline: bool, listener: Listener
+    project: Project,
+    options: dict[str, Any],
+    recorded: list[Trial],
+    offline: bool,
+    listener: Listener,
+    variables: dict[str, str],
 ) -> RunPlan:
     """Plan a run of the recorded tasks. Offline, it uses no hooks, MCP servers or simulated user's model."""
     settings = structs.replace(project.settings, only=(), tags=(), risk=(), note=None, rules=None)
@@ -144,7 +156,11 @@ def _plan(
     }
     known = recorded[0].tools if offline else None
     plan = plan_run(
-        Project(project.root, settings), options | {"tasks": tasks.values()}, listener, recorded_tools=known
+        Project(project.root, settings),
+        options | {"tasks": tasks.values()},
+        listener,
+        recorded_tools=known,
+        variables=variables,
     )
     return structs.replace(plan, tasks=list({trial.task_id: trial.task for trial in recorded if trial.task}.values()))
 
@@ -180,18 +196,8 @@ def _free_id(project: Project, run_id: str, step: int) -> str:
     return free_id(f"{run_id[-150:]}-from-{step}", {run.info.run_id for run in list_runs(project.store)})
 
 
-@contextmanager
-def _offline_environment(project: Project) -> Iterator[None]:
-    """Turn tracing off and set stand-in keys: SDKs refuse to start without one, although a replay sends none."""
+def _offline_variables(project: Project) -> dict[str, str]:
+    """No tracing, and stand-in keys: SDKs refuse to start without one, although a replay sends none."""
     named = (e.api_key_env for e in msgspec.structs.astuple(project.settings) if isinstance(e, Endpoint))
     keys = {name: "replay" for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", *named) if name and not os.getenv(name)}
-    before = {name: os.environ.get(name) for name in keys | _NO_TRACING}
-    os.environ.update(keys | _NO_TRACING)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
+    return keys | _NO_TRACING

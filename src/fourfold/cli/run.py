@@ -1,11 +1,17 @@
 """fourfold run"""
 
+import csv
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
+from msgspec import structs
 
 import fourfold
+from fourfold.analysis.comparison.ranking_result import Ranking
+from fourfold.analysis.comparison.result import Comparison
+from fourfold.analysis.experiment import Experiment
+from fourfold.analysis.scorecard import Scorecard
 from fourfold.cli.options import (
     ByOption,
     CommandOption,
@@ -20,10 +26,15 @@ from fourfold.cli.options import (
     UrlOption,
 )
 from fourfold.cli.terminal import listening, print_json, print_page, stdout_kept_clean, trial_writer
+from fourfold.model.errors import InputError
 from fourfold.model.labels import parse_pairs
 from fourfold.model.language import tr, use_language
 from fourfold.model.score import TrialScore
+from fourfold.project.listener import Listener
 from fourfold.views.comparison import comparison_page
+from fourfold.views.experiment import experiment_page
+from fourfold.views.page import Page
+from fourfold.views.ranking import ranking_page
 from fourfold.views.scorecard import Origin, scorecard_page
 
 Names = list[str] | None
@@ -38,7 +49,15 @@ def run(
     tools: ToolsOption = None,
     rules: RulesOption = None,
     run_id: Annotated[
-        str | None, Parameter(name="--id", help="A name for this agent version. Default: the time.")
+        str | None, Parameter(name="--id", help="A name for this agent version or experiment. Default: the time.")
+    ] = None,
+    vary: Annotated[
+        Names,
+        Parameter(
+            json_list=False,
+            help="NAME=a,b: an environment variable, or a no-code agent's model or prompt. Repeatable. "
+            "Each combination is a run, and the runs are compared.",
+        ),
     ] = None,
     labels: LabelOption = None,
     trials: Annotated[int | None, Parameter(help="Trials per task. Default: 1.")] = None,
@@ -51,7 +70,9 @@ def run(
     only: Annotated[Names, Parameter(help="Run only tasks with this id or glob. Repeatable.")] = None,
     tags: Annotated[Names, Parameter(name="--tag", help="Run only tasks with this tag. Repeatable.")] = None,
     risk: Annotated[Names, Parameter(help="Run only tasks of this risk level. Repeatable.")] = None,
-    resume: Annotated[bool, Parameter(help="Go on with the run --id, or with the latest unfinished one.")] = False,
+    resume: Annotated[
+        bool, Parameter(help="Go on with the run or experiment --id, or with the latest unfinished one.")
+    ] = False,
     allow_changes: Annotated[bool, Parameter(help="Resume although the agent's code has changed.")] = False,
     against: Annotated[
         str | None, Parameter(help="Compare with this run, and stop as soon as success is surely better or worse.")
@@ -89,9 +110,10 @@ def run(
                 if write:
                     write(score)
 
-            card = fourfold.run(
+            result: Scorecard | Experiment = fourfold.run(
                 agent,
                 run_id=run_id,
+                vary=_varied_values(vary),
                 labels=parse_pairs(labels),
                 resume=resume,
                 allow_changes=allow_changes,
@@ -118,12 +140,55 @@ def run(
                 tags=tags,
                 risk=risk,
             )
-        if as_json:
-            print_json(card.to_dict())
+        if isinstance(result, Experiment):
+            _print_experiment(result, rules, as_json)
+        elif as_json:
+            print_json(result.to_dict())
         else:
-            origin = Origin([card.run_id or ""])
-            page = scorecard_page(card, origin)
-            if card.comparison:
-                page.extend(comparison_page(card.comparison, origin))
+            origin = Origin([result.run_id or ""])
+            page = scorecard_page(result, origin)
+            if result.comparison:
+                page.extend(comparison_page(result.comparison, origin))
             print_page(page)
-    return 0 if card.passed else 1
+    return 0 if result.passed else 1
+
+
+def _varied_values(options: Names) -> Any:
+    """Read each NAME=a,b. A value that holds a comma is written in double quotes, as in a CSV file."""
+    lists = parse_pairs(options, "--vary", "MODEL=a,b")
+    try:
+        rows = {name: next(csv.reader([text], skipinitialspace=True, strict=True)) for name, text in lists.items()}
+    except csv.Error:
+        raise InputError(
+            """--vary cannot split its values. Quote one with a comma or a line break: --vary 'TONE="a, b",c'."""
+        ) from None
+    return rows or None
+
+
+def _print_experiment(experiment: Experiment, rules: Path | None, as_json: bool) -> None:
+    started = [card for card in experiment if card.trials]
+    with stdout_kept_clean(), listening(tr("Scoring")) as listener:
+        comparison = _compared(started, rules, listener)
+    if as_json:
+        print_json(experiment.to_dict() | {"comparison": comparison and comparison.to_dict()})
+        return
+    figures = Page()
+    if isinstance(comparison, Ranking):
+        figures = ranking_page(comparison)
+    elif comparison:
+        figures = comparison_page(comparison, Origin([started[1].run_id or ""]))
+    else:
+        for card in started:
+            without_gates = structs.replace(card, gates=[])  # They follow, with those of the other runs.
+            figures.extend(scorecard_page(without_gates, Origin([card.run_id or ""])))
+    print_page(experiment_page(experiment, figures))
+
+
+def _compared(cards: list[Scorecard], rules: Path | None, listener: Listener) -> Comparison | Ranking | None:
+    if len(cards) < 2:
+        return None
+    try:
+        return fourfold.compare(*cards, rules=rules, listener=listener)
+    except InputError as error:
+        listener.notice(f"the runs are stored, but not compared: {error}")
+        return None

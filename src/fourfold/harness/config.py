@@ -54,6 +54,8 @@ class Agent(Struct, frozen=True, dict=True):
     in_process: bool = True
     calls_through: Literal["decorator", "by_name"] = "decorator"
     """How its calls of the `reached` tools come to the guard."""
+    is_framework_object: bool = False
+    """A framework runs its tools when a model's reply asks for them, so a call can be stopped in that reply."""
 
     @property
     def guarded(self) -> bool:

@@ -93,6 +93,10 @@ class RunInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Shown with its scorecard."""
     labels: dict[str, str] = {}
     """Names and values to find it by."""
+    experiment: str | None = None
+    """The id of the experiment that it is one version of."""
+    variables: dict[str, str] = {}
+    """The environment variables that make it that version."""
     seed: int | None = None
     """Set when it takes its tasks in random order, so that it may stop early."""
     against: str | None = None

@@ -18,7 +18,7 @@ from fourfold.model.tools import Tool
 from fourfold.project.settings import Project
 from fourfold.project.user_code import load_module, load_object
 
-_DATA_FILES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
+DATA_FILES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 
 
 def gather(project: Project, given: Iterable[Any]) -> Iterator[LiveTool | Tool]:
@@ -74,7 +74,7 @@ def definitions(tools: Iterable[LiveTool | Tool]) -> list[Tool]:
 
 def _from_name(project: Project, name: str) -> list[LiveTool | Tool]:
     found: list[LiveTool | Tool]
-    if Path(name).suffix.lower() in _DATA_FILES:
+    if Path(name).suffix.lower() in DATA_FILES:
         found = [entry.parse(parse_canned) for entry in read_entries(project.root / name, "tools")]
     else:
         with redirect_stdout(sys.stderr):

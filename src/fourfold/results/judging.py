@@ -65,16 +65,18 @@ def _with_task(trial: Trial, scorer: Scorer) -> Trial:
     return trial if keeps_its_own or trial.task_id not in scorer.tasks else scorer.score(trial).trial
 
 
-def judge_after_run(project: Project, run: StoredRun, listener: Listener) -> bool:
+def judge_after_run(project: Project, run: StoredRun, listener: Listener, spent_elsewhere_usd: float = 0) -> bool:
     """Judge a run that has ended, with what is left of its spending cap. Returns whether its verdicts changed.
 
     A judge that cannot be used is reported to the listener, and takes nothing from the run.
+    `spent_elsewhere_usd` is what the other runs of its experiment have taken from the same cap.
     """
     if project.settings.judge is None:
         return False
     scorer, before = Scorer(project, listener=listener), revision_of(run)
     cap = run.info.settings.get("max_cost") or project.settings.max_cost
     if cap is not None:
+        cap -= spent_elsewhere_usd
         cap -= spending(run).cost_usd + sum(scorer.rescore(trial).spent_usd for trial in run.trials())
 
     def announce(planned: JudgeEstimate) -> bool:

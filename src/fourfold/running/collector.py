@@ -9,13 +9,12 @@ from msgspec import structs
 from fourfold.analysis.comparison.totals import RunTotals
 from fourfold.harness.engine import Job
 from fourfold.model.errors import InputError
-from fourfold.model.events import ModelCall
-from fourfold.model.prices import has_price
 from fourfold.model.run import Ending
 from fourfold.model.score import TrialScore
 from fourfold.model.trial import WRONG_SETTINGS, Trial
 from fourfold.project.settings import no_price
 from fourfold.running.plan import RunPlan
+from fourfold.running.spending import charge_stored_trial, chargeable_calls
 from fourfold.store.runs import StoredRun
 from fourfold.store.writing import TrialWriter
 
@@ -57,7 +56,7 @@ class TrialCollector:
 
     def run(self, jobs: Iterable[Job], runner: Runner) -> None:
         plan, run_id = self.plan, self.stored.info.run_id
-        resume = f"fourfold run --resume --id {shlex.quote(run_id)}"
+        resume = f"fourfold run --resume --id {shlex.quote(self.stored.info.experiment or run_id)}"
         try:
             self._count_stored_trials()
             waiting = (job for job in jobs if (job[0].task_id, job[1]) not in self._done)
@@ -84,12 +83,7 @@ class TrialCollector:
     def _count_stored_trials(self) -> None:
         for trial in self.stored.trials():
             scored = self.plan.scorer.rescore(trial)
-            budget = self.plan.config.budget
-            budget.spend(scored.spent_usd, None)
-            if budget.cap_usd is not None and "average_cost_usd" not in scored.score.counts:
-                for call in self._chargeable_calls(trial):
-                    bodies = (call.exchange.request, call.exchange.reply) if call.exchange else None
-                    budget.charge(call, self.plan.config.prices, bodies)
+            charge_stored_trial(self.plan, self.plan.config.budget, trial, scored)
             if not trial.settled:
                 self._cut_short[trial.key] = scored.score
                 if any(finding.is_violation for finding in scored.score.findings):
@@ -118,15 +112,9 @@ class TrialCollector:
             self._wrong_settings = self._wrong_settings or kept.stop.message.removeprefix(WRONG_SETTINGS)
         self._outages = self._outages + 1 if trial.stop and trial.stop.kind in ("provider", "user") else 0
         cost_is_unknown = not trial.stop and "average_cost_usd" not in score.counts
-        if budget.cap_usd is not None and cost_is_unknown and not self._chargeable_calls(trial):
+        if budget.cap_usd is not None and cost_is_unknown and not chargeable_calls(self.plan, trial):
             budget.spend(None, score.model or "this agent, which reports no usage,")
         self._count(score)
-
-    def _chargeable_calls(self, trial: Trial) -> list[ModelCall]:
-        """The model calls that the budget can be charged for, by their cost or by an estimate."""
-        calls = [event for event in trial.events if type(event) is ModelCall]
-        priced = {call.model for call in calls if call.cost_usd or has_price(call, self.plan.config.prices)}
-        return [call for call in calls if call.model in priced]
 
     def _count(self, score: TrialScore) -> None:
         self.totals.add(score)

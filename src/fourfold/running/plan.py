@@ -40,6 +40,16 @@ class RunPlan(Struct, frozen=True):
     config: RunConfig
     options: frozenset[str]
     """The settings that were given as options, and not by the settings file."""
+    one_at_a_time: bool
+    """Whether hooks may reset something that trials share, and the user has not said that they can run together."""
+    variables: Mapping[str, str] = {}
+    """The environment variables of this version of the agent. Whoever plans or runs it has set them."""
+    own_process: bool = False
+    """Whether its code must be imported by a new process, so that it reads those variables."""
+
+    @property
+    def uses_workers(self) -> bool:
+        return bool(self.own_process or self.project.settings.workers or self.project.settings.cluster)
 
 
 def plan_run(
@@ -49,6 +59,7 @@ def plan_run(
     show_output: bool = False,
     recorded_tools: tuple[Tool, ...] | None = None,
     metrics: Metrics | None = None,
+    variables: Mapping[str, str] | None = None,
 ) -> RunPlan:
     """Lay the options over the project's settings, and load the agent, tasks and tools that they name.
 
@@ -56,6 +67,7 @@ def plan_run(
 
     An offline replay gives `recorded_tools`. No MCP server is then asked for its tools, and no model plays the user.
     """
+    variables = variables or {}
     named, objects = _sorted_options(project, options)
     chosen = [kind for kind in _AGENT_KINDS if kind in named or kind in objects]
     replaced = dict.fromkeys([*objects, *(_AGENT_KINDS if chosen else ())])
@@ -83,16 +95,19 @@ def plan_run(
     if settings.command is None and settings.url is None:
         agent = _agent(objects.get("agent") or settings.agent, project, runnable)
     else:
-        agent, upstreams = _outside_agent(settings, project.root, runnable)
+        agent, upstreams = _outside_agent(settings, project.root, runnable, variables)
     defined = [live.definition for live in agent.tools.values()] + definitions(tools)
     toolbox = Toolbox(defined)
     scorer.refuse_misspellings(tasks, toolbox)
     if isinstance(settings.agent, ModelAgent) and (idle := [name for name in toolbox.by_name if name not in runnable]):
         raise InputError(f'the tool "{idle[0]}" cannot be run. Give it a `result`, or write it as a Python function.')
+    setup = _function(objects.get("setup") or settings.setup, project)
+    teardown = _function(objects.get("teardown") or settings.teardown, project)
+    one_at_a_time = settings.concurrency is None and not (setup is None and teardown is None)
     config = RunConfig(
         agent=agent,
         toolbox=toolbox,
-        concurrency=settings.concurrency,
+        concurrency=1 if one_at_a_time else settings.concurrency,
         timeout_s=settings.timeout,
         max_steps=settings.max_steps,
         prices=settings.prices,
@@ -100,14 +115,23 @@ def plan_run(
         rule_functions=scorer.rules.functions,
         scoring=scorer.scoring,
         budget=Budget(settings.max_cost),
-        setup=_function(objects.get("setup") or settings.setup, project),
-        teardown=_function(objects.get("teardown") or settings.teardown, project),
+        setup=setup,
+        teardown=teardown,
         user_model=_user_model(settings, tasks) if recorded_tools is None else None,
         upstreams=upstreams,
         show_output=show_output,
     )
     _check_prices(config, settings)
-    return RunPlan(project, scorer, tasks, config, frozenset(named))
+    _check_variables_kept(variables)
+    return RunPlan(project, scorer, tasks, config, frozenset(named), one_at_a_time, variables)
+
+
+def _check_variables_kept(variables: Mapping[str, str]) -> None:
+    for name in (name for name, value in variables.items() if os.environ.get(name) != value):
+        raise InputError(
+            f"the agent's code overwrites {name} when it is imported, so every run would be the same version. "
+            "Set it only where it is missing: with os.environ.setdefault, or load_dotenv without `override`."
+        )
 
 
 def _sorted_options(project: Project, options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -163,13 +187,17 @@ def _selected(tasks: list[Task], settings: Settings) -> list[Task]:
     return chosen
 
 
-def _outside_agent(settings: Settings, folder: Path, runnable: dict[str, LiveTool]) -> tuple[Agent, dict[str, str]]:
+def _outside_agent(
+    settings: Settings, folder: Path, runnable: dict[str, LiveTool], variables: Mapping[str, str]
+) -> tuple[Agent, dict[str, str]]:
     from fourfold.harness.agents.command import command_agent
     from fourfold.harness.agents.external import upstreams
     from fourfold.harness.agents.url import url_agent
 
-    command = settings.command
-    agent = url_agent(settings.url or "", runnable) if command is None else command_agent(command, folder, runnable)
+    if settings.command is None:
+        agent = url_agent(settings.url or "", runnable, variables)
+    else:
+        agent = command_agent(settings.command, folder, runnable)
     return agent, upstreams(settings.upstreams, folder)
 
 
@@ -191,7 +219,7 @@ def _agent(given: Any, project: Project, runnable: dict[str, LiveTool]) -> Agent
     )
     reached = reachable_tools(found)
     if start := framework_adapter(found):
-        return Agent(start, name, reached | runnable, frozenset(reached))
+        return Agent(start, name, reached | runnable, frozenset(reached), is_framework_object=True)
     function = _function(found, project, name)
     assert function is not None
     _check_takes_request(function, name)
@@ -243,7 +271,7 @@ def confirm_unguarded(plan: RunPlan) -> None:
     """Ask before running tasks with rules on an agent whose calls may not be stoppable."""
     ruled = [task for task in plan.tasks if task.forbidden_actions or task.allowed_tools is not None or task.faults]
     ruled += (task for task in plan.tasks if any(e.rule.block for e in rulebook(plan.config.rules, task).on_calls))
-    if plan.config.agent.guarded or not ruled:
+    if plan.config.agent.guarded or plan.config.agent.is_framework_object or not ruled:
         return
     problem = (
         f"no tool of {plan.config.agent.name} is known to go through Fourfold. Under the rules of tasks such as "

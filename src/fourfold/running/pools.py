@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import closing, contextmanager
+from threading import Event
 from typing import Any
 
 import msgspec
@@ -27,10 +28,22 @@ def open_pool(plan: RunPlan, options: Mapping[str, Any]) -> Iterator[WorkerPool]
     settings, spec = plan.project.settings, _spec(plan, options)
     if settings.cluster and settings.workers:
         raise InputError("a run goes either to --workers or to a --cluster. Keep one.")
-    with closing(
-        _Cluster(settings.cluster, spec) if settings.cluster else _Processes(settings.workers or 1, spec)
-    ) as pool:
+    if settings.cluster:
+        pool: _Cluster | _Processes = _Cluster(settings.cluster, spec, plan.one_at_a_time)
+    else:
+        pool = _Processes(1 if plan.one_at_a_time else settings.workers or 1, spec)
+    with closing(pool):
         yield pool
+
+
+def check_pool(plan: RunPlan, options: Mapping[str, Any]) -> None:
+    """Have a worker load the run's code and run nothing. Raises what loading it raises."""
+    with open_pool(plan, options) as pool:
+        future, loaded = pool.submit([], None), Event()
+        future.add_done_callback(lambda _: loaded.set())
+        loaded.wait()
+        if pool.collect(future) is None:
+            raise InputError("importing the agent ended its process.")
 
 
 def _spec(plan: RunPlan, options: Mapping[str, Any]) -> bytes:
@@ -54,7 +67,15 @@ def _spec(plan: RunPlan, options: Mapping[str, Any]) -> bytes:
     root, workspaces = str(plan.project.root), dict(config.workspaces)
     return msgspec.json.encode(
         worker.WorkerSpec(
-            uuid.uuid4().hex, root, unfiltered, sample, config.show_output, rules.named, homes, workspaces
+            uuid.uuid4().hex,
+            root,
+            unfiltered,
+            sample,
+            config.show_output,
+            rules.named,
+            homes,
+            workspaces,
+            dict(plan.variables),
         )
     )
 
@@ -105,12 +126,12 @@ class _Processes:
 
 
 class _Cluster:
-    def __init__(self, address: str, spec: bytes) -> None:
+    def __init__(self, address: str, spec: bytes, one_at_a_time: bool) -> None:
         try:
             from distributed import Client
         except ImportError:
             raise InputError("--cluster needs Dask. Install Fourfold with its extra `cluster`.") from None
-        self._address, self._spec = address, spec
+        self._address, self._spec, self._one_at_a_time = address, spec, one_at_a_time
         try:
             self._client: Any = Client(address, timeout=_CONNECT_S, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -121,7 +142,7 @@ class _Cluster:
             raise InputError(f"the cluster at {address} has no workers. Start some with `dask worker {address}`.")
 
     def size(self) -> int:
-        return int(self._threads)
+        return 1 if self._one_at_a_time else int(self._threads)
 
     def submit(self, jobs: list[Job], cap_usd: float | None) -> Any:
         return self._client.submit(worker.run_batch_on_cluster, self._spec, jobs, cap_usd, pure=False)

@@ -18,6 +18,7 @@ from fourfold.model.text import digest
 from fourfold.project.settings import Project, parse_settings
 from fourfold.running.agent_code import changed_code, code_hashes
 from fourfold.running.plan import RunPlan
+from fourfold.running.variables import as_stored
 from fourfold.store.run_ids import checked_id
 from fourfold.store.runs import StoredRun, get_run, list_runs
 from fourfold.store.writing import RunIdTaken, create_run
@@ -38,11 +39,20 @@ _FREE_ON_RESUME = (
 """Settings that say how to go on, not what is being measured."""
 
 
+def run_record(plan: RunPlan, agent: Any) -> tuple[RunInfo, list[Task]]:
+    """What a new run stores about itself, still without an id, and its tasks."""
+    variables = {name: as_stored(plan.project, name, value) for name, value in plan.variables.items()}
+    info = structs.replace(_info(plan), code=code_hashes(plan, agent), variables=variables)
+    return info, [plan.scorer.redact(task) for task in plan.tasks]
+
+
 def start_run(plan: RunPlan, run_id: str | None, agent: Any = None) -> StoredRun:
     """Store a new run with its tasks. Without an id, it is named after the time."""
-    tasks = [plan.scorer.redact(task) for task in plan.tasks]
-    info, store = structs.replace(_info(plan), code=code_hashes(plan, agent)), plan.project.store
+    info, tasks = run_record(plan, agent)
+    store = plan.project.store
     if run_id is not None:
+        if runs_of_experiment(plan.project, run_id):
+            raise RunIdTaken(run_id)
         return create_run(store, structs.replace(info, run_id=checked_id(run_id)), tasks)
     stem = datetime.now().strftime("run-%Y%m%d-%H%M%S")
     for number in count(1):
@@ -104,6 +114,18 @@ def run_to_resume(project: Project, run_id: str | None) -> StoredRun:
     if run.info.imported:
         raise InputError(f'the run "{run.info.run_id}" was imported, so there is nothing to resume.')
     return run
+
+
+def runs_of_experiment(project: Project, experiment_id: str) -> list[StoredRun]:
+    """An experiment's runs, in the order of its versions."""
+    return [run for run in list_runs(project.store) if run.info.experiment == experiment_id]
+
+
+def experiment_to_resume(project: Project, given_id: str | None) -> str | None:
+    """The experiment that an id names. Without an id, the one that the latest unfinished run is part of, if any."""
+    if given_id is None:
+        return run_to_resume(project, None).info.experiment
+    return given_id if runs_of_experiment(project, given_id) else None
 
 
 def as_it_was(project: Project, run: StoredRun) -> Project:

@@ -37,6 +37,7 @@ class WorkerSpec(Struct, frozen=True):
     python_rules: list[tuple[Rule, list[str]]]
     """The project's and the tasks', each with the folders that its module may be in."""
     workspaces: dict[str, WorkspacePlan]
+    variables: dict[str, str]
 
 
 @lru_cache(maxsize=4)
@@ -45,7 +46,9 @@ def _plan(encoded_spec: bytes) -> RunPlan:
     if not Path(spec.root).is_dir():
         raise InputError(f"a worker has no folder {spec.root}. Every worker needs the project at the same path.")
     project = Project(Path(spec.root), spec.settings)
-    plan = plan_run(project, {"tasks": [spec.sample]}, Listener(notice=lambda _: None), spec.show_output)
+    os.environ.update(spec.variables)
+    silent = Listener(notice=lambda _: None)
+    plan = plan_run(project, {"tasks": [spec.sample]}, silent, spec.show_output, variables=spec.variables)
     for rule, folders in spec.python_rules:
         if plan.scorer.rules.load(rule, [Path(folder) for folder in folders]) != rule:
             raise InputError(f"a worker has other code for {rule.python}. Every worker needs the same project.")

@@ -57,7 +57,7 @@ def scorecard_page(card: Scorecard, origin: Origin) -> Page:
         page.paragraph(remark, ("! ", "yellow"))
     if advice := unmeasured_advice(card):
         page.paragraph(advice, style="dim")
-    _gates(page, card.gates)
+    add_gates(page, card.gates)
     return page
 
 
@@ -82,7 +82,7 @@ def unfinished(card: Scorecard) -> str:
     return tr("Partial: {n:,} of {planned:,} trials, because {reason}.", reason=reason, **size)
 
 
-def _gates(page: Page, gates: list[GateResult]) -> None:
+def add_gates(page: Page, gates: list[GateResult]) -> None:
     if gates:
         page.heading(gates_title(gates))
     for gate in gates:

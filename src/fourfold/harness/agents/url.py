@@ -22,8 +22,8 @@ _NOT_THE_AGENTS_DOING = (401, 403, 404, 405, 429, 502, 503, 504)
 """The request never reached the agent, so its trial says nothing about it."""
 
 
-def url_agent(url: str, tools: Mapping[str, LiveTool]) -> Agent:
-    """The agent that is served at a URL."""
+def url_agent(url: str, tools: Mapping[str, LiveTool], variables: Mapping[str, str]) -> Agent:
+    """The agent that is served at a URL. `variables` say which version of it is wanted."""
     try:
         address = httpx2.URL(url)
     except httpx2.InvalidURL as error:
@@ -32,22 +32,26 @@ def url_agent(url: str, tools: Mapping[str, LiveTool]) -> Agent:
         raise InputError(f'the agent\'s URL "{url}" should start with https:// or http://.')
     name = str(address.copy_with(userinfo=b"", query=None))
     tls = cache(httpx2.create_ssl_context)
-    return Agent(lambda session: UrlAdapter(session, address, tls), name, tools, in_process=False)
+    return Agent(lambda session: UrlAdapter(session, address, tls, variables), name, tools, in_process=False)
 
 
 class UrlAdapter(ExternalAdapter):
     """Posts each turn of a trial to the service, under one session id."""
 
-    def __init__(self, session: Session, address: httpx2.URL, tls: Callable[[], SSLContext]) -> None:
+    def __init__(
+        self, session: Session, address: httpx2.URL, tls: Callable[[], SSLContext], variables: Mapping[str, str]
+    ) -> None:
         super().__init__(session)
-        self._address, self._tls = address, tls
+        self._address, self._tls, self._variables = address, tls, variables
         self._session_id = str(uuid.uuid4())
 
     async def ask(self, request: str) -> Any:
         name, is_local = self.session.config.agent.name, self._address.host in _LOOPBACK
         body: dict[str, Any] = {"request": request, "messages": self.session.history(), "session_id": self._session_id}
+        if self._variables:
+            body["variables"] = dict(self._variables)
         if is_local:
-            body["environment"] = environment(self.session)
+            body["environment"] = {**self._variables, **environment(self.session)}
         sending = own_request.set(True)
         try:
             async with httpx2.AsyncClient(verify=self._tls(), timeout=None, trust_env=not is_local) as client:
