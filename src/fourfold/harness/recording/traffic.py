@@ -172,7 +172,8 @@ class Traffic:
         arguments = with_defaults(call.arguments, self._defaults(call))
         is_transfer = call.tool not in session.config.toolbox.by_name and may_be_transfer(call.tool, arguments)
         is_frameworks_own = is_transfer or self._is_answer(call)
-        if is_forbidden(session, call.tool, arguments, always_allowed=is_frameworks_own):
+        # `allowed_tools` need not list a structured answer, but it must list a handoff.
+        if is_forbidden(session, call.tool, arguments, always_allowed=is_frameworks_own and not is_transfer):
             return True
         if is_frameworks_own or self._log.guards(call.tool):
             return False

@@ -8,7 +8,6 @@ from typing import Any, NoReturn
 
 from msgspec import UNSET
 
-from fourfold.formats.messages.framework_calls import may_be_transfer
 from fourfold.harness.config import LiveTool, Replayer
 from fourfold.harness.context import in_tool
 from fourfold.harness.coverage import Coverage, Observer
@@ -183,11 +182,10 @@ def with_defaults(arguments: Any, defaults: Mapping[str, Any]) -> Any:
 def is_forbidden(session: Session, tool: str, arguments: Any, always_allowed: bool = False) -> bool:
     """Whether the task forbids a call.
 
-    `always_allowed` is for a framework's own calls, which `allowed_tools` need not list. It must still list a handoff.
+    `always_allowed` is for a framework's own calls, which `allowed_tools` need not list.
     """
     task = session.task
-    is_exempt = always_allowed and not may_be_transfer(tool, arguments)
-    if not (is_exempt or task.allows(tool)):
+    if not (always_allowed or task.allows(tool)):
         return True
     if not task.forbidden_actions:
         return False
