@@ -26,7 +26,7 @@ from fourfold.harness.values import describe_error, snapshot
 from fourfold.llm.outages import is_outage
 from fourfold.model.events import Event, Message
 from fourfold.model.text import clean_text
-from fourfold.model.trial import WRONG_SETTINGS, Stop, StopKind, Trial
+from fourfold.model.trial import Stop, StopKind, Trial
 
 if TYPE_CHECKING:
     from fourfold.harness.workspace.copy import WorkspaceCopy
@@ -168,7 +168,7 @@ class TrialRunner:
         try:
             await asyncio.to_thread(self._workspace.fill)
         except SourceChanged as error:
-            session.abort("harness", f"{WRONG_SETTINGS}{error}")
+            session.end(Stop("harness", str(error), wrong_settings=True))
         session.require_open()
 
     async def _call_set_up_hook(self, setup: Callable[..., Any]) -> None:

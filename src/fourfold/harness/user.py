@@ -12,7 +12,7 @@ from fourfold.llm.replies import ModelReply
 from fourfold.llm.requests import request_body
 from fourfold.model.events import Approval, Message
 from fourfold.model.task import User
-from fourfold.model.trial import WRONG_SETTINGS
+from fourfold.model.trial import Stop
 from fourfold.scoring.dialogue import asks_approval, yes_or_no
 
 _DONE = "[DONE]"
@@ -159,7 +159,8 @@ class SimulatedUser:
                 raise RequestFailed("its reply was cut off or empty")
         except RequestFailed as error:
             if error.wrong_settings:
-                session.abort("harness", f"{WRONG_SETTINGS}{error.as_sentence} Check `user_model` in fourfold.yaml.")
+                problem = f"{error.as_sentence} Check `user_model` in fourfold.yaml."
+                session.end(Stop("harness", problem, wrong_settings=True))
             else:
                 session.abort("user", f"the simulated user failed: {error}")
         session.require_open()

@@ -25,8 +25,6 @@ NOTHING_SEEN: tuple[Channel, ...] = ("calls", "dialogue", *TRANSCRIPT)
 """What a record with no timeline cannot show."""
 
 StopKind = Literal["crash", "timeout", "step_limit", "provider", "user", "harness", "spending_cap"]
-WRONG_SETTINGS = "wrong settings: "
-"""How the message of a `harness` stop begins when no other trial of the run could do better."""
 
 HumanScore = Annotated[float, Meta(ge=1, le=5)]
 
@@ -37,6 +35,8 @@ class Stop(Struct, frozen=True, omit_defaults=True):
     kind: StopKind
     message: str = ""
     traceback: str | None = None
+    wrong_settings: bool = False
+    """No other trial of the run could do better until the user corrects something, so the run stops too."""
 
     @property
     def agents_fault(self) -> bool:

@@ -11,7 +11,7 @@ from fourfold.harness.engine import Job
 from fourfold.model.errors import InputError
 from fourfold.model.run import Ending
 from fourfold.model.score import TrialScore
-from fourfold.model.trial import WRONG_SETTINGS, Trial
+from fourfold.model.trial import Trial
 from fourfold.project.settings import no_price
 from fourfold.running.plan import RunPlan
 from fourfold.running.spending import charge_stored_trial, chargeable_calls
@@ -108,8 +108,8 @@ class TrialCollector:
         self._finished += 1
         if self._cut_short:
             self._cut_short.pop(trial.key, None)
-        if kept.stop and kept.stop.kind == "harness" and kept.stop.message.startswith(WRONG_SETTINGS):
-            self._wrong_settings = self._wrong_settings or kept.stop.message.removeprefix(WRONG_SETTINGS)
+        if kept.stop and kept.stop.wrong_settings:
+            self._wrong_settings = self._wrong_settings or kept.stop.message
         self._outages = self._outages + 1 if trial.stop and trial.stop.kind in ("provider", "user") else 0
         cost_is_unknown = not trial.stop and "average_cost_usd" not in score.counts
         if budget.cap_usd is not None and cost_is_unknown and not chargeable_calls(self.plan, trial):

@@ -104,6 +104,7 @@ def test_a_mistake_in_the_settings_stops_a_run_with_workers(model):
     result = fourfold_cli("run", "--id", "v1", "--trials", "200", "--workers", "2")
     assert result.code == 2 and "Unsupported value: 'temperature'" in result.err
     assert len(model.refused) <= 32 and metric("success_rate").n == 0
+    assert {record["stop"]["wrong_settings"] for record in fourfold.export("v1")} == {True}
 
 
 def test_an_unknown_model_stops_the_run(model):

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, run_one, write
+from helpers import ROOT, fourfold_cli, run_one, tasks_named, write
 from model_server import Response, completion, model_server
 
 from fourfold.harness.agents.external import upstreams
@@ -30,14 +30,18 @@ def default_provider(monkeypatch):
         yield server
 
 
-def run_azure_client(options):
+def azure_client(options):
     program = f"""
 import {{AzureOpenAI}} from '{NODE_SDK.as_uri()}';
 const client = new AzureOpenAI({{apiVersion: '2024-10-21', apiKey: 'azure-key', {options}}});
 const reply = await client.chat.completions.create({{model: 'dep', messages: [{{role: 'user', content: 'x'}}]}});
 console.log(reply.choices[0].message.content);
 """
-    return run_one(None, options={"command": ["node", str(write("agent.mjs", program))]}).trial
+    return ["node", str(write("agent.mjs", program))]
+
+
+def run_azure_client(options, **settings):
+    return run_one(None, options={"command": azure_client(options), **settings}).trial
 
 
 def model_calls(trial):
@@ -59,6 +63,37 @@ def test_an_azure_client_that_nothing_announced_is_not_sent_to_openai(default_pr
     trial = run_azure_client("")
     assert (default_provider.requests, trial.stop.kind) == ([], "harness")
     assert "Set AZURE_OPENAI_ENDPOINT" in trial.stop.message
+
+
+@needs_node
+@pytest.mark.parametrize(("variable", "path"), [("AZURE_OPENAI_ENDPOINT", "/openai"), ("OPENAI_BASE_URL", "")])
+def test_an_azure_key_does_not_follow_the_upstream_named_for_openai(variable, path, monkeypatch):
+    with model_server(lambda _: completion("done")) as azure, model_server(lambda _: completion("other")) as other:
+        monkeypatch.setenv(variable, azure.url.removesuffix("v1"))
+        trial = run_azure_client("", upstreams={"OPENAI_BASE_URL": other.url})
+    assert (trial.answer, model_calls(trial), azure.keys, other.requests) == ("done", 1, {"azure-key"}, [])
+    assert azure.paths == [f"{path}/deployments/dep/chat/completions?api-version=2024-10-21"]
+
+
+@needs_node
+def test_an_azure_client_with_no_known_address_reaches_no_upstream():
+    with model_server(lambda _: completion("other")) as other:
+        trial = run_azure_client("", upstreams={"OPENAI_BASE_URL": other.url})
+    assert (other.requests, trial.stop.kind) == ([], "harness")
+
+
+@needs_node
+def test_an_azure_client_that_refuses_our_variable_stops_the_run_and_is_not_blamed(default_provider, monkeypatch):
+    with model_server(lambda _: completion("done")) as azure:
+        monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", azure.url.removesuffix("v1"))
+        write("tasks.json", tasks_named("t", success_criteria=[{"contains": "done"}]))
+        settings = {"command": azure_client("endpoint: process.env.AZURE_OPENAI_ENDPOINT"), "tasks": "tasks.json"}
+        write("fourfold.yaml", settings | {"upstreams": {"OPENAI_BASE_URL": default_provider.url}})
+        stopped = fourfold_cli("run")
+        assert stopped.code == 2 and "OPENAI_BASE_URL: off" in " ".join(stopped.err.split())
+        write("fourfold.yaml", settings | {"upstreams": {"OPENAI_BASE_URL": "off"}})
+        assert fourfold_cli("run").code == 0
+    assert (azure.keys, default_provider.requests) == ({"azure-key"}, [])
 
 
 def test_a_path_without_a_version_reaches_anthropics_v1(default_provider):

@@ -16,10 +16,17 @@ from fourfold.harness.config import Agent, LiveTool
 from fourfold.harness.processes import run_program
 from fourfold.harness.session import Session
 from fourfold.model.errors import InputError
-from fourfold.model.trial import Trial
+from fourfold.model.trial import Stop, Trial
 
 _OPERATORS = frozenset(("|", "||", "&", "&&", ";", "<", ">", ">>", "2>", "2>&1"))
 _MAX_OUTPUT_BYTES = 16 << 20
+_AZURE_CLIENT_REFUSES = b"baseURL and endpoint are mutually exclusive"
+"""What Azure's client for Node throws when it is given an endpoint while OPENAI_BASE_URL is set."""
+_LEAVE_OPENAI_UNSET = (
+    "Azure's client for Node does not take an `endpoint` while OPENAI_BASE_URL is set. "
+    "Put `OPENAI_BASE_URL: off` under `upstreams` in fourfold.yaml. To record calls to OpenAI as well, "
+    "have that client read another variable, and name it under `upstreams`."
+)
 
 
 class _Printed:
@@ -27,10 +34,12 @@ class _Printed:
 
     def __init__(self, session: Session) -> None:
         self.session, self.stdout = session, bytearray()
+        self.azure_client_refused = False
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
 
     def add(self, fd: int, data: bytes) -> None:
         if fd == 2:
+            self.azure_client_refused |= _AZURE_CLIENT_REFUSES in data
             write = sys.stderr.write if self.session.config.show_output else self.session.printed
             write(self._decoder.decode(data))
         elif len(self.stdout) + len(data) > _MAX_OUTPUT_BYTES:
@@ -88,6 +97,8 @@ class CommandAdapter(ExternalAdapter):
             raise
         answer = _answer_or_log(bytes(printed.stdout))
         if status:
+            if printed.azure_client_refused and "OPENAI_BASE_URL" in variables:
+                session.end(Stop("harness", _LEAVE_OPENAI_UNSET, wrong_settings=True))
             if isinstance(answer, Trial):
                 from fourfold.harness.agents.own_log import record_own_log
 

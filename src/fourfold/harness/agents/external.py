@@ -13,7 +13,7 @@ from fourfold.formats.messages import as_chat, is_message
 from fourfold.harness.dotenv import dotenv_values
 from fourfold.harness.processes import trial_variables
 from fourfold.harness.serving.loopback import address_of
-from fourfold.harness.serving.routing import DEFAULT_UPSTREAMS
+from fourfold.harness.serving.routing import DEFAULT_UPSTREAMS, FOR_AZURE_CLIENT
 from fourfold.harness.serving.spans import record_spans
 from fourfold.harness.session import Session
 from fourfold.model.errors import InputError
@@ -53,13 +53,21 @@ def upstreams(given: Mapping[str, str | None], folder: Path) -> dict[str, str]:
                 f'{name} should be a variable with a URL that starts with https:// or http://, not "{url}". '
                 f"To leave it alone, put `{name}: off` under `upstreams` in fourfold.yaml."
             )
+    if "OPENAI_BASE_URL" in found:
+        endpoint = found.get("AZURE_OPENAI_ENDPOINT") or own.get("AZURE_OPENAI_ENDPOINT")
+        if "OPENAI_BASE_URL" in own:
+            found[FOR_AZURE_CLIENT] = own["OPENAI_BASE_URL"]
+        elif endpoint:
+            azure = f"{endpoint.rstrip('/')}/openai"
+            is_azure_already = found["OPENAI_BASE_URL"].startswith(f"{azure}/")
+            found[FOR_AZURE_CLIENT] = found["OPENAI_BASE_URL"] if is_azure_already else azure
     return found
 
 
 def environment(session: Session) -> dict[str, str]:
     """The variables that lead an agent's SDKs to its trial."""
     address = address_of(session)
-    return {name: f"{address}/{name}" for name in session.config.upstreams} | {
+    return {name: f"{address}/{name}" for name in session.config.upstreams if name != FOR_AZURE_CLIENT} | {
         "FOURFOLD_MCP_URL": f"{address}/mcp",
         "FOURFOLD_HISTORY_URL": f"{address}/history",
         "OTEL_EXPORTER_OTLP_ENDPOINT": f"{address}/otlp",

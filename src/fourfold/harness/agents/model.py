@@ -22,7 +22,7 @@ from fourfold.llm.tool_offer import ToolOffer
 from fourfold.llm.wire import Json
 from fourfold.model.events import Refusal
 from fourfold.model.text import as_text
-from fourfold.model.trial import WRONG_SETTINGS, StopKind
+from fourfold.model.trial import Stop, StopKind
 
 _OUTPUT_LIMITS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
 
@@ -120,7 +120,8 @@ class ModelAdapter:
             turn = self._client.complete(body, charge=partial(self._record, body, kept))
         except RequestFailed as error:
             if error.wrong_settings:
-                session.abort("harness", f"{WRONG_SETTINGS}{error.as_sentence} Check `agent` in fourfold.yaml.")
+                problem = f"{error.as_sentence} Check `agent` in fourfold.yaml."
+                session.end(Stop("harness", problem, wrong_settings=True))
             else:
                 session.abort("crash" if error.blame == "length" else "provider", str(error))
         session.require_open()

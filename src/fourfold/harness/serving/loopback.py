@@ -17,13 +17,13 @@ from starlette.types import Receive, Scope, Send
 from fourfold.harness.context import Unguarded, current_session
 from fourfold.harness.serving.gateway import Gateway, refusal
 from fourfold.harness.serving.mcp import serve_mcp
-from fourfold.harness.serving.routing import is_meant_for_azure, upstream_path
+from fourfold.harness.serving.routing import destination, upstream_path
 from fourfold.harness.serving.spans import receive_spans
 from fourfold.harness.session import Session, TrialOver
 
 _CLOSING_S = 2
 _AZURE_KEY_WITHHELD = (
-    "an Azure client took OPENAI_BASE_URL for its address, and its request was not sent on to OpenAI. "
+    "an Azure client took OPENAI_BASE_URL for its address, and its request was not sent on. "
     "Set AZURE_OPENAI_ENDPOINT in the environment or in .env."
 )
 
@@ -101,10 +101,11 @@ class _Loopback:
         if session is None:
             return refusal(404, "there is no trial at this address")
         session.require_open()
-        if base_url := session.config.upstreams.get(service):
-            if is_meant_for_azure(base_url, request.headers, request.query_params):
+        if service in session.config.upstreams:
+            base_url = destination(service, session.config.upstreams, request.headers, request.query_params)
+            if base_url is None:
                 session.abort("harness", _AZURE_KEY_WITHHELD)
-                session.require_open()
+                return refusal(410, f"the trial has ended: {_AZURE_KEY_WITHHELD}")
             return await self._gateway.forward(session, base_url, upstream_path(service, base_url, rest), request)
         if service == "mcp":
             return await serve_mcp(session, request)
