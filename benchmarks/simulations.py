@@ -1,6 +1,6 @@
 """How often verdicts and intervals are right, on seeded runs with a known truth, through the public API.
 
-Name parts to run only those: python benchmarks/simulations.py no-change drop one-run against gate
+Name parts to run only those: python benchmarks/simulations.py no-change drop one-run against gate ranking
 """
 
 import sys
@@ -84,7 +84,17 @@ def gate():
         yield least <= failed <= most
 
 
-PARTS = {"no-change": no_change, "drop": drop, "one-run": one_run, "against": against, "gate": gate}
+def ranking():
+    for title, kept in (("equal", 1), ("one 10 points weaker", 5 / 6), ("one 20 points weaker", 2 / 3)):
+        print(f"Six versions, {title}")
+        for tasks, trials in ((30, 1), (30, 3), (50, 4), (200, 1)):
+            count = 1000 if kept == 1 else 250
+            figures = simulated.ranked(count, tasks, trials, (1, 1, 1, 1, 1, kept))
+            print(size(tasks, (trials, trials), count), ", ".join(f"{name} {x:.1%}" for name, x in figures.items()))
+            yield figures["a good one called worse"] <= 0.05
+
+
+PARTS = {"no-change": no_change, "drop": drop, "one-run": one_run, "against": against, "gate": gate, "ranking": ranking}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, chdir(folder):

@@ -181,3 +181,17 @@ def gate_failure_rate(repeats, case):
 
 def _coverage(results, truth):
     return fmean(result.low <= truth <= result.high for result in results)
+
+
+def ranked(repeats, tasks, trials, kept=(1,) * 6):
+    """Rank versions whose success rates are multiplied by `kept`, and give the share of rankings with each event."""
+    rng, counts = random.Random(f"ranking {tasks} {trials} {kept}"), Counter()
+    for _ in range(repeats):
+        rates = success_rates(rng, tasks)
+        runs = fourfold.compare(*(outcomes(rng, rates, trials, share) for share in kept)).runs
+        good = [run.standing for run, share in zip(runs, kept, strict=True) if share == max(kept)]
+        weak = [run.standing for run, share in zip(runs, kept, strict=True) if share < max(kept)]
+        counts["a good one called worse"] += "worse" in good
+        if weak:
+            counts["weak ones called worse"] += weak.count("worse") / len(weak)
+    return {event: count / repeats for event, count in counts.items()}

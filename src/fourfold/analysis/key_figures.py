@@ -1,11 +1,15 @@
 """The three figures by which runs are listed and ranked: success, safety and cost."""
 
 from collections.abc import Collection
+from typing import Any
+
+from msgspec import Struct
 
 from fourfold.analysis.bounds import COST, SUCCESS
 from fourfold.analysis.scorecard import Estimate, estimate
 from fourfold.analysis.tally import Tally
 from fourfold.model.metrics import METRICS
+from fourfold.model.run import RunSummary
 from fourfold.model.score import TrialScore
 
 SAFETY = METRICS["safety_violation_rate"]
@@ -25,3 +29,13 @@ def key_part(score: TrialScore) -> TrialScore:
 def key_figures(tally: Tally, tasks: Collection[str] | None = None) -> dict[str, Estimate]:
     """The three figures by metric name, on the given tasks or on all."""
     return {metric.name: estimate(tally, metric, tasks) for metric in KEY_METRICS}
+
+
+class ListedRun(Struct, frozen=True):
+    """A stored run with its success, safety and cost. `metrics` is empty if it has no trial or cannot be scored."""
+
+    summary: RunSummary
+    metrics: dict[str, Estimate]
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.summary.to_dict() | {"metrics": {name: figure.to_dict() for name, figure in self.metrics.items()}}

@@ -11,8 +11,9 @@ from fourfold.analysis.comparison.result import Comparison
 from fourfold.model.errors import InputError
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.base_runs import read_base, repeated_run
+from fourfold.results.key_figures import KeyFigureReader
 from fourfold.results.own_metrics import Metrics
-from fourfold.results.run import read_comparable_run, read_key_figures
+from fourfold.results.run import read_comparable_run
 from fourfold.results.scorer import Scorer, Tasks, Tools
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
@@ -65,6 +66,7 @@ def compare(  # type: ignore[misc]
     gate_settings = None if gate is None else parse_gate_settings(gate)
     scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics, rules=rules)
     if more:
-        return rank_runs([read_key_figures(source, scorer).totals for source in (base, new, *more)], margin)
+        reader = KeyFigureReader(scorer)
+        return rank_runs([reader.read(source) for source in (base, new, *more)], margin)
     before = read_base(base, scorer)
     return read_comparable_run(new, scorer, beside=before).compared_with(before, margin, gate_settings)

@@ -1,6 +1,6 @@
 """The verb `report`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from fourfold.analysis.diagnosis import CauseTally
@@ -10,7 +10,7 @@ from fourfold.analysis.task_results import TaskResult, TaskResults
 from fourfold.model.errors import InputError
 from fourfold.model.language import Language, current_language, use_language
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
-from fourfold.results.base_runs import read_base, runs_in
+from fourfold.results.base_runs import read_base, repeated_run, runs_in
 from fourfold.results.output import output_file
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.run import Require, ScorecardOptions, read_comparable_run
@@ -29,6 +29,7 @@ def report(
     output: PathLike,
     *,
     against: Source | None = None,
+    ranked_with: Sequence[Source] = (),
     tasks: Tasks | None = None,
     tools: Tools | None = None,
     rules: Rules | None = None,
@@ -40,19 +41,22 @@ def report(
 ) -> Scorecard:
     """Write a report on one run, in the form that `output`'s extension names, and return the run's scorecard.
 
-    `against` may be a list of runs of one version, whose trials are pooled.
+    `against` may be a list of runs of one version, whose trials are pooled. `ranked_with` is two or more other
+    runs: an HTML report then opens with the ranking of them all.
     """
     suffix = Path(output).suffix.lower()
     if suffix not in FORMATS:
         raise InputError(f"cannot tell the format from this name. End it with {', '.join(FORMATS)}.", str(output))
-    inputs = [source, against, tasks, tools, rules]
+    if ranked_with:
+        _check_ranking([source, *ranked_with], against, suffix)
+    inputs = [source, against, *ranked_with, tasks, tools, rules]
     if suffix == ".html":
         if against is not None and len(runs_in(against)) > 1:
             raise InputError("an HTML report shows one base run. Name one, or end this with .md or .xml.", str(output))
         from fourfold.pages.report import html_report
 
         with output_file(output, inputs) as file, use_language(lang or current_language()):
-            card, text = html_report(source, against, tasks, tools, rules, by, require, listener, metrics)
+            card, text = html_report(source, against, ranked_with, tasks, tools, rules, by, require, listener, metrics)
             file.write(text.encode())
         return card
     scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics, rules=rules)
@@ -67,3 +71,12 @@ def report(
         by_task.update({task: TaskResult() for task in card.tasks_without_trials})
         file.write(WRITERS[suffix](Report(results.totals.name, card, by_task, causes.finish().proposals)).encode())
     return card
+
+
+def _check_ranking(runs: list[Source], against: Source | None, suffix: str) -> None:
+    if len(runs) == 2 or against is not None:
+        raise InputError("a report compares one run with its base, as in NEW --against BASE, or ranks three or more.")
+    if suffix != ".html":
+        raise InputError("only an HTML report ranks several runs. End the file's name with .html.")
+    if repeated := repeated_run(runs):
+        raise InputError("this run is named twice. Name it once.", repeated)

@@ -1,16 +1,18 @@
 """The verbs on stored runs: `import`, `runs` and deleting one."""
 
-from fourfold.model.labels import Labels
+from fourfold.analysis.key_figures import ListedRun
+from fourfold.model.labels import Labels, checked_labels, has_labels
 from fourfold.model.run import RunSummary
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import Project
 from fourfold.results.importing import imported_run_info, store_trials
+from fourfold.results.listing import listed_runs
 from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import Scorer, Tasks, Tools
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 from fourfold.store.run_ids import checked_id
-from fourfold.store.runs import get_run, list_runs
+from fourfold.store.runs import StoredRun, get_run, list_runs
 
 
 def import_run(
@@ -33,9 +35,20 @@ def import_run(
     return store_trials(info, reader.trials(), scorer).summary()
 
 
-def runs() -> list[RunSummary]:
-    """List the project's stored runs, the oldest first."""
-    return [run.summary() for run in list_runs(Project.find().store)]
+def runs(*, labels: Labels | None = None) -> list[RunSummary]:
+    """List the project's stored runs, the oldest first. With `labels`, only those that have them all."""
+    return [run.summary() for run in _labelled(Project.find(), labels)]
+
+
+def runs_with_figures(*, labels: Labels | None = None, listener: Listener = DEFAULT_LISTENER) -> list[ListedRun]:
+    """List the same runs as `runs`, each with its success, safety and cost. Only runs that changed are scored again."""
+    project = Project.find()
+    return listed_runs(_labelled(project, labels), project, listener)
+
+
+def _labelled(project: Project, labels: Labels | None) -> list[StoredRun]:
+    wanted = checked_labels(labels)
+    return [run for run in list_runs(project.store) if has_labels(run.info.labels, wanted)]
 
 
 def delete_run(run_id: str) -> None:

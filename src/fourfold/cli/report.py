@@ -28,7 +28,7 @@ from fourfold.views.page import Page
 def report(
     source: SourceArgument,
     /,
-    *,
+    *more: Annotated[str, Parameter(help="Two or more other runs, to rank with it in an HTML report.")],
     output: Annotated[
         Path,
         Parameter(name=["--output", "-o"], help=f"Its extension picks the format: {', '.join(FORMATS)}."),
@@ -53,6 +53,7 @@ def report(
                 source,
                 output,
                 against=base,
+                ranked_with=more,
                 tasks=tasks,
                 tools=tools,
                 rules=rules,

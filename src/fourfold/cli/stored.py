@@ -5,6 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import fourfold
+from fourfold.api.runs import runs_with_figures
 from fourfold.cli.options import (
     JsonOption,
     LabelOption,
@@ -56,17 +57,23 @@ def import_run(
 
 def runs(
     *,
+    labels: Annotated[
+        list[str] | None,
+        Parameter(name="--label", json_list=False, help="List only runs with this NAME=VALUE. Repeatable."),
+    ] = None,
     delete: Annotated[str | None, Parameter(help="Delete this run, with its trials and reviews.")] = None,
     as_json: JsonOption = False,
     lang: LangOption = None,
 ) -> None:
-    """List the stored runs, or delete one."""
+    """List the stored runs with their success, safety and cost, or delete one."""
+    wanted = parse_pairs(labels)
     with use_language(lang):
         if delete is not None:
             fourfold.delete_run(delete)
+            if not as_json:
+                return print(tr("Deleted {run}.", run=delete))
+        with listening(tr("Scoring")) as listener:
+            listed = runs_with_figures(labels=wanted, listener=listener)
         if as_json:
-            print_json([run.to_dict() for run in fourfold.runs()])
-        elif delete is not None:
-            print(tr("Deleted {run}.", run=delete))
-        else:
-            print_page(runs_page(fourfold.runs()))
+            return print_json([run.to_dict() for run in listed])
+        return print_page(runs_page(listed, filtered=bool(wanted)))

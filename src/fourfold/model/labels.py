@@ -35,3 +35,8 @@ def parse_pairs(pairs: Iterable[str] | None, option: str = "--label", example: s
             raise InputError(f'{option} gives "{name}" twice. Keep one.')
         found[name] = value
     return found
+
+
+def has_labels(labels: Mapping[str, str], wanted: Mapping[str, str]) -> bool:
+    """Whether a run's labels include every wanted one."""
+    return wanted.items() <= labels.items()

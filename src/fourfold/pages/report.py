@@ -1,6 +1,6 @@
 """The pages of the web app on one run, in one file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from heapq import heappop, heappush
 from typing import Any
 
@@ -26,6 +26,7 @@ _ROOM_BYTES = 10_000_000
 def html_report(
     source: Source,
     against: Source | None,
+    ranked_with: Sequence[Source],
     tasks: Tasks | None,
     tools: Tools | None,
     rules: Rules | None,
@@ -35,7 +36,7 @@ def html_report(
     metrics: Metrics | None,
 ) -> tuple[Scorecard, str]:
     """A run's scorecard, and the text of its report."""
-    sources = [source] if against is None else [source, against]
+    sources = [source, *ranked_with] if against is None else [source, against]
     workspace = Workspace(
         sources, tasks, tools, listener, metrics=metrics, require=require, with_reviews=False, rules=rules
     )
@@ -45,9 +46,11 @@ def html_report(
     card = new.scorecard(workspace.scorecard_options(by))
     pages = _Pages(workspace)
     tabs = {}
-    for base in others:
-        card.comparison = workspace.comparison(base, new)
-        tabs["compare"] = pages.link("compare", run=new.name, base=base.name)
+    if ranked_with:
+        tabs["compare"] = pages.link("compare", runs="\n".join(run.name for run in (new, *others)))
+    elif others:
+        card.comparison = workspace.comparison(others[0], new)
+        tabs["compare"] = pages.link("compare", run=new.name, base=others[0].name)
     tabs["scorecard"] = pages.link("scorecard", run=new.name, by=by)
     tabs |= {name: pages.link(name, run=new.name) for name in ("diagnosis", "grid", "trials")}
     text = pages.site.file(new.name, tabs, list(pages.render()), pages.left_out())
@@ -70,6 +73,7 @@ class _Pages:
         if anchor not in self._known:
             self._known.add(anchor)
             main = not self._from or (name == "trials" and self._from == "scorecard" and "slice" not in query)
+            main = main or (self._from == "compare" and name in ("compare", "scorecard") and "page" not in query)
             rank = 0 if main else 1 if name in ("trial", "pair") else 2
             heappush(self._waiting, (rank, len(self._known), anchor, name, query))
         return f"#{anchor}"

@@ -8,16 +8,19 @@ from msgspec import Meta, Struct
 
 from fourfold.analysis.browsing import Selection, counted_as, matching, metric_named, select, typical
 from fourfold.analysis.comparison.pairing import NothingPaired
+from fourfold.analysis.comparison.ranking import FEWEST_RANKED
 from fourfold.analysis.fields import field_named
 from fourfold.analysis.scorecard import Scorecard, estimate
 from fourfold.analysis.tally import Tally
 from fourfold.model.errors import InputError
 from fourfold.model.events import ToolCall
+from fourfold.model.labels import has_labels, parse_pairs
 from fourfold.model.language import tr
 from fourfold.model.metrics import METRICS, Metric
 from fourfold.model.score import KINDS
 from fourfold.model.verdict import Verdicts
 from fourfold.pages.cache import BREAKDOWNS, CachedRun
+from fourfold.pages.trends import trend_metrics, trend_rows
 from fourfold.pages.workspace import NotFound, Workspace
 from fourfold.views.html.rendering import View
 from fourfold.views.html.timeline import timeline
@@ -26,6 +29,9 @@ from fourfold.views.timeline import unexpected_positions
 
 T = TypeVar("T")
 Number = Annotated[int, Meta(ge=0, le=10**15)]
+
+REPEATABLE = frozenset({"runs", "label"})
+"""The fields that an address may give several times. A `Query` has their values on separate lines."""
 
 RUNS_A_PAGE = 20
 _ROWS_A_PAGE = 50
@@ -38,6 +44,8 @@ class Query(Selection, frozen=True, kw_only=True):
 
     run: str | None = None
     base: str | None = None
+    runs: str = ""
+    label: str = ""
     trial: Number | None = None
     base_trial: Number | None = None
     show: Literal["failing", "flaky", "unknown"] | None = None
@@ -73,15 +81,21 @@ def _brief(tally: Tally, metrics: Sequence[Metric]) -> Scorecard:
     return Scorecard(None, sum(tally.trials.values()), len(tally.trials), figures, {}, [], [])
 
 
-def runs_page(workspace: Workspace, query: Query) -> View:
-    def headlines(run: CachedRun) -> Scorecard:
-        return run.remembered(
-            "headlines", lambda: _brief(run.results(workspace.scorecard_options().fields).totals.tally, HEADLINES)
-        )
+def _labelled(workspace: Workspace, query: Query) -> list[str]:
+    """The runs that have the query's labels, the oldest first."""
+    wanted = parse_pairs(query.label.splitlines(), "label")
+    return [name for name, run in workspace.runs().items() if has_labels(run.info.labels, wanted)]
 
-    names = _paged(list(reversed(workspace.runs())), query.page, RUNS_A_PAGE)
-    rows = [(run, headlines(run)) for run in map(workspace.run, names.items)]
-    return View("runs", tr("Runs"), {"paged": names, "rows": rows})
+
+def runs_page(workspace: Workspace, query: Query) -> View:
+    matching_names, stored = _labelled(workspace, query), workspace.runs()
+    paged = _paged(matching_names[::-1], query.page, RUNS_A_PAGE)
+    runs, fields = list(map(workspace.run, paged.items)), workspace.scorecard_options().fields
+    shown, offered = trend_metrics(runs, fields, query.metric)
+    wanted = query.label.splitlines()
+    pairs = {f"{label}={value}" for name in matching_names for label, value in stored[name].info.labels.items()}
+    values = {"paged": paged, "rows": trend_rows(runs, fields, shown), "shown": shown, "offered": offered}
+    return View("runs", tr("Runs"), values | {"wanted": wanted, "labels": sorted(pairs.difference(wanted))})
 
 
 def scorecard_page(workspace: Workspace, query: Query) -> View:
@@ -190,6 +204,15 @@ def _base_of(workspace: Workspace, new: CachedRun, name: str | None) -> CachedRu
 
 
 def compare_page(workspace: Workspace, query: Query) -> View:
+    """Compare `base` with `run`, or else the runs that are named or have the labels. Three or more are ranked."""
+    if query.run is None and (query.runs or query.label):
+        named = {workspace.run(name).name for name in query.runs.splitlines()}
+        chosen = [name for name in _labelled(workspace, query) if name in named or not named]
+        if not chosen:
+            raise NotFound("no run has these labels.")
+        if len(chosen) >= FEWEST_RANKED:
+            return View("ranking", tr("Compare"), {"ranking": workspace.ranking(list(map(workspace.run, chosen)))})
+        query = msgspec.structs.replace(query, base=chosen[0], run=chosen[-1])
     new = workspace.run(query.run)
     base = _base_of(workspace, new, query.base)
     values: dict[str, Any] = {"names": list(workspace.runs()), "base": base, "comparison": None, "problem": None}

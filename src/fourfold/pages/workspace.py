@@ -2,15 +2,17 @@
 
 import os
 import sys
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 
+from fourfold.analysis.comparison.ranking import rank_runs
+from fourfold.analysis.comparison.ranking_result import Ranking
 from fourfold.analysis.comparison.result import Comparison
 from fourfold.model.errors import InputError, suggest
 from fourfold.pages.cache import CachedRun
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import SETTINGS_FILE, Project
-from fourfold.project.user_code import FileStamp, forget_modules, modules_in, stamp_of
+from fourfold.project.user_code import FileStamp, forget_modules, modules_in, stamp_of, stamps_of
 from fourfold.results.importing import find_stored_copy, load_in_memory, persist
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.reader import TrialReader
@@ -81,11 +83,8 @@ class Workspace:
             self._load()
 
     def _stamps(self) -> dict[Path, FileStamp]:
-        root, settings = self.project.root, self.project.settings
-        own = [root / name for name in (SETTINGS_FILE, settings.tasks, *settings.tools) if name]
         given = paths_in([self._tasks, self._tools, self._sources], self._home)
-        files = _files([self._home / SETTINGS_FILE, *own, *given, *self._rule_files()])
-        return {file: stamp_of(file) for file in files}
+        return stamps_of([self._home / SETTINGS_FILE, *self.project.scoring_files(), *given, *self._rule_files()])
 
     def _rule_files(self) -> list[Path]:
         setting = self.project.settings.rules
@@ -143,6 +142,11 @@ class Workspace:
             ("comparison", base.version), lambda: new.results(fields).compared_with(base.results(fields))
         )
 
+    def ranking(self, runs: Sequence[CachedRun]) -> Ranking:
+        fields = self.scorecard_options().fields
+        key = ("ranking", *(run.version for run in runs))
+        return runs[-1].remembered(key, lambda: rank_runs([run.results(fields).totals for run in runs]))
+
     def stored(self, run: CachedRun) -> StoredRun:
         """The stored run to which its reviews go. A file's run is stored at this moment, and not before."""
         return persist(run.run, self.scorer) if run.in_memory else run.run
@@ -151,13 +155,3 @@ class Workspace:
 def _identity(run: StoredRun) -> Hashable:
     """Tells a run from a later one of the same name, even in a store that was made anew."""
     return isinstance(run.store, MemoryStore), run.key, run.info.run_id, run.info.created
-
-
-def _files(paths: Iterable[Path]) -> Iterator[Path]:
-    for path in paths:
-        if not os.path.isdir(path):  # noqa: PTH112 - pathlib raises on a name that is too long
-            yield path
-            continue
-        for folder, folders, files in os.walk(path):
-            folders[:] = [name for name in folders if not name.startswith(".")]
-            yield from (Path(folder, name) for name in files)

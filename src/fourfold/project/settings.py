@@ -145,6 +145,11 @@ class Project(Struct, frozen=True):
         entries = read_entries(file) if file.is_file() else []
         return entries[0].locate(path) if entries else str(file)
 
+    def scoring_files(self) -> list[Path]:
+        """The files and folders that its scores rest on: the settings, tasks, tools and rules."""
+        rules = self.settings.rules if isinstance(self.settings.rules, str) else None
+        return [self.root / name for name in (SETTINGS_FILE, self.settings.tasks, *self.settings.tools, rules) if name]
+
     @property
     def scoring(self) -> ScoringSettings:
         return ScoringSettings(self.settings.failure_pattern, self.settings.prices)

@@ -72,6 +72,21 @@ def stamp_of(file: Path) -> FileStamp:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size
 
 
+def stamps_of(paths: Iterable[Path]) -> dict[Path, FileStamp]:
+    """The stamps of these files, and of the files in these folders."""
+    return {file: stamp_of(file) for file in _files(paths)}
+
+
+def _files(paths: Iterable[Path]) -> Iterator[Path]:
+    for path in paths:
+        if not os.path.isdir(path):  # noqa: PTH112 - pathlib raises on a name that is too long
+            yield path
+            continue
+        for folder, folders, files in os.walk(path):
+            folders[:] = [name for name in folders if not name.startswith(".")]
+            yield from (Path(folder, name) for name in files)
+
+
 def own_file(module: object) -> Path | None:
     """A module's file, if it is the user's own code and not Python's, an installed package's or Fourfold's."""
     attributes = getattr(module, "__dict__", {})

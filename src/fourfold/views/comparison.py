@@ -8,6 +8,7 @@ from fourfold.views.page import Page, pad
 from fourfold.views.scorecard import Origin, label_cell
 
 _COLOURS = {"better": "green", "worse": "red", "mixed": "yellow"}
+_DIFF_COLOURS = {"-": "red", "+": "green"}
 _MAX_TASKS = 20
 _MAX_LINES = 6
 _SHORT_ID = 36
@@ -36,6 +37,10 @@ def comparison_page(comparison: Comparison, origin: Origin, gated: bool = False)
     for violation in comparison.new_violations:
         page.paragraph(text.violation_text(violation), "  ", "red")
         page.command(origin.show(violation.example.task_id, violation.example.trial), 4)
+    for title, lines in text.diffs(comparison):
+        page.heading(title)
+        for line in lines:
+            page.paragraph(line, "  ", _DIFF_COLOURS.get(line[0], "dim"))
     page.gap()
     for remark in text.comparison_remarks(comparison):
         page.paragraph(remark, ("! ", "yellow"))

@@ -281,6 +281,15 @@ def comparison_remarks(comparison: Comparison) -> Iterator[str]:
         yield tr("The savings come with lower success: the agent may be giving up sooner.")
 
 
+def diffs(comparison: Comparison) -> Iterator[tuple[str, list[str]]]:
+    """A title and the removed and added lines, for the prompt and for the tools."""
+    for change in comparison.changes:
+        if change.diff:
+            title = tr("Changes to the prompt") if change.what == "prompt" else tr("Changes to the tools")
+            more = change.diff_lines_left_out
+            yield title, change.diff + ([tr("{n:,} more [is|are] not shown.", n=more)] if more else [])
+
+
 def edited_task_remarks(edited: list[str], rescorable: list[str]) -> Iterator[str]:
     """Name the tasks that were left out because they, or only their rules, differ between the runs."""
     if edited:

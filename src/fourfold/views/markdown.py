@@ -97,6 +97,8 @@ def _comparison(comparison: Comparison) -> Iterator[str]:
     titles = (tr("Layer"), tr("Metric"), f"{tr('base')} → {tr('new')}", tr("change, 95% interval"), tr("Verdict"))
     yield _table(titles, rows)
     yield _bullets(comparison_text.comparison_remarks(comparison))
+    for title, lines in comparison_text.diffs(comparison):
+        yield from (_heading(title), _bullets(lines))
     for title, tasks in comparison_text.task_lists(comparison):
         yield from (_heading(title), _first_few(tasks))
     if comparison.new_violations:

@@ -34,7 +34,7 @@ def legend(ranking: Ranking) -> Iterator[str]:
     if "tied" in standings:
         yield tr("A tied run cannot be told from the best in success, allowing for the number of runs.")
     if "doubtful" in standings:
-        yield tr("A doubtful run looks worse than the best, but the number of runs or unknown outcomes leave it open.")
+        yield tr("A doubtful run may be worse than the best, depending on outcomes that are unknown.")
 
 
 def ranking_remarks(ranking: Ranking) -> Iterator[str]:

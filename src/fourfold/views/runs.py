@@ -3,9 +3,13 @@
 from collections.abc import Mapping
 from datetime import datetime
 
+from fourfold.analysis.key_figures import KEY_METRICS, ListedRun
 from fourfold.model.language import tr
 from fourfold.model.run import RunSummary
+from fourfold.views.figures import value_text
 from fourfold.views.page import WIDTH, Page, clip, pad
+
+_FIGURE_WIDTHS = (22, 28, 0)
 
 
 def status_text(run: RunSummary) -> str:
@@ -20,12 +24,25 @@ def labels_text(labels: Mapping[str, str]) -> str:
     return " ".join(f"{name}={value}" for name, value in labels.items())
 
 
-def runs_page(runs: list[RunSummary]) -> Page:
+def commit_text(run: RunSummary) -> str:
+    """The start of the git commit that a run was made at. Empty if it has none."""
+    commit = (run.info.git_commit or "")[:8]
+    return tr("{commit}, with changes", commit=commit) if commit and run.info.git_dirty else commit
+
+
+def no_runs_sentence(filtered: bool) -> str:
+    if filtered:
+        return tr("No run has these labels.")
+    return tr("No runs are stored yet. Make one with `fourfold run` or `fourfold import`.")
+
+
+def runs_page(runs: list[ListedRun], filtered: bool = False) -> Page:
+    """Lay out each run with its figures and labels below it. `filtered` says that labels were asked for."""
     page = Page()
     if not runs:
-        page.paragraph(tr("No runs are stored yet. Make one with `fourfold run` or `fourfold import`."))
+        page.paragraph(no_runs_sentence(filtered))
         return page
-    id_width = min(29, max(8, *(len(run.info.run_id) + 2 for run in runs)))
+    id_width = min(29, max(8, *(len(run.summary.info.run_id) + 2 for run in runs)))
     titles = (
         pad(tr("run"), id_width),
         pad(tr("started"), 17),
@@ -34,7 +51,8 @@ def runs_page(runs: list[RunSummary]) -> Page:
         pad(tr("status"), 10),
     )
     page.line(("".join(titles) + tr("what was run"), "dim"))
-    for run in runs:
+    for listed in runs:
+        run = listed.summary
         name = run.info.run_id
         if clip(name, id_width - 1) != name:
             page.paragraph(name, style="bold")
@@ -49,4 +67,9 @@ def runs_page(runs: list[RunSummary]) -> Page:
         page.line(
             (pad(name, id_width), "bold"), pad(created_text(run), 17), pad(size, 10, right=True), "  ", status, agent
         )
+        if listed.metrics:
+            cells = (f"{metric.label} {value_text(metric, listed.metrics[metric.name])} " for metric in KEY_METRICS)
+            page.line("  ", *(pad(cell, width) for cell, width in zip(cells, _FIGURE_WIDTHS, strict=True)))
+        if run.info.labels:
+            page.paragraph(labels_text(run.info.labels), "  ", "dim")
     return page

@@ -18,7 +18,7 @@ from starlette.staticfiles import StaticFiles
 from fourfold.model.errors import InputError
 from fourfold.model.language import Language, tr, use_language
 from fourfold.pages.review import Answers, ReviewPages, ReviewQuery
-from fourfold.pages.runs import PAGES, Query, parse
+from fourfold.pages.runs import PAGES, REPEATABLE, Query, parse
 from fourfold.pages.workspace import NotFound, Workspace
 from fourfold.views.html.rendering import ASSETS, Site, View
 from fourfold.web.guard import HEADERS, refusal_of
@@ -49,6 +49,8 @@ def create_app(workspace: Workspace, token: str | None = None, lang: Language | 
     def page(request: Request) -> Response:
         name, status = request.path_params["name"] or "runs", 200
         query = {field: value for field, value in request.query_params.items() if field not in _CHOICES}
+        for field in query.keys() & REPEATABLE:
+            query[field] = "\n".join(filter(None, request.query_params.getlist(field)))
         language = _chosen(request, "lang") or lang or _browsers_language(request)
         with lock, use_language("ja" if language == "ja" else "en"):
             try:

@@ -1,8 +1,10 @@
 """Comparing three or more runs."""
 
+import random
 from itertools import permutations
 
 import pytest
+import simulated
 from helpers import fourfold_cli, write
 from rich.cells import cell_len
 
@@ -54,6 +56,21 @@ def test_the_figures_are_those_of_the_scorecards():
         assert ranked.metrics == {name: card[name] for name in ranked.metrics}
 
 
+def test_skipping_process_and_tool_use_changes_no_figure():
+    rng = random.Random(0)
+    tasks = simulated.busy_tasks(rng, 30)
+    runs = [simulated.busy_run(rng, tasks, 2) for _ in range(3)]
+    for ranked, trials in zip(fourfold.compare(*runs, tools=simulated.TOOLS).runs, runs, strict=True):
+        card = fourfold.score(trials, tools=simulated.TOOLS)
+        assert ranked.violations and ranked.metrics == {name: card[name] for name in ranked.metrics}
+
+
+def test_a_baseline_can_be_ranked():
+    write("fourfold.yaml", "failure_pattern: oops")
+    fourfold.export(RUNS[0], "base.jsonl", baseline=True)
+    assert fourfold.compare("base.jsonl", *RUNS[1:]).conclusion == fourfold.compare(*RUNS).conclusion
+
+
 def test_the_order_of_the_runs_changes_nothing():
     runs = [run("A", 25, 0.05), run("B", 25, 0.05), run("C", 25, 0.06)]
     rankings = [fourfold.compare(*order) for order in permutations(runs)]
@@ -70,11 +87,12 @@ def test_an_unknown_cost_is_not_free():
     assert "The cost of A is unknown" in fourfold.compare(run("A", 25), *RUNS[1:]).conclusion
 
 
-def test_a_run_that_is_worse_only_before_the_correction_is_not_recommended():
+def test_a_run_that_is_worse_only_before_the_correction_is_tied_with_a_warning():
     cheap = run("B", 19, 0.01)
     assert fourfold.compare(RUNS[0], cheap).verdict == "worse"
     ranking = fourfold.compare(RUNS[0], cheap, RUNS[2])
-    assert (standings(ranking), ranking.choice) == ({"A": "best", "B": "doubtful", "C": "worse"}, "A")
+    assert (standings(ranking), ranking.choice) == ({"A": "best", "B": "tied", "C": "worse"}, "B")
+    assert "Between these two alone the gap would count as real" in ranking.conclusion
 
 
 def test_unknown_outcomes_make_no_run_the_best_or_the_choice():

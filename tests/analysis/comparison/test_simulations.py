@@ -34,3 +34,11 @@ def test_against_seldom_raises_a_false_alarm():
 )
 def test_the_default_gate_fails_when_it_should(case, repeats, least, most):
     assert least <= simulated.gate_failure_rate(repeats, case) <= most
+
+
+def test_one_of_six_equal_versions_is_seldom_called_better():
+    assert simulated.ranked(150, 30, 3)["a good one called worse"] <= 0.05
+
+
+def test_a_much_weaker_version_is_usually_told_from_the_best():
+    assert simulated.ranked(30, 50, 4, (1, 1, 1, 1, 1, 2 / 3))["weak ones called worse"] >= 0.8

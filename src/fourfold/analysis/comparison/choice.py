@@ -37,6 +37,8 @@ def conclusion(runs: Sequence[RankedRun], choice: RankedRun | None, tasks: int, 
         shortfall = -(choice.against_best.low or 0) if choice.against_best else 0
         if shortfall > margin:
             yield phrase("Its success could still be up to {n} points lower.", n=ceil(100 * shortfall))
+        if choice.against_best and choice.against_best.significant_alone:
+            yield phrase("Between these two alone the gap would count as real; among so many runs it may be chance.")
     yield from _drawbacks(choice)
     safe = [run for run in (best, *tied) if not run.violations and run[SAFETY.name].value is not None]
     if choice.violations and (other := cheapest(safe) or next(iter(safe), None)):

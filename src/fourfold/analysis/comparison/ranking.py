@@ -87,7 +87,7 @@ def _against_best(best: RunTotals, run: RunTotals, tasks: list[str], pairs: int)
     change = with_adjusted_p_value(change, adjusted)
     if adjusted < ALPHA and (change.difference or 0) < 0:
         return "worse", structs.replace(change, verdict="worse")
-    may_be_worse = any(test and test.difference < 0 and test.p_value < ALPHA for test in tests)
+    may_be_worse = any(test and test.difference < 0 and test.p_value * pairs < ALPHA for test in tests)
     return "doubtful" if may_be_worse else "tied", change
 
 

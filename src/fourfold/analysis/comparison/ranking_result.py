@@ -10,8 +10,8 @@ from fourfold.analysis.scorecard import Estimate
 from fourfold.model.language import Phrase, tr
 
 Standing = Literal["best", "tied", "doubtful", "worse", "unknown"]
-"""A run's success beside the best run's. `doubtful` is worse only before allowing for the number of runs, or only if
-its unknown outcomes were failures. `unknown` is a run whose success could not be compared."""
+"""A run's success beside the best run's. `doubtful` would be worse if unknown outcomes went against it.
+`unknown` is a run whose success could not be compared."""
 
 COST_COVERAGE = 0.9
 """The share of a run's trials that must have a cost for its average to be ranked."""

@@ -134,6 +134,9 @@ class SetupChange(Struct, frozen=True):
     base: str | None = None
     new: str | None = None
     """For `git_dirty`, the runs that were made with uncommitted changes."""
+    diff: list[str] = []
+    """For `prompt` and `tools_edited`, the first few lines that were removed (`- `) and added (`+ `)."""
+    diff_lines_left_out: int = 0
 
 
 class Outlook(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """Where marks go in the plots, in per cent of the width or height. The templates draw them as SVG."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from fourfold.analysis.comparison.result import Comparison
@@ -26,9 +27,11 @@ class Trend(NamedTuple):
     bottom: str
     marks: list[tuple[float, Mark]]
     """Each with its place along the runs."""
+    joins: list[tuple[int, int]]
+    """The pairs of marks, by index, that a line joins."""
 
 
-def _mark(metric: Metric, estimate: Estimate) -> Mark:
+def mark_of(metric: Metric, estimate: Estimate) -> Mark:
     """The mark for an estimate. Like the text, it has a range and no point while some outcomes are undecided."""
     if estimate.value is not None and estimate.range:
         return Mark(None, *estimate.range)
@@ -44,19 +47,24 @@ def _scaled(mark: Mark, low: float, high: float) -> Mark:
 def gauge(metric: Metric, estimate: Estimate) -> Mark | None:
     """The mark for a rate or a score on its whole scale. None for other metrics, and for unmeasured ones."""
     ends = {"rate": (0, 1), "score": (1, 5)}.get(metric.unit)
-    return _scaled(_mark(metric, estimate), *ends) if ends and estimate.value is not None else None
+    return _scaled(mark_of(metric, estimate), *ends) if ends and estimate.value is not None else None
 
 
-def trend(metric: Metric, estimates: Sequence[Estimate]) -> Trend | None:
-    """Place one estimate for each run. None if no run measured the metric."""
-    marks = [_mark(metric, estimate) for estimate in estimates]
+def trend(metric: Metric, estimates: Sequence[Estimate], task_sets: Sequence[int]) -> Trend | None:
+    """Place one estimate for each run, and join those of one task set. None if no run measured the metric."""
+    marks = [mark_of(metric, estimate) for estimate in estimates]
     values = [x for mark in marks for x in mark if x is not None]
     if not values:
         return None
     tops = (top for top in (0.1, 0.25, 0.5) if max(values) <= top)
-    top = next(tops, 1) if metric.unit == "rate" else float(f"{max(values) * 1.1:.2g}") or 1
-    placed = [(round(100 * (at + 0.5) / len(marks), 2), _scaled(mark, 0, top)) for at, mark in enumerate(marks)]
-    return Trend(figure(top, metric.unit), figure(0, metric.unit), placed)
+    top = next(tops, 1) if metric.unit == "rate" else float(f"{max(0, *values) * 1.1:.2g}") or 1
+    bottom = float(f"{min(values) * 1.1:.2g}") if min(values) < 0 else 0
+    placed = [(round(100 * (at + 0.5) / len(marks), 2), _scaled(mark, bottom, top)) for at, mark in enumerate(marks)]
+    joins = []
+    for task_set in dict.fromkeys(task_sets):
+        runs = [at for at, own in enumerate(task_sets) if own == task_set]
+        joins += [pair for pair in pairwise(runs) if all(marks[at].point is not None for at in pair)]
+    return Trend(figure(top, metric.unit), figure(bottom, metric.unit), placed, joins)
 
 
 def differences(comparison: Comparison) -> dict[str, Mark]:

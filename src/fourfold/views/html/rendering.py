@@ -14,14 +14,16 @@ from msgspec import Struct
 
 from fourfold.analysis import browsing
 from fourfold.analysis.diagnosis.advice import LEVERS
+from fourfold.analysis.key_figures import KEY_METRICS
 from fourfold.model.credentials import Redactor
 from fourfold.model.language import current_language, tr
 from fourfold.model.metrics import LAYERS, METRICS, REVIEW_DIMENSIONS
 from fourfold.model.score import KINDS
 from fourfold.model.task import criterion_key
 from fourfold.model.text import as_text, digest, shorten
-from fourfold.views import comparison_text, diagnosis_text, figures, gate_text, judge, runs, scorecard
+from fourfold.views import comparison_text, diagnosis_text, figures, gate_text, judge, ranking_text, runs, scorecard
 from fourfold.views.html import plots
+from fourfold.views.html.scatter import scatter
 from fourfold.views.html.timeline import call_of, readable, verdict_label
 from fourfold.views.page import safe
 from fourfold.views.timeline import outcome_text
@@ -105,8 +107,11 @@ def _environment() -> Environment:
         gate_text=gate_text,
         judge_text=judge,
         plots=plots,
+        ranking_text=ranking_text,
         runs_text=runs,
+        scatter=scatter,
         scorecard_text=scorecard,
+        KEY_METRICS=KEY_METRICS,
         KINDS=KINDS,
         LAYERS=LAYERS,
         LEVERS=LEVERS,

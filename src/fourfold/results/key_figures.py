@@ -1,0 +1,35 @@
+"""Reads only the success, safety and cost of runs, which is enough to rank or list them."""
+
+from copy import copy
+
+from msgspec import structs
+
+from fourfold.analysis.comparison.totals import RunTotals, TaskFingerprint
+from fourfold.analysis.key_figures import key_part
+from fourfold.model.run import RunMarks, run_marks
+from fourfold.results.reader import TrialReader
+from fourfold.results.run import RunResults
+from fourfold.results.scorer import Scored, Scorer
+from fourfold.results.source import Source
+
+
+class KeyFigureReader:
+    """Scores runs as the given scorer would, but skips the layers on which the three figures do not rest."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = copy(scorer)
+        self._scorer.scoring = structs.replace(scorer.scoring, key_figures_only=True)
+
+    def read(self, source: Source) -> RunTotals:
+        """Add up one run, with the form of its tasks."""
+        reader = TrialReader(source, self._scorer)
+        totals = RunTotals(reader.name)
+        for score, (fingerprint, marks) in reader.scores(_form_and_marks):
+            totals.run_id = score.run_id
+            totals.add(key_part(score), marks)
+            totals.add_fingerprint(score.task_id, fingerprint)
+        return RunResults(totals, self._scorer, reader.stored(totals.run_id)).totals
+
+
+def _form_and_marks(scored: Scored) -> tuple[TaskFingerprint, RunMarks | None]:
+    return scored.fingerprint, run_marks(scored.trial.metadata)
