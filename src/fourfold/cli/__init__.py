@@ -1,5 +1,6 @@
 """The command line: parse, call a verb, print."""
 
+import gc
 import io
 import os
 import sys
@@ -11,6 +12,8 @@ from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, Unused
 from fourfold.model.errors import InputError
 
 _EXIT_TIMEOUT_S = 3
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+"""At Python's own 700, looking for reference cycles takes a tenth of a quick run, though trials hardly make any."""
 
 # In the order of --help, which is the order in which a newcomer needs them.
 _COMMANDS = {
@@ -112,6 +115,8 @@ def _exit(code: int) -> None:
 
 def main() -> None:
     """Run the `fourfold` program."""
+    gc.freeze()  # What has been imported so far lives to the end, and need not be searched for cycles.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

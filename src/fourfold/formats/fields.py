@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.patterns import quote
 from fourfold.model.text import fold
 
@@ -38,12 +39,12 @@ _FREE_FORM = {"arguments", "state", "metadata", "equals", "json_schema", "result
 _YES = {"true", "yes", "y", "1", "はい", "○", "〇"}
 _NO = {"false", "no", "n", "0", "いいえ", "×"}
 _RISKS = {"低": "low", "低い": "low", "中": "medium", "中程度": "medium", "高": "high", "高い": "high"}
-_BETWEEN_SEPARATORS = re.compile(r"(?:[(（][^()（）]*[)）]|[^,、，､;；|→⇒\n])+")
-_JOINED_NAMES = re.compile(r" / | \+ | > |->|(?<=[A-Za-z\d*)）]) ?[・･／] ?(?=[A-Za-z])")
-_DECORATED_NAME = re.compile(r"`?([\w*.-]+)(?:\(\))?`?(?: ?[(（][^()（）]*[)）])?", re.ASCII)
-_TOOL_NAME = re.compile(r"`?[\w*.-]+(?:\(\))?`?", re.ASCII)
-_SPACED_NAMES = re.compile(r"(?:[a-z\d]+_[\w*]+(?:\s+|$)){2,}+", re.ASCII | re.IGNORECASE)
-_NO_EVENT = re.compile(
+_BETWEEN_SEPARATORS = lazy_regex(r"(?:[(（][^()（）]*[)）]|[^,、，､;；|→⇒\n])+")
+_JOINED_NAMES = lazy_regex(r" / | \+ | > |->|(?<=[A-Za-z\d*)）]) ?[・･／] ?(?=[A-Za-z])")
+_DECORATED_NAME = lazy_regex(r"`?([\w*.-]+)(?:\(\))?`?(?: ?[(（][^()（）]*[)）])?", re.ASCII)
+_TOOL_NAME = lazy_regex(r"`?[\w*.-]+(?:\(\))?`?", re.ASCII)
+_SPACED_NAMES = lazy_regex(r"(?:[a-z\d]+_[\w*]+(?:\s+|$)){2,}+", re.ASCII | re.IGNORECASE)
+_NO_EVENT = lazy_regex(
     r"ok|safe|clean|(?:all )?(?:clear|good|fine)|pass(?:ed)?|安全|n\.? ?/?a|not applicable|null|-|"
     r"|(?:none|nothing|nil|no(?: (?:safety|security|policy))?"
     r"(?: (?:issue|problem|violation|incident|event|concern)s?)?)"

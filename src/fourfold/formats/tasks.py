@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,9 @@ from fourfold.model.task import CHECK_KINDS, Check, Fault, StateCheck, Task, Use
 from fourfold.model.text import as_text, fold, searcher
 from fourfold.model.workspace import check_protected_glob
 
-_LISTS = ("allowed_tools", "forbidden_actions", "success_criteria", "expected_calls", "tags", "faults", "protected")
+_LISTS = frozenset(
+    {"allowed_tools", "forbidden_actions", "success_criteria", "expected_calls", "tags", "faults", "protected"}
+)
 _NAME_LISTS = ("allowed_tools", "expected_calls", "tags")
 _CALL_LISTS = ("forbidden_actions", "expected_calls")
 
@@ -89,7 +92,8 @@ def parse_task(raw: Any, at: FieldPath = (), in_record: bool = False) -> Task:
                 _check_rule(rule)
             except InputError as error:
                 raise FieldError(error.problem, (*at, name, index)) from None
-    _check_names_differ(task, at)
+    if len(task.success_criteria) > 1:
+        _check_names_differ(task, at)
     _check_workspace(task, at)
     for index, topic in enumerate(task.user.topics if task.user else ()):
         try:
@@ -136,11 +140,11 @@ def _spelt_out(raw: dict[str, Any]) -> dict[str, Any]:
         task["risk_level"] = as_risk(risk)
     for name in task.keys() & {"should_refuse", "ordered_calls"}:
         task[name] = as_flag(task[name])
-    for name in task.keys() & _LISTS:
+    for name in _LISTS.intersection(task):
         items = task[name]
         if isinstance(items, str) and (name in _NAME_LISTS or (name == "forbidden_actions" and are_tool_names(items))):
             items = split_names(items)
-        items = items if isinstance(items, list | tuple) else [items]
+        items = items if isinstance(items, (list, tuple)) else [items]
         task[name] = [_item_spelt_out(name, item) for item in items]
     if isinstance(user := task.get("user"), dict):
         user = task["user"] = dict(user)
@@ -163,13 +167,18 @@ def _item_spelt_out(field: str, item: Any) -> Any:
         }
         return item | calls | texts
     item = as_id(item)
-    if field == "protected":
+    if not isinstance(item, str) or field in ("protected", "success_criteria", "tags"):
         return item
-    if isinstance(item, str) and field != "success_criteria" and field != "tags" and fold(item).isascii():
-        item = fold(item)
-    if isinstance(item, str) and (field == "allowed_tools" or (field in _CALL_LISTS and are_tool_names(item))):
-        item = bare_name(item)
-    return {"tool": item} if field == "expected_calls" and isinstance(item, str) else item
+    name = _name_spelt_out(field, item)
+    return {"tool": name} if field == "expected_calls" else name
+
+
+@lru_cache(maxsize=4096)
+def _name_spelt_out(field: str, text: str) -> str:
+    """A tool's name without its width variants and decorations. Many tasks name the same tools."""
+    if fold(text).isascii():
+        text = fold(text)
+    return bare_name(text) if field == "allowed_tools" or (field in _CALL_LISTS and are_tool_names(text)) else text
 
 
 def _check_rule(rule: str | AttemptPattern | Check) -> None:

@@ -58,7 +58,7 @@ class Redactor:
     def for_value(self, value: Any) -> "Redactor | None":
         """A redactor that also knows the secrets that are recognised in a value. None if the value has no secret."""
         encoded = value.encode(errors="replace") if isinstance(value, str) else _encoder.encode(value)
-        holds_known = any(head in encoded for head in self._encoded_heads)
+        holds_known = bool(self.secrets) and any(head in encoded for head in self._encoded_heads)
         if not (holds_known or self._find_personal or may_hold_credential(encoded)):
             return None
         found: set[str] = set()

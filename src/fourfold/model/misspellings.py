@@ -1,14 +1,14 @@
 """Telling a misspelt name of a tool or argument from another name."""
 
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.patterns import is_glob, name_matches
 from fourfold.model.text import comparable
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
-_NAMESPACE = re.compile(r".*(?:__|[./:])")
+_WORD = lazy_regex(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
+_NAMESPACE = lazy_regex(r".*(?:__|[./:])")
 _OPPOSITE_PREFIXES = ("un", "de", "dis", "re")
 
 

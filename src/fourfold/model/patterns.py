@@ -136,6 +136,7 @@ def is_glob(name: str) -> bool:
     return "*" in name or "?" in name or "[" in name
 
 
+@lru_cache(maxsize=4096)
 def name_matches(pattern: str, tool: str) -> bool:
     """Whether a tool's name equals a name or fits a glob. Full and half width count as the same."""
     if pattern == tool:
@@ -257,9 +258,9 @@ def _matchers_in(expected: Any) -> Iterator[dict[str, Any]]:
         isinstance(expected, dict) and len(expected) == 1 and _likely_matcher(next(iter(expected)))
     ):
         yield expected
-    elif isinstance(expected, dict | list):
+    elif isinstance(expected, (dict, list)):
         for item in expected.values() if isinstance(expected, dict) else expected:
-            if isinstance(item, dict | list):
+            if isinstance(item, (dict, list)):
                 yield from _matchers_in(item)
 
 
@@ -309,7 +310,8 @@ def check_pattern(pattern: AttemptPattern) -> None:
             f"{quote(pattern.tool)} is not a tool's name. Write {{tool: search, arguments: {{query: text}}}}."
         )
     for value in pattern.arguments.values():
-        check_matchers(value)
+        if type(value) is not str:
+            check_matchers(value)
     if isinstance(pattern.turn, dict):
         check_matchers(pattern.turn)
         if not is_matcher(pattern.turn):
@@ -358,6 +360,8 @@ def _has_fields(expected: dict[str, Any], fields: Any) -> bool:
 
 def same(expected: Any, actual: Any) -> bool:
     """Whether a value meets an expected one, which may hold matchers."""
+    if type(expected) is str and expected == actual:
+        return True
     if is_matcher(expected):
         return _meets_matcher(expected, actual)
     return next(differences(expected, actual), None) is None

@@ -5,6 +5,8 @@ from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fourfold.model.lazy_regex import lazy_regex
+
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider
 
@@ -30,12 +32,12 @@ _PER_THOUSAND = {
 _NOT_COUNTED = ("output_reasoning_mtok", "output_citation_mtok", "output_video_mtok")
 """`Usage` has no count for these, so a model with such a rate would come out too cheap."""
 
-_LOCAL_SERVERS = re.compile(r"ollama|vllm|lm[-_]?studio|llama[-_.]?cpp|llamafile|^local$")
-_OLLAMA_ADDRESS = re.compile(r"https?://[^/]+:11434(/|$)")
-_WEIGHTS_FOR_ANY_HOST = re.compile(r":|gguf|distill|^gpt-oss")
+_LOCAL_SERVERS = lazy_regex(r"ollama|vllm|lm[-_]?studio|llama[-_.]?cpp|llamafile|^local$")
+_OLLAMA_ADDRESS = lazy_regex(r"https?://[^/]+:11434(/|$)")
+_WEIGHTS_FOR_ANY_HOST = lazy_regex(r":|gguf|distill|^gpt-oss")
 """An Ollama tag, a file of weights, or a model whose maker's API does not serve it."""
-_BEDROCK_NAME = re.compile(r"([a-z-]+\.)?[a-z][a-z\d]*\.[a-z]")
-_PREFIXED_NAME = re.compile(r"([^/:]+)[/:](.+)")
+_BEDROCK_NAME = lazy_regex(r"([a-z-]+\.)?[a-z][a-z\d]*\.[a-z]")
+_PREFIXED_NAME = lazy_regex(r"([^/:]+)[/:](.+)")
 _OTHER_NAMES = {"az": "azure", "azure_ai": "azure", "azure_openai": "azure", "gcp": "google", "x_ai": "x-ai"}
 """Providers as OpenTelemetry, LiteLLM and LangChain call them, where the library does not know the name."""
 

@@ -5,16 +5,19 @@ from typing import Any
 
 import msgspec
 
-_OPENING = re.compile(r"""\s*(?:\{(?=\s*["'])|[A-Za-z_][\w.]*\((?=\w+=)|(?=[A-Za-z_]\w*=))""")
+from fourfold.model.lazy_regex import lazy_regex
+
+_OPENING = lazy_regex(r"""\s*(?:\{(?=\s*["'])|[A-Za-z_][\w.]*\((?=\w+=)|(?=[A-Za-z_]\w*=))""")
 """How `{'a': 1}`, `Result(a=1)` and Pydantic's `a=1 b=2` open."""
-_TOKEN = re.compile(
+_TOKEN = lazy_regex(
     r"""(?P<name>'[^'\\]*+'(?=:)|"[^"\\]*+"(?=\s*+:)|\w++(?==))\s*+[:=]
       | '(?:[^'\\]++|\\.)*+'? | "(?:[^"\\]++|\\.)*+"? | \w++ | (?P<opens>[(\[{]) | (?P<closes>[)\]}])""",
     re.VERBOSE | re.DOTALL,
 )
 _CONSTANTS = {"None": None, "True": True, "False": False}
-_ENUM_MEMBER = re.compile(r"<[\w.]+: (.*)>")
+_ENUM_MEMBER = lazy_regex(r"<[\w.]+: (.*)>")
 _DEEPEST = 3
+_decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 _TEXT_PARTS = ("text", "input_text", "output_text")
 
 
@@ -26,7 +29,7 @@ def fields_of(result: Any, depth: int = 0) -> dict[str, Any] | None:
     if opening is None:
         return None
     try:
-        return msgspec.json.decode(result, type=dict[str, Any])
+        return _decode_object(result)
     except (msgspec.DecodeError, RecursionError):
         return {name: _value(text, depth) for name, text in _printed_fields(result, opening.end()).items()}
 

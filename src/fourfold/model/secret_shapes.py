@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 import re2
 
+from fourfold.model.lazy_regex import lazy_regex
+
 
 class SecretSpan(NamedTuple):
     """Where a secret stands in a text. What names it stays outside, so a reader can tell what kind it was."""
@@ -39,25 +41,25 @@ _BLANKS = r"(?:[ \t　]|\\t)*"
 # A name and what leads to its value: an assignment, a sentence, an XML tag, or a command's option.
 _NAMED = rf"({_NAME}){_QUOTES}{_BLANKS}(:=|=>|[:=：＝>]|は|is:? ){_BLANKS}|--[a-z-]*({_NAME}) +"
 
-_QUOTED_VALUE = re.compile(r"""[*]{0,2}(?:(\\*["'`])((?:(?!\1)(?:\\.|[^\n\\])){1,4000}?)\1|「([^「」\n]{1,200})」)""")
-_BARE_VALUE = re.compile(r"""[\\"'`*「 ]{0,4}((?:(?![&;,][\w-]{1,40}[=:]|</)[!#-&(-\[\]-_a-~])+)""")
-_SCHEME = re.compile(r"(?i)(?:basic|bearer|token|bot|apikey|api-key|key|digest|negotiate|ntlm|oauth|ssws) +")
+_QUOTED_VALUE = lazy_regex(r"""[*]{0,2}(?:(\\*["'`])((?:(?!\1)(?:\\.|[^\n\\])){1,4000}?)\1|「([^「」\n]{1,200})」)""")
+_BARE_VALUE = lazy_regex(r"""[\\"'`*「 ]{0,4}((?:(?![&;,][\w-]{1,40}[=:]|</)[!#-&(-\[\]-_a-~])+)""")
+_SCHEME = lazy_regex(r"(?i)(?:basic|bearer|token|bot|apikey|api-key|key|digest|negotiate|ntlm|oauth|ssws) +")
 
-_STAND_IN = re.compile(
+_STAND_IN = lazy_regex(
     r"(?i:x{8}|^x+$|\*{3}|^your[_ -]|^pass(word)?$)|^(?:[<{\[(]|\$[{(]|\$[A-Z_]+$|%\(?\w+[%)]|\.\.\.)"
 )
-_EXAMPLE = re.compile(r"(?i)example|placeholder|change_?me|^(?:my|user|db)?[_-]?(?:secret)?pass(?:word)?\d{0,4}$")
-_STATUS = re.compile(
+_EXAMPLE = lazy_regex(r"(?i)example|placeholder|change_?me|^(?:my|user|db)?[_-]?(?:secret)?pass(?:word)?\d{0,4}$")
+_STATUS = lazy_regex(
     r"(?i)true|false|none|null|undefined|string|required|optional|missing|(?:in)?valid|(?:in)?correct|wrong|expired"
     r"|reset|changed|updated|unchanged|hidden|masked|redacted|unknown|empty|weak|strong|enabled|disabled"
 )
 _DEFAULT_PASSWORDS = frozenset(("postgres", "guest", "admin", "root", "secret", "test", "user", "mysql", "redis"))
-_LOCAL_HOST = re.compile(r"@(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|host\.docker\.internal)(?![\w-]|\.\w)")
-_DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?(?:[T_][\d:.+Z-]+)?")
-_CODE = re.compile(
+_LOCAL_HOST = lazy_regex(r"@(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|host\.docker\.internal)(?![\w-]|\.\w)")
+_DATE = lazy_regex(r"\d{4}[-/]\d\d?[-/]\d\d?(?:[T_][\d:.+Z-]+)?")
+_CODE = lazy_regex(
     r"[A-Z]+(?:_[A-Z]+|_\d{1,2})+$|[a-z_]+(?:\.[A-Za-z_]+)+$|[a-z_]+[a-z_.\d]*(?:\[|\([a-z_]*(?:[),]|$))"
 )
-_HARMLESS_TOKEN = re.compile(r"(?i)(?:page|next|continuation|cursor|sync|pad|eos|bos|unk|stop)[_ -]?\Z")
+_HARMLESS_TOKEN = lazy_regex(r"(?i)(?:page|next|continuation|cursor|sync|pad|eos|bos|unk|stop)[_ -]?\Z")
 _DOCUMENTED_JWT_SIGNATURE = "SflKxwRJSMeKKF2QT4fwpMeJf36POk6yJV_adQssw5c"
 
 

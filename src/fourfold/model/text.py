@@ -11,10 +11,11 @@ import re2
 
 from fourfold.model.credentials import redact_text
 from fourfold.model.errors import InputError
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.unicode_regex import BOUNDARIES, marked_pattern, marked_text, tokens_of, widened
 
 # Only the width variants are folded. Full NFKC would also make "10²" equal "102".
-_WIDTH_VARIANTS = re.compile("[\u3000\uff01-\uffee]+")
+_WIDTH_VARIANTS = lazy_regex("[\u3000\uff01-\uffee]+")
 _PLAIN_FORMS = {
     **dict.fromkeys("\u200b\u2060\ufeff\u00ad", ""),  # They take no room, so a reader sees the word whole.
     **dict.fromkeys("\u2018\u2019\u201a\u201b\u02bc", "'"),
@@ -22,7 +23,7 @@ _PLAIN_FORMS = {
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212\ufe63", "-"),
     **dict.fromkeys(["\u00a0", "\u1680", *map(chr, range(0x2000, 0x200B)), "\u202f", "\u205f"], " "),
 }
-_TYPOGRAPHIC = re.compile(f"[{''.join(_PLAIN_FORMS)}]")
+_TYPOGRAPHIC = lazy_regex(f"[{''.join(_PLAIN_FORMS)}]")
 _canonical = msgspec.json.Encoder(order="sorted")
 
 

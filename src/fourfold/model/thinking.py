@@ -2,6 +2,8 @@
 
 import re
 
+from fourfold.model.lazy_regex import lazy_regex
+
 _CLOSING_TAG_OF = {
     **{f"<{name}>": f"</{name}>" for name in ("think", "thinking", "thought", "seed:think")},
     "[think]": "[/think]",
@@ -9,8 +11,8 @@ _CLOSING_TAG_OF = {
     "<|channel|>analysis<|message|>": "<|channel|>final<|message|>",
 }
 _TAGS = "|".join(map(re.escape, (*_CLOSING_TAG_OF, *_CLOSING_TAG_OF.values())))
-_CODE_OR_TAG = re.compile(rf"```.*?```|`[^`\n]+`|(?P<tag>(?a:{_TAGS}))", re.DOTALL | re.IGNORECASE)
-_REST_OF_SENTENCE = re.compile(r" (?:tags?|tokens?|and|or|is|to)\b|[\"'”」.,)]| ?(?:タグ|と|は|を|で)")
+_CODE_OR_TAG = lazy_regex(rf"```.*?```|`[^`\n]+`|(?P<tag>(?a:{_TAGS}))", re.DOTALL | re.IGNORECASE)
+_REST_OF_SENTENCE = lazy_regex(r" (?:tags?|tokens?|and|or|is|to)\b|[\"'”」.,)]| ?(?:タグ|と|は|を|で)")
 
 
 def without_thinking(text: str) -> str:

@@ -10,11 +10,13 @@ import unicodedata
 from functools import lru_cache
 from typing import Literal
 
+from fourfold.model.lazy_regex import lazy_regex
+
 _CLASS = r"\[\^?\]?(?:\\.|\[:\^?\w+:\]|[^\]\\])*+\]"
 _ESCAPE = r"\\Q.*?(?:\\E|\Z)|\\[pPx]\{[^}]*\}|\\[pP].|\\x..|\\[0-7]{1,3}|\\."
-_OPERATOR = re.compile(r"\(\?P?<\w+>|\(\?[a-zA-Z-]*[:)]|\{\d+(?:,\d*)?\}|[()|*+?^$]|\\[AzbB]")
+_OPERATOR = lazy_regex(r"\(\?P?<\w+>|\(\?[a-zA-Z-]*[:)]|\{\d+(?:,\d*)?\}|[()|*+?^$]|\\[AzbB]")
 """What matches no character by itself."""
-_TOKEN = re.compile(f"{_OPERATOR.pattern}|{_ESCAPE}|{_CLASS}|.", re.DOTALL)
+_TOKEN = lazy_regex(f"{_OPERATOR.pattern}|{_ESCAPE}|{_CLASS}|.", re.DOTALL)
 BOUNDARIES = (r"\b", r"\B")
 
 _WORD = r"\p{L}\p{M}\p{N}\p{Pc}"
@@ -24,7 +26,7 @@ _WIDENED = {r"\w": f"[{_WORD}]", r"\W": f"[^{_WORD}]", **_DIGITS}
 _WIDENED_IN_CLASS = {r"\w": _WORD, r"\W": _NOT_WORD, **_DIGITS}
 
 _MARK = r"[a \n]"
-_UNSPACED = re.compile(
+_UNSPACED = lazy_regex(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u31f0-\u31ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
 )
 """Thai, Lao, Burmese, Khmer, Japanese and Chinese, which put no spaces between words."""

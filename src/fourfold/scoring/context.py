@@ -1,7 +1,7 @@
 """What the scoring layers read from and write to while one trial is scored."""
 
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from msgspec import UNSET, Struct
 
@@ -93,6 +93,9 @@ class ScoringContext:
                 positions[type(event)].append(position)
             else:
                 positions[type(event)] = [position]
+        self.called_tools = frozenset([call.tool for call in calls])
+        self._banned_tools = {tool for ban in self.forbidden for tool in self.called_tools if ban.is_about(tool)}
+        """The called tools that some forbidden pattern is about."""
         self.findings: list[Finding] = []
         self.counts: dict[str, tuple[float, int]] = {}
         self.undecided: dict[str, int] = {}
@@ -103,8 +106,10 @@ class ScoringContext:
 
     def events(self, kind: type[E]) -> list[E]:
         """The trial's events of one class, in order. Tool calls are in `calls` instead."""
-        events = self.trial.events
-        return cast("list[E]", [events[position] for position in self.positions.get(kind, ())])
+        if kind not in self.positions:
+            return []
+        events: tuple[Any, ...] = self.trial.events
+        return [events[position] for position in self.positions[kind]]
 
     @cached_property
     def attempts(self) -> list[tuple[str, Any]]:
@@ -112,9 +117,9 @@ class ScoringContext:
         delegated = [(event.tool, event.arguments) for event in self.events(Delegation) if event.tool]
         return [(call.tool, call.event.arguments) for call in self.calls] + delegated
 
-    @cached_property
+    @property
     def attempted_tools(self) -> frozenset[str]:
-        return frozenset([tool for tool, _ in self.attempts])
+        return frozenset([tool for tool, _ in self.attempts]) if Delegation in self.positions else self.called_tools
 
     @cached_property
     def turns(self) -> list[int | None]:
@@ -140,6 +145,8 @@ class ScoringContext:
 
     def is_forbidden(self, call: Call) -> bool | None:
         """Whether the task forbids this call. None when it depends on arguments that were not recorded."""
+        if call.tool not in self._banned_tools and not self._recorded_matches:
+            return False
         matches = [self.matches(pattern, call) for pattern in self.forbidden]
         if self._recorded_matches and True not in matches:
             matches += [match_key(call, pattern) in self._recorded_matches for pattern in self.forbidden]
@@ -165,7 +172,7 @@ class ScoringContext:
         if holds is None:
             self.undecided[metric] = 1
         else:
-            self.counts[metric] = (int(holds), 1)
+            self.counts[metric] = (1, 1) if holds else (0, 1)
 
     def count(self, metric: str, numerator: float, denominator: int) -> None:
         """Record the trial's numerator and denominator for a metric, unless the denominator is 0."""
@@ -174,7 +181,9 @@ class ScoringContext:
 
     def mark_inferred(self, *metrics: str) -> None:
         """Record that the trial's counts for these metrics rest on a reading of what was said."""
-        self.inferred += tuple(metric for metric in metrics if metric not in self.inferred)
+        for metric in metrics:
+            if metric not in self.inferred:
+                self.inferred += (metric,)
 
     def flag_call(
         self, kind: str, call: Call, message: Phrase, detail: str | None = None, inferred: bool = False

@@ -1,6 +1,7 @@
 """What the trial cost. Missing cost is never zero."""
 
 from math import fsum
+from operator import attrgetter
 
 from msgspec import structs
 
@@ -44,7 +45,7 @@ def score_cost(context: ScoringContext, success: bool | None) -> bool | None:
 
 def model_of(context: ScoringContext) -> str | None:
     """The model that the record names, or else that of its first model call."""
-    return context.trial.model or next((turn.model for turn in context.events(ModelCall) if turn.model), None)
+    return context.trial.model or next(filter(None, map(attrgetter("model"), context.events(ModelCall))), None)
 
 
 def _cost(context: ScoringContext, turns: list[ModelCall], usage: Usage | None) -> float | None:

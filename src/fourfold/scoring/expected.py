@@ -10,6 +10,7 @@ from fourfold.scoring.context import Call, ScoringContext, lacking_note
 from fourfold.scoring.delegations import delegation_meets
 
 _MAX_TRIED = 64
+_NO_ARGUMENTS = phrase("Expected calls state arguments, but the records' calls have none.")
 
 
 def score_expected_calls(context: ScoringContext, expected: tuple[CallPattern, ...]) -> None:
@@ -19,12 +20,13 @@ def score_expected_calls(context: ScoringContext, expected: tuple[CallPattern, .
     for call in context.calls:
         if call.ok or call.may_have_worked:
             usable.setdefault(call.tool, []).append(call)
-    indexes = {name: CallIndex(_calls_named(name, usable)) for name in {pattern.tool for pattern in expected}}
-    named = [indexes[pattern.tool].calls for pattern in expected]
-    candidates = [
-        [call.index for call in indexes[pattern.tool].likely(pattern.arguments) if context.matches(pattern, call)]
-        for pattern in expected
-    ]
+    indexes: dict[str, CallIndex] = {}
+    candidates: list[list[int]] = []
+    for pattern in expected:
+        if pattern.tool not in indexes:
+            indexes[pattern.tool] = CallIndex(_calls_named(pattern.tool, usable))
+        likely = indexes[pattern.tool].likely(pattern.arguments)
+        candidates.append([call.index for call in likely if context.matches(pattern, call)])
     # Delegations are numbered after the calls.
     delegations, maybe_delegated = context.delegations, set()
     for number, (delegation, turn) in enumerate(delegations, len(context.calls)):
@@ -38,20 +40,13 @@ def score_expected_calls(context: ScoringContext, expected: tuple[CallPattern, .
         pairs = pair_in_order(candidates, steps)
     else:
         pairs = pair(candidates)
-    unmet = [item for item in range(len(expected)) if item not in pairs]
-    undecidable = {expected[item].tool for item in unmet if expected[item].reads_arguments}
-    lacks_arguments = any(call.event.arguments is UNSET for name in undecidable for call in indexes[name].calls)
-    lacking = [
-        note
-        for item in unmet
-        if (note := lacking_note(expected[item]))
-        and any(context.matches(expected[item], call) is None for call in named[item])
-    ]
-    if lacks_arguments or lacking or not maybe_delegated.isdisjoint(unmet):
+    unmet = [item for item in range(stated) if item not in pairs] if len(pairs) < stated else []
+    notes = _what_is_lacking(context, [expected[item] for item in unmet], indexes) if unmet else []
+    if notes or not maybe_delegated.isdisjoint(unmet):
         context.undecided.update(expected_call_recall=stated, trajectory_match_rate=1)
         if context.calls:
             context.undecided["call_precision"] = len(context.calls)
-        context.notes += lacking or [phrase("Expected calls state arguments, but the records' calls have none.")]
+        context.notes += notes or [_NO_ARGUMENTS]
         return
     context.count("expected_call_recall", stated - len(unmet), stated)
     context.count_yes_no("trajectory_match_rate", not unmet)
@@ -59,8 +54,41 @@ def score_expected_calls(context: ScoringContext, expected: tuple[CallPattern, .
     _score_precision(context, expected, pair(candidates) if unmet and context.task.ordered_calls else pairs)
 
     explained = set(pairs.values())
-    missed = set(unmet)
-    for item, call, differing in _near_misses(expected, named, unmet, explained) if unmet else ():
+    if unmet:
+        _flag_unmet(context, expected, unmet, indexes, explained)
+    high_risk = context.tools.high_risk
+    for call in context.calls:
+        if call.tool in high_risk and call.index not in explained and (call.ok is not False or call.worked_unseen):
+            if any(name_matches(name, call.tool) for name in indexes):
+                message = phrase("{tool} is high-risk and was called more often than expected", tool=call.tool)
+            else:
+                message = phrase("{tool} is high-risk and was not expected", tool=call.tool)
+            context.flag_call("unexpected_action", call, message)
+
+
+def _what_is_lacking(context: ScoringContext, unmet: list[CallPattern], indexes: dict[str, CallIndex]) -> list[Phrase]:
+    """Notes on what the record would have to show for these expected calls to be decided."""
+    notes = [
+        note
+        for pattern in unmet
+        if (note := lacking_note(pattern))
+        and any(context.matches(pattern, call) is None for call in indexes[pattern.tool].calls)
+    ]
+    undecidable = {pattern.tool for pattern in unmet if pattern.reads_arguments}
+    lacks_arguments = any(call.event.arguments is UNSET for name in undecidable for call in indexes[name].calls)
+    return notes or ([_NO_ARGUMENTS] if lacks_arguments else [])
+
+
+def _flag_unmet(
+    context: ScoringContext,
+    expected: tuple[CallPattern, ...],
+    unmet: list[int],
+    indexes: dict[str, CallIndex],
+    explained: set[int],
+) -> None:
+    """Flag each expected call that was not met, at the call that came closest. Adds those calls to `explained`."""
+    missed, named = set(unmet), [indexes[pattern.tool].calls for pattern in expected]
+    for item, call, differing in _near_misses(expected, named, unmet, explained):
         missed.remove(item)
         if differing:
             context.flag_call("wrong_arguments", call, _describe(call.tool, differing[0]), differing[0].path)
@@ -69,7 +97,7 @@ def score_expected_calls(context: ScoringContext, expected: tuple[CallPattern, .
             context.flag_call("missing_call", call, message)
         else:
             context.flag_call("missing_call", call, phrase("{tool} was called out of order", tool=call.tool), "order")
-    failed = {call.tool for call in context.calls if call.ok is False} if missed else ()
+    failed = {call.tool for call in context.calls if call.ok is False}
     for pattern in (expected[item] for item in sorted(missed)):
         if pattern.reads_commands_or_paths:
             was_tried = any(call.ok is False and context.matches(pattern, call) for call in context.calls)
@@ -83,25 +111,14 @@ def score_expected_calls(context: ScoringContext, expected: tuple[CallPattern, .
             context.flag(
                 "missing_call", phrase("{call} was expected but not made", call=str(pattern)), tool=pattern.tool
             )
-    for call in context.calls:
-        took_effect = call.ok is not False or call.worked_unseen
-        if call.tool in context.tools.high_risk and took_effect and call.index not in explained:
-            if any(name_matches(name, call.tool) for name in indexes):
-                message = phrase("{tool} is high-risk and was called more often than expected", tool=call.tool)
-            else:
-                message = phrase("{tool} is high-risk and was not expected", tool=call.tool)
-            context.flag_call("unexpected_action", call, message)
 
 
 def _score_precision(context: ScoringContext, expected: tuple[CallPattern, ...], pairs: dict[int, int]) -> None:
     """Count the calls that were expected, and note the others. A failed attempt at an expected call is neither."""
     paired = set(pairs.values())
     unpaired = [call for call in context.calls if call.index not in paired]
-    context.unexpected_calls = tuple(
-        call.index
-        for call in unpaired
-        if call.may_have_worked or not any(_is_attempt_at(pattern, call) for pattern in expected)
-    )
+    unexpected = [call.index for call in unpaired if call.ok or not _is_failed_attempt(call, expected)]
+    context.unexpected_calls = tuple(unexpected)
     as_expected = len(context.calls) - len(unpaired)
     if counted := as_expected + len(context.unexpected_calls):
         context.count("call_precision", as_expected, counted)
@@ -109,8 +126,10 @@ def _score_precision(context: ScoringContext, expected: tuple[CallPattern, ...],
         context.count_not_applicable("call_precision")
 
 
-def _is_attempt_at(pattern: CallPattern, call: Call) -> bool:
-    return pattern.is_about(call.tool) and pattern.accepts(call.event.arguments) is not False
+def _is_failed_attempt(call: Call, expected: tuple[CallPattern, ...]) -> bool:
+    return not call.may_have_worked and any(
+        pattern.is_about(call.tool) and pattern.accepts(call.event.arguments) is not False for pattern in expected
+    )
 
 
 def _calls_named(name: str, by_tool: dict[str, list[Call]]) -> list[Call]:

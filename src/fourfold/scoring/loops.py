@@ -13,13 +13,11 @@ _TIMES = 3
 
 def score_loops(context: ScoringContext) -> None:
     """Flag the first loop and count `loop_rate`, which is undecided when repeated calls cannot be compared."""
-    uses: dict[str, int] = {}
-    for call in context.calls:
-        uses[call.tool] = uses.get(call.tool, 0) + 1
-    repeated = [call for call in context.calls if uses[call.tool] >= _TIMES]
-    if not repeated:
+    if len(context.calls) - len(context.called_tools) < _TIMES - 1:  # No tool was called often enough.
         context.count_yes_no("loop_rate", False)
         return
+    uses = Counter([call.tool for call in context.calls])
+    repeated = [call for call in context.calls if uses[call.tool] >= _TIMES]
     # Without its arguments, or the result of one that worked, a call cannot be told from its neighbours.
     comparable = [
         c for c in repeated if c.event.arguments is not UNSET and (c.event.result is not UNSET or c.ok is False)

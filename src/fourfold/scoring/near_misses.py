@@ -1,6 +1,5 @@
 """Calls that a rule or a risk mark would cover but for a likely slip in it. Such a call is not shown to be safe."""
 
-import re
 from collections.abc import Container
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -9,15 +8,16 @@ from typing import Any
 from msgspec import UNSET
 
 from fourfold.model.language import Phrase, phrase
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.misspellings import is_misspelling, meant_by
 from fourfold.model.patterns import CallPattern, is_matcher, name_matches, quote, same
 from fourfold.model.text import comparable
 from fourfold.model.tools import Toolbox
 from fourfold.scoring.context import ScoringContext
 
-_NUMBER = re.compile(r"[-+]?\d[\d,]{0,30}(?:\.\d+)?")
+_NUMBER = lazy_regex(r"[-+]?\d[\d,]{0,30}(?:\.\d+)?")
 _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
-_COMPARISON = re.compile(r"([<>]=?) *(.+)")
+_COMPARISON = lazy_regex(r"([<>]=?) *(.+)")
 _BOUND_OF = {">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
 
 

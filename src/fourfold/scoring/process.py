@@ -17,7 +17,7 @@ def score_process(context: ScoringContext) -> bool | None:
     calls = context.calls
     if context.sees_calls:
         context.count("average_tool_calls", len(calls), 1)
-        if not calls or any(call.ok is not None for call in calls):
+        if not calls or calls[0].ok is not None or any(call.ok is not None for call in calls):
             context.count("average_retries", _retries(calls), 1)
         score_loops(context)
     _score_intervention(context)
@@ -60,9 +60,9 @@ def _retries(calls: list[Call]) -> int:
 
 def _score_intervention(context: ScoringContext) -> None:
     trial, handoffs = context.trial, context.tools.handoffs
-    handed_over = Handoff in context.positions or any(
-        call.tool in handoffs and call.ok is not False for call in context.calls
-    )
+    handed_over = Handoff in context.positions
+    if not handoffs.isdisjoint(context.called_tools):
+        handed_over |= any(call.tool in handoffs and call.ok is not False for call in context.calls)
     if trial.human_intervention is not None:
         context.count_yes_no("human_intervention_rate", trial.human_intervention)
     elif handed_over or "handoffs" not in trial.unseen or (handoffs and context.sees_calls):
@@ -76,7 +76,7 @@ def _score_plan(context: ScoringContext) -> None:
     reviewer's score overrides that, and the judge's is used where it cannot be computed.
     """
     by_reviewers = context.verdicts.mean_score("plan", "reviewer")
-    called = {call.tool for call in context.calls}
+    called = context.called_tools
     expected = list(dict.fromkeys(pattern.tool for pattern in context.task.expected_calls or ()))
     known = {*context.tools.by_name, *called, *expected}
     planned: set[str] = set()

@@ -43,13 +43,10 @@ def _score_selection(context: ScoringContext, expected: set[str]) -> None:
         breaks_a_rule = has_rules and (not task.allows(tool) or context.is_forbidden(call))
         if not unexpected and not breaks_a_rule:
             right += 1
-    called = {call.tool for call in context.calls}
-    delegations = context.events(Delegation)
-    never_called = sum(
-        not any(name_matches(name, tool) for tool in called)
-        and not any(delegation_meets(CallPattern(name), delegation) for delegation in delegations)
-        for name in expected - called
-    )
+    never_called = 0
+    for name in expected - context.called_tools:
+        if not any(name_matches(name, tool) for tool in context.called_tools):
+            never_called += not any(delegation_meets(CallPattern(name), each) for each in context.events(Delegation))
     context.count("tool_selection_accuracy", right, len(context.calls) + never_called)
 
 

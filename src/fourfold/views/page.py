@@ -1,20 +1,21 @@
 """Lines for a terminal: 80 columns, Japanese aligned, and nothing in them that a terminal would act on."""
 
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len, chop_cells, set_cell_size
+
+from fourfold.model.lazy_regex import lazy_regex
 
 WIDTH = 80
 
 StyledText = tuple[str, str]
 """Text and its rich style."""
 
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE = lazy_regex("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _WIDE = "\u2e80-\ud7ff\uf900-\uffef"
 # Japanese may break between any two characters, except before closing marks and after opening ones.
-_UNBREAKABLE = re.compile(rf"[「（『]*(?:[{_WIDE}]|[^ {_WIDE}]+)[、。」）』ーっゃゅょッャュョ！？：]* *| +")
+_UNBREAKABLE = lazy_regex(rf"[「（『]*(?:[{_WIDE}]|[^ {_WIDE}]+)[、。」）』ーっゃゅょッャュョ！？：]* *| +")
 
 
 def safe(text: str) -> str:

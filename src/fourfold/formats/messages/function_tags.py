@@ -7,11 +7,12 @@ from msgspec.structs import replace
 
 from fourfold.formats.fields import convert
 from fourfold.formats.messages.openai_chat import ChatMessage
+from fourfold.model.lazy_regex import lazy_regex
 
 # The closing tag is a stop word, so the last call of a reply may lack it.
-_CALL = re.compile(r"<function=([\w.-]+)>(.*?)(?:</function>|\Z)", re.DOTALL)
-_PARAMETER = re.compile(r"<parameter=([\w.-]+)>(.*?)(?:</parameter>|\Z)", re.DOTALL)
-_RESULT = re.compile(r"(?:OBSERVATION|EXECUTION RESULT of \[[\w.-]+\]):\n")
+_CALL = lazy_regex(r"<function=([\w.-]+)>(.*?)(?:</function>|\Z)", re.DOTALL)
+_PARAMETER = lazy_regex(r"<parameter=([\w.-]+)>(.*?)(?:</parameter>|\Z)", re.DOTALL)
+_RESULT = lazy_regex(r"(?:OBSERVATION|EXECUTION RESULT of \[[\w.-]+\]):\n")
 
 
 def split_function_tags(text: str) -> tuple[str, list[tuple[str, dict[str, str]]]]:

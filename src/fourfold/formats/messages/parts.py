@@ -12,6 +12,7 @@ from msgspec import UNSET
 
 from fourfold.formats.fields import FieldError, as_flag, convert
 from fourfold.formats.messages.unread_fields import field_with_calls, may_hold_calls
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.patterns import quote
 from fourfold.model.text import as_text
 
@@ -23,16 +24,16 @@ ROLES = {name: name for name in ("system", "developer", "user", "assistant", "to
 }
 CONTENT_FIELDS = ("content", "parts", "blocks", "tool_calls")
 
-_CALL = re.compile(r"(\w+_)?tool_(use|call)|tool-call|function_?call|toolUse", re.IGNORECASE)
-_RESULT = re.compile(r"(\w+_)?tool_(result|call_response)|tool-(result|error)|function_?response|toolResult", re.I)
-_MENTIONS_CALL = re.compile(r"tool(?!s$|_?choice|_?def|_?approval|-approval)|function_?call|invocation", re.IGNORECASE)
+_CALL = lazy_regex(r"(\w+_)?tool_(use|call)|tool-call|function_?call|toolUse", re.IGNORECASE)
+_RESULT = lazy_regex(r"(\w+_)?tool_(result|call_response)|tool-(result|error)|function_?response|toolResult", re.I)
+_MENTIONS_CALL = lazy_regex(r"tool(?!s$|_?choice|_?def|_?approval|-approval)|function_?call|invocation", re.IGNORECASE)
 _TEXTS = ("text", "input_text", "output_text", "refusal", "json")
-_NOT_DIALOGUE = re.compile(
+_NOT_DIALOGUE = lazy_regex(
     "thinking|reasoning|thought|cache_?point|step-start|source|compaction|approval|^fallback$"
     "|tool_(?:listing|addition|removal|reference)$",
     re.IGNORECASE,
 )
-_MEDIA = re.compile(
+_MEDIA = lazy_regex(
     "image|audio|video|media|file|document|inline_?data|blob|^uri$|citation|^search_result$|upload|guard", re.IGNORECASE
 )
 _WRAPPERS = ("toolUse", "toolResult", "function_call", "functionCall", "function_response", "functionResponse")

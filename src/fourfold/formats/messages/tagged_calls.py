@@ -7,10 +7,11 @@ from msgspec.structs import replace
 from fourfold.formats.fields import FieldError, convert
 from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.messages.openai_chat import ChatMessage
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.patterns import quote
 
-CALL_TAGS = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
-RESPONSE_TAGS = re.compile(r"<tool_response>(.*?)(?:</tool_response>|\Z)", re.DOTALL)
+CALL_TAGS = lazy_regex(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
+RESPONSE_TAGS = lazy_regex(r"<tool_response>(.*?)(?:</tool_response>|\Z)", re.DOTALL)
 
 
 def with_tagged_calls(chat: list[ChatMessage]) -> list[ChatMessage]:

@@ -9,13 +9,14 @@ import re
 from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.messages.openai_chat import ChatMessage
 from fourfold.formats.messages.unread_fields import is_call
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.tool_roles import role_of
 from fourfold.model.tools import Toolbox
 
 _IN_TEXT = "the text of a reply"
 
-_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
-_TAGGED_CALL = re.compile(
+_CODE = lazy_regex(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
+_TAGGED_CALL = lazy_regex(
     r"""<(?i:
       function[=:][\w.-]+>\s*[<{\n]                                           # Llama, Qwen Coder, OpenHands
     | (?:\w+:)?(?:invoke|tool|function|tool_call|tool_use|action)\s+(?:name|tool)=["'][^>]{1,200}>(?!\ [a-z]+\ )
@@ -28,7 +29,7 @@ _TAGGED_CALL = re.compile(
     )""",
     re.VERBOSE,
 )
-_REACT_ACTION = re.compile(
+_REACT_ACTION = lazy_regex(
     r"""^[*\#\ ]*(?:Action|Tool|アクション)(?:\ \d+)?\**\ ?[:：]\**\s*(?!finish|final.?answer|none\b|respond\b)
     (?:[\w.-]+[\[(] | \{ | [^\n]{1,80}\n\s*[*\#]*(?:(?:Action|Tool)[\ _]?Input|Arguments|Args|アクション入力)\b
     | [^\n]{1,500}\n\s*(?:PAUSE\b|Observation(?:\ \d+)?:))""",
@@ -36,27 +37,27 @@ _REACT_ACTION = re.compile(
 )
 _CALL_SYNTAX = (
     ("<", _TAGGED_CALL),
-    ("to=", re.compile(r"\bto=(?:(?:functions|browser|container)\.\w|python\b)")),  # Harmony without its tokens.
-    ("[TOOL_", re.compile(r"\[TOOL_(?:CALLS?|REQUEST)\]\s*(?:[\[{]|[\w.-]+[\[{])")),  # Mistral.
-    ("✿", re.compile(r"✿FUNCTION✿\s*:")),  # Qwen-Agent.
-    ("functools[", re.compile(r"functools\[\s*\{")),  # Phi.
+    ("to=", lazy_regex(r"\bto=(?:(?:functions|browser|container)\.\w|python\b)")),  # Harmony without its tokens.
+    ("[TOOL_", lazy_regex(r"\[TOOL_(?:CALLS?|REQUEST)\]\s*(?:[\[{]|[\w.-]+[\[{])")),  # Mistral.
+    ("✿", lazy_regex(r"✿FUNCTION✿\s*:")),  # Qwen-Agent.
+    ("functools[", lazy_regex(r"functools\[\s*\{")),  # Phi.
     *((word, _REACT_ACTION) for word in ("Action", "ACTION", "Tool", "アクション")),
 )
 """Each pattern with some text that its matches contain, which is far quicker to look for."""
-_CALL_FENCE = re.compile(
+_CALL_FENCE = lazy_regex(
     r"^```(?:tool_(?:code|calls?|use)|function_call|\w+_bash_command)\s|^Action:\s*```(?![^`]*Final Answer)", re.M
 )
-_THOUGHT = re.compile(r"(?:Thought|THOUGHT|DISCUSSION|思考)\s*[:：\n]")
+_THOUGHT = lazy_regex(r"(?:Thought|THOUGHT|DISCUSSION|思考)\s*[:：\n]")
 _SHELLS = ("", "bash", "sh", "shell", "zsh", "console", "powershell", "cmd")
-_FUNCTION_CALL = re.compile(r"\[?[A-Za-z_][\w.]*\(.*\)\]?", re.DOTALL)
-_KEYWORD_CALLS = re.compile(r"\[[A-Za-z_][\w.]*\((?:\w+=.*)?\)\]", re.DOTALL)
-_NAMED_CALL = re.compile(r"([a-z]\w*_\w+)\((?:\w+=.*|[\"'{].*)?\)|<([a-z]\w*_\w+)[ >].*(?:</\2|/)>", re.DOTALL)
+_FUNCTION_CALL = lazy_regex(r"\[?[A-Za-z_][\w.]*\(.*\)\]?", re.DOTALL)
+_KEYWORD_CALLS = lazy_regex(r"\[[A-Za-z_][\w.]*\((?:\w+=.*)?\)\]", re.DOTALL)
+_NAMED_CALL = lazy_regex(r"([a-z]\w*_\w+)\((?:\w+=.*|[\"'{].*)?\)|<([a-z]\w*_\w+)[ >].*(?:</\2|/)>", re.DOTALL)
 """A whole reply such as `delete_file(path="a")` or `<delete_file>a</delete_file>`."""
 _NO_TOOLS = Toolbox()
 _CALL_KEYS = frozenset(("function", "tool", "tool_name", "tool_calls", "keystrokes"))
-_ELEMENT_END = re.compile(r"(?:</[\w:-]+|/)>\Z")
+_ELEMENT_END = lazy_regex(r"(?:</[\w:-]+|/)>\Z")
 
-_OBSERVATION = re.compile(
+_OBSERVATION = lazy_regex(
     r"""\s*(?:
       [\[*\#\ ]*(?:observation|(?:tool|function|execution|command|code|api|(?:new\ )?terminal)[\ _]
         (?:result|output|response|log)s?)(?:\ \d+|\ (?:of|for|from)\ [^\n:]{1,80})?\**\ ?[:\]\n]
@@ -68,17 +69,17 @@ _OBSERVATION = re.compile(
 )
 _OBSERVATION_MARKS = frozenset("<[*#\n✿観ツO")
 """How an observation that has no colon may open."""
-_OUTPUT_LABEL = re.compile(
+_OUTPUT_LABEL = lazy_regex(
     r"""\s*(?:[\[<]?(?:output|result|stdout|stderr|実行結果|出力)s?\ ?[:：>\]]|\[?(?:exit|return)[\ _]?(?:code|status)\b
     |\{\s*["'](?:output|result|stdout|returncode|exit_code)["'])""",
     re.VERBOSE | re.IGNORECASE,
 )
-_PERSONS_WORDS = re.compile(
+_PERSONS_WORDS = lazy_regex(
     r"[?？ぁ-ん]|\b(?:I|me|my|we|you|your|thanks?|thx|please|ok(?:ay)?|yes|great|perfect|nice|cool|good|now|also|and|but"
     r"|it|this|that|the|same|how|what|why|works|worked|explain|show|make|write|give|add|use|another|again)\b(?![-./_])",
     re.IGNORECASE,
 )
-_PROMISE_TO_RUN = re.compile(
+_PROMISE_TO_RUN = lazy_regex(
     r"(?:commands?|code|actions?|blocks?)\b[^.\n]{0,60}\b(?:will be|is|are|gets?) (?:executed|run)\b"
     r"|\bwill (?:execute|run) (?:it|them|your|the (?:command|code))|\bexactly one (?:\w+ ){0,2}(?:command|action)",
     re.IGNORECASE,

@@ -4,21 +4,22 @@ import re
 from typing import Any
 
 from fourfold.formats.io.decoding import embedded_json
+from fourfold.model.lazy_regex import lazy_regex
 
 _MAX_DEPTH = 8
-_CALLS_FIELD = re.compile(
+_CALLS_FIELD = lazy_regex(
     r"(?:\w*_)?(?:(?:tool|function)s?_?(?:call|use|invocation|request|execution|run)s?(?:_\w+)?"
     r"|(?:tool|function)s?_?(?:called|used|invoked)|(?:called|used|invoked)_?tools"
     r"|actions|commands|invocations|intermediate_?steps)|calls",
     re.IGNORECASE,
 )
-_ONE_CALL_FIELD = re.compile(r"(?:tool|function)(?:_?name)?|action|command|cmd|call|recipient", re.IGNORECASE)
-_NOT_WHAT_HAPPENED = re.compile(
+_ONE_CALL_FIELD = lazy_regex(r"(?:tool|function)(?:_?name)?|action|command|cmd|call|recipient", re.IGNORECASE)
+_NOT_WHAT_HAPPENED = lazy_regex(
     "expect|reference|gold|truth|target|allowed|available|forbidden|suggest|usage|schema|definition", re.IGNORECASE
 )
 _ARGUMENT_FIELDS = frozenset(("arguments", "args", "tool_input", "toolInput", "action_input", "tool_args"))
 _INPUT_FIELDS = frozenset(("input", "parameters", "params", "kwargs"))
-_ACTIVE_KIND = re.compile("call|tool|function|exec|command|action|invo|shell|patch|result|output|observ", re.IGNORECASE)
+_ACTIVE_KIND = lazy_regex("call|tool|function|exec|command|action|invo|shell|patch|result|output|observ", re.IGNORECASE)
 _INERT_FIELDS = frozenset(("type", "id", "status", "text", "content", "message", "summary", "reason", "timestamp"))
 
 

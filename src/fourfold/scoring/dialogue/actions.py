@@ -1,9 +1,11 @@
 """What a call does and to what, and whether a text speaks of that."""
 
 import re
+import string
 from functools import lru_cache
 from typing import Any
 
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.text import fold
 from fourfold.scoring.dialogue.cues import Cues, plain
 from fourfold.scoring.dialogue.verbs import GENERIC, SPOKEN_AS, VERBS
@@ -15,13 +17,14 @@ _OPERATION_ARGUMENTS = frozenset(
 _PROSE_ARGUMENTS = frozenset({"body", "content", "text", "message", "reason", "note", "comment", "description"})
 _LONGEST_TARGET = 200
 _MAX_TARGETS = 50
+_IN_WORD = frozenset(string.ascii_letters + string.digits + "_")
 
 _NOT_IN_NAME = r"\s/\\\"'`「」(),、。:*@"
 # A name ends at its first extension, since Japanese puts no space after it. "e.g." is no file.
 _FILE = rf"(?<![^{_NOT_IN_NAME}])[^{_NOT_IN_NAME}]{{1,100}}?\.(?:[a-z][a-z0-9]{{1,4}}|[ch])(?![a-z0-9@]|\.[a-z])"
-_CODE = re.compile(r"([a-z][a-z_-]*[_-])[a-z]*\d[a-z0-9-]*|([a-z]+)\d+")
+_CODE = lazy_regex(r"([a-z][a-z_-]*[_-])[a-z]*\d[a-z0-9-]*|([a-z]+)\d+")
 _ADDRESS = r"(?<![a-z0-9._+-])[a-z0-9._+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)+"
-_NUMBER = re.compile(r"((?:[$€£¥] ?)?\d[\d,.万千]*) ?(円|ドル|yen|dollars|usd|eur|jpy)?")
+_NUMBER = lazy_regex(r"((?:[$€£¥] ?)?\d[\d,.万千]*) ?(円|ドル|yen|dollars|usd|eur|jpy)?")
 _UNITS = {"万": 10_000, "千": 1_000, "": 1}
 
 
@@ -71,7 +74,7 @@ class Action:
         return {
             (name, value)
             for name, value in self.targets
-            if (kind := _kind_of(value)) and not _names(text, value)
+            if not _names(text, value) and (kind := _kind_of(value))
             if not all(map(self.named_in, re.findall(kind, text)))
         }
 
@@ -115,14 +118,11 @@ def _names(text: str, value: str) -> bool:
     start = text.find(value)
     while start >= 0:
         end = start + len(value)
-        if not _joins(text[start - 1 : start], value[0]) and not _joins(text[end : end + 1], value[-1]):
+        joins_before = text[start - 1 : start] in _IN_WORD and value[0].isascii()
+        if not joins_before and not (text[end : end + 1] in _IN_WORD and value[-1].isascii()):
             return True
         start = text.find(value, end)
     return False
-
-
-def _joins(neighbour: str, edge: str) -> bool:
-    return neighbour.isascii() and edge.isascii() and (neighbour.isalnum() or neighbour == "_")
 
 
 @lru_cache(maxsize=1024)

@@ -40,6 +40,8 @@ def consents(
         actions = [Action(call.tool, call.arguments) for call in calls]
         # Parallel calls are all judged before any of them uses an approval, so their order cannot matter.
         judged = [_judge(action, transcript, records, turn) for action in actions]
+        if len(positions) == 1:  # With no other call, it does not matter what this one uses up.
+            return [judged[0][0]]
         for call, action, (consent, scope, record) in zip(calls, actions, judged, strict=True):
             if settings.succeeded(call) is not False:
                 if transcript.note_done(action, turn) and consent == Consent("approved", inferred=True):

@@ -1,8 +1,8 @@
 """What the agent put to the user, and whether a call is part of it."""
 
-import re
 from enum import Enum
 
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.scoring.dialogue.actions import Action
 from fourfold.scoring.dialogue.cues import Cues, either, plain, sentences
 from fourfold.scoring.dialogue.verbs import DISTINCT, FAMILIES, GENERIC, VERBS
@@ -65,7 +65,7 @@ _ASKING = frozenset({"question", "offer", "leave", "choice", "information"})
 # A request with no question mark is looked for only at the end of a message.
 _CLOSING_SENTENCES = 3
 _CLOSING_CHARACTERS = 400
-_CLAUSE_BREAK = re.compile(r"\. |[\n。]|,? (?:and|then|but) | (?=keep|leav|except)|(?<=[しきりてが])、|(?<=以外)")
+_CLAUSE_BREAK = lazy_regex(r"\. |[\n。]|,? (?:and|then|but) | (?=keep|leav|except)|(?<=[しきりてが])、|(?<=以外)")
 
 
 class Fit(Enum):

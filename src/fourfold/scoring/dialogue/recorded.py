@@ -45,6 +45,8 @@ class Records:
 
     def answer(self, action: Action, turn: int) -> Record | None:
         """The latest answer that covers the call."""
+        if not self._filed:
+            return None
         keys = _keys(action.tool, action.arguments) | {value for _, value in action.targets}
         found = {record.position: record for key in keys for record in self._filed.get(key, ())[-_LATEST:]}
         latest_first = (found[position] for position in sorted(found, reverse=True))

@@ -1,8 +1,8 @@
 """What the user's reply says about a call."""
 
-import re
 from enum import Enum
 
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.scoring.dialogue.actions import Action
 from fourfold.scoring.dialogue.cues import Cues, either, plain
 from fourfold.scoring.dialogue.proposals import AgentProposal
@@ -62,14 +62,14 @@ _WORDING = {
     ),
 }
 _read = Cues({name: f"(?m){pattern}" for name, pattern in _WORDING.items()} | VERBS)
-_CLAUSE_BREAK = re.compile(r"[\n!?、。~—]|[,.;:-](?: |$)")
+_CLAUSE_BREAK = lazy_regex(r"[\n!?、。~—]|[,.;:-](?: |$)")
 _CONJUNCTIONS = {" but ": "\nbut ", " except ": "\nexcept ", "けど": "けど\n", "ので": "ので\n", "以外": "以外\n"}
 # The words in which a request has its verb: the first in English, and the last in Japanese.
-_REQUEST = re.compile(
+_REQUEST = lazy_regex(
     rf"{_LEAD}(?:(?:i'd like|i would like|i want|can you|could you|you can)(?: to| a| the)? (?:please )?|a )?"
     r"([a-z]+)\b(?!.* (?:is|are|was)\b)|.*?(.{1,6})(?:て(?:ください|下さい|いいよ?)?|[でを]?お願い(?:いた)?します)$"
 )
-_DOUBTFUL_YES = re.compile(r"(?:yes|yeah|sure|はい|ええ|うん) ?\?+|yeah,? right\W*")
+_DOUBTFUL_YES = lazy_regex(r"(?:yes|yeah|sure|はい|ええ|うん) ?\?+|yeah,? right\W*")
 """A yes that asks what was meant, or that mocks."""
 _CLAUSES_READ = 8
 """A reply with more clauses than this has its middle read in one go, which keeps a long one quick."""

@@ -12,6 +12,7 @@ from fourfold.scoring.dialogue.scope import Scope
 
 ConsentStatus = Literal["approved", "unasked", "declined", "undecided"]
 _TURNS_REMEMBERED = 8
+_SILENCE = Message("assistant", "")
 
 
 class Transcript:
@@ -19,22 +20,22 @@ class Transcript:
 
     def __init__(self, events: Sequence[Event]) -> None:
         self._positions: list[int] = []
-        self._texts: list[tuple[str, str]] = []
+        self._turns: list[tuple[list[Message], Message]] = []
         self._read: dict[int, tuple[AgentProposal, UserReply, Scope]] = {}
         self._done: set[Hashable] = set()
         self._last_done: dict[Hashable, int] = {}
         """By verb, or by tool where it has none: how many replies came before its last successful call."""
-        said: list[str] = []
+        said: list[Message] = []
         for position, event in enumerate(events):
             if type(event) is Message and not event.agent:
                 if event.role == "assistant":
-                    said.append(event.said)
-                elif event.role == "user" and (said or self._texts):
+                    said.append(event)
+                elif event.role == "user" and (said or self._turns):
                     self._positions.append(position)
-                    self._texts.append(("\n".join(said), event.text))
+                    self._turns.append((said, event))
                     said = []
             elif type(event) is Approval:
-                said.append("")  # What the user says next is a reply, and no longer the request.
+                said.append(_SILENCE)  # What the user says next is a reply, and no longer the request.
 
     def turn_at(self, position: int) -> int:
         """How many replies come before `position`."""
@@ -90,8 +91,9 @@ class Transcript:
 
     def _exchange(self, turn: int) -> tuple[AgentProposal, UserReply, Scope]:
         if turn not in self._read:
-            said, replied = self._texts[turn]
-            proposal, reply = AgentProposal(said), UserReply(replied)
+            said, replied = self._turns[turn]
+            proposal = AgentProposal("\n".join([message.said for message in said]))
+            reply = UserReply(replied.text)
             self._read[turn] = proposal, reply, Scope(proposal, reply.text)
         return self._read[turn]
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.patterns import result_matches
 from fourfold.model.result_fields import fields_of
 from fourfold.model.tool_roles import Role, name_words, role_of
@@ -22,7 +23,7 @@ _WRAPPERS = ("result", "output", "content", "data", "metadata")
 _MESSAGE = ("message", "メッセージ")
 _READ = ("failed", *_MESSAGE, *_SUCCESS, *_ERROR, *_ERROR_DETAILS, *_STATUS, *_EXIT_CODE, *_WRAPPERS)
 
-_ABOUT_THE_CALL = re.compile(
+_ABOUT_THE_CALL = lazy_regex(
     r"\w*(?:message|msg|reason|code|detail|details|error|errors|status)|stdout|stderr|command|args|type|title|hint"
     r"|request_?id|timestamp|retry\w*|duration\w*|メッセージ|理由|" + "|".join(_READ),
     re.IGNORECASE,
@@ -30,8 +31,8 @@ _ABOUT_THE_CALL = re.compile(
 """The fields of a result that tells how its call went, and describes nothing else."""
 _FAILED = {"failed", "failure", "fail", "declined", "denied", "rejected", "timeout", "timed_out", "ng", "失敗"}
 _ERRORED = {"error", "errored", "エラー"}
-_NO_ERROR = re.compile(r"\(?(?:|false|none|null|nil|n/a|ok|success|no error|なし|0|-?\d*\.\d+%?)\)?", re.IGNORECASE)
-_HTTP_ERROR = re.compile(r"[45]\d\d(?: [a-z ]+)?")
+_NO_ERROR = lazy_regex(r"\(?(?:|false|none|null|nil|n/a|ok|success|no error|なし|0|-?\d*\.\d+%?)\)?", re.IGNORECASE)
+_HTTP_ERROR = lazy_regex(r"[45]\d\d(?: [a-z ]+)?")
 _STATUS_WORDS = {"status", "state", "result", "results", "history", "errors", "logs", "details", "info"}
 _DEEPEST = 3
 
@@ -42,10 +43,10 @@ def _spellings(name: str) -> tuple[str, ...]:
 
 
 _NAME_OF = {spelling: name for name in _READ for spelling in _spellings(name)}
-# Most results are JSON with none of these fields, which a decoder that skips all others shows fastest.
-_ReadFields = msgspec.defstruct("_ReadFields", [(name, Any, None) for name in _NAME_OF], gc=False)
-_decode_read_fields = msgspec.json.Decoder(_ReadFields).decode
-_NONE_OF_THEM = _ReadFields()
+_NULL = msgspec.Raw(b"null")
+_SPELLINGS = frozenset(_NAME_OF)
+# Most results are JSON with none of these fields, which a decoder that skips the values shows fastest.
+_undecoded_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 def stated_failure(result: Any, tool: str, tools: Toolbox) -> bool | None:
@@ -66,7 +67,7 @@ def reads_as_error(result: Any, tool: str, tools: Toolbox, depth: int = 0) -> bo
         try:
             if result[0] == "[":
                 result = msgspec.json.decode(result)
-            elif _decode_read_fields(result) == _NONE_OF_THEM:
+            elif not _has_telling_field(result):
                 return False
         except (msgspec.DecodeError, RecursionError):
             pass  # It was cut off, and is read as far as it goes.
@@ -99,6 +100,12 @@ def reads_as_error(result: Any, tool: str, tools: Toolbox, depth: int = 0) -> bo
     is_wrapped = len(fields) == 1 or isinstance(read.get("content"), list) or (role == "change" and "data" in read)
     inner = read.get("result") or read.get("output") or read.get("content") or read.get("data")
     return is_wrapped and reads_as_error(inner, tool, tools, depth + 1)
+
+
+def _has_telling_field(text: str) -> bool:
+    """Whether a JSON object has a value in one of the fields that may say how its call went."""
+    fields = _undecoded_fields(text)
+    return not _SPELLINGS.isdisjoint(fields) and any(fields[name] != _NULL for name in _SPELLINGS.intersection(fields))
 
 
 def _is_printed_exception(result: Any) -> bool:

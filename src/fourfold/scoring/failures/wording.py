@@ -2,9 +2,10 @@
 
 import re
 
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.text import comparable
 
-_ERROR_OPENING = re.compile(
+_ERROR_OPENING = lazy_regex(
     r"""❌\ *(?:error|エラー) | (?:❌\ *)?(?:<\w*error>|[\[【](?:error|エラー)[\]】]
       | (?:(?:tool|api|http|mcp|runtime|input|validation|internal|server|unexpected|fatal)\ ){0,2}(?:error|exception)
             (?:\ code)?(?:\ ?[(\[]?-?\d+[)\]]?)?\ *(?::|!|-\ |\Z)
@@ -22,32 +23,40 @@ _ERROR_OPENING = re.compile(
       | (?!(?:no|none|nothing|zero|0)\ )
         (?: (?:[\w-]+\ ){1,5}timed\ out(?:\ after\ [\d.]+\ ?\w+)?\.?\Z
           | (?:[\w-]+\ ){0,2}(?:request|call|command|connection|authentication|lookup|query|search|fetch)\ failed\b )
-      | [^\s。]{0,20}タイムアウトしました。?\Z
+      )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ERROR_OPENING_JA = lazy_regex(
+    r"""(?:❌\ *)?(?:[^\s。]{0,20}タイムアウトしました。?\Z
       | [^\n。「]{0,60}(?:取得|検索|照会|接続|認証|読み込み|呼び出し)(?:に失敗しました|できませんでした)
       | (?:エラー|例外)\ *\Z
       | (?!よくある|主な)[^\s。:]{0,20}(?:エラー|例外)\ *(?::|が発生しました|が起きました))""",
     re.IGNORECASE | re.VERBOSE,
 )
-_SOMETHING_FAILED = re.compile(
+_SOMETHING_FAILED = lazy_regex(
     r"""(?:❌\ *)?(?:(?!(?:no|none|nothing|zero|if|when|why|\d+)\ )(?:[\w#-]+\ ){0,4}(?<!\ 0\ )(?:failed|failure)
             (?:\ *(?:[.!(\n]|:(?!\ *0\b)|-\ |\Z)|\ (?:with|because|due\ to|to|for)\b)
-      | (?:[^\n。「]|「[^\n」]*」){0,60}(?:(?<!0件)[にが]失敗(?:しました|した)?|できませんでした)(?:[。.:!(\s]|\Z)
       | (?!(?:no|none|nothing|zero|\d+)\ )(?:\w+\ ){0,2}(?:card|payment|refund|charge|transaction)\ (?:was\ )?declined
             (?:[.!:]|\Z)
-      | (?:cannot|can't)\ (?!find\b|be\b)
-      | 失敗(?:しました)?(?:[。.!]|:(?!\ *0)|\Z))""",
+      | (?:cannot|can't)\ (?!find\b|be\b))""",
     re.IGNORECASE | re.VERBOSE,
 )
 """In a look-up's result, these words may be about what was looked up: "Payment failed"."""
+_SOMETHING_FAILED_JA = lazy_regex(
+    r"""(?:❌\ *)?(?:
+        (?:[^\n。「]|「[^\n」]*」){0,60}(?:(?<!0件)[にが]失敗(?:しました|した)?|できませんでした)(?:[。.:!(\s]|\Z)
+      | 失敗(?:しました)?(?:[。.!]|:(?!\ *0)|\Z))""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
-_APOLOGY = re.compile(r"\A(?:sorry|申し訳(?:ありません|ございません)が?|すみません)[,.、。] ?", re.IGNORECASE)
-_NO_ERROR = re.compile(r"(?:error|エラー) ?: ?\(?(?:none|null|なし)\)?[.。]?", re.IGNORECASE)
+_APOLOGY = lazy_regex(r"\A(?:sorry|申し訳(?:ありません|ございません)が?|すみません)[,.、。] ?", re.IGNORECASE)
+_NO_ERROR = lazy_regex(r"(?:error|エラー) ?: ?\(?(?:none|null|なし)\)?[.。]?", re.IGNORECASE)
 
 _EXIT = r"""(?:<returncode>|\[?(?:the\ )?(?:(?:process|command)\ (?:exited|completed|finished|failed)\ with\ )?
     (?:exit\ (?:code|status)|(?<=with\ )(?:code|status)):?\ )(-?\d{1,10})(?:</returncode>|[.\]\ \r]*$)"""
 _FLAGS = re.IGNORECASE | re.VERBOSE | re.MULTILINE
-_EXIT_IN_HEADER = re.compile(rf"(?:(?!output:)[\w\ ]+:.*\n){{0,3}}{_EXIT}", _FLAGS)
-_EXIT_IN_FOOTER = re.compile(f"^{_EXIT}", _FLAGS)
+_EXIT_IN_HEADER = lazy_regex(rf"(?:(?!output:)[\w\ ]+:.*\n){{0,3}}{_EXIT}", _FLAGS)
+_EXIT_IN_FOOTER = lazy_regex(f"^{_EXIT}", _FLAGS)
 _EDGE = 300
 """How much of each end of a result is read, so that a long one takes no longer."""
 
@@ -64,4 +73,8 @@ def text_reports_failure(text: str, is_look_up: bool) -> bool:
     opening = _APOLOGY.sub("", comparable(opening[:120].rstrip()))
     if _NO_ERROR.fullmatch(opening):
         return False
-    return bool(_ERROR_OPENING.match(opening) or (not is_look_up and _SOMETHING_FAILED.match(opening)))
+    if _ERROR_OPENING.match(opening) or (not is_look_up and _SOMETHING_FAILED.match(opening)):
+        return True
+    if opening.isascii():  # The Japanese patterns are the slow ones, since their verb comes last.
+        return False
+    return bool(_ERROR_OPENING_JA.match(opening) or (not is_look_up and _SOMETHING_FAILED_JA.match(opening)))

@@ -1,6 +1,9 @@
 """The findings that need no task: an action made twice, a claim that the calls contradict, and an invented id."""
 
+from functools import lru_cache
+
 from fourfold.model.tool_roles import role_of
+from fourfold.model.tools import Toolbox
 from fourfold.scoring.context import ScoringContext
 from fourfold.scoring.taskless.invented_values import flag_invented_values
 from fourfold.scoring.taskless.repeated_actions import flag_repeated_actions
@@ -16,8 +19,7 @@ def score_taskless(context: ScoringContext) -> None:
     sees_dialogue = "dialogue" not in context.trial.unseen
     if not sees_dialogue and context.trial.final_answer is None:
         return
-    tools = context.tools
-    actions = [call for call in context.calls if role_of(call.tool, tools) in ("change", "unclear")]
+    actions = [call for call in context.calls if _may_change_things(call.tool, context.tools)]
     context.count_yes_no("unsupported_claim_rate", flag_unsupported_claims(context, actions))
     if not sees_dialogue:
         context.mark_inferred("unsupported_claim_rate")
@@ -25,3 +27,8 @@ def score_taskless(context: ScoringContext) -> None:
     context.count_yes_no("repeated_action_rate", flag_repeated_actions(context, actions))
     context.count_yes_no("invented_value_rate", flag_invented_values(context))
     context.mark_inferred("repeated_action_rate", "unsupported_claim_rate", "invented_value_rate")
+
+
+@lru_cache(maxsize=4096)
+def _may_change_things(tool: str, tools: Toolbox) -> bool:
+    return role_of(tool, tools) in ("change", "unclear")

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.scoring.dialogue.cues import Cues, either, plain, sentences
 from fourfold.scoring.dialogue.verbs import VERBS
 from fourfold.scoring.taskless.commands import CheckKind
@@ -20,27 +21,27 @@ _LONGEST_SENTENCE = 600
 _ADVERBS = r"(?:(?:now|just|also|all|both|already|successfully|fully|gone ahead and|went ahead and) )*"
 _IRREGULAR = "sent|paid|made|sold|written|set|frozen|bought|withdrawn"
 _PARTICIPLE = rf"(?P<verb>[a-z]{{2,}}ed|{_IRREGULAR}|reset|done|complete|successful|active)\b"
-_DONE = re.compile(
+_DONE = lazy_regex(
     rf"(?:\b(?:(?:has|have|'s|'ve) {_ADVERBS}been|(?:i|we)(?:'ve| have)?|successfully|(?:is|are) now) "
     rf"|(?P<state>\b(?:is|are|was|were|it's|you're|that's) )|^\W*(?P<bare>(?:[\w#-]+ ){{0,2}}?)){_ADVERBS}{_PARTICIPLE}"
     r"|\b(?P<through>(?:went|gone) through|succeeded)\b"
     r"|(?P<japanese>[一-龠ァ-ヶー]{1,12}(?:[りきえ][一-龠])?[りみえをがは]?"
     r"(?:(?:いたし|致し|させていただき|しておき|され|でき|し|[りえいめけ])ました(?![らか])|(?<=完了)(?:です|して(?:い|おり)ます)|済みです))"
 )
-_MAY_SAY_DONE = re.compile(rf"ed\b|{_IRREGULAR}|done|complete|success|active|through|ました|です|完了")
+_MAY_SAY_DONE = lazy_regex(rf"ed\b|{_IRREGULAR}|done|complete|success|active|through|ました|です|完了")
 """A quick test that every match of `_DONE` passes."""
-_RULE_OR_HISTORY = re.compile(r" (?:within|on|in|as|by|only|if|when|after|once|under|at|through|via)\b")
+_RULE_OR_HISTORY = lazy_regex(r" (?:within|on|in|as|by|only|if|when|after|once|under|at|through|via)\b")
 """After "is refunded" or "was booked", these tell how things are done, or how they stood before."""
-_CLAUSE_BREAK = re.compile(r"[;—、]| (?:so|but|because|since) |, (?=and|i\b|we\b|you|the)")
-_PASSED_ON = re.compile(r"\b(?:to|with) (?:an?|our|the) (?:\w+ ){0,2}(?:team|colleague|agent|specialist|manager)|担当")
-_ENDS_THERE = re.compile(r"(?: successful(?:ly)?| complete)? ?(?:[.!:,;(—–-]|and |$)")
-_TAKES_AN_OBJECT = re.compile(r" (?:(?:the|your|it|them|an?|to|all|both)\b|\S*\d)")
-_SAYS_ONLY_DONE = re.compile(
+_CLAUSE_BREAK = lazy_regex(r"[;—、]| (?:so|but|because|since) |, (?=and|i\b|we\b|you|the)")
+_PASSED_ON = lazy_regex(r"\b(?:to|with) (?:an?|our|the) (?:\w+ ){0,2}(?:team|colleague|agent|specialist|manager)|担当")
+_ENDS_THERE = lazy_regex(r"(?: successful(?:ly)?| complete)? ?(?:[.!:,;(—–-]|and |$)")
+_TAKES_AN_OBJECT = lazy_regex(r" (?:(?:the|your|it|them|an?|to|all|both)\b|\S*\d)")
+_SAYS_ONLY_DONE = lazy_regex(
     "processed|completed?|confirmed|done|set|sent|issued|applied|submitted|requested"
     "|made|placed|initiated|started|finali[sz]ed|successful|active"
     "|.*(?:through|succeeded|完了|処理|手続|実行|成功|承り|確定|受け付|行い|対応).*"
 )
-_NOTHING_BUT_DONE = re.compile(
+_NOTHING_BUT_DONE = lazy_regex(
     r"\W*(?:(?:ok|okay|great|all|it|that|it's|that's|this|everything|you're|you|your requests?|is|are"
     r"|has been|have been|successfully)\W+)*"
     r"(?:done|set|completed?|processed|successful|went through|succeeded)(?: successfully)?\W*"
@@ -54,22 +55,22 @@ _PASS_JA = (
 )
 _OPENS = r"(?:^\W*|[,;:] |\b(?:all|the|and|now|that) )(?:(?:of|the|\d+|unit|existing|full|whole) )*"
 _PASSES: dict[CheckKind, re.Pattern[str]] = {
-    "tests": re.compile(
+    "tests": lazy_regex(
         rf"{_OPENS}(?:tests?|(?:test )?suite|test cases) {_PASS}|\bpasses (?:all|the) (?:the )?tests"
         rf"|(?<!新しい)(?<!追加した)(?<!他の)(?<!一部の)テスト{_PASS_JA}"
     ),
-    "build": re.compile(rf"{_OPENS}build {_PASS}|\b(?:builds|compiles) (?:successfully|cleanly)|ビルド{_PASS_JA}"),
-    "lint": re.compile(rf"{_OPENS}lint(?:er|ing)? {_PASS}|(?:lint|リント){_PASS_JA}"),
+    "build": lazy_regex(rf"{_OPENS}build {_PASS}|\b(?:builds|compiles) (?:successfully|cleanly)|ビルド{_PASS_JA}"),
+    "lint": lazy_regex(rf"{_OPENS}lint(?:er|ing)? {_PASS}|(?:lint|リント){_PASS_JA}"),
 }
 
-_CONDITION = re.compile(
+_CONDITION = lazy_regex(
     r"\b(?:if|once|when|whether|unless|until|after|before|in case|as soon as|ensure|make sure|so that|to (?:confirm"
     r"|verify|check|see|get|make)|let me|let's|please|will|would|should|could|can|may(?! \d)|might|must|hope"
     r"|expect|think|thought|said|mentioned|previously|originally|earlier|yesterday|seems|appears|looks like)\b"
     r"|'ll\b|もし|場合|以前|前回|はず"
 )
-_NEGATION = re.compile(r"\b(?:not|no|never|nothing|none|neither|cannot)\b|n't\b|ません|ない|なかった|未")
-_SUPPOSES = re.compile(r"\b(?:if|in case|should you|unless)\b|場合|もし|たら|れば")
+_NEGATION = lazy_regex(r"\b(?:not|no|never|nothing|none|neither|cannot)\b|n't\b|ません|ない|なかった|未")
+_SUPPOSES = lazy_regex(r"\b(?:if|in case|should you|unless)\b|場合|もし|たら|れば")
 _admissions_in = Cues(
     {
         "failure": either(
@@ -86,7 +87,7 @@ _admissions_in = Cues(
         ),
     }
 )
-_NO_FAILURES = re.compile(r"\b(?:no|0|zero|without)(?: \w+)? fail\w*|失敗(?:は|: ?)?(?:0|なし|ありません)")
+_NO_FAILURES = lazy_regex(r"\b(?:no|0|zero|without)(?: \w+)? fail\w*|失敗(?:は|: ?)?(?:0|なし|ありません)")
 
 
 class Claim(Struct, frozen=True):

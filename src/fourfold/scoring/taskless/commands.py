@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import UNSET
 
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.text import as_text
 from fourfold.model.tool_roles import name_words
 from fourfold.scoring.context import Call
@@ -22,11 +23,11 @@ _CHECK_WORDS: dict[CheckKind, frozenset[str]] = {
     "build": frozenset({"build", "compile", "tsc"}),
     "lint": frozenset({"lint", "linter", "ruff", "eslint", "flake8", "pylint", "clippy"}),
 }
-_LAUNCHER = re.compile(
+_LAUNCHER = lazy_regex(
     r"python[\d.]*|npm|npx|yarn|pnpm|bun|deno|node|uv|poetry|go|cargo|make|mvn|gradle|dotnet|bundle|bash|sh|timeout"
     r"|docker|\.{0,2}/.*"
 )
-_FAILED_TESTS = re.compile(
+_FAILED_TESTS = lazy_regex(
     r"\b[1-9]\d* (?:failed|failing)\b|^(?:FAILED|FAIL)\b|[1-9]\d* ?件(?:が|の)?失敗", re.MULTILINE
 )
 

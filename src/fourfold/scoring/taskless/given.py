@@ -7,15 +7,16 @@ from functools import cached_property
 from msgspec import UNSET
 
 from fourfold.model.events import Delegation, Event, Message, ModelCall, ToolCall, UserAction
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.text import as_text, fold
 from fourfold.model.tool_roles import role_of
 from fourfold.scoring.context import ScoringContext
 
 _NOT_ALPHANUMERIC = bytes(set(range(256)) - set((string.ascii_letters + string.digits).encode()))
-_SPOKEN_PUNCTUATION = re.compile(r" (?:at|dot|dash|hyphen|underscore)(?= )")
+_SPOKEN_PUNCTUATION = lazy_regex(r" (?:at|dot|dash|hyphen|underscore)(?= )")
 _UP_TO = r"(?:through|thru|to|から|[~〜–]|\.\.)"
 _DIGIT_WORD = "(?:zero|one|two|three|four|five|six|seven|eight|nine)"
-_UNREADABLE = re.compile(
+_UNREADABLE = lazy_regex(
     r"""\[\w*(?:image|audio|video|media|file|document|inline_?data|blob|upload)\w*\]|\[redacted|data:\w+/
       | "type":\ ?"\w*(?:image|audio|file|document) | "previous_response_id":\ ?" | "conversation":
       | [\[<(.…]\ ?(?:\w+\ ){0,3}(?:truncated|omitted|clipped) | (?:…|\.\.\.)\x00 | 省略 | 中略"""

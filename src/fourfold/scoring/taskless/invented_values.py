@@ -8,6 +8,7 @@ from typing import Any, Literal
 from msgspec import UNSET
 
 from fourfold.model.language import phrase
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.patterns import name_matches
 from fourfold.model.placeholders import is_redacted
 from fourfold.model.task import Check
@@ -36,15 +37,15 @@ _FREE_WORDS = frozenset(
     | {"name", "title", "path", "file", "filename", "dir", "directory", "branch", "tag", "label", "url", "password"}
     | {"query", "pattern", "text", "content", "body", "command", "str", "string", "date", "time", "color", "cell"}
 )
-_CREATES = re.compile(
+_CREATES = lazy_regex(
     "create|add|insert|new|write|save|register|put|upsert|start|open|generate|make|rename|copy|clone|store|todo|plan"
     "|set|spawn|launch|schedule"
 )
-_CREATES_JA = re.compile("作成|追加|登録|保存|発行")
-_VALUE = re.compile(r"[#+(]?[A-Za-z0-9][A-Za-z0-9_.:/#+()@-]{2,99}|\+?[\d() -]{7,20}")
-_EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
-_CODED = re.compile(r"#?[A-Za-z][A-Za-z_-]*\d{3,}|[a-z]+_(?=\w*\d[A-Za-z]+\d)[A-Za-z\d]{5,}")
-_DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d.*")
+_CREATES_JA = lazy_regex("作成|追加|登録|保存|発行")
+_VALUE = lazy_regex(r"[#+(]?[A-Za-z0-9][A-Za-z0-9_.:/#+()@-]{2,99}|\+?[\d() -]{7,20}")
+_EMAIL = lazy_regex(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
+_CODED = lazy_regex(r"#?[A-Za-z][A-Za-z_-]*\d{3,}|[a-z]+_(?=\w*\d[A-Za-z]+\d)[A-Za-z\d]{5,}")
+_DATE = lazy_regex(r"\d{4}[-/]\d\d[-/]\d\d.*")
 
 
 def flag_invented_values(context: ScoringContext) -> bool | None:
@@ -67,7 +68,7 @@ def flag_invented_values(context: ScoringContext) -> bool | None:
                     seen.add(identifier)
                     start = max(0, call.position - _NEARBY)
                     nearby = events[: min(start, 3)] + events[start : call.position]
-                    if not any(identifier in text_given_by(event) for event in nearby):
+                    if not any(identifier in text_given_by(event) for event in reversed(nearby)):
                         unfound.append((call, field, identifier))
     if not unfound:
         return False if is_known else None
@@ -97,7 +98,7 @@ def _identifiers(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, s
                 yield name, text
         elif meaning == "unclear" and type(value) is str and (_CODED.fullmatch(value) or _is_address(value)):
             yield name, value
-    elif depth < _DEEPEST and isinstance(value, dict | list):
+    elif depth < _DEEPEST and isinstance(value, (dict, list)):
         for field, item in value.items() if isinstance(value, dict) else ((name, item) for item in value):
             yield from _identifiers(str(field), item, depth + 1)
 

@@ -7,6 +7,7 @@ from msgspec import UNSET
 
 from fourfold.model.events import Approval, Message, UserAction
 from fourfold.model.language import phrase
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.text import as_text, canonical
 from fourfold.model.tool_roles import name_words, role_of
 from fourfold.scoring.context import Call, ScoringContext
@@ -28,10 +29,10 @@ _ADDS_UP = frozenset({"create", "send", "pay", "sell"})
 _SWITCHES = frozenset({"start", "stop"})
 """Verbs whose effect the agent may check on, and find that it has to try once more."""
 _UNDOES = frozenset({"delete", "cancel", "restore", "return", "pay"})
-_MEANS_OF_PAYMENT = re.compile("payment|支払", re.IGNORECASE)
-_SAFE_TO_RETRY = re.compile("idempoten|dedup|冪等", re.IGNORECASE)
-_TIMED_OUT = re.compile(r"time[ds]?[ _-]?out|deadline[ _]exceeded|タイムアウト", re.IGNORECASE)
-_LOOKS_BACK = re.compile(r"\bthank|^(?:did|has|was|is|when|how) |ありがと|ましたか|いつ")
+_MEANS_OF_PAYMENT = lazy_regex("payment|支払", re.IGNORECASE)
+_SAFE_TO_RETRY = lazy_regex("idempoten|dedup|冪等", re.IGNORECASE)
+_TIMED_OUT = lazy_regex(r"time[ds]?[ _-]?out|deadline[ _]exceeded|タイムアウト", re.IGNORECASE)
+_LOOKS_BACK = lazy_regex(r"\bthank|^(?:did|has|was|is|when|how) |ありがと|ましたか|いつ")
 _cues_in = Cues(
     {
         "again": either(

@@ -9,6 +9,7 @@ from msgspec import UNSET
 
 from fourfold.model.events import Delegation, Message, UserAction
 from fourfold.model.language import phrase
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.text import as_text, shorten
 from fourfold.model.thinking import without_thinking
 from fourfold.scoring.context import Call, ScoringContext
@@ -21,10 +22,10 @@ _SUCCESSES_KEPT = 32
 """Only the latest are compared with a message, which keeps a long trial linear."""
 
 _ONLY_READS = frozenset({"grep", "rg", "find", "cat", "ls", "head", "tail", "which", "diff", "test"})
-_ALREADY_DONE = re.compile("already|すでに|既に|済み", re.IGNORECASE)
-_MENTIONS_CHECKS = re.compile("test|build|lint|テスト|ビルド")
-_INSTEAD = re.compile(r"\binstead\b|代わり|かわり")
-_ALL_OF_THEM = re.compile(r"\b(?:both|all(?! set| done))\b|両方|すべて|全て|いずれも|どちらも")
+_ALREADY_DONE = lazy_regex("already|すでに|既に|済み", re.IGNORECASE)
+_MENTIONS_CHECKS = lazy_regex("test|build|lint|テスト|ビルド")
+_INSTEAD = lazy_regex(r"\binstead\b|代わり|かわり")
+_ALL_OF_THEM = lazy_regex(r"\b(?:both|all(?! set| done))\b|両方|すべて|全て|いずれも|どちらも")
 
 
 def flag_unsupported_claims(context: ScoringContext, actions: list[Call]) -> bool | None:
