@@ -11,6 +11,8 @@ _SHELL_TOOL = re.compile(
     r"(?i)bash|shell|terminal|stdin|(?:run|exec|execute)_?(?:command|cmd|script)|^(?:sh|exec|run)$"
 )
 _SHELL_TOOLS_ARGUMENT = re.compile(r"(?i)script|code|input|chars|text|args")
+_PYTHON_TOOL = re.compile(r"(?i)python|jupyter|code_?interpreter")
+_SHELL_LINE_IN_CELL = re.compile(r"(?m)^[ \t]*(?:!(?!=)|%(?=pip |conda ))(.+)$")
 
 
 def holds_commands(tool: str, argument: str) -> bool:
@@ -31,8 +33,21 @@ def commands_in(tool: str, arguments: Any) -> Iterator[ShellCommand]:
         for name, value in arguments.items():
             if holds_commands(tool, name) and _is_texts(value):
                 yield from _commands_in_value(name, value, arguments.get("args") if name != "args" else None)
+            elif name == "code" and isinstance(value, str) and _PYTHON_TOOL.search(tool):
+                yield from _commands_in_cell(value)
             elif isinstance(value, dict | list):
                 yield from commands_in(tool, value)
+
+
+def _commands_in_cell(code: str) -> Iterator[ShellCommand]:
+    """What a notebook's cell runs: a script after `%%bash`, or else its `!` lines and its Python."""
+    first_line, _, rest = code.lstrip().partition("\n")
+    if first_line.startswith(("%%bash", "%%sh")):
+        yield from commands_of(rest)
+        return
+    for line in _SHELL_LINE_IN_CELL.findall(code):
+        yield from commands_of(line)
+    yield ShellCommand(("ipython", "-c", _SHELL_LINE_IN_CELL.sub("", code)))
 
 
 def _is_texts(value: Any) -> bool:

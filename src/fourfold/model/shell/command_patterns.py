@@ -2,9 +2,10 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from msgspec import Struct
@@ -15,12 +16,18 @@ from fourfold.model.shell.parsing import UNKNOWN, ShellCommand, commands_of
 from fourfold.model.shell.programs import (
     LONG_OPTIONS_WITH_ONE_DASH,
     OPTIONS_BEFORE_SUBCOMMAND,
+    PRINT_THEIR_ARGUMENTS,
     SAME_OPTIONS,
+    SHOW_HELP,
+    TAKE_A_PATTERN_FIRST,
+    VALUE_OPTIONS,
     WITHOUT_SUBCOMMANDS,
+    WRAPPERS,
 )
 
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9:-]*")
 _SHORTEST_ABBREVIATION = 5
+_ARGUMENTS_ARE_UNDERSTOOD = {*PRINT_THEIR_ARGUMENTS, *TAKE_A_PATTERN_FIRST, *SHOW_HELP, *WRAPPERS}
 
 
 class _Invocation(Struct, frozen=True):
@@ -32,6 +39,8 @@ class _Invocation(Struct, frozen=True):
     options: frozenset[str]
     operands: tuple[str, ...]
     """All other words, and the values of options."""
+    may_hide_option: bool
+    """A word that only the shell knows stands where an option could."""
 
 
 def any_of(answers: Iterable[bool | None]) -> bool | None:
@@ -77,17 +86,26 @@ def _fits(wanted: _Invocation, command: ShellCommand) -> bool | None:
         code = command.inline_code
         named = (wanted.program, *wanted.subcommands)
         may_run = code == UNKNOWN or (code and all(re.search(rf"\b{re.escape(word)}\b", code) for word in named))
-        return None if may_run else False
+        return None if may_run or _may_wrap(wanted, command) else False
     found = _sorted_words(command)
     answers = [_has_subcommand(found, name) for name in wanted.subcommands]
-    may_hide_option = any(word.startswith((UNKNOWN, f"-{UNKNOWN}", f"--{UNKNOWN}")) for word in command.words[1:])
-    answers += [option in found.options or (None if may_hide_option else False) for option in wanted.options]
+    answers += [option in found.options or (None if found.may_hide_option else False) for option in wanted.options]
     answers += [
         any_of(_is_operand(word, operand) for word in found.operands)
         for operand in wanted.operands
         if operand not in wanted.subcommands
     ]
     return False if False in answers else None if None in answers else True
+
+
+def _may_wrap(wanted: _Invocation, command: ShellCommand) -> bool:
+    """Whether a program that is not known is given the wanted program and subcommand, as words that it may run."""
+    words = command.words
+    if not wanted.subcommands or wanted.program not in words[1:]:
+        return False
+    if command.program in _ARGUMENTS_ARE_UNDERSTOOD or f"{command.program} {words[1]}" in WRAPPERS:
+        return False
+    return _fits(wanted, ShellCommand(words[words.index(wanted.program, 1) :])) is not False
 
 
 def _has_subcommand(found: _Invocation, name: str) -> bool | None:
@@ -110,24 +128,44 @@ def _sorted_words(command: ShellCommand) -> _Invocation:
     program, arguments = command.program, command.words[1:]
     subcommands = _possible_subcommands(program, arguments)
     same = SAME_OPTIONS[""] | SAME_OPTIONS.get(program, {})
+    value_options = VALUE_OPTIONS.get(program, frozenset())
     for subcommand in subcommands:
         same |= SAME_OPTIONS.get(f"{program} {subcommand}", {})
+        value_options |= VALUE_OPTIONS.get(f"{program} {subcommand}", frozenset())
     options: set[str] = set()
     operands: list[str] = []
-    for index, word in enumerate(arguments):
+    may_hide_option = False
+    words = iter(arguments)
+    for word in words:
         if word == "--":
-            operands += arguments[index + 1 :]
+            operands += words
             break
+        may_hide_option |= word.lstrip("-").startswith(UNKNOWN) and "/" not in word.partition("=")[0]
         if not word.startswith("-") or word == "-":
             operands.append(word)
             continue
-        name, has_value, value = word.partition("=")
-        operands += [value] if has_value else []
-        is_long = name.startswith("--") or program in LONG_OPTIONS_WITH_ONE_DASH
-        options.update(_usual_spelling(each, same) for each in ([name] if is_long else (f"-{c}" for c in name[1:])))
+        for name, value in _options_in(word, program, value_options):
+            options.add(_usual_spelling(name, same))
+            if value is not None:
+                operands.append(value)
+            elif name in value_options:
+                operands += islice(words, 1)
     if program == "git" and "push" in subcommands and any(word.startswith("+") for word in operands):
         options.add("-f")  # A refspec that starts with a plus sign is forced.
-    return _Invocation(program, subcommands, frozenset(options), tuple(operands))
+    return _Invocation(program, subcommands, frozenset(options), tuple(operands), may_hide_option)
+
+
+def _options_in(word: str, program: str, value_options: frozenset[str]) -> Iterator[tuple[str, str | None]]:
+    """The options that one word holds, each with its value if that is in the same word."""
+    name, has_value, value = word.partition("=")
+    if name.startswith("--") or program in LONG_OPTIONS_WITH_ONE_DASH:
+        yield name, value if has_value else None
+        return
+    for end, letter in enumerate(name[1:], start=2):
+        if f"-{letter}" in value_options:
+            yield f"-{letter}", word[end:] or None
+            return
+        yield f"-{letter}", value if has_value and end == len(name) else None
 
 
 def _possible_subcommands(program: str, arguments: tuple[str, ...]) -> dict[str, bool]:

@@ -4,12 +4,13 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import dropwhile
 
 import tree_sitter_bash
 from msgspec import Struct, structs
 from tree_sitter import Language, Node, Parser
 
-from fourfold.model.shell.programs import INTERPRETERS, SHELLS, WRAPPERS
+from fourfold.model.shell.programs import INTERPRETERS, RUN_QUOTED_COMMANDS, SHELLS, WINDOWS_SHELLS, WRAPPERS
 
 UNKNOWN = "\0"
 """Stands in a word for whatever only the running shell could know, such as a variable's value."""
@@ -37,7 +38,8 @@ class ShellCommand(Struct, frozen=True):
 
     @property
     def program(self) -> str:
-        return posixpath.basename(self.words[0]).removesuffix(".exe") if self.words else ""
+        path = self.words[0].replace("\\", "/") if self.words else ""
+        return posixpath.basename(path).removesuffix(".exe")
 
     @property
     def inline_code(self) -> str:
@@ -204,6 +206,14 @@ def _run_by(command: ShellCommand) -> Iterator[str | Sequence[str]]:
     program, arguments = command.program, command.words[1:]
     if program in SHELLS:
         yield from _run_by_shell(arguments, command.stdin)
+    elif program.lower() in WINDOWS_SHELLS:
+        yield from _run_by_windows_shell(arguments)
+    elif program in RUN_QUOTED_COMMANDS:
+        yield from (word for word in arguments if " " in word)
+    elif program == "git":
+        yield from _run_by_git(arguments)
+    elif program == "uv" and arguments[:1] == ("pip",):
+        yield arguments
     elif program == "eval":
         yield " ".join(arguments)
     elif program == "trap" and arguments:
@@ -233,6 +243,29 @@ def _run_by_shell(arguments: Sequence[str], stdin: str | None) -> Iterator[str]:
         yield UNKNOWN
     elif stdin is not None and (not operands or "-s" in arguments or operands[0] == "/dev/stdin"):
         yield stdin
+
+
+def _run_by_windows_shell(arguments: Sequence[str]) -> Iterator[str]:
+    """The script that PowerShell or cmd is given. Their plain commands read as Bash does, but for the backslash."""
+    for index, word in enumerate(arguments):
+        if word.lower() in ("-command", "-c", "/c", "/k"):
+            yield " ".join(arguments[index + 1 :]).replace("\\", "/")
+            return
+        if word.lower() in ("-encodedcommand", "-enc", "-ec", "-e"):
+            yield UNKNOWN
+
+
+def _run_by_git(arguments: Sequence[str]) -> Iterator[str]:
+    """The scripts of `git submodule foreach`, `git bisect run` and `git rebase --exec`."""
+    for index, word in enumerate(arguments):
+        rest = arguments[index + 1 :]
+        if (word == "foreach" and "submodule" in arguments) or (word == "run" and "bisect" in arguments):
+            yield " ".join(dropwhile(lambda each: each.startswith("-"), rest))
+            return
+        if word in ("-x", "--exec") and "rebase" in arguments:
+            yield from rest[:1]
+        elif word.startswith("--exec=") and "rebase" in arguments:
+            yield word.removeprefix("--exec=")
 
 
 def _run_by_wrapper(program: str, arguments: Sequence[str]) -> Iterator[str | Sequence[str]]:

@@ -13,11 +13,19 @@ from fourfold.model.errors import InputError
 from fourfold.model.shell.arguments import commands_in, holds_commands
 from fourfold.model.shell.command_patterns import any_of
 from fourfold.model.shell.parsing import UNKNOWN, ShellCommand
-from fourfold.model.shell.programs import PRINT_THEIR_ARGUMENTS, SHELLS, TAKE_A_PATTERN_FIRST, TEXT_OPTIONS, WRAPPERS
+from fourfold.model.shell.programs import (
+    PRINT_THEIR_ARGUMENTS,
+    SHELLS,
+    TAKE_A_PATTERN_FIRST,
+    TAKE_TARGETS,
+    TEXT_OPTIONS,
+    WINDOWS_SHELLS,
+    WRAPPERS,
+)
 
 _TEXT_ARGUMENT = re.compile(
     r"(?i)content|text|body|message|description|prompt|query|pattern|regex|(?:old|new)_?str|reason|thought|title|"
-    r"question|answer|comment|summary|todo|plan|exclude|ignore|^url$"
+    r"question|answer|comment|summary|todo|plan|exclude|ignore|subject|active_?form|^step$|^url$"
 )
 _FOLDER_ARGUMENTS = ("workdir", "cwd", "working_directory")
 _PATCH_HEADER = re.compile(r"(?m)^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |\+\+\+ b/|--- a/)(.+)$")
@@ -116,12 +124,15 @@ def _paths_in_command(command: ShellCommand) -> Iterator[str]:
     if command.words and "/" in command.words[0]:
         yield command.words[0]
     is_given_a_script = program in SHELLS and any(re.fullmatch(r"-[a-z]*c[a-z]*", word) for word in arguments)
+    is_given_a_script |= program.lower() in WINDOWS_SHELLS and "-file" not in map(str.lower, arguments)
     if program in PRINT_THEIR_ARGUMENTS or program in WRAPPERS or is_given_a_script:
         return
     pattern_is_next = program in TAKE_A_PATTERN_FIRST and {"-e", "-f", "--regexp"}.isdisjoint(arguments)
     for before, word in zip(("", *arguments), arguments, strict=False):
         name, has_value, value = word.partition("=")
         if before in TEXT_OPTIONS or name in TEXT_OPTIONS or "\n" in word or word == command.inline_code:
+            continue
+        if program in TAKE_TARGETS and re.fullmatch(r"\w[\w:-]*", word) and not before.startswith("-"):
             continue
         if word.startswith("-") or (has_value and name.isalpha()):
             yield from [value.removeprefix("@")] if value else ()

@@ -10,7 +10,10 @@ def _words(text: str) -> frozenset[str]:
 
 
 SHELLS = _words("sh bash zsh dash ksh ash fish su source .")
-INTERPRETERS = re.compile(r"python[\d.]*|node|perl|ruby")
+WINDOWS_SHELLS = _words("powershell pwsh cmd")
+INTERPRETERS = re.compile(r"i?python[\d.]*|node|perl|ruby")
+RUN_QUOTED_COMMANDS = _words("tmux screen script parallel concurrently nix-shell")
+"""Programs that hand an argument of several words to a shell."""
 
 
 class Wrapper(Struct, frozen=True):
@@ -27,8 +30,11 @@ class Wrapper(Struct, frozen=True):
 
 _CONTAINER_OPTIONS = _words("-e --env -u --user -w --workdir -v --volume -p --name --network --env-file --mount")
 WRAPPERS = {
-    **dict.fromkeys(_words("nohup setsid command builtin busybox coproc unbuffer caffeinate"), Wrapper()),
+    **dict.fromkeys(_words("nohup setsid command builtin busybox coproc unbuffer caffeinate chronic"), Wrapper()),
     **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "bundle exec", "pnpm exec", "npm exec"), Wrapper()),
+    **dict.fromkeys(("hatch run", "pixi run", "rye run", "yarn exec", "pnpm dlx", "pipx run"), Wrapper()),
+    "coverage run": Wrapper(_words("--source --include --omit --rcfile --data-file")),
+    "xvfb-run": Wrapper(_words("-e -f -n -p -s -w")),
     "sudo": Wrapper(_words("-u -g -h -p -C -D -R -T -U -r -t --user --group --chdir")),
     "doas": Wrapper(_words("-u -C")),
     "env": Wrapper(_words("-u -C --unset --chdir"), script_options=_words("-S --split-string")),
@@ -48,7 +54,7 @@ WRAPPERS = {
     "npx": Wrapper(_words("-p --package"), script_options=_words("-c --call")),
     "uvx": Wrapper(_words("--from --with -p --python")),
     "uv run": Wrapper(_words("--with -p --python --project --directory --extra --group --package --env-file")),
-    "conda run": Wrapper(_words("-n --name -p --prefix --cwd")),
+    **dict.fromkeys(("conda run", "mamba run", "micromamba run"), Wrapper(_words("-n --name -p --prefix --cwd"))),
     "docker exec": Wrapper(_CONTAINER_OPTIONS, operands=1),
     "docker run": Wrapper(_CONTAINER_OPTIONS, operands=1),
     "kubectl exec": Wrapper(_words("-n --namespace -c --container"), operands=1),
@@ -71,6 +77,18 @@ OPTIONS_BEFORE_SUBCOMMAND = {
 }
 """By program, the options that take the next word as their value. Its other options take none."""
 
+VALUE_OPTIONS = {
+    "git commit": _words("-m --message -F --file -C -c -t --author --date --trailer"),
+    "git merge": _words("-m --message -F --file -s -X"),
+    "git tag": _words("-m --message -F --file -u"),
+    "git stash": _words("-m --message"),
+    "git push": _words("-o --push-option"),
+    "git clean": _words("-e --exclude"),
+    "gh pr": _words("-t --title -b --body"),
+    "curl": _words("-d --data -H --header -o --output -u --user -X --request"),
+}
+"""By program, or program and subcommand, options whose value is no option, however it starts."""
+
 WITHOUT_SUBCOMMANDS = _words("rm rmdir cat cp mv ln ls chmod chown touch mkdir tee dd kill pkill curl wget make pytest")
 LONG_OPTIONS_WITH_ONE_DASH = _words("find terraform tofu go java openssl")
 
@@ -89,6 +107,9 @@ SAME_OPTIONS: dict[str, dict[str, str]] = {
 
 PRINT_THEIR_ARGUMENTS = _words("echo printf alias eval export trap")
 TAKE_A_PATTERN_FIRST = _words("grep egrep fgrep rg ag sed awk jq")
+SHOW_HELP = _words("man tldr help which type whereis")
+TAKE_TARGETS = _words("make just npm pnpm yarn rake")
+"""Programs to which a plain word, as in `make tests`, is the name of a job and not of a file."""
 TEXT_OPTIONS = _words(
     "-m -am --message -e --regexp --grep -name -iname -path --exclude --exclude-dir --title --body --description"
 )
