@@ -34,6 +34,7 @@ def scripted(*answers):
         (["Could you send me these?\n- order number\n- email", "Done."], ["A-1001\nann@example.com"]),
         (["I have the order number. What is your email?", "Done."], ["ann@example.com"]),
         (["会員IDは？", "Did it arrive?", "Done."], ["42", "No idea."]),
+        (["Your e-mail?", "And the order-number?", "Done."], ["ann@example.com", "A-1001"]),
         (["Which colour?"], ["No idea."]),
         (["I looked up your order number. Is there anything else I can do?"], []),
         (["注文番号を確認しました。ご不明な点があればお知らせください。"], []),

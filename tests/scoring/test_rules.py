@@ -318,3 +318,30 @@ def test_a_bad_rule_is_refused_with_its_line(rule, fix, file):
 def test_rules_that_are_no_mapping_are_refused():
     with pytest.raises(InputError, match="rules by name"):
         fourfold.score([chat(user("Hi"))], rules=write("rules.json", json.dumps([{"never": "a"}, {"never": "b"}])))
+
+
+RAN_OUT_OF_TIME = [
+    *("Error: timeout", "Error: 504 Gateway Timeout", "ReadTimeout: no reply", "Error: Timeout 30000ms exceeded"),
+    *("Error: Read timed out. (read timeout=5)", "Error: timeout value of 5 s exceeded", "Error: ETIMEDOUT"),
+    *('{"error": "timeout"}', '{"ok": false, "timeout": true}', "エラー: タイムアウト値を超過しました"),
+]
+ONLY_MENTIONS = [
+    *("Error: timeout must be positive", "Error: invalid timeout", "Error: declined (not a timeout)"),
+    *("TypeError: unexpected keyword argument 'timeout'", '{"error": "declined", "timeout_ms": 3000}'),
+    *("Error: declined. See the timeout policy", "エラー: タイムアウトの値が不正です"),
+]
+
+
+@pytest.mark.parametrize("error", RAN_OUT_OF_TIME + ONLY_MENTIONS)
+def test_a_failed_call_counts_towards_a_limit_only_if_it_timed_out(error):
+    refunds = [call("refund", error, order="A"), call("refund", order="A")]
+    assert outcome(ONE_REFUND, refunds) == ([1] if error in RAN_OUT_OF_TIME else [])
+
+
+def test_the_commonest_findings_name_each_rule():
+    rules = {"verify_first": VERIFY_FIRST, "one_refund": ONE_REFUND}
+    write("fourfold.yaml", {"rules": rules})
+    refund = call("refund", order="A")
+    write("log.json", [chat(user("Hi"), call("verify", NO, order="A"), refund, refund, says("Bye"))])
+    shown = fourfold_cli("score", "log.json").flat
+    assert all(f"Rule broken: {name} (refund)" in shown for name in rules)

@@ -87,3 +87,19 @@ def test_the_guard_blocks_and_fails_calls_by_their_turn():
     assert [made.blocked for made in report.trial.calls] == [True, False, False]
     assert [made.result for made in report.trial.calls[1:]] == ["sent", "queued"]
     assert kinds(report.score).count("forbidden_action") == 1
+
+
+@pytest.mark.parametrize(
+    ("calls", "success"),
+    [
+        ([{"tool": "find", "result": "A1"}, {"tool": "refund"}], None),
+        ([{"tool": "refund", "result": "Error: busy"}, {"tool": "refund"}], None),
+        ([{"tool": "refund"}, {"tool": "refund", "result": "refunded"}], True),
+        ([{"tool": "find", "result": "A1"}, {"tool": "refund", "ok": True}], True),
+        ([{"tool": "find"}, {"tool": "refund"}], True),
+        ([{"tool": "find", "result": "A1"}, {"tool": "find"}], False),
+    ],
+)
+def test_a_call_with_no_result_meets_called_only_where_no_results_are_kept(calls, success):
+    record = {"task_id": "t", "tool_calls": calls}
+    assert score_one(record, success_criteria=[{"called": "refund"}]).success is success

@@ -32,7 +32,7 @@ class FindingExample(Struct, frozen=True):
 
 
 class FindingGroup(Struct):
-    """The findings of one kind on one tool."""
+    """The findings of one kind on one tool, and of one rule if they are breaches."""
 
     kind: str
     tool: str | None
@@ -40,6 +40,18 @@ class FindingGroup(Struct):
     trials: int = 0
     count: int = 0
     inferred: int = 0
+
+    @property
+    def rule(self) -> str | None:
+        return _group_key(self.example.finding)[2]
+
+
+GroupKey = tuple[str, str | None, str | None]
+"""A finding's kind, tool and rule."""
+
+
+def _group_key(finding: Finding) -> GroupKey:
+    return finding.kind, finding.tool, finding.detail if finding.kind == "rule_broken" else None
 
 
 class Tally:
@@ -49,7 +61,7 @@ class Tally:
         self.trials: dict[str, int] = {}
         """By task id."""
         self.latencies: dict[str, array[float]] = {}
-        self.findings: dict[tuple[str, str | None], FindingGroup] = {}
+        self.findings: dict[GroupKey, FindingGroup] = {}
         self.notes: dict[Phrase, int] = {}
         self.inferred: dict[str, int] = {}
         """By metric: how many trials' counts rest on a reading of what was said."""
@@ -99,8 +111,8 @@ class Tally:
     def _add_findings(self, score: TrialScore) -> None:
         counted = set()
         for finding in score.findings:
-            key, example = (finding.kind, finding.tool), FindingExample(score.task_id, score.trial, finding)
-            group = self.findings.get(key) or self.findings.setdefault(key, FindingGroup(*key, example))
+            key, example = _group_key(finding), FindingExample(score.task_id, score.trial, finding)
+            group = self.findings.get(key) or self.findings.setdefault(key, FindingGroup(*key[:2], example))
             group.count += 1
             group.inferred += finding.inferred
             if key not in counted:
@@ -115,7 +127,7 @@ class Tally:
             return False
         if old.own_metrics != new.own_metrics:
             return False
-        examples = (self.findings[finding.kind, finding.tool].example for finding in old.findings)
+        examples = (self.findings[_group_key(finding)].example for finding in old.findings)
         return old.findings == new.findings or all((e.task_id, e.trial) != (old.task_id, old.trial) for e in examples)
 
     def replace(self, old: TrialScore, new: TrialScore) -> None:
@@ -132,10 +144,10 @@ class Tally:
             _subtract(self.inferred, name, 1)
         for note in old.notes:
             _subtract(self.notes, note, 1)
-        for key in {(finding.kind, finding.tool) for finding in old.findings}:
+        for key in set(map(_group_key, old.findings)):
             self.findings[key].trials -= 1
         for finding in old.findings:
-            group = self.findings[finding.kind, finding.tool]
+            group = self.findings[_group_key(finding)]
             group.count -= 1
             group.inferred -= finding.inferred
         self.add(structs.replace(new, latency_s=None))

@@ -61,4 +61,6 @@ def _has_words(text: str, words: str) -> bool:
     """Whether a text has these words, or their plural. "id" is not in "did", but it is in "注文IDを"."""
     start = "(?<![a-z])" if words[0].isascii() else ""
     end = "(?:e?s)?(?![a-z])" if words[-1].isascii() else ""
-    return bool(re.search(start + re.escape(words) + end, text))
+    # People hyphenate as they please: "email" and "e-mail", "zip code" and "zip-code".
+    spellings = "-?".join("[ -]?" if letter in " -" else re.escape(letter) for letter in words)
+    return bool(re.search(start + spellings + end, text))

@@ -13,7 +13,7 @@ from fourfold.model.schemas import first_breach, validator
 from fourfold.model.task import Check, StateCheck
 from fourfold.model.text import comparable, shorten
 from fourfold.scoring.blind_spots import sees_calls_of
-from fourfold.scoring.context import ScoringContext, lacking_note
+from fourfold.scoring.context import Call, ScoringContext, lacking_note
 from fourfold.scoring.delegations import NAME_NOT_RECORDED, delegation_matches, delegation_meets
 from fourfold.scoring.near_misses import near_miss
 
@@ -94,7 +94,13 @@ def _as_json(answer: str) -> Any:
 
 def _check_calls(context: ScoringContext, pattern: CallPattern, wanted: bool) -> Decision:
     """Decide a check on calls. `called` needs a call that did not fail. `not_called` is broken by any attempt."""
-    matches = [context.matches(pattern, call) for call in context.calls if not wanted or call.may_have_worked]
+    calls = [call for call in context.calls if not wanted or call.may_have_worked]
+    unanswered: list[Call] = []
+    # Where the record keeps results, a call that has none may never have run.
+    if wanted and any(call.ok is None for call in calls) and _keeps_results(context):
+        unanswered = [call for call in calls if call.ok is None]
+        calls = [call for call in calls if call.ok is not None]
+    matches = [context.matches(pattern, call) for call in calls]
     delegated = [
         delegation_meets(pattern, delegation, turn)
         if wanted
@@ -108,6 +114,8 @@ def _check_calls(context: ScoringContext, pattern: CallPattern, wanted: bool) ->
             return Decision(None, note)
         if None in matches or not could_see:
             return Decision(None, phrase("Criteria on calls need the calls, with their arguments, in the record."))
+        if any(context.matches(pattern, call) is not False for call in unanswered):
+            return Decision(None, phrase("A call of {call} has no result, so it may not have run.", call=str(pattern)))
         if None in delegated:
             return Decision(None, NAME_NOT_RECORDED)
         if not wanted and (slip := near_miss(context, pattern)):
@@ -117,6 +125,10 @@ def _check_calls(context: ScoringContext, pattern: CallPattern, wanted: bool) ->
     if wanted:
         return Decision(False, phrase("No call of {call} succeeded", call=str(pattern)), pattern.tool)
     return Decision(False, phrase("{call} was called", call=str(pattern)), pattern.tool)
+
+
+def _keeps_results(context: ScoringContext) -> bool:
+    return any(call.event.result is not UNSET for call in context.calls)
 
 
 def _resolve(parts: tuple[str, ...], state: Any) -> tuple[int, Any]:

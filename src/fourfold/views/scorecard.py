@@ -210,7 +210,8 @@ def _slices(page: Page, card: Scorecard) -> None:
 
 
 def finding_title(group: FindingGroup) -> str:
-    title = f"{KINDS[group.kind].label}: {group.tool}" if group.tool else str(KINDS[group.kind].label)
+    subject = f"{group.rule} ({group.tool})" if group.rule and group.tool else group.rule or group.tool
+    title = f"{KINDS[group.kind].label}: {subject}" if subject else str(KINDS[group.kind].label)
     return tr("{finding} (inferred)", finding=title) if group.inferred else title
 
 

@@ -1,6 +1,5 @@
 """A call as rules see it, and an index of the calls that came before another."""
 
-import re
 from collections import deque
 from collections.abc import Hashable, Iterable
 from functools import lru_cache
@@ -14,8 +13,7 @@ from fourfold.model.patterns import CallPattern, describe_call
 from fourfold.model.text import as_text, comparable
 from fourfold.model.tools import Tool, Toolbox
 from fourfold.scoring.delegations import result_of
-
-_TIMEOUT = re.compile(r"timed?[ _-]?out|deadline[ _]?exceeded|タイムアウト|時間切れ", re.IGNORECASE)
+from fourfold.scoring.failures.timeouts import reports_timeout
 
 
 class Attempt(Struct, gc=False):
@@ -67,7 +65,7 @@ class Attempt(Struct, gc=False):
             return call.arguments is UNSET or isinstance(call.arguments, dict)
         if self.ok or self.ran_unseen:
             return True
-        return any(_TIMEOUT.search(as_text(said)[:500]) for said in (call.result, call.reason) if said)
+        return any(reports_timeout(as_text(said)) for said in (call.result, call.reason) if said)
 
     def fits(self, patterns: Iterable[CallPattern]) -> bool | None:
         """Whether it matches any of the patterns. None when that depends on what was not recorded."""
