@@ -61,7 +61,7 @@ def run(
     ] = None,
     labels: LabelOption = None,
     trials: Annotated[int | None, Parameter(help="Trials per task. Default: 1.")] = None,
-    concurrency: Annotated[int | None, Parameter(help="Trials at once. Default: 4.")] = None,
+    concurrency: Annotated[int | None, Parameter(help="Trials at once. Default: 4, or 1 with hooks.")] = None,
     workers: Annotated[int | None, Parameter(help="Run trials in this many processes, each at --concurrency.")] = None,
     cluster: Annotated[str | None, Parameter(help="Run trials on the Dask cluster at this address.")] = None,
     timeout: Annotated[float | None, Parameter(help="Seconds for one trial. Default: 300.")] = None,

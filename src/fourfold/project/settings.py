@@ -37,6 +37,8 @@ _SECRET_VARIABLE = re.compile(r"(?i)(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PAS
 _CREDENTIAL_VARIABLE = re.compile(r"(?i)(API_?KEY|(API|ACCESS|AUTH)_TOKEN|SECRET(_KEY)?)$")
 """Unlike SORT_KEY or PAD_TOKEN, a variable with such a name holds nothing else."""
 
+DEFAULT_CONCURRENCY = 4
+
 Positive = Annotated[int, Meta(ge=1)]
 
 
@@ -57,7 +59,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     rules: str | NamedRules | None = None
     """What must hold in every trial: rules by name, or a file of them."""
     trials: Positive = 1
-    concurrency: Annotated[int, Meta(ge=1, le=10_000)] = 4
+    concurrency: Annotated[int, Meta(ge=1, le=10_000)] | None = None
     timeout: Annotated[float, Meta(gt=0)] = 300
     """Seconds for one trial."""
     max_steps: Positive = 100

@@ -17,7 +17,7 @@ from fourfold.model.estimate import JudgeEstimate
 from fourfold.model.language import Phrase
 from fourfold.model.trial import Trial
 from fourfold.project.listener import Listener
-from fourfold.project.settings import Project, no_price
+from fourfold.project.settings import DEFAULT_CONCURRENCY, Project, no_price
 from fourfold.results.scorer import Scorer
 from fourfold.store.judgments import JudgmentLog, judges, judgments, spending
 from fourfold.store.reviews import reviews_of
@@ -125,7 +125,7 @@ class ProjectJudge:
 
     def at_once(self, concurrency: int | None) -> int:
         """How many requests may be under way together."""
-        return min(concurrency or self._scorer.project.settings.concurrency, _MAX_AT_ONCE)
+        return min(concurrency or self._scorer.project.settings.concurrency or DEFAULT_CONCURRENCY, _MAX_AT_ONCE)
 
 
 def require_positive_limits(max_cost: float | None, concurrency: int | None) -> None:

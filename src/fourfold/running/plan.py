@@ -21,7 +21,7 @@ from fourfold.model.prices import has_price
 from fourfold.model.task import Task
 from fourfold.model.tools import Tool, Toolbox
 from fourfold.project.listener import Listener
-from fourfold.project.settings import ModelAgent, Project, Settings, no_price, parse_settings
+from fourfold.project.settings import DEFAULT_CONCURRENCY, ModelAgent, Project, Settings, no_price, parse_settings
 from fourfold.project.tools import definitions, gather, loaded, served_tools
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.scorer import Scorer
@@ -107,7 +107,7 @@ def plan_run(
     config = RunConfig(
         agent=agent,
         toolbox=toolbox,
-        concurrency=1 if one_at_a_time else settings.concurrency,
+        concurrency=1 if one_at_a_time else settings.concurrency or DEFAULT_CONCURRENCY,
         timeout_s=settings.timeout,
         max_steps=settings.max_steps,
         prices=settings.prices,
