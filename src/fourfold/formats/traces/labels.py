@@ -35,7 +35,7 @@ _CONVERSATIONS = (
 )
 
 
-class Labels(Struct, frozen=True, gc=False):
+class TraceLabels(Struct, frozen=True, gc=False):
     task_id: str = ""
     run_id: str | None = None
     trial: Count | None = None
@@ -62,9 +62,9 @@ def own_labels(attributes: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def to_labels(found: dict[str, Any]) -> Labels:
+def to_labels(found: dict[str, Any]) -> TraceLabels:
     return convert(
-        {k: as_flag(v) if k == "task_success" else as_id(v) for k, v in found.items()}, Labels, ("fourfold",)
+        {k: as_flag(v) if k == "task_success" else as_id(v) for k, v in found.items()}, TraceLabels, ("fourfold",)
     )
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from fourfold.formats.traces.activity import Activity
 from fourfold.formats.traces.conventions import is_evaluator, read_span
 from fourfold.formats.traces.dedupe import distinct, unwrap
-from fourfold.formats.traces.labels import Labels, conversation_id, own_labels, to_labels
+from fourfold.formats.traces.labels import TraceLabels, conversation_id, own_labels, to_labels
 from fourfold.formats.traces.span import Span
 from fourfold.model.errors import InputError
 from fourfold.model.patterns import quote
@@ -21,7 +21,7 @@ class Episode(Struct):
     """A period of an agent's work: a trace, or the part of one that was spent on one task."""
 
     roots: list[Activity]
-    labels: Labels
+    labels: TraceLabels
     conversation: str | None
     trace_id: str
     unread: str | None
