@@ -16,7 +16,7 @@ from fourfold.model.task import criterion_key
 from fourfold.model.text import digest
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
-from fourfold.model.verdict import Topic, Verdict
+from fourfold.model.verdict import Topic, Verdict, same_reviewer
 from fourfold.scoring import ScoringSettings, score_trial
 from fourfold.scoring.context import NO_TASK
 from fourfold.scoring.rules.book import rulebook
@@ -166,7 +166,8 @@ def as_verdicts(questions: Iterable[Question], answers: Mapping[str, Answer], re
 
 def answers_of(questions: Iterable[Question], trial: Trial, reviewer: str) -> dict[str, Answer]:
     """A reviewer's answers as they stand. A question that they have never answered has no entry."""
-    given = {(v.topic, v.subject): v for v in trial.verdicts if v.by == "reviewer" and v.author == reviewer}
+    own = (v for v in trial.verdicts if v.by == "reviewer" and same_reviewer(v.author, reviewer))
+    given = {(verdict.topic, verdict.subject): verdict for verdict in own}
     return {q.key: q.answer(given[q.topic, q.subject]) for q in questions if (q.topic, q.subject) in given}
 
 
@@ -181,6 +182,8 @@ def blinded(trial: Trial, show_prompt: bool) -> Trial:
     )
     hidden = dict.fromkeys(("run_id", "model", "task_success", "human_score", "main_issue"))
     stop = trial.stop and structs.replace(trial.stop, traceback=None)  # It would name the agent's files.
+    if stop and not show_prompt:
+        stop = structs.replace(stop, message="")  # An error may name a module, a model or a limit of one version.
     return structs.replace(trial, events=events, stop=stop, verdicts=(), metadata={}, **hidden)
 
 

@@ -55,6 +55,11 @@ class Verdict(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     """For a metric, which way is good."""
 
 
+def same_reviewer(one: str, other: str) -> bool:
+    """Whether two names are one person's. Capitals make no difference."""
+    return one.casefold() == other.casefold()
+
+
 class Verdicts:
     """A trial's verdicts, oldest first. An author's later verdict replaces their earlier one."""
 

@@ -1,11 +1,12 @@
 """The pages of review. A run goes by an alias here, so that neither a page nor its address names the version."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
 
 from fourfold.grading.questions import Answer, record_mark
+from fourfold.grading.sampling import shuffle_key
 from fourfold.model.errors import InputError
 from fourfold.model.events import ToolCall
 from fourfold.model.language import tr
@@ -14,13 +15,23 @@ from fourfold.model.trial import Trial
 from fourfold.pages.cache import CachedRun
 from fourfold.pages.runs import Number
 from fourfold.pages.workspace import NotFound, Workspace
-from fourfold.results.reviews import SAMPLE_SIZE, QueueItem, keep_review, mixed_queue, reviewer_name, sheet_of
+from fourfold.results.reviews import (
+    SAMPLE_SIZE,
+    QueueItem,
+    doubts_before_review,
+    keep_review,
+    mixed_queue,
+    most_doubtful,
+    reviewer_name,
+    sheet_of,
+)
 from fourfold.store.memory import MemoryStore
 from fourfold.store.runs import TrialKey
 from fourfold.views.html.rendering import View, alias
 from fourfold.views.html.timeline import timeline
 
 _MAX_QUEUES = 1000
+_MAX_TABS = 1000
 
 
 class ReviewQuery(Struct, frozen=True, kw_only=True):
@@ -37,48 +48,86 @@ class ReviewQuery(Struct, frozen=True, kw_only=True):
     """With `trial`, a queue of just that one."""
     trial: Number = 0
     at: Annotated[int, Meta(ge=1)] | None = None
+    sheet: str | None = None
+    """Names the trial, whatever has become of the queue. Without it, the trial is the one at place `at`."""
 
 
 class Answers(Struct, frozen=True, forbid_unknown_fields=True):
     record: str
     answers: dict[str, Answer]
     """By the digest of the question's key, which unlike the key holds no prose that a page could alter."""
+    tab: Annotated[str, Meta(max_length=100)] = ""
+    number: int = 0
+    """Counts the saves of one `tab`. Each repeats whatever the earlier ones were not known to have saved."""
+
+
+class OpenQueue(Struct, frozen=True):
+    """The queue that an address asks for, and the place in it that the address names, counted from 1."""
+
+    runs: dict[str, CachedRun]
+    items: list[QueueItem]
+    at: int | None
+
+    @property
+    def done(self) -> int:
+        return sum(item.done for item in self.items)
+
+    def place(self, at: int) -> dict[str, int | str | None]:
+        """The fields of an address that lead to this place. Past the last trial comes the closing page."""
+        if not 1 <= at <= len(self.items):
+            return {"at": at, "sheet": None}
+        item = self.items[at - 1]
+        return {"at": at, "sheet": _sheet_id(item.run_id, (item.task_id, item.trial))}
 
 
 class ReviewPages:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._drawn: dict[ReviewQuery, list[list[TrialKey]]] = {}
-        """A queue stays as it was drawn while it is worked through, though trials are added or cease to be doubtful."""
+        """A queue stays as it was drawn while it is worked through, though trials are added or others settle them."""
+        self._latest_saves: dict[str, int] = {}
+        """For each browser tab, the number of the last save that was kept."""
 
     def page(self, query: ReviewQuery) -> View:
-        if not (query.of and query.reviewer):
-            known = self._workspace.runs()
-            from_files = any(isinstance(run.store, MemoryStore) for run in known.values())
-            form = {"names": list(reversed(known)), "review": query, "from_files": from_files}
-            return View("review_start", tr("Review"), form)
-        runs, queue = self._queue(query)
+        if not (query.of and query.reviewer and query.reviewer.strip()):
+            return self._start_page(query)
+        if query.mixed == query.of:
+            return self._start_page(query, tr("A run cannot be mixed with itself. Choose another one."))
+        queue = self._queue(query)
+        runs, items = queue.runs, queue.items
         # A trial that was asked for by name opens even if it is done.
-        waiting = (place for place, item in enumerate(queue, 1) if not item.done or query.task is not None)
-        at = query.at or next(waiting, len(queue) + 1)
-        values = {"review": query, "items": queue, "at": at, "done": sum(item.done for item in queue)}
-        if at > len(queue):
+        waiting = (place for place, item in enumerate(items, 1) if not item.done or query.task is not None)
+        at = queue.at or next(waiting, len(items) + 1)
+        values = {"review": query, "queue": queue, "items": items, "at": at, "place": queue.place(at)}
+        if at > len(items):
             return View("review_end", tr("Review"), values | {"names": list(runs)})
-        run, trial = self._trial(runs, queue[at - 1])
+        item = items[at - 1]
+        run, trial = self._trial(runs, item)
         sheet = sheet_of(trial, run.scorer, reviewer_name(query.reviewer), show_prompt=len(runs) == 1)
         events = enumerate(sheet.trial.events)
         failed = {place for place, event in events if type(event) is ToolCall and event.ok is False}
         asked = [question for question in sheet.questions if question.kind == "yes_no" or not query.quick]
         values |= {"sheet": sheet, "questions": asked, "timeline": timeline(sheet.trial, (), failed)}
-        return View("review", tr("Review"), values | {"record": _mark(trial, run)})
+        # Answers that were given outside this sample become part of it when the reviewer meets them here.
+        joins_sample = item.seed is not None and bool(sheet.answers) and not item.done and not run.in_memory
+        return View("review", tr("Review"), values | {"record": _mark(trial, run), "joins_sample": joins_sample})
+
+    def _start_page(self, query: ReviewQuery, problem: str | None = None) -> View:
+        known = self._workspace.runs()
+        from_files = any(isinstance(run.store, MemoryStore) for run in known.values())
+        form = {"names": list(reversed(known)), "review": query, "from_files": from_files, "problem": problem}
+        return View("review_start", tr("Review"), form)
 
     def save(self, query: ReviewQuery, given: Answers) -> int:
         """Keep a sheet's answers. Returns how many of the queue's trials are done."""
-        runs, queue = self._queue(query)
-        if query.at is None or query.at > len(queue):
+        queue = self._queue(query)
+        if queue.at is None or queue.at > len(queue.items):
             raise InputError("the queue has no trial at this place. Open it anew.")
-        item, name = queue[query.at - 1], reviewer_name(query.reviewer or "")
-        run, trial = self._trial(runs, item)
+        # A save that the browser gave up on may still arrive, and must not undo the one that followed it.
+        if given.number < self._latest_saves.get(given.tab, 0):
+            return queue.done
+        item, name = queue.items[queue.at - 1], reviewer_name(query.reviewer or "")
+        run, trial = self._trial(queue.runs, item)
         if given.record != _mark(trial, run):
             raise InputError("this trial has changed since its sheet was opened. Open it anew.")
         questions = {digest(question.key): question for question in sheet_of(trial, run.scorer, None).questions}
@@ -89,23 +138,36 @@ class ReviewPages:
             questions[key].verdict(answer, name)
         record = None if run.in_memory else record_mark(trial)
         keep_review(self._workspace.stored(run), run.scorer, item.task_id, item.trial, name, answers, item.seed, record)
-        return sum(item.done for item in self._queue(query)[1])
+        if len(self._latest_saves) >= _MAX_TABS:
+            self._latest_saves.clear()
+        if given.tab:
+            self._latest_saves[given.tab] = given.number
+        return self._queue(query).done
 
-    def _queue(self, query: ReviewQuery) -> tuple[dict[str, CachedRun], list[QueueItem]]:
+    def _queue(self, query: ReviewQuery) -> OpenQueue:
         names = {alias(name): name for name in self._workspace.runs()}
         wanted = list(dict.fromkeys(filter(None, (query.of, query.mixed))))
         if not wanted or not all(each in names for each in wanted):
             raise NotFound("the run of this review is no longer here. Start the review anew.")
-        runs = [self._workspace.run(names[each]) for each in wanted]
+        runs = {names[each]: self._workspace.run(names[each]) for each in wanted}
         seed = query.seed if query.queue == "random" and query.task is None else None
-        key = structs.replace(query, at=None, quick=False)
+        key = structs.replace(query, at=None, sheet=None, quick=False)
         if query.at is None or key not in self._drawn:
             if len(self._drawn) >= _MAX_QUEUES:
                 self._drawn.clear()
-            only = [] if query.task is None else [(query.task, query.trial)]
-            self._drawn[key] = [only or run.to_review(seed, query.size) for run in runs]
-        picks = [(run.run, keys) for run, keys in zip(runs, self._drawn[key], strict=True)]
-        return {run.name: run for run in runs}, mixed_queue(picks, query.reviewer, seed)
+            self._drawn[key] = [_draw(run, query) for run in runs.values()]
+        picks = [(run.run, keys) for run, keys in zip(runs.values(), self._drawn[key], strict=True)]
+        items = mixed_queue(picks, self._workspace.scorer, query.reviewer, seed)
+        if query.sheet is None:
+            return OpenQueue(runs, items, query.at)
+        for at, item in enumerate(items, 1):
+            if _sheet_id(item.run_id, (item.task_id, item.trial)) == query.sheet:
+                return OpenQueue(runs, items, at)
+        # The queue was drawn again without the trial that is open, so the trial is put back where it stood.
+        run, trial_key = _find_sheet(runs.values(), query.sheet)
+        at = min(query.at or 1, len(items) + 1)
+        items[at - 1 : at - 1] = mixed_queue([(run.run, [trial_key])], run.scorer, query.reviewer, seed)
+        return OpenQueue(runs, items, at)
 
     @staticmethod
     def _trial(runs: dict[str, CachedRun], item: QueueItem) -> tuple[CachedRun, Trial]:
@@ -113,6 +175,30 @@ class ReviewPages:
         for _, trial in run.run.rows([(item.task_id, item.trial)]):
             return run, trial
         raise NotFound(f'there is no trial {item.trial} of task "{item.task_id}". Start the review anew.')
+
+
+def _draw(run: CachedRun, query: ReviewQuery) -> list[TrialKey]:
+    """A run's part of a queue. The reviewer's own answers never change it."""
+    if query.task is not None:
+        return [(query.task, query.trial)]
+    if query.queue == "random":
+        return run.to_review(query.seed, query.size)
+    doubts = {key: trial.doubt for key, trial in run.trials.items() if trial.doubt}
+    doubts |= doubts_before_review(run.run, run.scorer, reviewer_name(query.reviewer or ""))
+    return most_doubtful(doubts.items(), query.size)
+
+
+def _sheet_id(run_id: str, key: TrialKey) -> str:
+    """A name for a trial that does not show which trials are of the same run."""
+    return shuffle_key(f"sheet:{run_id}", key).hex()
+
+
+def _find_sheet(runs: Iterable[CachedRun], sheet: str) -> tuple[CachedRun, TrialKey]:
+    for run in runs:
+        for key in run.trials:
+            if _sheet_id(run.name, key) == sheet:
+                return run, key
+    raise NotFound("the trial of this sheet is no longer here. Start the review anew.")
 
 
 def _mark(trial: Trial, run: CachedRun) -> str:

@@ -14,10 +14,11 @@ from fourfold.model.trial import Trial
 from fourfold.results.baseline import require_conversation
 from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import Scorer
+from fourfold.store.database import Store
 from fourfold.store.memory import MemoryStore
 from fourfold.store.run_ids import free_id
 from fourfold.store.runs import StoredRun, list_runs
-from fourfold.store.writing import create_run, writing, writing_whole
+from fourfold.store.writing import copy_run, create_run, writing, writing_whole
 
 _CONTENT_HASH = "records_sha256"
 """Where in its settings a run keeps the hash by which the same records find it again."""
@@ -34,9 +35,9 @@ def _shared_labels(so_far: dict[str, str] | None, trial: Trial) -> dict[str, str
     return own if so_far is None else {name: value for name, value in so_far.items() if own.get(name) == value}
 
 
-def store_trials(info: RunInfo, trials: Iterable[Trial], scorer: Scorer) -> StoredRun:
+def store_trials(info: RunInfo, trials: Iterable[Trial], scorer: Scorer, store: Store | None = None) -> StoredRun:
     """Store numbered trials as a new run, with their tasks and tools and no credential: all of them, or none."""
-    stored = create_run(scorer.project.store, scorer.redact(info))
+    stored = create_run(store or scorer.project.store, scorer.redact(info))
     models, count = set(), 0
     labels: dict[str, str] | None = None
     with writing_whole(stored) as writer:
@@ -81,12 +82,13 @@ def load_in_memory(reader: TrialReader, taken: Collection[str]) -> dict[str | No
 
 
 def persist(in_memory: StoredRun, scorer: Scorer) -> StoredRun:
-    """Copy a run from memory to the project's store, as `import` would have stored its file."""
+    """Copy a run from memory to the project's store, as `import` would have stored its file: whole, or not at all."""
     run_id = free_id(in_memory.info.run_id, {run.info.run_id for run in list_runs(scorer.project.store)})
-    stored = store_trials(structs.replace(in_memory.info, run_id=run_id, settings={}), in_memory.trials(), scorer)
-    # It gets its hash last, so that a copy which was cut short is never taken for the file.
-    stored.update(settings=in_memory.info.settings)
-    return stored
+    info = structs.replace(in_memory.info, run_id=run_id, settings={})
+    # Scoring and redacting are slow, so they are done in memory, where they hold up no other writer of the store.
+    redacted = store_trials(info, in_memory.trials(), scorer, MemoryStore(scorer.project.root))
+    redacted.update(settings=in_memory.info.settings)
+    return copy_run(redacted, scorer.project.store)
 
 
 def find_stored_copy(in_memory: StoredRun, stored: Iterable[StoredRun]) -> StoredRun | None:

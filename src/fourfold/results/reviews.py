@@ -3,17 +3,27 @@
 from collections.abc import Iterable, Mapping
 from heapq import nsmallest
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from fourfold.grading.questions import Answer, Question, answers_of, as_verdicts, blinded, record_mark, sheet_questions
+from fourfold.grading.questions import (
+    Answer,
+    Question,
+    answers_of,
+    as_verdicts,
+    blinded,
+    prose_questions,
+    record_mark,
+    sheet_questions,
+)
 from fourfold.grading.sampling import doubt, random_sample, shuffle_key
 from fourfold.model.errors import InputError
 from fourfold.model.text import fold
 from fourfold.model.trial import Trial
+from fourfold.model.verdict import same_reviewer
 from fourfold.project.settings import Project
 from fourfold.results.scorer import Scorer
 from fourfold.results.source import RunName, stored_run
-from fourfold.store.reviews import NewReview, add_reviews, reviews_of
+from fourfold.store.reviews import NewReview, Review, add_reviews, reviews_of
 from fourfold.store.runs import StoredRun, TrialKey
 
 SAMPLE_SIZE = 60
@@ -28,7 +38,7 @@ class QueueItem(Struct, frozen=True):
     seed: int | None
     """Set in a random sample. Pass it to `save_review`, or the review will not count as part of one."""
     done: bool
-    """Whether the reviewer has answered `task_success`; in a random sample, as part of that sample."""
+    """Whether the reviewer has answered `task_success` or every prose criterion; in a sample, as part of it."""
 
 
 class ReviewSheet(Struct, frozen=True):
@@ -61,29 +71,59 @@ def queue_of(
             return most_doubtful(((trial.key, doubt(trial, scorer.score(trial).score)) for trial in run.trials()), size)
         return random_sample(run.settled_keys(), seed, size)
 
-    return mixed_queue([(run, pick(run)) for run in runs], reviewer, seed)
+    return mixed_queue([(run, pick(run)) for run in runs], scorer, reviewer, seed)
 
 
 def mixed_queue(
-    picks: list[tuple[StoredRun, list[TrialKey]]], reviewer: str | None, seed: int | None
+    picks: list[tuple[StoredRun, list[TrialKey]]], scorer: Scorer, reviewer: str | None, seed: int | None
 ) -> list[QueueItem]:
     """The trials that were picked from each run, as one queue."""
     name = None if reviewer is None else reviewer_name(reviewer)
     placed = []
     for run, keys in picks:
-        run_id = run.info.run_id
+        run_id, picked = run.info.run_id, set(keys)
         done = {
             review.trial
             for review in reviews_of(run)
-            if name in (None, review.reviewer)
-            and review.verdicts.on("success", "reviewer")
+            if review.trial in picked
+            and (name is None or same_reviewer(name, review.reviewer))
             and (seed is None or seed in review.seeds)
+            and _gives_a_verdict(review, run, scorer)
         }
         for place, key in enumerate(keys):
             # Two runs are shuffled together ten places at a time, so that neither's turn can be told.
             order = (place // 10, shuffle_key(run_id, key)) if len(picks) > 1 else (place, b"")
             placed.append((order, QueueItem(run_id, *key, seed, key in done)))
     return [item for _, item in sorted(placed, key=lambda entry: entry[0])]
+
+
+def _gives_a_verdict(review: Review, run: StoredRun, scorer: Scorer) -> bool:
+    """Whether a review answers the question of success, either itself or by deciding every prose criterion."""
+    if review.verdicts.on("success", "reviewer"):
+        return True
+    decided = {verdict.subject for verdict in review.verdicts.on("criterion", "reviewer") if verdict.holds is not None}
+    if not decided:
+        return False
+    scored = scorer.score(find_trial(run, *review.trial)[1])
+    asked = prose_questions(scored.trial, scored.toolbox)
+    criteria = {question.subject for question in asked if question.topic == "criterion"}
+    return bool(criteria) and criteria <= decided
+
+
+def doubts_before_review(run: StoredRun, scorer: Scorer, reviewer: str) -> dict[TrialKey, int]:
+    """How doubtful each trial was until this reviewer answered, by which it keeps its place in their queue."""
+    reviewed = {review.trial for review in reviews_of(run) if same_reviewer(review.reviewer, reviewer)}
+    doubts = {}
+    for _, trial in run.rows(reviewed):
+        by_others = tuple(v for v in trial.verdicts if not (v.by == "reviewer" and same_reviewer(v.author, reviewer)))
+        by_no_reviewer = tuple(verdict for verdict in by_others if verdict.by != "reviewer")
+        # The second keeps a trial that someone else has settled as well.
+        for verdicts in (by_others, by_no_reviewer):
+            earlier = structs.replace(trial, verdicts=verdicts)
+            if weight := doubt(earlier, scorer.score(earlier).score):
+                doubts[trial.key] = weight
+                break
+    return doubts
 
 
 def most_doubtful(doubts: Iterable[tuple[TrialKey, int]], size: int) -> list[TrialKey]:

@@ -1,10 +1,11 @@
 """Reviews. They are only ever added: a reviewer's later answer stands in front of the earlier one."""
 
-from collections.abc import Iterable
+import sqlite3
+from collections.abc import Iterable, Iterator
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from fourfold.model.verdict import Verdict, Verdicts
+from fourfold.model.verdict import Verdict, Verdicts, same_reviewer
 from fourfold.store.database import Store, transaction
 from fourfold.store.runs import StoredRun, TrialKey
 from fourfold.store.verdicts import decode_verdicts, encode_verdicts
@@ -32,7 +33,7 @@ def add_reviews(store: Store, reviews: Iterable[NewReview]) -> int:
     """Keep what is new in each review, for all of them or for none. Returns how many had something new."""
     added = 0
     with store.connect() as db, transaction(db):
-        for review in reviews:
+        for review in _under_known_names(db, reviews):
             key = (review.run, review.row, review.reviewer)
             query = "SELECT seed, verdicts FROM reviews WHERE run = ? AND trial = ? AND reviewer = ? ORDER BY id"
             earlier = db.execute(query, key).fetchall()
@@ -43,6 +44,22 @@ def add_reviews(store: Store, reviews: Iterable[NewReview]) -> int:
                 db.execute(query, (*key, review.seed, encode_verdicts(changed)))
                 added += 1
     return added
+
+
+def _under_known_names(db: sqlite3.Connection, reviews: Iterable[NewReview]) -> Iterator[NewReview]:
+    """The reviews, each with its reviewer's name as the run first had it, so that `carol` goes on as `Carol`."""
+    known: dict[int, list[str]] = {}
+    for review in reviews:
+        if review.run not in known:
+            query = "SELECT reviewer FROM reviews WHERE run = ? GROUP BY reviewer ORDER BY min(id)"
+            known[review.run] = [name for (name,) in db.execute(query, (review.run,))]
+        names, name = known[review.run], review.reviewer
+        if name not in names:
+            name = next((other for other in names if same_reviewer(other, name)), name)
+        if name not in names:
+            names.append(name)
+        verdicts = tuple(structs.replace(verdict, author=name) for verdict in review.verdicts)
+        yield review if name == review.reviewer else structs.replace(review, reviewer=name, verdicts=verdicts)
 
 
 def reviews_of(run: StoredRun) -> list[Review]:

@@ -19,6 +19,7 @@ from fourfold.store.runs import StoredRun, insert_run
 from fourfold.store.verdicts import file_carried_verdicts
 
 COMMIT_EVERY_S = 0.05
+_TRIALS_A_BATCH = 1000
 _encode = msgspec.json.Encoder().encode
 
 
@@ -39,6 +40,19 @@ def create_run(store: Store, info: RunInfo, tasks: Iterable[Task] = ()) -> Store
         rows = [(key, position, documents.key_of(task)) for position, task in enumerate(tasks)]
         db.executemany("INSERT INTO tasks VALUES (?, ?, ?)", rows)
     return StoredRun(store, key, info)
+
+
+def copy_run(source: StoredRun, store: Store) -> StoredRun:
+    """Copy an imported run to another store in one transaction, so that even a killed process leaves no part of it."""
+    with store.connect() as db, transaction(db):
+        key = insert_run(db, source.info)
+        if key is None:
+            raise RunIdTaken(source.info.run_id)
+        copy = StoredRun(store, key, source.info)
+        writer = TrialWriter(db, copy)
+        for first, last, _ in source.row_ranges(_TRIALS_A_BATCH):
+            writer.insert(list(source.trials(first, last)))
+    return copy
 
 
 class _Documents:
@@ -86,7 +100,8 @@ class TrialWriter:
             return
         with self._run.store.explained():
             try:
-                self._write()
+                with transaction(self._db):
+                    self.insert(self._waiting)
             except BaseException:
                 # The documents that were added are rolled back with the trials.
                 self._documents = _Documents(self._db, self._run.key)
@@ -94,34 +109,34 @@ class TrialWriter:
         self._waiting.clear()
         self._due = time.monotonic() + COMMIT_EVERY_S
 
-    def _write(self) -> None:
+    def insert(self, trials: list[Trial]) -> None:
+        """Write trials within a transaction that the caller has begun."""
         key_of, run = self._documents.key_of, self._run.key
-        with transaction(self._db):
-            rows, graded = [], []
-            tools, tools_key = None, None
-            for trial in self._waiting:
-                if trial.tools != tools:
-                    tools, tools_key = trial.tools, key_of(trial.tools)
-                checks = trial.verdicts and tuple(verdict for verdict in trial.verdicts if verdict.by == "check")
-                if len(checks) < len(trial.verdicts):
-                    graded.append(trial)
-                body = _encode(structs.replace(trial, run_id=None, task=None, tools=(), verdicts=checks)).decode()
-                rows.append((run, trial.task_id, trial.trial, trial.settled, key_of(trial.task), tools_key, body))
-            # Only a trial that someone other than the agent cut short gives way to a new attempt.
-            self._db.executemany(
-                "DELETE FROM trials WHERE run = ? AND task_id = ? AND trial = ? AND NOT settled",
-                [row[:3] for row in rows],
-            )
-            self._db.executemany(
-                "INSERT INTO trials (run, task_id, trial, settled, task, tools, body) VALUES (?, ?, ?, ?, ?, ?, ?) "
-                "ON CONFLICT DO NOTHING",
-                rows,
-            )
-            for trial in graded:
-                file_carried_verdicts(self._db, run, trial)
-            for trial in self._waiting:
-                if trial.redaction and trial.redaction.task_hashes and trial.task_id in self._positions:
-                    self._list_task_of(trial)
+        rows, graded = [], []
+        tools, tools_key = None, None
+        for trial in trials:
+            if trial.tools != tools:
+                tools, tools_key = trial.tools, key_of(trial.tools)
+            checks = trial.verdicts and tuple(verdict for verdict in trial.verdicts if verdict.by == "check")
+            if len(checks) < len(trial.verdicts):
+                graded.append(trial)
+            body = _encode(structs.replace(trial, run_id=None, task=None, tools=(), verdicts=checks)).decode()
+            rows.append((run, trial.task_id, trial.trial, trial.settled, key_of(trial.task), tools_key, body))
+        # Only a trial that someone other than the agent cut short gives way to a new attempt.
+        self._db.executemany(
+            "DELETE FROM trials WHERE run = ? AND task_id = ? AND trial = ? AND NOT settled",
+            [row[:3] for row in rows],
+        )
+        self._db.executemany(
+            "INSERT INTO trials (run, task_id, trial, settled, task, tools, body) VALUES (?, ?, ?, ?, ?, ?, ?) "
+            "ON CONFLICT DO NOTHING",
+            rows,
+        )
+        for trial in graded:
+            file_carried_verdicts(self._db, run, trial)
+        for trial in trials:
+            if trial.redaction and trial.redaction.task_hashes and trial.task_id in self._positions:
+                self._list_task_of(trial)
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -44,7 +44,7 @@ def _timeline(trial: Trial) -> str:
     """The events as one cell's text. If it is too long, entries are cut, then the middle, and it says so."""
     lines = [line for event in trial.events if not _is_prompt(event) for line in _entries(event)]
     if trial.stop:
-        lines.append(f"{trial.stop.kind}: {trial.stop.message}")
+        lines.append(f"{trial.stop.kind}: {trial.stop.message}".removesuffix(": "))
     longest = _ROOM
     while longest > 60 and sum(min(len(line), longest) + 30 for line in lines) > _ROOM:
         longest = longest * 3 // 4

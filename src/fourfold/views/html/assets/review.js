@@ -2,43 +2,63 @@
 "use strict";
 
 const TYPING_PAUSE_MS = 400;
+const SAVE_TIMEOUT_MS = 5000;
+const TAB = String(Math.random());
 const sheet = document.querySelector(".sheet");
 const state = document.getElementById("state");
+const failure = document.getElementById("failure");
 const questions = [...sheet.querySelectorAll(".question")];
 const unsaved = new Map();
 let sending = Promise.resolve();
+let nextSave = null;
+let savesSent = 0;
+let joinsSample = "joinsSample" in sheet.dataset;
 let typing;
+let current;
 
-// The queue's place goes into the address, so that reloading shows the same trial.
+// The trial's name goes into the address, so that reloading shows the same trial.
 history.replaceState(null, "", sheet.dataset.address);
 
-function tell(name, detail = "") {
+function tell(name) {
   state.className = name;
-  state.textContent = `${state.dataset[name]} ${detail}`.trim();
+  state.textContent = state.dataset[name];
 }
 
-// One request at a time, so that a later answer is never overtaken by an earlier one.
+// One request at a time, and one at most waiting behind it, which takes all the answers given meanwhile.
 function save() {
   clearTimeout(typing);
-  return (sending = sending.then(send));
+  nextSave ??= sending = sending.then(() => {
+    nextSave = null;
+    return send();
+  });
+  return nextSave;
+}
+
+async function post(answers) {
+  const { address, record } = sheet.dataset;
+  const body = JSON.stringify({ record, answers: Object.fromEntries(answers), tab: TAB, number: ++savesSent });
+  try {
+    const response = await fetch(address, { method: "POST", body, signal: AbortSignal.timeout(SAVE_TIMEOUT_MS) });
+    return await response.json();
+  } catch {
+    return { error: failure.dataset.silent };
+  }
 }
 
 async function send() {
   const answers = new Map(unsaved);
-  if (!answers.size) return;
-  let problem = "";
-  try {
-    const body = JSON.stringify({ record: sheet.dataset.record, answers: Object.fromEntries(answers) });
-    const response = await fetch(sheet.dataset.address, { method: "POST", body });
-    const reply = await response.json();
-    problem = reply.error ?? "";
-    if (!response.ok) throw new Error(problem);
-    for (const [key, answer] of answers) if (unsaved.get(key) === answer) unsaved.delete(key);
-    document.getElementById("done").textContent = document.querySelector("progress").value = reply.done;
-    if (!unsaved.size) tell("saved");
-  } catch {
-    tell("failed", problem);
+  if (!answers.size && !joinsSample) return;
+  const reply = await post(answers);
+  failure.hidden = "done" in reply;
+  if (!failure.hidden) {
+    failure.querySelector("span").textContent = reply.error;
+    tell("failed");
+    return;
   }
+  joinsSample = false;
+  for (const [key, answer] of answers) if (unsaved.get(key) === answer) unsaved.delete(key);
+  document.getElementById("done").textContent = document.querySelector("progress").value = reply.done;
+  if (!unsaved.size) tell("saved");
 }
 
 function note(question, answer) {
@@ -57,7 +77,7 @@ function focusOn(question, options) {
   (question?.querySelector("textarea") ?? question)?.focus(options);
 }
 
-// The call that a question is about, which is marked while the question has the focus.
+// The call that a question is about, which is marked while that question is the current one.
 function callOf(question) {
   const link = question?.querySelector(".show");
   return link && document.querySelector(link.hash);
@@ -80,15 +100,15 @@ function keyOf(event) {
 
 document.addEventListener("keydown", (event) => {
   const key = keyOf(event);
-  const question = event.target.closest(".question");
+  const question = current;
   const writing = event.target.matches("textarea");
-  const move = (by) => focusOn(questions[question ? questions.indexOf(question) + by : 0]);
+  const move = (by) => focusOn(questions[questions.indexOf(question) + by]);
   if (event.altKey || ((event.ctrlKey || event.metaKey) && key !== "enter")) return;
   // The Enter that confirms a conversion must not leave the page. Safari marks it only by its key code.
   if (writing && (event.isComposing || event.keyCode === 229)) return;
 
   if (key === "enter") {
-    if (event.target.matches("a, summary") || (writing && event.shiftKey)) return;
+    if (event.target.matches("a, summary, #failure button") || (writing && event.shiftKey)) return;
     if (!event.repeat) follow(sheet.querySelector("[rel=next]"));
   } else if (key === "arrowdown" || key === "arrowup") {
     if (writing && event.target.selectionEnd !== (key === "arrowup" ? 0 : event.target.value.length)) return;
@@ -119,7 +139,7 @@ sheet.addEventListener("click", (event) => {
   const question = event.target.closest(".question");
   if (event.target.matches("button")) {
     choose(event.target);
-    focusOn(question);
+    focusOn(question, { preventScroll: true });
   } else if (event.target.closest(".show")) {
     event.preventDefault();
     focusOn(question);
@@ -130,10 +150,28 @@ sheet.addEventListener("click", (event) => {
   }
 });
 
-sheet.addEventListener("focusin", (event) => {
-  document.querySelector(".asked")?.classList.remove("asked");
-  callOf(event.target.closest(".question"))?.classList.add("asked");
+failure.querySelector("button").addEventListener("click", () => {
+  tell("saving");
+  save();
 });
+
+// Switching the language or theme loads the sheet again, so what has been typed is saved first.
+document.querySelector(".settings").addEventListener("click", (event) => {
+  if (!event.target.matches("a") || !unsaved.size) return;
+  event.preventDefault();
+  follow(event.target);
+});
+
+// A question stays the current one, and takes the keys, while the reviewer clicks about in the timeline.
+function makeCurrent(question) {
+  current?.classList.remove("current");
+  callOf(current)?.classList.remove("asked");
+  current = question;
+  current.classList.add("current");
+  callOf(current)?.classList.add("asked");
+}
+
+sheet.addEventListener("focusin", (event) => makeCurrent(event.target.closest(".question") ?? current));
 
 sheet.addEventListener("input", (event) => {
   note(event.target.closest(".question"), event.target.value);
@@ -147,4 +185,9 @@ addEventListener("beforeunload", (event) => {
 });
 
 const unanswered = questions.find((each) => each.querySelector("button") && !each.querySelector("[aria-pressed=true]"));
-focusOn(unanswered ?? questions[0], { preventScroll: true });
+makeCurrent(unanswered ?? questions[0]);
+focusOn(current, { preventScroll: true });
+// Only the list of questions scrolls, so that the timeline is still read from its top.
+const list = sheet.querySelector(".questions");
+list.scrollTop = Math.min(current.offsetTop, current.offsetTop + current.offsetHeight - list.clientHeight);
+save();

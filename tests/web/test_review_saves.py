@@ -1,0 +1,84 @@
+"""Saving and queues over real HTTP, when servers, tabs and reviewers come and go."""
+
+import html
+import re
+import subprocess
+import sys
+
+import httpx2 as httpx
+from helpers import chat, says, user, write
+
+import fourfold
+from fourfold.model.trial import Stop, Trial
+from fourfold.views.html.rendering import alias
+
+RECORDS = [chat(user("Hi"), says("Hello"), task_id=f"t{number}") for number in range(3)]
+
+DIES_WHILE_STORING = """
+import os
+from fourfold.pages.workspace import Workspace
+from fourfold.store.writing import TrialWriter
+
+def insert_and_die(writer, trials, insert=TrialWriter.insert):
+    insert(writer, trials)
+    if os.path.exists(".fourfold"):
+        os._exit(9)
+
+workspace = Workspace(["r.json"])
+TrialWriter.insert = insert_and_die
+workspace.stored(workspace.run("r"))
+"""
+
+
+def open_sheet(server, **query):
+    params = {"of": alias("r"), "reviewer": "Ann"} | query
+    return httpx.get(server + "/review", params=params, trust_env=False, timeout=60).text
+
+
+def save(server, page, value, **more):
+    address, record, key = (re.search(f'data-{name}="([^"]*)"', page)[1] for name in ("address", "record", "key"))
+    body = {"record": record, "answers": {key: value}} | more
+    url = server + html.unescape(address)
+    return httpx.post(url, json=body, headers={"origin": server}, trust_env=False, timeout=60).json()
+
+
+def answers_on(page):
+    return fourfold.review_sheet("r", re.search(r"task (t\d)", page)[1], 0, "Ann").answers
+
+
+def test_a_save_reaches_its_trial_after_someone_else_took_it_out_of_the_queue(serve):
+    fourfold.import_run(RECORDS, "r")
+    page = open_sheet(serve(), queue="doubtful", at=3)
+    for number in range(3):
+        fourfold.save_review("r", f"t{number}", 0, "Ben", {"task_success": True})
+    assert save(serve(), page, False) == {"done": 1}
+    assert answers_on(page) == {"task_success": False}
+
+
+def test_a_save_that_arrives_late_does_not_undo_a_later_one(serve):
+    fourfold.import_run(RECORDS, "r")
+    server = serve()
+    page = open_sheet(server)
+    save(server, page, True, tab="a", number=2)
+    save(server, page, False, tab="a", number=1)
+    assert answers_on(page) == {"task_success": True}
+    save(server, page, False, tab="b", number=1)
+    assert answers_on(page) == {"task_success": False}
+
+
+def test_a_process_that_dies_while_it_stores_a_file_leaves_no_run(serve):
+    page = open_sheet(serve(write("r.json", RECORDS)))
+    assert subprocess.run([sys.executable, "-c", DIES_WHILE_STORING], check=False).returncode == 9
+    assert fourfold.runs() == []
+    assert save(serve("r.json"), page, True) == {"done": 1}
+    assert [(run.info.run_id, run.trials) for run in fourfold.runs()] == [("r", 3)]
+
+
+def test_a_mixed_queue_hides_why_a_trial_crashed_and_needs_two_runs(serve):
+    for name in ("r", "other"):
+        fourfold.import_run([Trial(task_id="t", stop=Stop("crash", "No module named agent.v3_prompts"))], name)
+    server = serve()
+    assert "v3_prompts" in open_sheet(server)
+    mixed = open_sheet(server, mixed=alias("other"))
+    assert ("cut short" in mixed, "v3_prompts" in mixed) == (True, False)
+    assert "cannot be mixed with itself" in open_sheet(server, mixed=alias("r"))
