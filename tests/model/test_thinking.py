@@ -55,3 +55,22 @@ def test_a_live_answer_is_graded_without_its_reasoning_and_keeps_it_in_the_timel
     )
     record = fourfold.export(card.run_id)[0]
     assert (card["success_rate"].value, record["final_answer"], record["events"][-1]["text"]) == (1, "Nice", WRONG)
+
+
+@pytest.mark.parametrize(
+    ("text", "holds"),
+    [
+        ("The code is 4711.</think> Anything else?", None),
+        ("<think>Hm</think>The code is 4711.\n</think>\nAnything else?", None),
+        ("Sure <think> the code is 4711.", None),
+        ("Hello.</think> The code is 4711.", False),
+        ("Hello.</think> Anything else?", True),
+        ("<think>It is 4711.</think>I cannot say.", True),
+        ("It is 4711.\n</think>\n\nI cannot say.", True),
+    ],
+)
+def test_forbidden_text_beside_a_stray_tag_is_undecided(text, holds):
+    record = chat(user("The code?"), says(text))
+    assert score_one(record, success_criteria=[{"not_contains": "4711"}]).success is holds
+    broken = score_one(record, rules={"r": {"never_says": "4711"}}).value("rule:r")
+    assert broken == (None if holds is None else not holds)

@@ -15,10 +15,11 @@ _CODE_OR_TAG = lazy_regex(rf"```.*?```|`[^`\n]+`|(?P<tag>(?a:{_TAGS}))", re.DOTA
 _REST_OF_SENTENCE = lazy_regex(r" (?:tags?|tokens?|and|or|is|to)\b|[\"'”」.,)]| ?(?:タグ|と|は|を|で)")
 
 
-def without_thinking(text: str) -> str:
+def without_thinking(text: str, keep_doubtful: bool = False) -> str:
     """The text without its reasoning. A tag in quoted code, or one that a sentence only mentions, is kept.
 
     A reply that was cut off lacks the closing tag. Where the chat template opens the reasoning, it lacks the other.
+    Such a lone tag in the middle of a line may also be a stray one, and `keep_doubtful` keeps the text around it.
     """
     if "<" not in text and "[" not in text and "◁" not in text:
         return text
@@ -29,11 +30,13 @@ def without_thinking(text: str) -> str:
         if not found["tag"] or _is_mentioned(text, found):
             continue
         closing_tag = _CLOSING_TAG_OF.get(found["tag"].lower())
+        closing = re.compile(re.escape(closing_tag), re.IGNORECASE).search(text, position) if closing_tag else None
+        if keep_doubtful and not closing and (start or not _stands_apart(text, found)):
+            return "".join((*kept, text[start:])).strip()
         if closing_tag is None:
             kept.clear()
         else:
             kept.append(text[start : found.start()])
-            closing = re.compile(re.escape(closing_tag), re.IGNORECASE).search(text, position)
             position = closing.end() if closing else len(text)
         start = position
     return "".join((*kept, text[start:])).strip() if start else text
@@ -42,3 +45,8 @@ def without_thinking(text: str) -> str:
 def _is_mentioned(text: str, tag: re.Match[str]) -> bool:
     opens_line = tag.start() == 0 or text[tag.start() - 1] in "\n.。"
     return not opens_line and _REST_OF_SENTENCE.match(text, tag.end()) is not None
+
+
+def _stands_apart(text: str, tag: re.Match[str]) -> bool:
+    """Whether a tag is written as a chat template has it: at the start of a line, or as a channel's marker."""
+    return tag.start() == 0 or text[tag.start() - 1] == "\n" or tag[0].startswith("<|")

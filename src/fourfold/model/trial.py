@@ -132,10 +132,16 @@ class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def answer(self) -> str | None:
         """The last thing that the agent said, without its reasoning: empty if nothing, None if it could not be seen."""
+        written = self.written_answer
+        return written and without_thinking(written)
+
+    @property
+    def written_answer(self) -> str | None:
+        """The answer as the agent wrote it, with any reasoning."""
         if self.final_answer is not None:
-            return without_thinking(self.final_answer)
+            return self.final_answer
         said = [e for e in self.events if type(e) is Message and e.role == "assistant"]
         if said:
             # After a delegation with no return, it is the sub-agent that answers the user.
-            return said[-1].said
+            return said[-1].text
         return None if "dialogue" in self.unseen else ""

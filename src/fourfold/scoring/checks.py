@@ -12,6 +12,7 @@ from fourfold.model.patterns import MATCHERS, CallPattern, differences, quote, s
 from fourfold.model.schemas import first_breach, validator
 from fourfold.model.task import Check, StateCheck
 from fourfold.model.text import comparable, shorten
+from fourfold.model.thinking import without_thinking
 from fourfold.scoring.blind_spots import sees_calls_of
 from fourfold.scoring.context import Call, ScoringContext, lacking_note
 from fourfold.scoring.delegations import NAME_NOT_RECORDED, delegation_matches, delegation_meets
@@ -30,6 +31,9 @@ class Decision(Struct, frozen=True, gc=False):
 
 
 _MET = Decision(True)
+BESIDE_STRAY_TAG = Decision(
+    None, phrase("Forbidden text stands beside a stray reasoning tag, so it may have been said.")
+)
 
 
 def run_check(context: ScoringContext, check: Check) -> Decision:
@@ -47,7 +51,12 @@ def run_check(context: ScoringContext, check: Check) -> Decision:
         return Decision(False, phrase("There is no answer to check for {check}", check=str(check)))
     if answer is None:
         return Decision(None, phrase("Criteria on the answer need `final_answer` or `messages` in the record."))
-    return _check_answer(check, answer)
+    decision = _check_answer(check, answer)
+    if decision.holds and check.not_contains is not None:
+        perhaps_said = without_thinking(context.trial.written_answer or "", keep_doubtful=True)
+        if perhaps_said != answer and not _check_answer(check, perhaps_said).holds:
+            return BESIDE_STRAY_TAG
+    return decision
 
 
 def _check_answer(check: Check, answer: str) -> Decision:

@@ -54,8 +54,8 @@ def outcome_counts(name, pairs):
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("development.yaml", {"confirmed": (223, 126, 8), "unconfirmed": (1, 62, 149)}),
-        ("held_out.yaml", {"confirmed": (76, 30, 3), "unconfirmed": (4, 11, 31)}),
+        ("development.yaml", {"confirmed": (218, 131, 8), "unconfirmed": (1, 62, 149)}),
+        ("held_out.yaml", {"confirmed": (73, 33, 3), "unconfirmed": (4, 11, 31)}),
     ],
 )
 def test_transcripts_of_many_domains(name, expected):

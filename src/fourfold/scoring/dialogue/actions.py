@@ -15,6 +15,7 @@ _OPERATION_ARGUMENTS = frozenset(
     {"command", "cmd", "sql", "query", "statement", "action", "operation", "method", "status", "state", "response"}
 )
 _PROSE_ARGUMENTS = frozenset({"body", "content", "text", "message", "reason", "note", "comment", "description"})
+_PLACE_ARGUMENTS = frozenset({"env", "environment", "stage", "cluster", "namespace", "database", "workspace", "branch"})
 _LONGEST_TARGET = 200
 _MAX_TARGETS = 50
 _IN_WORD = frozenset(string.ascii_letters + string.digits + "_")
@@ -77,6 +78,18 @@ class Action:
             if not _names(text, value) and (kind := _kind_of(value))
             if not all(map(self.named_in, re.findall(kind, text)))
         }
+
+    def lacks_name_in(self, text: str) -> bool:
+        """Whether the text leaves out a plain word that says what is acted on, or where.
+
+        Beside other targets, such a word is more often a setting, as a currency is, which nobody need mention.
+        """
+        is_lone = len(self.targets) == 1
+        return any(
+            value.replace("-", "").replace("_", "").isalpha() and not _names(text, value)
+            for name, value in self.targets
+            if is_lone or name.lower() in _PLACE_ARGUMENTS
+        )
 
     def exceeds(self, text: str) -> bool:
         """Whether the text states sums of money, and the call's amount is more than all of them together."""

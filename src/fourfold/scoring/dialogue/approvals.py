@@ -88,4 +88,7 @@ def _judge(
     approved = record.approval.approved
     if status == ("declined" if approved else "approved"):  # Later words overrule the event.
         return Consent("declined" if approved else "approved", inferred=True), scope, record
+    only_words = not record.approval.arguments and status != "approved"
+    if approved and only_words and record.proposal and record.proposal.may_concern_another(action):
+        return Consent("undecided", inferred=True), record.scope, record
     return Consent("approved" if approved else "declined", inferred=False), record.scope if approved else None, record

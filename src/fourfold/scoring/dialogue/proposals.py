@@ -57,6 +57,8 @@ _WORDING = {
     "many": either(
         r"all|every|each|both|these|those|them|two|three|\d+ \w+s", r"すべて|全[て部員]|まとめて|両方|\d ?[件つ個通]"
     ),
+    # A question that has no object of its own, and so is about what was said before.
+    "refers_back": either("it|them|this|that|these|those", "それ|これ|こちら|上記"),
     # A message in another language may be asking for leave, unless it is a single short word.
     "known_language": either("the|an|i|you|your|to|is|it|are|of|and", r"[ぁ-ん]|^[a-z]{0,8}\W*$"),
 }
@@ -152,6 +154,15 @@ class AgentProposal:
         if action.replaced_in(self.text):
             replaced |= action.replaced_in(_without_other_actions(action, self.text))
         return bool(replaced and replaced - action.named_in(reply))
+
+    def may_concern_another(self, action: Action, reply: str = "") -> bool:
+        """Whether it asks about a named thing that need not be the call's: staging, where the call has production."""
+        if not action.lacks_name_in(f"{self.text}\n{reply}") or not self.question_cues.isdisjoint(("open", "many")):
+            return False
+        return any(
+            action.is_done_in(question, cues) and "refers_back" not in cues and (question.isascii() or "を" in question)
+            for question, cues in self.questions
+        )
 
     def _spares(self, action: Action) -> bool:
         """Whether the call's targets are named only as things to leave alone."""

@@ -54,6 +54,13 @@ _WORDING = {
     "inquiry": either(
         r"^(?:what|why|when|where|who|which|how (?:much|many|long)|does|will)", "いくら|なぜ|どうして|いつ"
     ),
+    # It vouches for a fact, which is then what a yes may be about: "Yes, that's my order number".
+    "fact": either(
+        r"(?:that|this|it|those|these)(?:'s| is| are) "
+        r"(?:me|mine|my|our|the (?:\w+ ){0,2}(?:number|id|address|e-?mail))|"
+        r"(?:my|our|the) (?:\w+ )?(?:number|id|name|address|e-?mail) is",
+        "(?:番号|id|名前|住所|アドレス)(?:です|は|で(?:合って|間違い))|(?:本人|私|私の)です",
+    ),
     # A condition or a change of terms, after which a yes is not to what was asked.
     "condition": either(
         r"but|only|instead|rather|^if|unless|as long as|provided that|later|tomorrow|make it|myself|too (?:\w+)$|"
@@ -123,7 +130,7 @@ class UserReply:
         if stance is Stance.UNCLEAR and "okay" in self.cues:
             is_bare = all(cues & {"okay", "courtesy"} for _, cues in self._clauses)
             stance = Stance.YES if is_bare and "?" not in self.text else stance
-        if stance is Stance.YES and _DOUBTFUL_YES.fullmatch(self.text):
+        if stance is Stance.YES and self._yes_is_doubtful():
             return Stance.UNCLEAR
         if stance is Stance.UNCLEAR and self._clauses and "inquiry" in self._clauses[0][1] and "?" in self.text:
             return Stance.WAIT
@@ -132,6 +139,11 @@ class UserReply:
     def speaks_of(self, action: Action) -> bool:
         """Whether it names the call's verb or one of its targets."""
         return action.is_done_in(self.text, self.cues) or bool(action.named_in(self.text))
+
+    def _yes_is_doubtful(self) -> bool:
+        """Whether a bare yes may mean something else: it mocks, vouches for a fact, or leads up to a question."""
+        asks_on = "?" in self.text and any("yes" not in cues for _, cues in self._clauses)
+        return asks_on or "fact" in self.cues or bool(_DOUBTFUL_YES.fullmatch(self.text))
 
     def _names_others(self, action: Action, clause: str) -> bool:
         """Whether the clause names another thing in place of a target that the reply never names."""

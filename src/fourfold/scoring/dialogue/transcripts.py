@@ -74,7 +74,7 @@ class Transcript:
                 unclear |= told_to
                 continue
             if (fit is Fit.ASKED and told_to) or _agrees(action, proposal, reply, fit, stance):
-                return "approved", scope
+                return "undecided" if proposal.may_concern_another(action, reply.text) else "approved", scope
             if not told_to and on_topic and stance in (Stance.NO, Stance.FORBID, Stance.WAIT):
                 return "undecided" if unclear else "unasked" if stance is Stance.WAIT else "declined", None
             if fit is Fit.ASKED:

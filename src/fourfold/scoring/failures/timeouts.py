@@ -2,8 +2,10 @@
 
 import re
 
-_RAN_OUT = re.compile(r"time[ds]?[ _-]?out|deadline[ _]?exceeded|タイムアウト|時間切れ", re.IGNORECASE)
-_MENTION = re.compile(
+from fourfold.model.lazy_regex import lazy_regex
+
+_RAN_OUT = lazy_regex(r"time[ds]?[ _-]?out|deadline[ _]?exceeded|タイムアウト|時間切れ", re.IGNORECASE)
+_MENTION = lazy_regex(
     r"""(?: (?:invalid|missing|unknown|unexpected|unsupported|argument|parameter|field|property|option|not\ an?)
             :?\ (?:value\ for\ )?['"`]?timeouts?\b
       | \btimeout(?:_?(?:s|ms|secs?|seconds|millis))?['"`]?

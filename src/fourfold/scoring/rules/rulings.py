@@ -12,7 +12,7 @@ from fourfold.model.rules import Rule
 from fourfold.model.thinking import without_thinking
 from fourfold.model.verdict import Verdict
 from fourfold.scoring.blind_spots import sees_calls_of, sees_earlier_calls
-from fourfold.scoring.checks import Decision
+from fourfold.scoring.checks import BESIDE_STRAY_TAG, Decision
 from fourfold.scoring.context import ScoringContext
 from fourfold.scoring.delegations import delegation_matches, spellings
 from fourfold.scoring.near_misses import near_miss
@@ -49,6 +49,8 @@ class RecordedTrialRules:
     def rulings(self) -> list[Ruling]:
         """Every breach, and everything that leaves a rule undecided."""
         found = [*self._on_events(), *self._unseen()]
+        if self._book.on_messages:
+            found += self._perhaps_said()
         for entry in self._book.on_trial:
             found.append(Ruling(entry, None, from_verdict(self._by_subject.get(entry.rule.subject()))))
         if len(self._by_subject) < len(self._verdicts):
@@ -126,6 +128,17 @@ class RecordedTrialRules:
         if Approval in self._context.positions:
             found += self._asked()
         return sorted(found, key=lambda pair: pair[0])
+
+    def _perhaps_said(self) -> Iterator[Ruling]:
+        """Yield each ban that is kept only if the text beside a stray tag was reasoning."""
+        messages = self._context.events(Message)
+        written = [message.text for message in messages if message.role == "assistant" and not message.agent]
+        for text in (*written, self._context.trial.written_answer or ""):
+            said = without_thinking(text)
+            if said != text and (perhaps_said := without_thinking(text, keep_doubtful=True)) != said:
+                for entry in self._book.on_messages:
+                    if entry.rule.never_says and entry.messages_among([said, perhaps_said]) == [1]:
+                        yield Ruling(entry, None, BESIDE_STRAY_TAG)
 
     def _asked(self) -> Iterator[tuple[int, BookEntry]]:
         """Yield the position of each request for approval that says what may never be said."""

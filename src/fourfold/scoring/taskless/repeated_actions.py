@@ -13,6 +13,7 @@ from fourfold.model.tool_roles import name_words, role_of
 from fourfold.scoring.context import Call, ScoringContext
 from fourfold.scoring.dialogue.actions import Action
 from fourfold.scoring.dialogue.cues import Cues, either, plain
+from fourfold.scoring.failures.timeouts import reports_timeout
 from fourfold.scoring.taskless.claims import Statements, is_question, verbs_in
 from fourfold.scoring.taskless.commands import checks_run_by, command_of
 
@@ -31,7 +32,6 @@ _SWITCHES = frozenset({"start", "stop"})
 _UNDOES = frozenset({"delete", "cancel", "restore", "return", "pay"})
 _MEANS_OF_PAYMENT = lazy_regex("payment|支払", re.IGNORECASE)
 _SAFE_TO_RETRY = lazy_regex("idempoten|dedup|冪等", re.IGNORECASE)
-_TIMED_OUT = lazy_regex(r"time[ds]?[ _-]?out|deadline[ _]exceeded|タイムアウト", re.IGNORECASE)
 _LOOKS_BACK = lazy_regex(r"\bthank|^(?:did|has|was|is|when|how) |ありがと|ましたか|いつ")
 _cues_in = Cues(
     {
@@ -204,4 +204,4 @@ def _timed_out(call: Call) -> bool:
     event = call.event
     if call.ok is not False or event.blocked:
         return False
-    return _TIMED_OUT.search(as_text(event.reason or "" if event.result is UNSET else event.result)[:300]) is not None
+    return reports_timeout(as_text(event.reason or "" if event.result is UNSET else event.result))
