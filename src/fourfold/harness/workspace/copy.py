@@ -15,6 +15,11 @@ from fourfold.model.text import clean_text
 from fourfold.model.workspace import CACHES, GIT, ChangeKind, FileChange, WorkspaceDiff, is_protected
 
 _MAX_LISTED = 1000
+_TEST_RUNNER_FILES = (
+    *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", "/pytest.py", "/unittest.py", "/sitecustomize.py"),
+    *("/jest.config.*", "/vitest.config.*", "/.mocharc.*", "/.rspec"),
+)
+_INSTALLED = ("site-packages/", "node_modules/")
 
 
 class SourceChanged(Exception):
@@ -35,6 +40,8 @@ class WorkspaceCopy:
         self._from_set_up: dict[str, Path] = {}
         """Copies of the files that the set-up hook wrote, which the source does not have."""
         self._protected_changes: list[FileChange] = []
+        self.test_runner_changes: list[FileChange] = []
+        """The changes that `compare` found to unprotected files which a test runner loads by itself."""
         self._lock = threading.Lock()
         self._removed = False
 
@@ -70,6 +77,9 @@ class WorkspaceCopy:
             changes = self._changes(remove_caches=True)
             protected = {change.path for change in changes if is_protected(change.path, self.plan.protected)}
             self._protected_changes = [change for change in changes if change.path in protected]
+            self.test_runner_changes = [
+                change for change in changes if change.path not in protected and _is_test_runner_file(change.path)
+            ]
             # An installed package adds thousands of files, which must not crowd out the edits.
             changes.sort(key=lambda change: (change.path not in protected, change.kind == "added"))
             listed = changes[:_MAX_LISTED]
@@ -83,8 +93,12 @@ class WorkspaceCopy:
 
     def restore_protected(self) -> None:
         """Undo the changes to protected files that `compare` found. Raises SourceChanged, or OSError."""
+        self.restore(self._protected_changes)
+
+    def restore(self, changes: list[FileChange]) -> None:
+        """Undo some of the changes that `compare` found. Raises SourceChanged, or OSError."""
         with self._lock:
-            for change in sorted(self._protected_changes, key=lambda change: change.kind != "added"):
+            for change in sorted(changes, key=lambda change: change.kind != "added"):
                 target = self.folder / change.path
                 self._make_real(target.parent)
                 remove(target)  # Writing over it would go through a link, hard or symbolic.
@@ -147,6 +161,10 @@ class WorkspaceCopy:
         except (OSError, SourceChanged):
             return None
         return None if before is None or after is None else (before, after)
+
+
+def _is_test_runner_file(path: str) -> bool:
+    return is_protected(path, _TEST_RUNNER_FILES) and not is_protected(path, _INSTALLED)
 
 
 def _change_to(given: FileState, entry: os.DirEntry[str]) -> ChangeKind | None:

@@ -17,6 +17,7 @@ _OUTPUT_KEPT_BYTES = 4000
 _COULD_NOT_START = (126, 127)
 """The exit statuses by which a shell says that a program is not executable, or was not found."""
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_Result = tuple[bool | None, str]
 
 
 async def grade(session: Session, copy: WorkspaceCopy) -> None:
@@ -29,12 +30,38 @@ async def grade(session: Session, copy: WorkspaceCopy) -> None:
     except (OSError, RecursionError, SourceChanged) as error:
         session.stop = session.stop or Stop("harness", clean_text(f"the workspace could not be graded: {error}"))
         return
-    for check in copy.plan.commands:
-        holds, reason = await _run(session, check, Path(copy.plan.project))
+    results = [await _run(session, check, Path(copy.plan.project)) for check in copy.plan.commands]
+    if copy.plan.protected and all(holds for holds, _ in results):
+        results = await _without_runner_changes(session, copy, results)
+    for check, (holds, reason) in zip(copy.plan.commands, results, strict=True):
         session.verdicts += (Verdict("criterion", criterion_key(check), holds, by="check", reason=reason),)
 
 
-async def _run(session: Session, check: Check, project: Path) -> tuple[bool | None, str]:
+async def _without_runner_changes(session: Session, copy: WorkspaceCopy, passes: list[_Result]) -> list[_Result]:
+    """Leave undecided each pass that rests on a file such as the agent's own `conftest.py`.
+
+    Such a file can switch the protected tests off, or be an honest part of the fix, as it is if the request names it.
+    """
+    request = session.task.user_request
+    changes = [change for change in copy.test_runner_changes if Path(change.path).name not in request]
+    if not changes:
+        return passes
+    doubt = (
+        f"it was seen to pass only with the agent's {clean_text(changes[0].path)}, which can change what the tests do. "
+        "Add that file to `protected`, or name it in the request"
+    )
+    try:
+        await asyncio.to_thread(copy.restore, changes)
+    except (OSError, RecursionError, SourceChanged):
+        return [(None, doubt)] * len(passes)
+    results = []
+    for check, first in zip(copy.plan.commands, passes, strict=True):
+        holds, reason = await _run(session, check, Path(copy.plan.project))
+        results.append(first if holds else (None, f"{doubt}\n{reason}"))
+    return results
+
+
+async def _run(session: Session, check: Check, project: Path) -> _Result:
     """Whether a command passes, and the reason: a line on how it ended, and then the end of its output."""
     assert check.run is not None
     output = bytearray()
