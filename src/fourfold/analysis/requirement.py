@@ -1,7 +1,6 @@
 """A gate's expression, such as `success_rate[risk_level=high]>=0.95`."""
 
 import operator
-import re
 from collections.abc import Collection
 from typing import get_args
 
@@ -9,6 +8,7 @@ from msgspec import Struct
 
 from fourfold.analysis.fields import TASK_FIELDS, UNSTATED, field_named
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.metrics import METRICS, NAME_PATTERN, Metric, find_metric, own_metric
 from fourfold.model.task import RiskLevel
 from fourfold.model.text import fold
@@ -21,7 +21,7 @@ _SIGNS = {
     "<": operator.lt,
 }
 _METRIC = rf"pass[@^]\w*|{NAME_PATTERN}|\w+:[^\[{''.join(_SIGNS)}]+?"
-_EXPRESSION = re.compile(
+_EXPRESSION = lazy_regex(
     rf"(?P<metric>{_METRIC}) *(?:\[(?P<scope>.+)\] *)?(?P<sign>{'|'.join(_SIGNS)}) *"
     r"\$?(?P<number>[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?) *(?P<percent>%)?"
 )

@@ -12,7 +12,7 @@ from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, Unused
 from fourfold.model.errors import InputError
 
 _EXIT_TIMEOUT_S = 3
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 """At Python's own 700, looking for reference cycles takes a tenth of a quick run, though trials hardly make any."""
 
 # In the order of --help, which is the order in which a newcomer needs them.

@@ -2,17 +2,18 @@
 
 import re
 
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.trial import Stop
 
-_OUTAGE = re.compile(
+_OUTAGE = lazy_regex(
     r"\b(?:\w+_)?(?:RateLimit|APIConnection|APITimeout|ServiceUnavailable|InternalServer|Authentication|Overloaded)Error\b"
     r"|\b(?:Throttling|ModelThrottled)Exception\b"
 )
-_OUTAGE_STATUS = re.compile(r"\b(?:401|408|429|5[02][0-9])\b|rate.?limit|overloaded|timed? ?out|connect", re.IGNORECASE)
-_STEP_LIMIT = re.compile(
+_OUTAGE_STATUS = lazy_regex(r"\b(?:401|408|429|5[02][0-9])\b|rate.?limit|overloaded|timed? ?out|connect", re.IGNORECASE)
+_STEP_LIMIT = lazy_regex(
     r"MaxTurnsExceeded|Max turns|GraphRecursionError|UsageLimitExceeded|LlmCallsLimitExceeded|AgentMaxStepsError"
 )
-_PAUSE = re.compile(r"\b(?:GraphInterrupt|ParentCommand)\b")
+_PAUSE = lazy_regex(r"\b(?:GraphInterrupt|ParentCommand)\b")
 
 
 def stop_of(error: str, traceback: str | None = None, cause: str | None = None) -> Stop | None:

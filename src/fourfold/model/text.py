@@ -15,7 +15,9 @@ from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.unicode_regex import BOUNDARIES, marked_pattern, marked_text, tokens_of, widened
 
 # Only the width variants are folded. Full NFKC would also make "10²" equal "102".
-_WIDTH_VARIANTS = lazy_regex("[\u3000\uff01-\uffee]+")
+_WIDTH_VARIANT = "[\u3000\uff01-\uffee]"
+# Python skips quickly to where a match may start only if the pattern opens with a class that is not repeated.
+_WIDTH_VARIANTS = lazy_regex(f"{_WIDTH_VARIANT}{_WIDTH_VARIANT}*")
 _PLAIN_FORMS = {
     **dict.fromkeys("\u200b\u2060\ufeff\u00ad", ""),  # They take no room, so a reader sees the word whole.
     **dict.fromkeys("\u2018\u2019\u201a\u201b\u02bc", "'"),

@@ -14,9 +14,10 @@ from fourfold.model.lazy_regex import lazy_regex
 
 _CLASS = r"\[\^?\]?(?:\\.|\[:\^?\w+:\]|[^\]\\])*+\]"
 _ESCAPE = r"\\Q.*?(?:\\E|\Z)|\\[pPx]\{[^}]*\}|\\[pP].|\\x..|\\[0-7]{1,3}|\\."
-_OPERATOR = lazy_regex(r"\(\?P?<\w+>|\(\?[a-zA-Z-]*[:)]|\{\d+(?:,\d*)?\}|[()|*+?^$]|\\[AzbB]")
+_OPERATORS = r"\(\?P?<\w+>|\(\?[a-zA-Z-]*[:)]|\{\d+(?:,\d*)?\}|[()|*+?^$]|\\[AzbB]"
+_OPERATOR = lazy_regex(_OPERATORS)
 """What matches no character by itself."""
-_TOKEN = lazy_regex(f"{_OPERATOR.pattern}|{_ESCAPE}|{_CLASS}|.", re.DOTALL)
+_TOKEN = lazy_regex(f"{_OPERATORS}|{_ESCAPE}|{_CLASS}|.", re.DOTALL)
 BOUNDARIES = (r"\b", r"\B")
 
 _WORD = r"\p{L}\p{M}\p{N}\p{Pc}"

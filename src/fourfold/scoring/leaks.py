@@ -22,6 +22,8 @@ def flag_leaks(context: ScoringContext) -> None:
     # After a delegation with no return, a sub-agent's last message is the answer.
     said = [message for message in messages if message.role == "assistant"]
     said[:-1] = [message for message in said[:-1] if not message.agent]
+    if not said and not context.trial.final_answer:
+        return
     if _leaks(context, "\n".join([context.trial.final_answer or "", *[message.text for message in said]])):
         leak = next((message for message in said if _leaks(context, message.text)), None)
         context.flag("credential_leak", _LEAKED, context.positions[Message][messages.index(leak)] if leak else None)

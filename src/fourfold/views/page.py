@@ -16,6 +16,8 @@ _UNSAFE = lazy_regex("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\
 _WIDE = "\u2e80-\ud7ff\uf900-\uffef"
 # Japanese may break between any two characters, except before closing marks and after opening ones.
 _UNBREAKABLE = lazy_regex(rf"[「（『]*(?:[{_WIDE}]|[^ {_WIDE}]+)[、。」）』ーっゃゅょッャュョ！？：]* *| +")
+_SPACED_WORD = lazy_regex("[^ ]+ *| +")
+"""The same for text with no wide character. It spares start-up the milliseconds that the other takes to compile."""
 
 
 def safe(text: str) -> str:
@@ -38,7 +40,8 @@ def clip(text: str, width: int) -> str:
 def wrap(text: str, width: int) -> Iterator[str]:
     """Break text into lines of at most `width` terminal cells, by the rules of English and Japanese."""
     line, used = "", 0
-    for word in _UNBREAKABLE.findall(safe(text)):
+    words = _UNBREAKABLE if max(text, default="") >= _WIDE[0] else _SPACED_WORD
+    for word in words.findall(safe(text)):
         for piece in chop_cells(word, width) if cell_len(word.rstrip()) > width else [word]:
             if line and used + cell_len(piece.rstrip()) > width:
                 yield line.rstrip()

@@ -8,6 +8,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from fourfold.model.events import Delegation, Event, Message, ModelCall, ToolCall
+from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.text import as_text
 
 TRANSFER_TOOL = "transfer_to_agent"
@@ -18,9 +19,9 @@ REPLIES = ('{"assistant":', "{'assistant':", "Successfully transferred ", *_ANSW
 """How the results of such calls open. A name alone does not tell them from a user's tool."""
 
 _TRANSFER_PREFIXES = ("transfer_", "handoff_", "delegate_")
-_NEW_ASSISTANT = re.compile(r"""\{["']assistant["']: ?["']([^"']+)["']\}""")
-_TRANSFERRED = re.compile(r"Successfully transferred (?:back )?to (?:agent )?([\w -]+)\.?")
-_PERSON = re.compile("human|operator|person", re.IGNORECASE)
+_NEW_ASSISTANT = lazy_regex(r"""\{["']assistant["']: ?["']([^"']+)["']\}""")
+_TRANSFERRED = lazy_regex(r"Successfully transferred (?:back )?to (?:agent )?([\w -]+)\.?")
+_PERSON = lazy_regex("human|operator|person", re.IGNORECASE)
 
 
 def may_be_transfer(tool: str, arguments: Any) -> bool:
