@@ -6,10 +6,13 @@ import os
 import sys
 import threading
 from collections.abc import Sequence
-
-from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnusedCliTokensError
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from fourfold.model.errors import InputError
+
+if TYPE_CHECKING:
+    from cyclopts import App, CycloptsError
 
 _EXIT_TIMEOUT_S = 3
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
@@ -45,8 +48,10 @@ def _version() -> str:
     return version("fourfold")
 
 
-def build_app(command: str | None = None) -> App:
+def build_app(command: str | None = None) -> "App":
     """Build the command line. Given the name of the command that will run, it imports no other."""
+    from cyclopts import App, Parameter
+
     app = App(
         name="fourfold",
         help="Evaluate LLM agents on outcome, process, tool use and safety, with cost.",
@@ -62,8 +67,10 @@ def build_app(command: str | None = None) -> App:
     return app
 
 
-def _usage_problem(error: CycloptsError) -> str:
+def _usage_problem(error: "CycloptsError") -> str:
     """Word a usage error, and point to the command's help."""
+    from cyclopts import MissingArgumentError, UnusedCliTokensError
+
     problem = str(error)
     if isinstance(error, MissingArgumentError) and error.argument:
         name = error.argument.name
@@ -78,6 +85,8 @@ def execute(arguments: Sequence[str]) -> int:
 
     Exit codes: 0 done, 1 a gate failed or a replay diverged, 2 bad input or usage, 130 interrupted.
     """
+    from cyclopts import CycloptsError
+
     from fourfold.cli.terminal import complain
 
     try:
@@ -115,8 +124,12 @@ def _exit(code: int) -> None:
 
 def main() -> None:
     """Run the `fourfold` program."""
-    gc.freeze()  # What has been imported so far lives to the end, and need not be searched for cycles.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # What every command imports lives to the end, and need not be searched for cycles. A user's code must come later,
+    # or its files would not be closed at exit.
+    import_module("cyclopts")
+    import_module("fourfold.cli.terminal")
+    gc.freeze()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
