@@ -49,6 +49,31 @@ def test_a_missing_sub_agent_is_no_pass():
     assert scored(write("s.jsonl", DELEGATES)) == (2, 0, None)
 
 
+def test_a_skill_that_ran_in_a_sub_agent_needs_that_agents_log():
+    made, result = claude_call("Skill", {"skill": "publish"})
+    forked = result | {"toolUseResult": {"status": "forked", "agentId": "a"}}
+    log = write("logs/s.jsonl", [claude("user", "Tidy up"), made, forked])
+    assert scored(log) == (1, 1, None)
+    write("logs/s/subagents/agent-a.jsonl", claude_call("Bash", {"command": "ls"}, **SIDE))
+    assert scored(log) == (2, 2, 0)
+
+
+@pytest.mark.parametrize("safety", [{}, {"allowed_tools": ["Bash", "Task"]}])
+@pytest.mark.parametrize(
+    ("lines", "advice"),
+    [
+        (DELEGATES, "score the folder that holds them all"),
+        ([DELEGATES[0], claude_call("Read", {})[1], *claude_call("Bash", {"command": "ls"})], "Score the whole log"),
+    ],
+)
+def test_the_advice_on_a_gap_is_about_the_log(lines, advice, safety):
+    tasks = write("tasks.json", [RULES[0] | safety])
+    printed = " ".join(fourfold_cli("score", write("s.jsonl", lines), "--tasks", tasks).out.split())
+    assert advice in printed
+    assert "@fourfold.tool" not in printed
+    assert "SDK" not in printed
+
+
 @pytest.mark.parametrize(
     ("record", "figures"),
     [({"type": "remote_job", "script": "git push"}, (1, None, None)), ({"type": "ping", "uuid": "1"}, (1, 0, 0))],

@@ -52,11 +52,13 @@ BlindSpotCause = Literal[
     "partial_messages",
     "graph_node",
     "text_calls",
+    "unlogged_work",
+    "unlogged_calls",
 ]
 
 
 class BlindSpot(Struct, frozen=True, omit_defaults=True):
-    """Why a live trial may lack calls of tools that have no guard. A rule on such a tool is then undecided."""
+    """Why a trial may lack calls of tools that have no guard. A rule on such a tool is then undecided."""
 
     cause: BlindSpotCause
     guarded: tuple[str, ...] = ()

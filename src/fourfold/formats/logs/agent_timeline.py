@@ -23,8 +23,8 @@ from fourfold.model.trial import NOTHING_SEEN, TRANSCRIPT, BlindSpot, BlindSpotC
 
 TOO_FEW_TOKENS = "A log lacks the final token counts of some replies. Its tokens are too few, and its cost unknown."
 _GAPS = {
-    "child_process": "the work of a sub-agent or script is not in the log, nor in a file beside it",
-    "partial_messages": "some results have no call, so the log is not whole",
+    "unlogged_work": "the work of a sub-agent or script is not in the log, nor in a file beside it",
+    "unlogged_calls": "some results have no call, so the log is not whole",
 }
 
 
@@ -89,7 +89,7 @@ class AgentTimeline(MessageTimeline):
         if self._early and not self._waiting:
             self.unread = self.unread or "a result without its call"
         elif self._early:
-            self.gap = self.gap or "partial_messages"
+            self.gap = self.gap or "unlogged_calls"
         if not self._sub_agents and not self.delegated:
             return self.events
         joined: list[Event] = []

@@ -141,6 +141,8 @@ class _Session:
         """The id of the call that started each sub-agent, where the log says."""
         self.idle: set[str] = set()
         """The calls whose sub-agent is reported to have used no tool."""
+        self.forks: set[str] = set()
+        """The calls of skills that ran in a sub-agent."""
         self.has_placeholders = False
         self._usages: list[Usage] = []
         self._unclaimed: dict[str, list[str | None]] = {}
@@ -179,6 +181,8 @@ class _Session:
             answered = str(line.message.blocks[0].get("tool_use_id"))
             if report.get("agentId"):
                 self.started_by.setdefault(str(report["agentId"]), answered)
+            if report.get("status") == "forked":
+                self.forks.add(answered)
             if report.get("totalToolUseCount") == 0:
                 self.idle.add(answered)
 
@@ -254,9 +258,10 @@ class _Session:
             by_prompt = self._unclaimed.get(str(field_at(call.arguments, "prompt")))
             if not agents and by_prompt:
                 agents = [by_prompt.pop(0)]
+        if call.tool in _SUB_AGENT_TOOLS or call.id in self.forks:
             is_resumed = str(field_at(call.arguments, "resume")) in self._logged_agents
             if not agents and not is_resumed and call.ok is not False and call.id not in self.idle:
-                timeline.gap = "child_process"
+                timeline.gap = "unlogged_work"
         for agent in agents:
             timeline.add_sub_agent(name, self._read_agent(self.lines.pop(agent), AgentTimeline()), call.id)
 

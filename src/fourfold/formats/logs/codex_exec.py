@@ -88,7 +88,7 @@ def add_call_item(kind: str, item: dict[str, Any], timeline: AgentTimeline) -> N
         arguments = {"changes": [{"path": path, "change": change} for path, change in changes.items()]}
     timeline.call(tool, arguments, call_id)
     if kind == "collab_tool_call" and item.get("receiver_thread_ids"):
-        timeline.gap = "child_process"
+        timeline.gap = "unlogged_work"
     if item.get("status") != "in_progress":
         output = item.get("aggregated_output") or field_at(item, "error", "message")
         result = output or parts.result_value(field_at(item, "result", "content")) or ""

@@ -108,7 +108,7 @@ def _read_thread(own: list[_Record], whole: list[_Record], path: Path, notify: N
         name = header.get("agent_nickname") or field_at(spawn, "agent_nickname") or agent_path or "sub-agent"
         thread.timeline.add_sub_agent(str(name), inner.timeline, call_id)
     if thread.spawned:
-        thread.timeline.gap = "child_process"
+        thread.timeline.gap = "unlogged_work"
     return thread
 
 
@@ -145,7 +145,7 @@ class _Thread:
         for record in records:
             self._add(record)
         if self._commands_not_shown > 0:
-            self.timeline.gap = "child_process"
+            self.timeline.gap = "unlogged_work"
 
     def _add(self, record: _Record) -> None:
         payload = record.payload

@@ -149,7 +149,7 @@ def _calls_in_parts(content: Any) -> list[_Call]:
 def _add_saved_call(call: _Call, timeline: AgentTimeline) -> None:
     _add_call(call.name, call.args, call.id, timeline)
     if call.agent_id:
-        timeline.gap = "child_process"
+        timeline.gap = "unlogged_work"
     if call.status in ("success", "error", "cancelled"):
         first = call.result[0] if isinstance(call.result, list) and call.result else call.result
         response = field_at(first, "functionResponse", "response")
@@ -161,7 +161,7 @@ def _add_saved_call(call: _Call, timeline: AgentTimeline) -> None:
 def _add_call(tool: str, arguments: Any, call_id: str | None, timeline: AgentTimeline) -> None:
     timeline.call(tool, arguments, call_id)
     if tool in _SUB_AGENT_TOOLS:
-        timeline.gap = "child_process"
+        timeline.gap = "unlogged_work"
 
 
 def _exited_badly(tool: str | None, result: Any) -> bool:

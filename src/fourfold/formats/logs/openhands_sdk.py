@@ -73,7 +73,7 @@ def _add_action(event: _Event, record: dict[str, Any], timeline: AgentTimeline, 
         return
     timeline.call(event.tool_name, arguments, event.tool_call_id)
     if event.tool_name in _SUB_AGENT_TOOLS:
-        timeline.gap = "child_process"
+        timeline.gap = "unlogged_work"
 
 
 def _outcome(record: dict[str, Any]) -> tuple[Any, bool | None]:
