@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import httpx2 as httpx
-from helpers import chat, says, user, write
+from helpers import chat, fourfold_cli, says, user, write
 
 import fourfold
 from fourfold.model.trial import Stop, Trial
@@ -82,3 +82,29 @@ def test_a_mixed_queue_hides_why_a_trial_crashed_and_needs_two_runs(serve):
     mixed = open_sheet(server, mixed=alias("other"))
     assert ("cut short" in mixed, "v3_prompts" in mixed) == (True, False)
     assert "cannot be mixed with itself" in open_sheet(server, mixed=alias("r"))
+
+
+def test_next_passes_over_what_was_reviewed_before_two_runs_were_mixed(serve):
+    for name in ("r", "other"):
+        fourfold.import_run(RECORDS, name)
+    for number in range(3):
+        fourfold.save_review("r", f"t{number}", 0, "Ann", {"task_success": True}, seed=0)
+    server, met = serve(), 0
+    page = open_sheet(server, mixed=alias("other"))
+    while onward := re.search(r'rel="next" href="([^"]*)"', page):
+        assert 'aria-pressed="true"' not in page
+        save(server, page, False)
+        page, met = httpx.get(server + html.unescape(onward[1]), trust_env=False, timeout=60).text, met + 1
+    assert (met, "6 of 6 reviewed" in page) == (3, True)
+
+
+def test_disagreements_have_a_page(serve):
+    server = serve(write("r.json", RECORDS))
+    for name, verdicts in {"Ann": [True, True, True], "Ben": [False, False, True], "Cy": [True]}.items():
+        for at, verdict in enumerate(verdicts, 1):
+            save(server, open_sheet(server, reviewer=name, at=at), verdict)
+    assert "/agreement?run=r" in open_sheet(server, reviewer="")
+    page = httpx.get(server + "/agreement?run=r", trust_env=False, timeout=60).text
+    text = " ".join(re.sub("<[^>]*>", " ", page).split())
+    assert re.findall(r"at the task\? (.*?)(?: t\d #0|$)", text) == ["Ann Ben a tie", "Ann, Cy Ben"]
+    assert re.search(r"Outcome of a trial \S+ 3", text)[0] in fourfold_cli("review", "agreement", "r").flat

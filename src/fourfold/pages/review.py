@@ -26,6 +26,7 @@ from fourfold.results.reviews import (
     sheet_of,
 )
 from fourfold.store.memory import MemoryStore
+from fourfold.store.revisions import revision_of
 from fourfold.store.runs import TrialKey
 from fourfold.views.html.rendering import View, alias
 from fourfold.views.html.timeline import timeline
@@ -72,6 +73,16 @@ class OpenQueue(Struct, frozen=True):
     def done(self) -> int:
         return sum(item.done for item in self.items)
 
+    def after(self, at: int) -> int:
+        """The place to which Next leads.
+
+        On the way through two mixed runs it passes over finished sheets, whose answers would tell their run.
+        """
+        if len(self.runs) == 1 or self.items[at - 1].done:
+            return at + 1
+        waiting = (place for place, item in enumerate(self.items, 1) if place > at and not item.done)
+        return next(waiting, len(self.items) + 1)
+
     def place(self, at: int) -> dict[str, int | str | None]:
         """The fields of an address that lead to this place. Past the last trial comes the closing page."""
         if not 1 <= at <= len(self.items):
@@ -116,7 +127,8 @@ class ReviewPages:
         known = self._workspace.runs()
         from_files = any(isinstance(run.store, MemoryStore) for run in known.values())
         form = {"names": list(reversed(known)), "review": query, "from_files": from_files, "problem": problem}
-        return View("review_start", tr("Review"), form)
+        reviewed = [name for name, run in reversed(known.items()) if revision_of(run).review]
+        return View("review_start", tr("Review"), form | {"reviewed": reviewed})
 
     def save(self, query: ReviewQuery, given: Answers) -> int:
         """Keep a sheet's answers. Returns how many of the queue's trials are done."""

@@ -244,22 +244,25 @@ def agreement_page(agreement: Agreement) -> Page:
     if agreement.reviewers:
         page.paragraph(listed([f"{name} ({n:,})" for name, n in agreement.reviewers.items()], 12), style="dim")
     page.gap()
-    if shared := {name: found for name, found in agreement.dimensions.items() if found.n}:
+    if rows := agreement_rows(agreement):
         page.line((pad(tr("Between reviewers"), 27), "bold"), (pad("alpha", 8) + pad(tr("compared"), 10), "dim"))
-        for name, found in shared.items():
-            alpha = "-" if found.alpha is None else f"{found.alpha:z.3f}"
-            page.line(
-                pad(f"  {_LABELS[name]}", 27),
-                (pad(alpha, 8), "bold"),
-                pad(f"{found.n:,}", 10),
-                (_reliability(found), "dim"),
-            )
+        for label, alpha, compared, reliability in rows:
+            page.line(pad(f"  {label}", 27), (pad(alpha, 8), "bold"), pad(compared, 10), (reliability, "dim"))
     else:
         page.paragraph(tr("Agreement needs two reviewers on the same trials. To make a sheet for one:"))
         page.command(["fourfold", "review", "export", agreement.run_id, "-o", "sheet.xlsx"])
     if agreement.judge:
         page.extend(judge_page(agreement.judge))
     return page
+
+
+def agreement_rows(agreement: Agreement) -> list[tuple[str, str, str, str]]:
+    """For each question that two people have answered: its label, alpha, the number compared, and alpha in words."""
+    return [
+        (str(_LABELS[name]), "-" if found.alpha is None else f"{found.alpha:z.3f}", f"{found.n:,}", _reliability(found))
+        for name, found in agreement.dimensions.items()
+        if found.n
+    ]
 
 
 def _reliability(found: Alpha) -> str:

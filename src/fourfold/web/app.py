@@ -17,12 +17,14 @@ from starlette.staticfiles import StaticFiles
 
 from fourfold.model.errors import InputError
 from fourfold.model.language import Language, tr, use_language
+from fourfold.pages.agreement import agreement_page
 from fourfold.pages.review import Answers, ReviewPages, ReviewQuery
 from fourfold.pages.runs import PAGES, REPEATABLE, Query, parse
 from fourfold.pages.workspace import NotFound, Workspace
 from fourfold.views.html.rendering import ASSETS, Site, View
 from fourfold.web.guard import HEADERS, refusal_of
 
+_PAGES = {**PAGES, "agreement": agreement_page}
 _CHOICES = {"lang": ("en", "ja"), "theme": ("auto", "light", "dark")}
 _YEAR_S = 365 * 24 * 3600
 _LARGEST_BODY = 1_000_000
@@ -42,9 +44,9 @@ def create_app(workspace: Workspace, token: str | None = None, lang: Language | 
         workspace.catch_up()
         if name == "review":
             return reviews.page(parse(query, ReviewQuery))
-        if name not in PAGES:
+        if name not in _PAGES:
             raise NotFound("there is no such page.")
-        return PAGES[name](workspace, parse(query, Query))
+        return _PAGES[name](workspace, parse(query, Query))
 
     def page(request: Request) -> Response:
         name, status = request.path_params["name"] or "runs", 200
@@ -57,7 +59,7 @@ def create_app(workspace: Workspace, token: str | None = None, lang: Language | 
                 view = view_of(name, query)
             except InputError as error:
                 status = 404 if isinstance(error, NotFound) else 400
-                name, view = name if name in (*PAGES, "review") else "runs", _problem(error)
+                name, view = name if name in (*_PAGES, "review") else "runs", _problem(error)
             site = Site(link, workspace.scorer.redactor)
             response = HTMLResponse(site.page(name, view, query, _chosen(request, "theme") or "auto"), status)
         for setting, choices in _CHOICES.items():
