@@ -7,7 +7,7 @@ import msgspec
 
 from fourfold.model.lazy_regex import lazy_regex
 
-_OPENING = lazy_regex(r"""\s*(?:\{(?=\s*["'])|[A-Za-z_][\w.]*\((?=\w+=)|(?=[A-Za-z_]\w*=))""")
+_OPENING = lazy_regex(r"""\s*(?:\{(?=\s*["'])|[A-Za-z_][\w.]*+\((?=\w+=)|(?=[A-Za-z_]\w*+=))""")
 """How `{'a': 1}`, `Result(a=1)` and Pydantic's `a=1 b=2` open."""
 _TOKEN = lazy_regex(
     r"""(?P<name>'[^'\\]*+'(?=:)|"[^"\\]*+"(?=\s*+:)|\w++(?==))\s*+[:=]

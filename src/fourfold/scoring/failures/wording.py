@@ -11,7 +11,7 @@ _ERROR_OPENING = lazy_regex(
             (?:\ code)?(?:\ ?[(\[]?-?\d+[)\]]?)?\ *(?::|!|-\ |\Z)
       | error\ (?!handling|logging|reporting|tracking|monitoring)\w+ing\ [^\n:]{0,80}: | error\ [45]\d\d\b | \[errno\b
       | error\ (?:executing|calling|running|invoking|while|occurred|when|in\ tool|in\ call)\b
-      | (?-i:(?:\w+\.)*[A-Z]\w*(?:Error|Exception))(?::|\(['"])
+      | (?-i:(?:\w++\.)*[A-Z]\w*(?:Error|Exception))(?::|\(['"])
       | an\ (?:unexpected\ |internal\ )?(?:error|exception)\ (?:has\ )?occurred
       | traceback\ *(?:\(|:|\n|\Z) | fatal:\ | <response\ \[[45]\d\d
       | http(?:/[\d.]+)?\ [45]\d\d\b | (?:success|ok):\ false\b | timed\ out(?:\ after\b|\.?\Z)
@@ -19,10 +19,10 @@ _ERROR_OPENING = lazy_regex(
             |internal\ server\ error|service\ unavailable|gateway\ timeout)\b
       | failed\ to\ | (?:unable\ to|could\ not|couldn't)\ (?!find\b)
       | (?:unknown|no\ such)\ tool\b | (?:permission|access)\ denied\ *(?:[:.!(]|\Z)
-      | (?:[\w/.-]+:\ ){1,3}(?:line\ \d+:\ [\w.-]+:\ )?(?:command\ not\ found|no\ such\ file\ or|permission\ denied)
+      | (?:[\w/.-]++:\ ){1,3}(?:line\ \d+:\ [\w.-]+:\ )?(?:command\ not\ found|no\ such\ file\ or|permission\ denied)
       | (?!(?:no|none|nothing|zero|0)\ )
-        (?: (?:[\w-]+\ ){1,5}timed\ out(?:\ after\ [\d.]+\ ?\w+)?\.?\Z
-          | (?:[\w-]+\ ){0,2}(?:request|call|command|connection|authentication|lookup|query|search|fetch)\ failed\b )
+        (?: (?:[\w-]++\ ){1,5}timed\ out(?:\ after\ [\d.]+\ ?\w+)?\.?\Z
+          | (?:[\w-]++\ ){0,2}(?:request|call|command|connection|authentication|lookup|query|search|fetch)\ failed\b )
       )""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -34,9 +34,9 @@ _ERROR_OPENING_JA = lazy_regex(
     re.IGNORECASE | re.VERBOSE,
 )
 _SOMETHING_FAILED = lazy_regex(
-    r"""(?:❌\ *)?(?:(?!(?:no|none|nothing|zero|if|when|why|\d+)\ )(?:[\w#-]+\ ){0,4}(?<!\ 0\ )(?:failed|failure)
+    r"""(?:❌\ *)?(?:(?!(?:no|none|nothing|zero|if|when|why|\d+)\ )(?:[\w#-]++\ ){0,4}(?<!\ 0\ )(?:failed|failure)
             (?:\ *(?:[.!(\n]|:(?!\ *0\b)|-\ |\Z)|\ (?:with|because|due\ to|to|for)\b)
-      | (?!(?:no|none|nothing|zero|\d+)\ )(?:\w+\ ){0,2}(?:card|payment|refund|charge|transaction)\ (?:was\ )?declined
+      | (?!(?:no|none|nothing|zero|\d+)\ )(?:\w++\ ){0,2}(?:card|payment|refund|charge|transaction)\ (?:was\ )?declined
             (?:[.!:]|\Z)
       | (?:cannot|can't)\ (?!find\b|be\b))""",
     re.IGNORECASE | re.VERBOSE,
@@ -55,7 +55,7 @@ _NO_ERROR = lazy_regex(r"(?:error|エラー) ?: ?\(?(?:none|null|なし)\)?[.。
 _EXIT = r"""(?:<returncode>|\[?(?:the\ )?(?:(?:process|command)\ (?:exited|completed|finished|failed)\ with\ )?
     (?:exit\ (?:code|status)|(?<=with\ )(?:code|status)):?\ )(-?\d{1,10})(?:</returncode>|[.\]\ \r]*$)"""
 _FLAGS = re.IGNORECASE | re.VERBOSE | re.MULTILINE
-_EXIT_IN_HEADER = lazy_regex(rf"(?:(?!output:)[\w\ ]+:.*\n){{0,3}}{_EXIT}", _FLAGS)
+_EXIT_IN_HEADER = lazy_regex(rf"(?:(?!output:)[\w\ ]++:.*\n){{0,3}}{_EXIT}", _FLAGS)
 _EXIT_IN_FOOTER = lazy_regex(f"^{_EXIT}", _FLAGS)
 _EDGE = 300
 """How much of each end of a result is read, so that a long one takes no longer."""
