@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from fourfold.analysis.bounds import COST, SUCCESS
-from fourfold.analysis.fields import FIELDS, field_named
+from fourfold.analysis.fields import field_named, slices_of_trial
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.metrics import METRICS, Metric, find_metric
 from fourfold.model.score import TrialScore
@@ -78,8 +78,8 @@ def select(scores: list[TrialScore], wanted: Selection, user_metrics: Mapping[st
         kind, tool = wanted.kind, wanted.tool
         scores = [s for s in scores if s.findings and any(f.kind == kind and f.tool == tool for f in s.findings)]
     if wanted.by and wanted.slice is not None:
-        names = FIELDS[field_named(wanted.by)]
-        scores = [score for score in scores if wanted.slice in names(score)]
+        field = field_named(wanted.by)
+        scores = [score for score in scores if wanted.slice in slices_of_trial(field, score)]
     return _counted_in(scores, counted_as(metric_named(wanted.metric, user_metrics))) if wanted.metric else scores
 
 

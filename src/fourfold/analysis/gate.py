@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from fourfold.analysis.bounds import COST, NOTHING, Bounds, bounds
-from fourfold.analysis.fields import TASK_FIELDS
+from fourfold.analysis.fields import METADATA, narrowed, slices_of_task
 from fourfold.analysis.requirement import Requirement
 from fourfold.analysis.tally import Tally, TaskTotal, k_of
 from fourfold.model.errors import suggest
@@ -58,7 +58,14 @@ class GateResult(Struct, frozen=True):
 
 def fields_needed(requirements: Sequence[Requirement]) -> set[str]:
     """The slices that `check_gate` must be given. A task is its own slice."""
-    return {requirement.field for requirement in requirements if requirement.field and requirement.field != "task"}
+    return {field for requirement in requirements if (field := _sliced_by(requirement)) and field != "task"}
+
+
+def _sliced_by(requirement: Requirement) -> str | None:
+    field = requirement.field
+    if field and field.startswith(METADATA) and requirement.value is not None:
+        return narrowed(field, requirement.value)
+    return field
 
 
 def check_gate(
@@ -85,8 +92,17 @@ def check_gate(
     if not any(groups.values()):
         return GateResult(requirement, [Measurement(None, gap=phrase("it names no task of this run"))])
     measurer = _Measurer(requirement, tally)
+
+    def read(name: str | None, tasks: Collection[str]) -> Measurement | None:
+        field = _sliced_by(requirement) or ""
+        if not field.startswith(METADATA):
+            return measurer.read(name, tasks)
+        # The trials of one task may differ in their metadata, so only the slice's own trials are measured.
+        part = slices[field].get(requirement.value or name or "", Tally())
+        return _Measurer(requirement, part).read(name, tasks)
+
     # Where each group has to pass, one in which nothing called for the metric has nothing to fail.
-    readings = [reading for name, tasks in groups.items() if (reading := measurer.read(name, tasks))]
+    readings = [reading for name, tasks in groups.items() if (reading := read(name, tasks))]
     if not readings:
         return GateResult(requirement, [Measurement(None, gap=_unmeasured(requirement.metric))])
     failures = [reading for reading in readings if reading.value is None or not requirement.allows(reading.value)]
@@ -98,7 +114,7 @@ def _groups(
     requirement: Requirement, tally: Tally, slices: Mapping[str, Mapping[str, Tally]], absent: Sequence[Task]
 ) -> Mapping[str | None, Collection[str]]:
     """The task ids of each group that must meet the requirement. A single group is named None."""
-    field, wanted = requirement.field, requirement.value
+    field, wanted = _sliced_by(requirement), requirement.value
     if field is None:
         return {None: [*tally.trials, *(task.task_id for task in absent)]}
     if field == "task":
@@ -106,10 +122,12 @@ def _groups(
     else:
         members = {name: list(part.trials) for name, part in slices[field].items()}
     for task in absent:
-        for name in TASK_FIELDS[field](task):
+        for name in slices_of_task(field, task):
             members.setdefault(name, []).append(task.task_id)
     if wanted is None:
         return {name: members[name] for name in sorted(members)}
+    if field.startswith(METADATA):
+        return {None: members.get(wanted, [])}
     return {None: {task for name, tasks in members.items() if name_matches(wanted, name) for task in tasks}}
 
 

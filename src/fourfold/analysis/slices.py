@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fourfold.analysis.fields import FIELDS, UNSTATED
+from fourfold.analysis.fields import UNSTATED, slices_of_trial
 from fourfold.analysis.tally import Tally
 from fourfold.model.score import TrialScore
 
@@ -15,11 +15,15 @@ class SlicedTally:
     def __init__(self, fields: Iterable[str] = ()) -> None:
         self.whole = Tally()
         self.slices: dict[str, dict[str, Tally]] = {field: {} for field in fields}
+        self.metadata_keys: set[str] = set()
+        """Those that some trial has. They are known only where a field is metadata."""
 
     def add(self, score: TrialScore) -> None:
         self.whole.add(score)
+        if score.metadata:
+            self.metadata_keys.update(score.metadata)
         for field, tallies in self.slices.items():
-            for name in FIELDS[field](score):
+            for name in slices_of_trial(field, score):
                 if name not in tallies:
                     tallies[name] = Tally()
                 tallies[name].add(score)
@@ -29,9 +33,9 @@ class SlicedTally:
 
         Nothing changes where the result would not be exactly that of adding all trials anew.
         """
-        names = {field: list(FIELDS[field](old)) for field in self.slices}
+        names = {field: list(slices_of_trial(field, old)) for field in self.slices}
         parts = [self.whole, *(self.slices[field][name] for field in names for name in names[field])]
-        stays = all(list(FIELDS[field](new)) == names[field] for field in names)
+        stays = all(list(slices_of_trial(field, new)) == names[field] for field in names)
         if not (stays and all(tally.can_replace(old, new) for tally in parts)):
             return False
         for tally in parts:

@@ -109,6 +109,8 @@ class TrialScore(Struct, frozen=True, array_like=True, gc=False):
     """By name, the metrics that the user's functions gave. Their values are in `counts`."""
     unexpected_calls: tuple[int, ...] = ()
     """The indexes of the calls that count against `call_precision`. A spare look-up is no finding."""
+    metadata: dict[str, tuple[str, ...]] | None = None
+    """Set only where a run is sliced by metadata: the trial's keys, with the values of those that it is sliced by."""
 
     @property
     def key(self) -> tuple[str, int]:

@@ -6,10 +6,13 @@ tools, the scorer's code) is fixed for the life of the `Scorer`: when that chang
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
+from itertools import islice
 from typing import Any, TypeVar, cast
 
 from msgspec import Struct, structs
 
+from fourfold.analysis.fields import METADATA, metadata_keys
+from fourfold.model.metadata import labels_of
 from fourfold.analysis.browsing import task_order
 from fourfold.analysis.comparison.totals import RunTotals, TrialSetup
 from fourfold.analysis.diagnosis import CauseTally, Diagnosis, TrialDiagnosis
@@ -38,6 +41,8 @@ BREAKDOWNS = frozenset({"risk_level", "tag", "model"})
 
 _TRIALS_A_JOB = 1000
 _MAX_REMEMBERED = 64
+_TRIALS_LOOKED_AT = 100
+_MOST_FIELDS_OFFERED = 6
 _COMMON_COUNTS = {(count, n): (count, n) for count in range(20) for n in range(20)}
 
 
@@ -79,6 +84,7 @@ class CachedRun:
 
     def _forget(self) -> None:
         self.trials: dict[TrialKey, TrialAnalysis] = {}
+        self._sliced_keys = self.scorer.sliced_keys
         self._revision: Revision | None = None
         self._totals: dict[frozenset[str], RunTotals] = {}
         self._causes: CauseTally | None = None
@@ -148,9 +154,30 @@ class CachedRun:
         """What `make` gives, for as long as the run stays as it is."""
         return _recall(self._until_a_change, key, make)
 
+    def slice_by(self, fields: Iterable[str]) -> None:
+        """Analyse the trials again if their scores lack metadata that these fields need."""
+        if not metadata_keys(fields) <= self._sliced_keys:
+            self.scorer.slice_by(fields)
+            self._forget()
+            self.refresh(self.run)
+
+    def metadata_fields(self) -> list[str]:
+        """The metadata fields to offer as breakdowns: those with a few values that recur in the first trials."""
+
+        def make() -> list[str]:
+            values: dict[str, list[tuple[str, ...]]] = {}
+            for _, trial in self.run.rows(list(islice(self.trials, _TRIALS_LOOKED_AT))):
+                for key, value in self.scorer.metadata_of(trial).items():
+                    values.setdefault(key, []).append(labels_of(value))
+            recurring = (key for key, seen in values.items() if 1 < len(set(seen)) <= len(seen) / 2)
+            return [METADATA + key for key in sorted(recurring)[:_MOST_FIELDS_OFFERED]]
+
+        return _recall(self._until_a_new_trial, "metadata", make)
+
     def results(self, fields: Iterable[str] = ()) -> RunResults:
         """The run added up, whole and by each of `fields`."""
         wanted = frozenset(fields)
+        self.slice_by(wanted)
         if wanted & BREAKDOWNS:
             wanted |= BREAKDOWNS
         if wanted not in self._totals:

@@ -100,7 +100,10 @@ def runs_page(workspace: Workspace, query: Query) -> View:
 
 def scorecard_page(workspace: Workspace, query: Query) -> View:
     run, by = workspace.run(query.run), workspace.scorecard_options(query.by).by
-    slices = run.results(workspace.scorecard_options(by).fields).totals.sliced.in_order(by) if by else []
+    options = workspace.scorecard_options(by)
+    results = run.results(options.fields)
+    results.refuse_unknown_keys(options)
+    slices = results.totals.sliced.in_order(by) if by else []
     card = run.scorecard(workspace.scorecard_options())
     shown = [*HEADLINES, METRICS["safety_violation_rate"], *card.user_metrics]
     rows = run.remembered(("slices", by), lambda: [(name, _brief(part, shown)) for name, part in slices[:_MAX_SLICES]])
@@ -113,6 +116,7 @@ def trials_page(workspace: Workspace, query: Query) -> View:
     run = workspace.run(query.run)
     if query.kind not in (None, *KINDS):
         raise InputError(f'there is no kind of finding "{query.kind}".')
+    run.slice_by([field_named(query.by)] if query.by else [])
     wanted = Selection(**{name: getattr(query, name) for name in Selection.__struct_fields__})
     named = run.results(workspace.scorecard_options().fields).totals.tally.user_metrics() if query.metric else {}
     figure_of = metric_named(query.metric, named) if query.metric else None

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Collection, Iterable
 from typing import TYPE_CHECKING
 
+from fourfold.model.metadata import flattened
 from fourfold.analysis.comparison.gate_settings import GateSettings
 from fourfold.analysis.comparison.totals import RunTotals, TrialSetup
-from fourfold.analysis.fields import field_named
+from fourfold.analysis.fields import field_named, refuse_unknown_keys
 from fourfold.analysis.gate import check_gate, fields_needed
 from fourfold.analysis.key_figures import key_part
 from fourfold.analysis.requirement import Requirement, check_metric_exists, parse_requirement
@@ -57,7 +58,7 @@ class ScorecardOptions:
                 raise InputError(str(error), where) from None
 
     def check_before_running(self, scorer: Scorer) -> None:
-        """Refuse a requirement on a metric that a live run could not have, before anything is spent."""
+        """Refuse a metric or a field that a live run could not have, and have its scorer keep the fields."""
         criteria = (criterion for task in scorer.tasks.values() for criterion in task.success_criteria)
         named = {CHECK_METRIC + c.name for c in criteria if isinstance(c, Check) and c.name}
         rule_sets = (scorer.rules.named, *(task.rules for task in scorer.tasks.values()))
@@ -89,6 +90,7 @@ class RunResults:
         totals, scorer = self.totals, self.scorer
         user_metrics = scorer.metrics.settings | totals.tally.user_metrics()
         options.refuse_unknown_metrics(user_metrics, but=(RULE_METRIC, CHECK_METRIC))
+        self.refuse_unknown_keys(options)
         card = sliced_scorecard(totals.run_id, totals.sliced, options.by)
         card.run, card.planned = totals.run, totals.planned_trials
         card.planned_by_partial_run = totals.planned_by_partial_run
@@ -114,6 +116,11 @@ class RunResults:
             for requirement in options.requirements
         ]
         return card
+
+    def refuse_unknown_keys(self, options: ScorecardOptions) -> None:
+        """Raise InputError if the options name a key of the metadata that no trial has."""
+        if self.totals.tally.trials and not (self.totals.run and self.totals.run.status != "complete"):
+            refuse_unknown_keys(options.fields, self.totals.sliced.metadata_keys)
 
     def compared_with(
         self, base: "RunResults", margin: float | None = None, gate: GateSettings | None = None
@@ -145,6 +152,7 @@ def read_runs(
 ) -> list[RunResults]:
     """Add up each run in a source, in order of run id. This keeps too little of the tasks to compare the runs."""
     runs: dict[str | None, RunTotals] = {}
+    reader.scorer.slice_by(fields)
     for score, marks in reader.scores(lambda scored: run_marks(scored.trial.metadata)):
         if score.run_id not in runs:
             runs[score.run_id] = RunTotals(reader.name, score.run_id, fields)
@@ -174,6 +182,7 @@ def read_comparable_run(
         return trial_setup(scored), main_issue, scorer.diagnose(scored) if on_diagnosis else None
 
     reader = TrialReader(source, scorer)
+    scorer.slice_by(fields)
     totals = RunTotals(reader.name, None, fields)
     may_fork = beside is None or len(beside.totals.fingerprints) <= _TOO_MANY_TASKS_TO_FORK
     for score, (setup, main_issue, diagnosis) in reader.scores(extract, may_fork):

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct, structs
 
+from fourfold.model.metadata import flattened, labels_of, own_id
+from fourfold.analysis.fields import metadata_keys
 from fourfold.formats.base import Notify
 from fourfold.formats.fields import FieldPath
 from fourfold.formats.rules import parse_rules
@@ -104,6 +106,8 @@ class Scorer:
         self._tools_given = [tools] if isinstance(tools, str | os.PathLike) else list(tools or ())
         self._tools = load_tools(self._tools_given)
         self.metrics = MetricFunctions(project, metrics)
+        self.sliced_keys: frozenset[str] = frozenset()
+        """The keys of the metadata whose values each score carries."""
         self._passed_checks: PassedChecks = {}
         self.rules = UserRules(project, rules, self.redactor)
         self._refuses_misspellings = refuses_misspellings
@@ -165,19 +169,40 @@ class Scorer:
 
         return definitions(gather(self.project, self.project.settings.tools))
 
+    def slice_by(self, fields: Iterable[str]) -> None:
+        """Have every later score carry what is needed to slice by these fields."""
+        self.sliced_keys |= metadata_keys(fields)
+
     def identify(self, trial: Trial, notify: Notify) -> Trial:
-        """Give a trial without a task id that of the task with its request, or else one made from its request."""
+        """Give a trial without a task id that of the task with its request, else its own, else one made up."""
         if trial.task_id:
             return trial
         request = trial.request or (trial.task.user_request if trial.task else None)
         matches = self._by_request.get(comparable(_request_key(request or "")), [])
+        conversation = own_id(trial.metadata)
+        if conversation in matches:
+            matches = [conversation]
         if len(matches) > 1:
             notify(
                 f'the request "{shorten(request or "", 40)}" belongs to several tasks ({", ".join(matches[:5])}), '
                 "so its trials are scored without a task. Give them a task_id."
             )
-        task_id = matches[0] if len(matches) == 1 else f"request-{digest(redact_text(_request_key(request or '')))[:8]}"
+        if len(matches) == 1:
+            task_id = matches[0]
+        elif conversation:
+            task_id = self._id_of_conversation(conversation, request or "")
+        else:
+            task_id = f"request-{digest(redact_text(_request_key(request or '')))[:8]}"
         return structs.replace(trial, task_id=task_id, task=trial.task and structs.replace(trial.task, task_id=task_id))
+
+    def _id_of_conversation(self, conversation: str, request: str) -> str:
+        """A conversation's own id, unless it holds a secret, or is by chance that of a task with another request."""
+        if self.redact(conversation) != conversation:
+            return f"conversation-{digest(conversation)}"
+        task = self.tasks.get(conversation)
+        if task and _request_key(task.user_request) != _request_key(self.redact(request)):
+            return f"conversation-{conversation}"
+        return conversation
 
     def score(self, trial: Trial) -> Scored:
         """Score a trial with the task, checks and tools that apply to it here."""
@@ -251,6 +276,8 @@ class Scorer:
             if not rules or all(hashes_differ(today, rules) for today in hashes):
                 raise cannot_rescore(f'other rules for the task "{task.task_id}"')
             score = structs.replace(score, risk_level=task.risk_level, tags=task.tags)
+        if self.sliced_keys:
+            score = self._with_metadata(score, trial)
         return Scored(trial, Toolbox(()), score, None)
 
     def _secrets_in(self, task: Task) -> frozenset[str]:
@@ -274,9 +301,23 @@ class Scorer:
         # Messages quote the trial, and may hold a secret that is recognised only elsewhere in it.
         if (score.findings or score.notes) and (redactor := self._redactor_for(trial)):
             score = redactor.replace(score)
+        if self.sliced_keys:
+            score = self._with_metadata(score, trial)
         return Scored(
             trial, toolbox, score, recorded_task, self.rules.hash_of(trial.rules), self.rules.hash_of(recorded_rules)
         )
+
+    def _with_metadata(self, score: TrialScore, trial: Trial) -> TrialScore:
+        values = self.metadata_of(trial)
+        labels = {key: labels_of(value) if key in self.sliced_keys else () for key, value in values.items()}
+        return structs.replace(score, metadata=labels)
+
+    def metadata_of(self, trial: Trial) -> dict[str, Any]:
+        """A trial's metadata over its task's, by dotted key and without secrets."""
+        layers = [trial.task.metadata if trial.task else {}, trial.metadata]
+        if any(layers) and (redactor := self._redactor_for(trial)):
+            layers = redactor.replace(layers)
+        return flattened(layers[0]) | flattened(layers[1])
 
     def _redactor_for(self, trial: Trial) -> Redactor | None:
         """The redactor that also knows a trial's own secrets. None if the trial, apart from its tools, has none."""
@@ -344,7 +385,8 @@ class Scorer:
             bare = structs.replace(trial, tools=())
             if (redacted := redactor.replace(bare)) is not bare:
                 redacted = structs.replace(redacted, tools=tools)
-                kept = keeping_its_score(trial, redacted, scored.score, scored.toolbox, self.scoring)
+                score = structs.replace(scored.score, metadata=None)
+                kept = keeping_its_score(trial, redacted, score, scored.toolbox, self.scoring)
                 has_hashes = kept.redaction and kept.redaction.task_hashes
                 return kept if has_hashes else keeping_task_hashes(kept, trial.task and self.redact(trial.task))
         return trial if tools == trial.tools else structs.replace(trial, tools=tools)

@@ -39,13 +39,14 @@ def read(items: Iterable[Item], notify: Notify) -> Iterator[Found]:
 
     def trial(conversation: list[Any], _: Location) -> Trial:
         task_id = as_id(conversation[0]["task_id"]) if "task_id" in named else ""
+        ids = {name: conversation[0][name] for name in named if name not in ("task_id", "trial")}
         timeline = MessageTimeline()
         events = read_messages(conversation, timeline)
         return Trial(
             task_id=convert(task_id, str, ("task_id",)),
             events=events,
             unseen=timeline.unseen,
-            metadata=unread_note(timeline.unread),
+            metadata=ids | unread_note(timeline.unread),
             latency_s=pydantic_ai.working_seconds(conversation) if pydantic_ai.recognises(messages[0][0]) else None,
         )
 

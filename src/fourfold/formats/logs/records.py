@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, Struct, structs
 
+from fourfold.model.metadata import own_id
 from fourfold.formats.base import Found, Item, ItemReader, Location, LogFormat, Notify, each_item, unread_note
 from fourfold.formats.fields import FieldError, as_flag, as_id, convert, says_no_event
 from fourfold.formats.io.decoding import call_arguments
@@ -92,7 +93,8 @@ def parse_record(record: Any) -> Trial:
         if name in fields:
             fields[name] = as_id(fields[name])
     if not fields.get("task_id"):
-        if not (task and task.task_id) and not given.keys() & {"messages", "events"}:
+        has_own_id = own_id(given) or (isinstance(given.get("metadata"), dict) and own_id(given["metadata"]))
+        if not (has_own_id or (task and task.task_id) or given.keys() & {"messages", "events"}):
             raise InputError('this record has no "task_id". Add one.')
         fields["task_id"] = task.task_id if task else ""
     for name in ("task_success", "human_intervention"):
