@@ -6,11 +6,13 @@ from .analysis.demo import Demo as Demo
 from .analysis.diagnosis.result import Diagnosis as Diagnosis
 from .analysis.diagnosis.signals import TrialDiagnosis as TrialDiagnosis
 from .analysis.replay import Replay as Replay
+from .analysis.sample_draft import TaskSample as TaskSample
 from .analysis.scorecard import Scorecard as Scorecard
 from .analysis.task_check.flags import TaskSetCheck as TaskSetCheck
 from .analysis.task_draft import TaskDraft as TaskDraft
 from .analysis.trial_report import TrialReport as TrialReport
 from .api.check import check as check
+from .api.check import sample_tasks as sample_tasks
 from .api.check import task_from_trial as task_from_trial
 from .api.compare import compare as compare
 from .api.demo import demo as demo

@@ -29,8 +29,13 @@ class TaskDraft(Struct, frozen=True):
 
     def to_dict(self) -> dict[str, Any]:
         """The task as a task file spells it."""
-        fields: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self.task))
-        return fields
+        return task_as_written(self.task)
+
+
+def task_as_written(task: Task) -> dict[str, Any]:
+    """A task as a task file spells it."""
+    fields: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(task))
+    return fields
 
 
 def draft_task(
@@ -85,7 +90,7 @@ def _expecting_the_same(task: Task, trial: Trial, toolbox: Toolbox, settings: Sc
         patterns: list[CallPattern] = []
         for call in trial.calls:
             changes = role_of(call.tool, toolbox) == "change"
-            pattern = CallPattern(call.tool, _arguments(call) if changes else {})
+            pattern = CallPattern(call.tool, expected_arguments(call) if changes else {})
             if settings.succeeded(call) is not False and (changes or pattern not in patterns):
                 patterns.append(pattern)
         expected = tuple(patterns)
@@ -98,7 +103,7 @@ def _expecting_the_same(task: Task, trial: Trial, toolbox: Toolbox, settings: Sc
     )
 
 
-def _arguments(call: ToolCall) -> dict[str, Any]:
+def expected_arguments(call: ToolCall) -> dict[str, Any]:
     """The arguments to expect of a call. A credential is left out, since no call could match its placeholder."""
     given = call.arguments if isinstance(call.arguments, dict) else {}
     return {name: literal(value) for name, value in given.items() if not is_redacted(redact_text(as_text(value)))}

@@ -1,24 +1,30 @@
-"""The verbs for looking after a task set: `check` and `task_from_trial`."""
+"""The verbs for looking after a task set: `check`, `task_from_trial` and `sample_tasks`."""
 
 import os
 import shutil
 from collections.abc import Iterable
+from itertools import chain, count
 from pathlib import Path
 
 from msgspec import structs
 
 from fourfold.analysis.diagnosis import diagnose_trial
+from fourfold.analysis.sample_choice import SampleCandidate, SampleChooser
+from fourfold.analysis.sample_draft import TaskSample, regression_task, task_sample
 from fourfold.analysis.task_check import FLAGS, TaskSetCheck, check_task_set
-from fourfold.analysis.task_draft import TaskDraft, draft_task
+from fourfold.analysis.task_draft import TaskDraft, draft_task, task_as_written
 from fourfold.api.show import show
-from fourfold.formats.task_appending import with_task_added
+from fourfold.formats.task_appending import tasks_already_in, with_tasks_added
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.metadata import flattened
 from fourfold.model.task import Check, Task, unnamed
 from fourfold.model.tools import Tool, Toolbox
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import SETTINGS_FILE, Project
+from fourfold.results.baseline import require_conversation
 from fourfold.results.output import output_file
+from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import PathLike, Scorer, Tasks, Tools
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
@@ -95,12 +101,80 @@ def task_from_trial(
     report = show(source, task_id, trial=trial, tasks=tasks, tools=tools, rules=rules, listener=listener)
     recorded, toolbox = report.trial, Toolbox(report.trial.tools)
     scorer = Scorer.for_current_project(tasks, tools, listener, rules=rules)
-    known = recorded.task or Task("", "")
-    request = recorded.request or known.user_request
-    if not request.strip():
+    if not _request_of(recorded):
         raise InputError("this trial does not show its request. Pass its task with --tasks, or record `messages`.")
     if new_id is not None and not new_id.strip():
         raise InputError("the new task's id must not be empty.")
+    start = _what_is_known(recorded, new_id or recorded.task_id, scorer, output)
+    diagnosis = diagnose_trial(recorded, toolbox, report.score, scorer.scoring)
+    draft = draft_task(recorded, toolbox, diagnosis, scorer.scoring.with_tools(toolbox), start)
+    if output is not None:
+        _add_to_file(output, [draft.task], [source, tools, rules])
+    return draft
+
+
+def sample_tasks(
+    source: Source,
+    size: int,
+    *,
+    output: PathLike | None = None,
+    tasks: Tasks | None = None,
+    tools: Tools | None = None,
+    rules: Rules | None = None,
+    listener: Listener = DEFAULT_LISTENER,
+) -> TaskSample:
+    """Draft up to `size` varied tasks from a log, troubled conversations first, with every secret replaced.
+
+    With `output`, they are added to that task file, which need not exist, and none repeats a task that it has.
+    """
+    if size < 1:
+        raise InputError(f"a sample needs at least 1 task, not {size}.")
+    existing = [] if output is None else tasks_already_in(Path(output))
+    project = Project.find()
+    own_file = project.settings.tasks and (project.root / project.settings.tasks).resolve()
+    if output is not None and not existing and own_file == Path(output).resolve():
+        # The project's task file is the one that is about to be written, so there is none to read yet.
+        project = structs.replace(project, settings=structs.replace(project.settings, tasks=None))
+    scorer = Scorer(project, tasks, tools, listener, rules=rules)
+    reader, chooser = TrialReader(source, scorer, several_runs=True), SampleChooser(size)
+    conversations = with_request = 0
+    for trial in reader.trials():
+        require_conversation(trial, "sampled")
+        scored = scorer.score(trial)
+        conversations += 1
+        if _request_of(scored.trial):
+            with_request += 1
+            chooser.add(SampleCandidate(scored.trial, scored.score, flattened(trial.metadata)))
+    if not with_request:
+        raise InputError("no trial shows its request. Pass the tasks with --tasks, or record `messages`.", reader.name)
+    chosen, taken, drafted = chooser.choose(existing), {task.task_id for task in existing}, []
+    for candidate in chosen:
+        scored = scorer.score(candidate.trial)
+        trial = scorer.redacted_trial(scored)
+        known = _what_is_known(trial, _free_task_id(trial.task_id, taken), scorer, output)
+        diagnosis = diagnose_trial(trial, scored.toolbox, scored.score, scorer.scoring)
+        settings = scorer.scoring.with_tools(scored.toolbox)
+        drafted.append(scorer.redact(regression_task(candidate, trial, diagnosis, settings, known)))
+        taken.add(known.task_id)
+    if output is not None and drafted:
+        _add_to_file(output, drafted, [source, tools, rules])
+    return task_sample(drafted, chosen, conversations, size)
+
+
+def _free_task_id(wanted: str, taken: set[str]) -> str:
+    numbered = (f"{wanted}-{number}" for number in count(2))
+    return next(name for name in chain([wanted], numbered) if name not in taken)
+
+
+def _request_of(trial: Trial) -> str:
+    """What the user asked for. Empty if the trial does not show it."""
+    request = trial.request or (trial.task.user_request if trial.task else "")
+    return request if request.strip() else ""
+
+
+def _what_is_known(recorded: Trial, task_id: str, scorer: Scorer, output: PathLike | None) -> Task:
+    """A new task with a trial's request, and those rules of its own task that are safe to put in a task file."""
+    known = recorded.task or Task("", "")
     if known.workspace is not None:
         known = _with_own_workspace(known, scorer, output)
     criteria = known.success_criteria
@@ -109,17 +183,16 @@ def task_from_trial(
         own = scorer.tasks.get(recorded.task_id, Task("", "")).success_criteria
         criteria = tuple(c for c in criteria if c not in code or c in own)
         if criteria != known.success_criteria:
-            listener.notice("the record's `python` criteria are left out. Add them yourself if you trust them.")
-    start = structs.replace(known, task_id=new_id or recorded.task_id, user_request=request, success_criteria=criteria)
-    diagnosis = diagnose_trial(recorded, toolbox, report.score, scorer.scoring)
-    draft = draft_task(recorded, toolbox, diagnosis, scorer.scoring.with_tools(toolbox), start)
-    if output is not None:
-        content = with_task_added(Path(output), draft.to_dict())
-        with output_file(output, [source, tools, rules]) as file:
-            file.write(content)
-            if Path(output).is_file():
-                shutil.copymode(output, file.name)
-    return draft
+            scorer.listener.notice("the record's `python` criteria are left out. Add them yourself if you trust them.")
+    return structs.replace(known, task_id=task_id, user_request=_request_of(recorded), success_criteria=criteria)
+
+
+def _add_to_file(output: PathLike, tasks: list[Task], inputs: list[object]) -> None:
+    content = with_tasks_added(Path(output), [task_as_written(task) for task in tasks])
+    with output_file(output, inputs) as file:
+        file.write(content)
+        if Path(output).is_file():
+            shutil.copymode(output, file.name)
 
 
 def _with_own_workspace(recorded: Task, scorer: Scorer, output: PathLike | None) -> Task:

@@ -22,7 +22,9 @@ RulesOption = Annotated[
     Path | None, Parameter(name="--rules", help="Rules that must hold in every trial. Default: fourfold.yaml's.")
 ]
 MoreSources = Annotated[str, Parameter(help="More sources.")]
-ByOption = Annotated[str | None, Parameter(name="--by", help="Also slice by risk_level, tag, task, model or metadata.KEY.")]
+ByOption = Annotated[
+    str | None, Parameter(name="--by", help="Also slice by risk_level, tag, task, model or metadata.KEY.")
+]
 PerTrialOption = Annotated[
     Path | None, Parameter(name="--per-trial", help="Write a line of JSON for each trial to this file.")
 ]

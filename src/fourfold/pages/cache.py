@@ -11,16 +11,16 @@ from typing import Any, TypeVar, cast
 
 from msgspec import Struct, structs
 
-from fourfold.analysis.fields import METADATA, metadata_keys
-from fourfold.model.metadata import labels_of
 from fourfold.analysis.browsing import task_order
 from fourfold.analysis.comparison.totals import RunTotals, TrialSetup
 from fourfold.analysis.diagnosis import CauseTally, Diagnosis, TrialDiagnosis
+from fourfold.analysis.fields import METADATA, metadata_keys
 from fourfold.analysis.scorecard import Scorecard
 from fourfold.grading.predictions import Prediction, Predictions, predict
 from fourfold.grading.reports import JudgeReport
 from fourfold.grading.sampling import doubt, random_sample
 from fourfold.model.errors import InputError
+from fourfold.model.metadata import labels_of
 from fourfold.model.run import RunSummary
 from fourfold.model.score import TrialScore
 from fourfold.model.trial import Trial

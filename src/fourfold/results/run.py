@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable
 from typing import TYPE_CHECKING
 
-from fourfold.model.metadata import flattened
 from fourfold.analysis.comparison.gate_settings import GateSettings
 from fourfold.analysis.comparison.totals import RunTotals, TrialSetup
 from fourfold.analysis.fields import field_named, refuse_unknown_keys

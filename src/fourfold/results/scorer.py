@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct, structs
 
-from fourfold.model.metadata import flattened, labels_of, own_id
 from fourfold.analysis.fields import metadata_keys
 from fourfold.formats.base import Notify
 from fourfold.formats.fields import FieldPath
@@ -19,6 +18,7 @@ from fourfold.model.credentials import Redactor, redact_text
 from fourfold.model.errors import InputError
 from fourfold.model.kept_score import Baseline, read_score
 from fourfold.model.language import Phrase
+from fourfold.model.metadata import flattened, labels_of, own_id
 from fourfold.model.misspellings import meant_by
 from fourfold.model.placeholders import recover_secrets
 from fourfold.model.rules import NamedRules

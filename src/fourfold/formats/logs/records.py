@@ -7,7 +7,6 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, Struct, structs
 
-from fourfold.model.metadata import own_id
 from fourfold.formats.base import Found, Item, ItemReader, Location, LogFormat, Notify, each_item, unread_note
 from fourfold.formats.fields import FieldError, as_flag, as_id, convert, says_no_event
 from fourfold.formats.io.decoding import call_arguments
@@ -21,6 +20,7 @@ from fourfold.formats.tools import parse_tools
 from fourfold.formats.usage import read_usage, reported_cost
 from fourfold.model.errors import InputError, closest
 from fourfold.model.events import Event, Message, ModelCall, ToolCall
+from fourfold.model.metadata import own_id
 from fourfold.model.patterns import quote
 from fourfold.model.rules import NamedRules
 from fourfold.model.task import Task, User

@@ -95,7 +95,9 @@ class Conversation:
             final_answer=None if last and answer == last.text else answer,
             stop=self._stop,
             tools=complete_definitions(self._tools.values(), events),
-            metadata={"trace_id": self.trace_id} | ({"conversation_id": self.id} if self.id else {}) | unread_note(unread),
+            metadata={"trace_id": self.trace_id}
+            | ({"conversation_id": self.id} if self.id else {})
+            | unread_note(unread),
         )
 
 
