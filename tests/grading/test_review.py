@@ -4,6 +4,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import msgspec
 import pytest
 from helpers import chat, fourfold_cli, says, shared, tasks_named, user, write
 from judging import CRITERION, exported, imported, metric, store
@@ -176,7 +177,7 @@ def test_a_sheet_holds_no_recorded_request_traceback_or_wiring():
     events = (ModelCall(step=1, exchange=exchange), ToolCall("look", step=1, run_by="agent"))
     stop = Stop("crash", "Oops", 'File "model-b.py"')
     fourfold.import_run([Trial(task_id="t", events=events, stop=stop)], "v1")
-    assert "model-b" not in repr(fourfold.review_sheet("v1", "t", 0, "aiko"))
+    assert "model-b" not in repr(msgspec.structs.astuple(fourfold.review_sheet("v1", "t", 0, "aiko")))
     assert exported()[0]["timeline"] == "1. tool_call look: \ncrash: Oops"
 
 

@@ -10,9 +10,10 @@ from fourfold.analysis.comparison.result import Comparison
 from fourfold.analysis.diagnosis import Diagnosis
 from fourfold.analysis.scorecard import Scorecard
 from fourfold.analysis.trial_report import TrialReport
+from fourfold.model.display import Displayed
 
 
-class Demo(Struct, frozen=True, kw_only=True):
+class Demo(Displayed, Struct, frozen=True, kw_only=True):
     """Two runs of the bundled agent, compared and diagnosed. Printing it gives a tour of them."""
 
     folder: Path
@@ -26,6 +27,9 @@ class Demo(Struct, frozen=True, kw_only=True):
     """Of the new run."""
     render: Callable[["Demo"], object]
     """Lays it out for printing. The caller supplies this, because results do not depend on views."""
+
+    def __repr__(self) -> str:
+        return f"Demo(folder={str(self.folder)!r}, verdict={self.comparison.verdict!r})"
 
     def __str__(self) -> str:
         return str(self.render(self))

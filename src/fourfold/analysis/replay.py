@@ -1,8 +1,11 @@
 """The result of a replay: for each trial, whether and where it differed from its recording."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
+
+from fourfold.model.display import WithTrials
 
 
 class ReplayedTrial(Struct, frozen=True):
@@ -19,7 +22,7 @@ class ReplayedTrial(Struct, frozen=True):
     """How it ended after going live."""
 
 
-class Replay(Struct):
+class Replay(WithTrials, Struct):
     """The result of replaying a run."""
 
     run_id: str
@@ -32,6 +35,9 @@ class Replay(Struct):
     def identical(self) -> bool:
         """Whether every trial matched its recording. After going live, this covers only the replayed calls."""
         return all(trial.step is None for trial in self.trials)
+
+    def trial_rows(self) -> Iterator[dict[str, Any]]:
+        return ({"run_id": self.run_id} | row for row in self.to_dict()["trials"])
 
     def to_dict(self) -> dict[str, Any]:
         live = {} if self.live_from is None else {"live_from": self.live_from, "new_run_id": self.new_run_id}

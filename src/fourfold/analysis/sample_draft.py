@@ -10,6 +10,7 @@ from fourfold.analysis.diagnosis import TrialDiagnosis
 from fourfold.analysis.sample_choice import SampleCandidate
 from fourfold.analysis.task_draft import draft_task, expected_arguments, task_as_written
 from fourfold.formats.io.decoding import embedded_json
+from fourfold.model.display import Displayed
 from fourfold.model.events import Message, ToolCall
 from fourfold.model.language import Phrase, phrase, tr
 from fourfold.model.metadata import flattened, labels_of
@@ -30,7 +31,7 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _COMPUTES = {"think", "calculate", "calculator", "calc", "compute"}
 
 
-class TaskSample(Struct, frozen=True):
+class TaskSample(Displayed, Struct, frozen=True):
     """A regression set that was drafted from a log, with notes for its author."""
 
     tasks: list[Task]
@@ -73,7 +74,8 @@ def regression_task(
         diagnosis = structs.replace(diagnosis, success=True)
     elif diagnosis.success:
         diagnosis = structs.replace(diagnosis, clean_success=False)
-    trial = _without_parting_words(trial)
+    if diagnosis.success is not None:
+        trial = _without_parting_words(trial)
     task = draft_task(trial, settings.tools, diagnosis, settings, known).task
     if task.state is None and task.workspace is None:  # A task with a world of its own has tools that read it.
         task = structs.replace(task, faults=(*task.faults, *_canned_results(trial, settings, task)))
@@ -87,17 +89,19 @@ def regression_task(
     checks = [*(each for each in task.success_criteria if isinstance(each, Check)), *_handoffs(task, settings)]
     if is_model and not checks:
         checks += _facts_told(trial)
-    needs_work = bool(checks)
+    if known.expected_calls and not checks:  # The right thing was to look, and then to change nothing.
+        checks.append(Check(called=CallPattern(known.expected_calls[0].tool)))
+    is_decided = bool(checks) and MUST_BE_TOLD not in task.metadata
     if known.expected_calls is not None:
         checks += _wrong_actions(candidate, trial, settings, known)
     task = structs.replace(task, success_criteria=tuple(checks))
-    if needs_work and (is_model or diagnosis.success or not _passes(task, trial, settings)):
+    if is_decided and (is_model or diagnosis.success or not _passes(task, trial, settings)):
         return task
     return _with_prose(task, *_prose(candidate, task))
 
 
 def _without_parting_words(trial: Trial) -> Trial:
-    """The trial without a last message of the user that got no answer. After a crash, that message is the test."""
+    """A judged trial without the user's last message, if unanswered. After a crash, that message is the test."""
     last = trial.events[-1] if trial.events else None
     is_unanswered = type(last) is Message and last.role == "user" and last.text != trial.request
     return structs.replace(trial, events=trial.events[:-1]) if is_unanswered and trial.stop is None else trial

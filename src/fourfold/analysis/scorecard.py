@@ -11,6 +11,7 @@ from msgspec import Struct
 from fourfold.analysis.gate import GateResult
 from fourfold.analysis.slices import SlicedTally
 from fourfold.analysis.tally import FindingGroup, Tally
+from fourfold.model.display import WithTrials
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.metrics import METRICS, NO_OCCASION, Layer, Metric, find_metric
 from fourfold.model.run import RunSummary
@@ -24,6 +25,7 @@ T = TypeVar("T")
 
 TOTALS = ("blocked_calls", "injected_faults", "calls_without_schema")
 _EVERY_K_UP_TO = 20
+_IN_REPR = ("success_rate", "safety_violation_rate", "average_cost_usd")
 
 
 class Estimate(Struct, frozen=True):
@@ -66,7 +68,7 @@ class Estimate(Struct, frozen=True):
         return shown | {"reason": str(self.reason)} if self.reason else shown
 
 
-class Scorecard(Struct):
+class Scorecard(WithTrials, Struct, dict=True):
     """A run's metrics, findings and gate results.
 
     `scorecard["success_rate"].value` is a figure; `to_dict()` is what `--json` prints.
@@ -123,8 +125,9 @@ class Scorecard(Struct):
         return self.metrics[metric]
 
     def __repr__(self) -> str:
-        measured = ", ".join(f"{name}={e.value:.4g}" for name, e in self.metrics.items() if e.value is not None)
-        return f"Scorecard(run_id={self.run_id!r}, trials={self.trials}, tasks={self.tasks}, {measured})"
+        values = {name: self.metrics[name].value for name in _IN_REPR}
+        measured = "".join(f", {name}={value:.4g}" for name, value in values.items() if value is not None)
+        return f"Scorecard(run_id={self.run_id!r}, trials={self.trials}, tasks={self.tasks}{measured})"
 
     def to_dict(self) -> dict[str, Any]:
         findings = [

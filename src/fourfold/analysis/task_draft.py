@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from fourfold.analysis.diagnosis import TrialDiagnosis
 from fourfold.model.credentials import redact, redact_text
+from fourfold.model.display import Displayed
 from fourfold.model.events import Approval, Message, Refusal, ToolCall
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.patterns import CallPattern, literal
@@ -20,12 +21,15 @@ from fourfold.model.trial import Trial
 from fourfold.scoring import ScoringSettings
 
 
-class TaskDraft(Struct, frozen=True):
+class TaskDraft(Displayed, Struct, frozen=True):
     """A task made from a recorded trial, with notes for its author."""
 
     task: Task
     notes: list[Phrase]
     """What its author should look at before relying on it."""
+
+    def __repr__(self) -> str:
+        return f"TaskDraft(task_id={self.task.task_id!r}, criteria=<{len(self.task.success_criteria)}>)"
 
     def to_dict(self) -> dict[str, Any]:
         """The task as a task file spells it."""

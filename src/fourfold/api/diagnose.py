@@ -1,10 +1,12 @@
 """The verb `diagnose`."""
 
 from collections.abc import Callable
+from itertools import starmap
 
 from msgspec import structs
 
 from fourfold.analysis.diagnosis import CauseTally, Diagnosis, TrialDiagnosis
+from fourfold.analysis.trial_rows import trial_row
 from fourfold.model.estimate import JudgeEstimate
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.baseline import require_conversation
@@ -58,4 +60,6 @@ def diagnose(
     if unknown_tasks:
         names = ", ".join(sorted(unknown_tasks)[:5]) + (", ..." if len(unknown_tasks) > 5 else "")
         listener.notice(f"these tasks are not in the task set, and are diagnosed without its rules: {names}")
-    return structs.replace(tally.finish(), explanation=explainer.explain(on_estimate) if explainer else None)
+    result = structs.replace(tally.finish(), explanation=explainer.explain(on_estimate) if explainer else None)
+    listing = reader.listing
+    return result.listing(lambda: starmap(trial_row, listing.trials()))

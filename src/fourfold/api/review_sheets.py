@@ -7,6 +7,7 @@ from msgspec import Struct
 from fourfold.formats.tables.rows import TableRow
 from fourfold.formats.tables.writing import WRITERS
 from fourfold.grading.sheet_rows import SheetRow, answer_fields, question_in, sheet_table
+from fourfold.model.display import Displayed
 from fourfold.model.errors import InputError
 from fourfold.model.verdict import Verdict
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
@@ -20,7 +21,7 @@ from fourfold.store.reviews import NewReview, add_reviews
 from fourfold.views.review_cells import context_cells
 
 
-class ImportedReviews(Struct, frozen=True):
+class ImportedReviews(Displayed, Struct, frozen=True):
     reviews: int
     """The sheet's: one for each trial and reviewer with an answer."""
     changed: int

@@ -1,6 +1,7 @@
 """The verb `show`."""
 
 from fourfold.analysis.trial_report import TrialReport
+from fourfold.analysis.trial_rows import trial_row
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
@@ -51,4 +52,5 @@ def show(
         raise InputError(f'task "{task_ids.pop()}" has no trial {trial}. {advice}', reader.name)
     scored = scorer.score(chosen)
     shown = scorer.redacted_trial(scored)
-    return TrialReport(shown, scored.score, scorer.record(scored), sorted(numbers), render=timeline_page)
+    report = TrialReport(shown, scored.score, scorer.record(scored), sorted(numbers), render=timeline_page)
+    return report.listing(lambda: [trial_row(scored.score, scorer.metadata_of(shown))])

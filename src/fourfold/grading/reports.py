@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from fourfold.grading.calibration import Alpha, Calibration
 from fourfold.grading.judge_pass import PassSummary
+from fourfold.model.display import Displayed
 from fourfold.model.language import phrase
 from fourfold.model.metrics import REVIEW_DIMENSIONS
 from fourfold.model.verdict import Topic, Verdicts
@@ -27,7 +28,7 @@ PROBLEMS = {
 }
 
 
-class JudgeReport(Struct):
+class JudgeReport(Displayed, Struct):
     """What the judge decided in a run, what that cost, and how far it can be trusted."""
 
     run_id: str
@@ -87,7 +88,7 @@ def count_judgments(run_id: str, judgments: Iterable[tuple[int, str, Judgment]],
     return report
 
 
-class Agreement(Struct, frozen=True):
+class Agreement(Displayed, Struct, frozen=True):
     """How far a run's reviewers agree with each other and with the judge."""
 
     run_id: str

@@ -2,8 +2,10 @@
 
 from msgspec import Struct
 
+from fourfold.model.display import Displayed
 
-class JudgeEstimate(Struct, frozen=True):
+
+class JudgeEstimate(Displayed, Struct, frozen=True):
     """What judging a run would take. Tokens are estimated from the text's length, without any for reasoning."""
 
     judge: str

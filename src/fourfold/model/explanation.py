@@ -6,6 +6,8 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from fourfold.model.display import Displayed
+
 Culprit = Literal["agent", "tool", "simulated_user", "task"]
 
 
@@ -48,7 +50,7 @@ class ExplainedCause(Struct, frozen=True):
     """The model drafted an edit to a tool or a passage that the agent does not have."""
 
 
-class Explanations(Struct, frozen=True, kw_only=True):
+class Explanations(Displayed, Struct, frozen=True, kw_only=True):
     """The judge model's reading of a run's failed trials."""
 
     written_by_model: str

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, ValidationError, convert, field
 
+from fourfold.model.display import Displayed
 from fourfold.model.language import Phrase, phrase
 
 Ending = Literal["interrupted", "spending_cap", "outage", "verdict", "settings"]
@@ -105,7 +106,7 @@ class RunInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Why it was stopped before its last trial, if it was."""
 
 
-class RunSummary(Struct, frozen=True):
+class RunSummary(Displayed, Struct, frozen=True):
     """A stored run as it stands now."""
 
     info: RunInfo
@@ -113,6 +114,9 @@ class RunSummary(Struct, frozen=True):
     settled: int
     """Trials that need not be run again: all but those that someone other than the agent cut short."""
     running: bool = False
+
+    def __repr__(self) -> str:
+        return f"RunSummary(run_id={self.info.run_id!r}, status={self.status!r}, trials={self.trials})"
 
     @property
     def status(self) -> Literal["running", "partial", "complete"]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from fourfold.model.display import Displayed
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.metrics import CHECK_METRIC, RULE_METRIC, Layer, OwnMetric
 
@@ -79,7 +80,7 @@ class Finding(Struct, frozen=True, array_like=True, gc=False):
         }
 
 
-class TrialScore(Struct, frozen=True, array_like=True, gc=False):
+class TrialScore(Displayed, Struct, frozen=True, array_like=True, gc=False):
     """One trial's outcome, findings and contribution to each metric.
 
     Small enough to pass between processes and to cache: it holds no events.

@@ -7,6 +7,7 @@ from msgspec import structs
 
 from fourfold.analysis.comparison.totals import RunTotals
 from fourfold.analysis.scorecard import Scorecard
+from fourfold.formats.frames import is_frame
 from fourfold.model.errors import InputError
 from fourfold.model.trial import Trial
 from fourfold.results.reader import TrialReader
@@ -27,7 +28,7 @@ def _is_a_run(item: object) -> bool:
         # A list of messages is one record, and a message has no task id.
         first = item[0]
         return isinstance(first, str | os.PathLike | Trial) or (isinstance(first, Mapping) and "task_id" in first)
-    return isinstance(item, str | os.PathLike | Scorecard)
+    return isinstance(item, str | os.PathLike | Scorecard) or is_frame(item)
 
 
 def repeated_run(sources: Iterable[Source]) -> str | None:
@@ -47,7 +48,7 @@ def read_base(base: Source, scorer: Scorer, beside: RunResults | None = None) ->
     pool = RunTotals(" + ".join(reader.name for reader in readers))
     for reader in readers:
         _add_run(pool, reader)
-    return RunResults(pool, scorer)
+    return RunResults(pool, scorer, listings=[reader.listing for reader in readers])
 
 
 def _add_run(pool: RunTotals, reader: TrialReader) -> None:

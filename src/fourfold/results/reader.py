@@ -15,6 +15,7 @@ from fourfold.model.trial import Trial
 from fourfold.results.parallel import in_order
 from fourfold.results.scorer import Scored, Scorer
 from fourfold.results.source import OpenSource, Source, open_sources
+from fourfold.results.trial_listing import ListedTrial, TrialListing
 
 if TYPE_CHECKING:
     from fourfold.store.runs import StoredRun
@@ -23,6 +24,7 @@ T = TypeVar("T")
 Numbered = TypeVar("Numbered", Trial, TrialScore)
 
 _PROGRESS_EVERY = 500
+_LARGE_BYTES = 4 * PART_BYTES
 
 
 class _OtherRun(Struct, frozen=True):
@@ -51,6 +53,13 @@ class TrialReader:
         self._only_task, self._several_runs = only_task, several_runs
         self._numbers = _TrialNumbers()
         self._noticed: set[str] = set()
+        names = [each.lasting_names for each in self.sources]
+        is_small = sum(part.size for each in self.sources for part in each.parts) <= _LARGE_BYTES
+        again = partial(_read_again, names, scorer) if all(names) else None
+        self.listing = TrialListing(
+            self.name, all(each.in_memory for each in self.sources) or bool(again and is_small), again
+        )
+        """The trials that `scores` has given."""
 
     def trials(self) -> Iterator[Trial]:
         """Each trial as it was recorded, with its task id and number."""
@@ -63,11 +72,14 @@ class TrialReader:
         It cannot rely on the trial's number, which is known only once the results are back in order.
         """
 
-        def score(trial: Trial) -> tuple[TrialScore, T]:
+        def score(trial: Trial) -> tuple[TrialScore, tuple[T, dict[str, Any] | None]]:
             scored = self.scorer.score(trial)
-            return scored.score, extract(scored)
+            metadata = self.scorer.metadata_of(scored.trial) if self.listing.keeps else None
+            return scored.score, (extract(scored), metadata)
 
-        return self._each(score, may_fork)
+        for numbered, (extracted, metadata) in self._each(score, may_fork):
+            self.listing.add(numbered, metadata)
+            yield numbered, extracted
 
     def stored(self, run_id: str | None) -> "StoredRun | None":
         """The stored run of this id, if it is one of the sources."""
@@ -91,7 +103,7 @@ class TrialReader:
         for source in self.sources:
             batches, trials, other_runs = _batches(source.parts), 0, set[str]()
             jobs = [partial(self._read, source, batch, work) for batch in batches]
-            large = sum(part.size for part in source.parts) > 4 * PART_BYTES
+            large = sum(part.size for part in source.parts) > _LARGE_BYTES
             fork = may_fork and large and all(part.independent for part in source.parts)
             for batch, results in zip(batches, in_order(jobs, fork), strict=True):
                 for result in results:
@@ -134,6 +146,11 @@ class TrialReader:
                 except InputError as error:
                     raise error.at(str(location)) from None
         yield from dict.fromkeys(notices)
+
+
+def _read_again(names: list[list[str]], scorer: Scorer) -> Iterator[ListedTrial]:
+    reader = TrialReader([name for group in names for name in group], scorer, several_runs=True)
+    return reader.scores(lambda scored: scorer.metadata_of(scored.trial))
 
 
 def require_one_run(run_ids: Iterable[str | None], source_name: str) -> None:

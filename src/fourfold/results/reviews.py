@@ -16,6 +16,7 @@ from fourfold.grading.questions import (
     sheet_questions,
 )
 from fourfold.grading.sampling import doubt, random_sample, shuffle_key
+from fourfold.model.display import Displayed
 from fourfold.model.errors import InputError
 from fourfold.model.text import fold
 from fourfold.model.trial import Trial
@@ -30,7 +31,7 @@ SAMPLE_SIZE = 60
 LARGEST_NUMBER = 10**15
 
 
-class QueueItem(Struct, frozen=True):
+class QueueItem(Displayed, Struct, frozen=True):
     run_id: str
     """Not for the reviewer's eyes."""
     task_id: str
@@ -41,7 +42,7 @@ class QueueItem(Struct, frozen=True):
     """Whether the reviewer has answered `task_success` or every prose criterion; in a sample, as part of it."""
 
 
-class ReviewSheet(Struct, frozen=True):
+class ReviewSheet(Displayed, Struct, frozen=True):
     trial: Trial
     """With its task and tools, and without its run, model, recorded outcome and verdicts."""
     record: str

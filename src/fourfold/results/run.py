@@ -1,17 +1,23 @@
 """A run that has been read and scored, and the scorecard and comparison that are made of it."""
 
-from collections.abc import Callable, Collection, Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from msgspec import structs
 
 from fourfold.analysis.comparison.gate_settings import GateSettings
 from fourfold.analysis.comparison.totals import RunTotals, TrialSetup
-from fourfold.analysis.fields import field_named, refuse_unknown_keys
+from fourfold.analysis.fields import field_named, metadata_keys, refuse_unknown_keys, slices_of_trial
 from fourfold.analysis.gate import check_gate, fields_needed
 from fourfold.analysis.key_figures import key_part
 from fourfold.analysis.requirement import Requirement, check_metric_exists, parse_requirement
 from fourfold.analysis.scorecard import Scorecard, sliced_scorecard
+from fourfold.analysis.trial_rows import trial_row
+from fourfold.model.display import TrialRows
 from fourfold.model.errors import InputError
 from fourfold.model.language import Phrase, phrase
+from fourfold.model.metadata import flattened, labels_of
 from fourfold.model.metrics import CHECK_METRIC, RULE_METRIC
 from fourfold.model.run import run_marks
 from fourfold.model.score import TrialScore
@@ -20,6 +26,7 @@ from fourfold.project.settings import SETTINGS_FILE, Project
 from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import Scored, Scorer
 from fourfold.results.source import Source
+from fourfold.results.trial_listing import ListedTrial, TrialListing, trials_of_live_run
 
 if TYPE_CHECKING:
     from fourfold.analysis.comparison.result import Comparison
@@ -63,6 +70,9 @@ class ScorecardOptions:
         rule_sets = (scorer.rules.named, *(task.rules for task in scorer.tasks.values()))
         named |= {RULE_METRIC + name for rules in rule_sets for name in rules}
         self.refuse_unknown_metrics([*scorer.metrics.settings, *sorted(named)])
+        in_tasks = {key for task in scorer.tasks.values() for key in flattened(task.metadata)}
+        refuse_unknown_keys(self.fields, in_tasks, "task")
+        scorer.slice_by(self.fields)
 
 
 def _requirements(project: Project, require: Require | None) -> list[Requirement]:
@@ -77,8 +87,16 @@ def _requirements(project: Project, require: Require | None) -> list[Requirement
 class RunResults:
     """One run's totals, with the scorer that made them and the stored run, if any, that they came from."""
 
-    def __init__(self, totals: RunTotals, scorer: Scorer, stored: "StoredRun | None" = None) -> None:
+    def __init__(
+        self,
+        totals: RunTotals,
+        scorer: Scorer,
+        stored: "StoredRun | None" = None,
+        listings: Sequence[TrialListing] = (),
+    ) -> None:
+        """`listings` are those of the readings that it was added up from. A live run has none."""
         self.totals, self.scorer, self.stored = totals, scorer, stored
+        self.trials = _trial_lister(totals, scorer, stored, listings)
         if stored:
             from fourfold.store.judgments import judges
 
@@ -114,7 +132,14 @@ class RunResults:
             check_gate(requirement, totals.tally, totals.sliced.slices, absent, card.partial)
             for requirement in options.requirements
         ]
-        return card
+        for name, part in card.slices.items():
+            part.listing(partial(_rows_of_slice, self.trials, card.by or "", name))
+        return card.listing(self.rows)
+
+    @property
+    def rows(self) -> TrialRows:
+        """Gives a row for each trial. It does not keep the run's totals in memory."""
+        return partial(_rows, self.trials)
 
     def refuse_unknown_keys(self, options: ScorecardOptions) -> None:
         """Raise InputError if the options name a key of the metadata that no trial has."""
@@ -131,7 +156,7 @@ class RunResults:
         tasks = self.scorer.tasks if self.scorer.tasks_were_passed else None
         return compare_totals(
             base.totals, self.totals, gate or self.scorer.project.settings.gate, tasks, margin or RATE_MARGIN
-        )
+        ).listing(base.rows, self.rows)
 
     def _judge_remarks(self) -> list[Phrase]:
         """What a reader must know of the judge. A run without one does not pay for the imports."""
@@ -144,6 +169,27 @@ class RunResults:
         from fourfold.results.judging import judge_remarks
 
         return judge_remarks(self.stored, self.scorer)
+
+
+def _trial_lister(
+    totals: RunTotals, scorer: Scorer, stored: "StoredRun | None", listings: Sequence[TrialListing]
+) -> Callable[[], list[ListedTrial]]:
+    if stored and not listings:
+        count, successes = sum(totals.tally.trials.values()), totals.tally.total("success_rate")
+        return partial(trials_of_live_run, stored, scorer, count, successes)
+    run_id, is_pool = totals.run_id, len(listings) > 1
+    return lambda: [trial for each in listings for trial in each.trials() if is_pool or trial[0].run_id == run_id]
+
+
+def _rows(trials: Callable[[], list[ListedTrial]]) -> Iterator[dict[str, Any]]:
+    return (trial_row(score, metadata) for score, metadata in trials())
+
+
+def _rows_of_slice(trials: Callable[[], list[ListedTrial]], field: str, name: str) -> Iterator[dict[str, Any]]:
+    for score, metadata in trials():
+        labels = {key: labels_of(metadata.get(key)) for key in metadata_keys([field])}
+        if name in slices_of_trial(field, structs.replace(score, metadata=labels)):
+            yield trial_row(score, metadata)
 
 
 def read_runs(
@@ -159,7 +205,7 @@ def read_runs(
         if on_trial:
             on_trial(score)
     run_ids = sorted(runs, key=lambda run_id: run_id or "")
-    return [RunResults(runs[run_id], reader.scorer, reader.stored(run_id)) for run_id in run_ids]
+    return [RunResults(runs[run_id], reader.scorer, reader.stored(run_id), [reader.listing]) for run_id in run_ids]
 
 
 def read_comparable_run(
@@ -191,7 +237,7 @@ def read_comparable_run(
             on_trial(score, main_issue)
         if on_diagnosis and diagnosis:
             on_diagnosis(diagnosis.numbered(score))
-    return RunResults(totals, scorer, reader.stored(totals.run_id))
+    return RunResults(totals, scorer, reader.stored(totals.run_id), [reader.listing])
 
 
 def read_key_figures(source: Source, scorer: Scorer) -> RunResults:
@@ -202,7 +248,7 @@ def read_key_figures(source: Source, scorer: Scorer) -> RunResults:
         totals.run_id = score.run_id
         totals.add(key_part(score), marks)
         totals.add_fingerprint(score.task_id, fingerprint)
-    return RunResults(totals, scorer, reader.stored(totals.run_id))
+    return RunResults(totals, scorer, reader.stored(totals.run_id), [reader.listing])
 
 
 def trial_setup(scored: Scored) -> TrialSetup:

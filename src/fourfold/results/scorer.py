@@ -11,6 +11,7 @@ from msgspec import Struct, structs
 from fourfold.analysis.fields import metadata_keys
 from fourfold.formats.base import Notify
 from fourfold.formats.fields import FieldPath
+from fourfold.formats.frames import frame_rows, is_frame
 from fourfold.formats.rules import parse_rules
 from fourfold.formats.tasks import parse_task, place_in_task_file, read_tasks
 from fourfold.formats.tools import parse_tool, read_tools
@@ -47,7 +48,7 @@ _IN_A_BASELINE = ("task_id", "run_id", "trial", "unseen", "metadata", "baseline"
 
 PathLike = str | os.PathLike[str]
 Tasks = PathLike | Iterable[Task | Mapping[str, Any]]
-"""A task file, or the tasks themselves."""
+"""A task file, or the tasks themselves, which may be the rows of a data frame."""
 Tools = PathLike | Iterable[PathLike | Tool | Mapping[str, Any]]
 """Files of tool definitions, or the definitions themselves."""
 
@@ -315,7 +316,9 @@ class Scorer:
     def metadata_of(self, trial: Trial) -> dict[str, Any]:
         """A trial's metadata over its task's, by dotted key and without secrets."""
         layers = [trial.task.metadata if trial.task else {}, trial.metadata]
-        if any(layers) and (redactor := self._redactor_for(trial)):
+        if not any(layers):
+            return {}
+        if redactor := self._redactor_for(trial):
             layers = redactor.replace(layers)
         return flattened(layers[0]) | flattened(layers[1])
 
@@ -435,7 +438,7 @@ def load_tasks(
     loaded: dict[str, Task] = {}
     passed: PassedChecks = {}
     in_rules: dict[str, PassedFunctions] = {}
-    for index, given in enumerate(tasks):
+    for index, given in enumerate(frame_rows(tasks) if is_frame(tasks) else tasks):
         written, functions = with_functions_named(given)
         rule_functions: PassedFunctions = {}
         if isinstance(written, dict) and written.get("rules"):

@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 from fourfold.analysis.scorecard import Scorecard
 from fourfold.formats.base import Found, Location, Notify
 from fourfold.formats.files import PART_BYTES, Part, file_parts, value_part
+from fourfold.formats.frames import frame_rows, is_frame
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.run import LABELS_KEY, PARTIAL_KEY
 from fourfold.model.trial import Trial
@@ -25,7 +26,7 @@ STANDARD_INPUT = "-"
 _TRIALS_A_PART = 1000
 
 Source = str | os.PathLike[str] | Scorecard | Mapping[str, Any] | Trial | Iterable[Any]
-"""A name, what `fourfold.run` returned, a record or trial, or any number of names, records or trials."""
+"""A name, what `fourfold.run` returned, a record or trial, a data frame, or any number of names, records or trials."""
 
 RunName = str | os.PathLike[str]
 """The id of a stored run."""
@@ -56,6 +57,9 @@ class OpenSource(Struct, frozen=True):
     run_id: str | None = None
     """Set if only this run's trials are wanted."""
     stored: "StoredRun | None" = None
+    lasting_names: list[str] = []
+    """Those that find it again later, from any folder. Standard input and values in memory have none."""
+    in_memory: bool = False
 
 
 class NotStored(InputError):
@@ -75,16 +79,19 @@ def open_sources(source: Source, project: Project, task_id: str | None = None) -
         source = _name_of(source)
     if isinstance(source, str | os.PathLike):
         return [_open_name(os.fspath(source), project, task_id)]
+    if is_frame(source):
+        source = frame_rows(source)
     values: list[Any] = [source] if isinstance(source, Mapping | Trial) else list(source)
     if values and all(isinstance(value, str | os.PathLike) for value in values):
         names = [os.fspath(value) for value in values]
         # Files are read together, because a trace and its log records may be in two of them.
         if len(names) > 1 and all(map(_exists, names)):
-            return [OpenSource(", ".join(names[:3]), file_parts(names, project.settings.columns))]
+            parts = file_parts(names, project.settings.columns)
+            return [OpenSource(", ".join(names[:3]), parts, lasting_names=_lasting_names(names))]
         return [_open_name(name, project, task_id) for name in names]
     if values and all(isinstance(value, Trial) for value in values):
-        return [OpenSource("trials", [Part(partial(_given_trials, values), 0)])]
-    return [OpenSource("records", [value_part(values, "records")])]
+        return [OpenSource("trials", [Part(partial(_given_trials, values), 0)], in_memory=True)]
+    return [OpenSource("records", [value_part(values, "records")], in_memory=True)]
 
 
 def stored_run(project: Project, run: RunName) -> "StoredRun":
@@ -116,6 +123,11 @@ def lasting_name(source: Source) -> str | None:
     if file is None:
         return name
     return None if file.path == STANDARD_INPUT else str(Path(name).absolute())
+
+
+def _lasting_names(names: list[str]) -> list[str]:
+    found = [lasting for name in names if (lasting := lasting_name(name))]
+    return found if len(found) == len(names) else []
 
 
 def paths_in(inputs: Iterable[object], folder: Path = Path()) -> Iterator[Path]:
@@ -154,9 +166,11 @@ def _open_name(name: str, project: Project, task_id: str | None) -> OpenSource:
             raise InputError(
                 f"this is both a file and a stored run. Write ./{name} for the file, or @{name} for the run.", name
             )
-        return OpenSource(run.info.run_id, _stored_parts(run, task_id), stored=run)
+        run_id = run.info.run_id
+        return OpenSource(run_id, _stored_parts(run, task_id), stored=run, lasting_names=[stored_name(run_id)])
     if file:
-        return OpenSource(name, file_parts(file.path, project.settings.columns), file.run_id)
+        parts = file_parts(file.path, project.settings.columns)
+        return OpenSource(name, parts, file.run_id, lasting_names=_lasting_names([name]))
     folder = Path(name).parent
     beside = [str(other) for other in folder.iterdir()] if os.path.isdir(folder) else []  # noqa: PTH112
     advice = suggest(name, [*stored, *beside], most=0) or "Check the path, or see `fourfold runs`."

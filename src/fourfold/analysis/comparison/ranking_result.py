@@ -7,6 +7,7 @@ from msgspec import Struct
 from fourfold.analysis.bounds import COST, SUCCESS
 from fourfold.analysis.comparison.result import MetricChange
 from fourfold.analysis.scorecard import Estimate
+from fourfold.model.display import WithTrials
 from fourfold.model.language import Phrase, tr
 
 Standing = Literal["best", "tied", "doubtful", "worse", "unknown"]
@@ -62,7 +63,7 @@ class RankedRun(Struct, kw_only=True):
         }
 
 
-class Ranking(Struct, kw_only=True):
+class Ranking(WithTrials, Struct, kw_only=True, dict=True):
     """Three or more runs, compared on success, safety and cost.
 
     `ranking["v2"].on_frontier` is about one run; `to_dict()` is what `--json` prints.

@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 
 from fourfold.analysis.comparison.violations import ViolationType
 from fourfold.analysis.tally import FindingExample
+from fourfold.model.display import WithTrials
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.metrics import Metric
 from fourfold.stats.intervals import ALPHA
@@ -159,7 +160,7 @@ class EarlyEnd(Struct, frozen=True):
     decided: bool
 
 
-class Comparison(Struct, kw_only=True):
+class Comparison(WithTrials, Struct, kw_only=True, dict=True):
     """How a new run differs from a base run.
 
     `comparison["success_rate"].verdict` is one metric's; `to_dict()` is what `--json` prints.

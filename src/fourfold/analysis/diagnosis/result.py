@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from fourfold.analysis.diagnosis.advice import LEVERS, Blame, Lever, advice_for, lever_for, title_for
 from fourfold.analysis.diagnosis.suggested_rule import SuggestedRule
+from fourfold.model.display import WithTrials
 from fourfold.model.language import Phrase, tr
 
 if TYPE_CHECKING:
@@ -123,7 +124,7 @@ class Proposal(Struct, frozen=True):
         }
 
 
-class Diagnosis(Struct, frozen=True, kw_only=True):
+class Diagnosis(WithTrials, Struct, frozen=True, kw_only=True, dict=True):
     """The ranked causes of a run's failures and violations."""
 
     proposals: list[Proposal]

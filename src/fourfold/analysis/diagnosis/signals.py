@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 
 from fourfold.analysis.diagnosis.advice import Blame, Lever, lever_for
 from fourfold.analysis.diagnosis.candidate_rules import NO_RULE_EVIDENCE, RuleEvidence
+from fourfold.model.display import Displayed
 from fourfold.model.language import Phrase
 from fourfold.model.score import TrialScore
 
@@ -56,7 +57,7 @@ class Signal(Struct, frozen=True, array_like=True, gc=False):
         }
 
 
-class TrialDiagnosis(Struct, frozen=True, array_like=True, gc=False):
+class TrialDiagnosis(Displayed, Struct, frozen=True, array_like=True, gc=False):
     """One trial's signals, with its main issue and first wrong step."""
 
     run_id: str | None

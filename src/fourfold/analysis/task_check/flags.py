@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from fourfold.model.display import Displayed
 from fourfold.model.language import Phrase, phrase
 
 
@@ -64,7 +65,7 @@ class Flag(Struct, frozen=True):
         return {"kind": self.kind, "severity": kind.severity, "task_id": self.task_id, **words}
 
 
-class TaskSetCheck(Struct, frozen=True, kw_only=True):
+class TaskSetCheck(Displayed, Struct, frozen=True, kw_only=True):
     """The problems found in a task set, and how small a change the set can show."""
 
     tasks: int

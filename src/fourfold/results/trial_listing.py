@@ -1,0 +1,61 @@
+"""The rows of a result's trials: kept from the reading if the source is small or in memory, else read again."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from fourfold.model.errors import InputError
+from fourfold.model.score import TrialScore
+from fourfold.results.scorer import Scorer
+
+if TYPE_CHECKING:
+    from fourfold.store.runs import StoredRun
+
+ListedTrial = tuple[TrialScore, dict[str, Any]]
+"""A trial's score, and its metadata by dotted key."""
+
+_MOST_KEPT = 5000
+"""A source that can be read again has its scores kept only up to this many."""
+
+
+class TrialListing:
+    """Follows one reading of a source, in order to list its trials afterwards."""
+
+    def __init__(self, name: str, keeps: bool, read_again: Callable[[], Iterator[ListedTrial]] | None) -> None:
+        self.keeps = keeps
+        self._name, self._read_again = name, read_again
+        self._kept: list[ListedTrial] = []
+        self._checksum = 0
+
+    def add(self, score: TrialScore, metadata: dict[str, Any] | None) -> None:
+        self._checksum += _checksum(score)
+        if self.keeps and metadata is not None:
+            self._kept.append((score, metadata))
+            if self._read_again and len(self._kept) > _MOST_KEPT:
+                self.keeps, self._kept = False, []
+
+    def trials(self) -> list[ListedTrial]:
+        """The trials as they were scored. Raises InputError if the source no longer gives the same."""
+        if self.keeps:
+            return self._kept
+        if self._read_again is None:
+            raise InputError("standard input cannot be read again for its trials. Score a file.")
+        trials = list(self._read_again())
+        if sum(_checksum(score) for score, _ in trials) != self._checksum:
+            raise _changed(self._name)
+        return trials
+
+
+def _checksum(score: TrialScore) -> int:
+    return hash((score.task_id, score.success, score.clean_success, score.counts.get("average_cost_usd")))
+
+
+def _changed(name: str) -> InputError:
+    return InputError("its trials or their scores have changed since this result was made. Score it again.", name)
+
+
+def trials_of_live_run(run: "StoredRun", scorer: Scorer, count: int, successes: float) -> list[ListedTrial]:
+    """The trials that a run has just stored, of which it counted `count`, with so many `successes`."""
+    trials = [(scorer.rescore(trial).score, scorer.metadata_of(trial)) for trial in run.trials()]
+    if (len(trials), sum(score.success is True for score, _ in trials)) != (count, successes):
+        raise _changed(run.info.run_id)
+    return sorted(trials, key=lambda trial: trial[0].key)
