@@ -137,9 +137,8 @@ def _canned_results(trial: Trial, settings: ScoringSettings, task: Task) -> Iter
 def _can_be_canned(call: ToolCall, settings: ScoringSettings) -> bool:
     if call.blocked or call.result is UNSET or call.result in ("", None) or not isinstance(call.arguments, dict):
         return False
-    needs_no_data = role_of(call.tool, settings.tools) == "handoff" or _COMPUTES.issuperset(
-        name_words(call.tool) or "?"
-    )
+    words = name_words(call.tool)
+    needs_no_data = role_of(call.tool, settings.tools) == "handoff" or (words and _COMPUTES.issuperset(words))
     return not needs_no_data and len(as_text(call.result)) <= _MAX_RESULT_CHARACTERS
 
 

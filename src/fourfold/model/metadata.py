@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fourfold.model.text import as_text, fold
+from fourfold.model.trial import Trial
 
 _ID_NAMES = (
     *(f"{noun}{ending}" for noun in ("conversation", "thread", "chat", "session") for ending in ("_id", "Id", "ID")),
@@ -11,6 +12,18 @@ _ID_NAMES = (
     "uuid",
 )
 _MAX_DEPTH = 8
+
+MetadataLayers = list[dict[str, Any]]
+"""The metadata of a trial's task, and then its own."""
+
+
+def layers_of(trial: Trial) -> MetadataLayers:
+    return [trial.task.metadata if trial.task else {}, trial.metadata]
+
+
+def merged(layers: MetadataLayers) -> dict[str, Any]:
+    """The values by dotted key, a trial's own before its task's."""
+    return {key: value for layer in layers for key, value in flattened(layer).items()}
 
 
 def own_id(metadata: Mapping[str, Any]) -> str | None:

@@ -10,6 +10,7 @@ from fourfold.formats.base import Location
 from fourfold.formats.files import PART_BYTES, Part
 from fourfold.formats.io.decoding import TOO_DEEP
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.metadata import MetadataLayers, layers_of
 from fourfold.model.score import TrialScore
 from fourfold.model.trial import Trial
 from fourfold.results.parallel import in_order
@@ -56,9 +57,8 @@ class TrialReader:
         names = [each.lasting_names for each in self.sources]
         is_small = sum(part.size for each in self.sources for part in each.parts) <= _LARGE_BYTES
         again = partial(_read_again, names, scorer) if all(names) else None
-        self.listing = TrialListing(
-            self.name, all(each.in_memory for each in self.sources) or bool(again and is_small), again
-        )
+        keeps = all(each.in_memory for each in self.sources) or bool(again and is_small)
+        self.listing = TrialListing(self.name, scorer, keeps, again)
         """The trials that `scores` has given."""
 
     def trials(self) -> Iterator[Trial]:
@@ -72,9 +72,9 @@ class TrialReader:
         It cannot rely on the trial's number, which is known only once the results are back in order.
         """
 
-        def score(trial: Trial) -> tuple[TrialScore, tuple[T, dict[str, Any] | None]]:
+        def score(trial: Trial) -> tuple[TrialScore, tuple[T, MetadataLayers | None]]:
             scored = self.scorer.score(trial)
-            metadata = self.scorer.metadata_of(scored.trial) if self.listing.keeps else None
+            metadata = layers_of(scored.trial) if self.listing.keeps else None
             return scored.score, (extract(scored), metadata)
 
         for numbered, (extracted, metadata) in self._each(score, may_fork):

@@ -19,7 +19,7 @@ from fourfold.model.credentials import Redactor, redact_text
 from fourfold.model.errors import InputError
 from fourfold.model.kept_score import Baseline, read_score
 from fourfold.model.language import Phrase
-from fourfold.model.metadata import flattened, labels_of, own_id
+from fourfold.model.metadata import labels_of, layers_of, merged, own_id
 from fourfold.model.misspellings import meant_by
 from fourfold.model.placeholders import recover_secrets
 from fourfold.model.rules import NamedRules
@@ -315,12 +315,12 @@ class Scorer:
 
     def metadata_of(self, trial: Trial) -> dict[str, Any]:
         """A trial's metadata over its task's, by dotted key and without secrets."""
-        layers = [trial.task.metadata if trial.task else {}, trial.metadata]
+        layers = layers_of(trial)
         if not any(layers):
             return {}
         if redactor := self._redactor_for(trial):
             layers = redactor.replace(layers)
-        return flattened(layers[0]) | flattened(layers[1])
+        return merged(layers)
 
     def _redactor_for(self, trial: Trial) -> Redactor | None:
         """The redactor that also knows a trial's own secrets. None if the trial, apart from its tools, has none."""

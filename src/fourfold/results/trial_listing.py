@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from fourfold.model.errors import InputError
+from fourfold.model.metadata import MetadataLayers, merged
 from fourfold.model.score import TrialScore
 from fourfold.results.scorer import Scorer
 
@@ -20,13 +21,15 @@ _MOST_KEPT = 5000
 class TrialListing:
     """Follows one reading of a source, in order to list its trials afterwards."""
 
-    def __init__(self, name: str, keeps: bool, read_again: Callable[[], Iterator[ListedTrial]] | None) -> None:
+    def __init__(
+        self, name: str, scorer: Scorer, keeps: bool, read_again: Callable[[], Iterator[ListedTrial]] | None
+    ) -> None:
         self.keeps = keeps
-        self._name, self._read_again = name, read_again
-        self._kept: list[ListedTrial] = []
+        self._name, self._scorer, self._read_again = name, scorer, read_again
+        self._kept: list[tuple[TrialScore, MetadataLayers]] = []
         self._checksum = 0
 
-    def add(self, score: TrialScore, metadata: dict[str, Any] | None) -> None:
+    def add(self, score: TrialScore, metadata: MetadataLayers | None) -> None:
         self._checksum += _checksum(score)
         if self.keeps and metadata is not None:
             self._kept.append((score, metadata))
@@ -36,7 +39,7 @@ class TrialListing:
     def trials(self) -> list[ListedTrial]:
         """The trials as they were scored. Raises InputError if the source no longer gives the same."""
         if self.keeps:
-            return self._kept
+            return [(score, merged(self._scorer.redact(layers))) for score, layers in self._kept]
         if self._read_again is None:
             raise InputError("standard input cannot be read again for its trials. Score a file.")
         trials = list(self._read_again())

@@ -1,0 +1,49 @@
+"""The guides to production logs and to notebooks run as they are written."""
+
+import re
+import shlex
+
+import nbclient
+import nbformat
+from helpers import ROOT, fourfold_process, write
+
+
+def blocks(page, kind):
+    return re.findall(rf"(?ms)^```{kind}\n(.*?)^```", (ROOT / "docs" / page).read_text("utf-8"))
+
+
+def test_the_guide_to_production_logs():
+    page = "production-logs.md"
+    write("log.jsonl", blocks(page, "jsonl")[0]), write("agent.py", blocks(page, "python")[0])
+    results = [fourfold_process(*shlex.split(line)[1:]) for line in "".join(blocks(page, "sh")).splitlines()]
+    assert [result.err for result in results if result.code] == []
+    scored, _, _, drafted, _ = results
+    assert "3 tasks" in scored.flat and "By metadata.intent" in scored.flat
+    assert drafted.out == blocks(page, "text")[0]
+    again = fourfold_process("run", "agent:agent", "--tasks", "tasks.yaml", "--by", "metadata.intent", "--json").json
+    rates = {name: part["metrics"]["success_rate"]["value"] for name, part in again["slices"].items()}
+    assert rates == {"refund": None, "tracking": 1}
+
+
+AFTERWARDS = """
+assert old["success_rate"].value == 0.5 and new["success_rate"].value == 1
+assert trials.groupby("metadata.size")["success"].mean().to_dict() == {"large": 0, "small": 1}
+assert new.to_pandas()[["length", "rule:once"]].max().tolist() == [2, 0]
+assert fourfold.score(log)["success_rate"].unknown == 1
+
+def is_brief(trial):
+    return False
+
+tasks["success_criteria"] = [[is_brief]] * 12
+assert fourfold.score(new, tasks=tasks)["success_rate"].value == 0
+assert fourfold.run(agent, tasks=tasks)["success_rate"].value == 0
+"""
+
+
+def test_the_guide_to_notebooks_in_a_real_kernel(tmp_path, monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
+    cells = [nbformat.v4.new_code_cell(code) for code in [*blocks("notebooks.md", "python"), AFTERWARDS]]
+    notebook = nbclient.NotebookClient(nbformat.v4.new_notebook(cells=cells), timeout=300).execute()
+    scorecard, comparison = (notebook.cells[number].outputs[-1].data for number in (0, 2))
+    assert "By metadata.size" in scorecard["text/html"] and scorecard["text/plain"].startswith("Scorecard(")
+    assert "better" in comparison["text/html"].lower()
