@@ -16,11 +16,13 @@ def test_the_guide_to_production_logs():
     page = "production-logs.md"
     write("log.jsonl", blocks(page, "jsonl")[0]), write("agent.py", blocks(page, "python")[0])
     results = [fourfold_process(*shlex.split(line)[1:]) for line in "".join(blocks(page, "sh")).splitlines()]
-    assert [result.err for result in results if result.code] == []
+    assert not any(result.code for result in results), "".join(result.err for result in results)
     scored, _, _, drafted, _ = results
     assert "3 tasks" in scored.flat and "By metadata.intent" in scored.flat
     assert drafted.out == blocks(page, "text")[0]
-    again = fourfold_process("run", "agent:agent", "--tasks", "tasks.yaml", "--by", "metadata.intent", "--json").json
+    again = fourfold_process(
+        "run", "--agent", "agent:agent", "--tasks", "tasks.yaml", "--by", "metadata.intent", "--json"
+    ).json
     rates = {name: part["metrics"]["success_rate"]["value"] for name, part in again["slices"].items()}
     assert rates == {"refund": None, "tracking": 1}
 
@@ -28,7 +30,9 @@ def test_the_guide_to_production_logs():
 AFTERWARDS = """
 assert old["success_rate"].value == 0.5 and new["success_rate"].value == 1
 assert trials.groupby("metadata.size")["success"].mean().to_dict() == {"large": 0, "small": 1}
-assert new.to_pandas()[["length", "rule:once"]].max().tolist() == [2, 0]
+live = fourfold.run(agent, tasks=tasks, metrics={"length": answer_length}, rules={"once": {"python": adds_once}})
+for card in (measured, live):
+    assert card.to_pandas()[["length", "rule:once"]].max().tolist() == [2, 0]
 assert fourfold.score(log)["success_rate"].unknown == 1
 
 def is_brief(trial):

@@ -57,9 +57,12 @@ def test_a_drafted_task_runs_on_the_logged_results():
         order = fourfold.current().ask("Which order?")
         return " ".join([get_order(order)["status"], refund(order), get_order(order)["status"]])
 
+    def only_looks(request):
+        return refund("A1") if get_order("A1")["status"] == "late" else "Done"
+
     report = fourfold.show(fourfold.run(agent, tasks=tasks))
     assert (report.trial.answer, report.score.success) == ("paid ok refunded", True)
-    assert fourfold.run(lambda request: "Done", tasks=tasks, unguarded=True)["success_rate"].value == 0
+    assert fourfold.run(only_looks, tasks=tasks)["success_rate"].value == 0
 
 
 def test_secrets_are_replaced():
