@@ -81,3 +81,11 @@ def test_pandas_is_not_imported_unless_it_is_used():
         "import fourfold, sys; fourfold.score([{'task_id': 'a'}])._repr_html_(); assert 'pandas' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_an_experiment_lists_the_trials_of_every_version():
+    experiment = fourfold.run(
+        lambda request: "", tasks=[{"task_id": "t", "user_request": "Hi"}], vary={"TONE": ["a", "b"]}
+    )
+    assert experiment.to_pandas()["label.TONE"].tolist() == ["a", "b"]
+    assert all(card.run_id in experiment._repr_html_() for card in experiment)

@@ -124,6 +124,7 @@ class LiveRun:
 
         # From here on the run is read as `score` will read it: by the tasks that it stored, not by the whole task file.
         scorer = Scorer(plan.project, listener=request.listener, metrics=request.metrics)
+        scorer.slice_by(request.scorecard.fields)
         if judged:
             from fourfold.results.judging import judge_after_run
 

@@ -10,6 +10,7 @@ from fourfold.analysis.comparison.ranking_result import Ranking
 from fourfold.analysis.comparison.result import Comparison
 from fourfold.analysis.demo import Demo
 from fourfold.analysis.diagnosis import Diagnosis
+from fourfold.analysis.experiment import Experiment
 from fourfold.analysis.replay import Replay
 from fourfold.analysis.sample_draft import TaskSample
 from fourfold.analysis.scorecard import Scorecard
@@ -69,6 +70,11 @@ def _page_of(result: Any) -> Page | None:
             page = scorecard_page(result, origin)
             if result.comparison:
                 page.extend(comparison_page(result.comparison, origin))
+            return page
+        case Experiment():
+            page = Page()
+            for card in result:
+                page.extend(scorecard_page(card, _origin(card.run_id)))
             return page
         case Comparison():
             return comparison_page(result, _origin(None))
