@@ -1,5 +1,6 @@
 """Results at a prompt and in a notebook, and data frames."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -85,7 +86,12 @@ def test_pandas_is_not_imported_unless_it_is_used():
 
 def test_an_experiment_lists_the_trials_of_every_version():
     experiment = fourfold.run(
-        lambda request: "", tasks=[{"task_id": "t", "user_request": "Hi"}], vary={"TONE": ["a", "b"]}
+        lambda request: os.environ["TONE"], tasks=[{"task_id": "t", "user_request": "Hi"}], vary={"TONE": ["a", "b"]}
     )
     assert experiment.to_pandas()["label.TONE"].tolist() == ["a", "b"]
     assert all(card.run_id in experiment._repr_html_() for card in experiment)
+
+
+def test_a_ranking_lists_trials_that_are_scored_in_full():
+    runs = [[chat(user("Hi"), call("find", "Error: no"), run_id=name, task_success=True)] for name in "abc"]
+    assert fourfold.compare(*runs).to_pandas()["findings"].tolist() == [["tool_failed"]] * 3

@@ -67,6 +67,6 @@ def compare(  # type: ignore[misc]
     scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics, rules=rules)
     if more:
         reader = KeyFigureReader(scorer)
-        return rank_runs([reader.read(source) for source in (base, new, *more)], margin)
+        return rank_runs([reader.read(source) for source in (base, new, *more)], margin).listing(*reader.rows)
     before = read_base(base, scorer)
     return read_comparable_run(new, scorer, beside=before).compared_with(before, margin, gate_settings)

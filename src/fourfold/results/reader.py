@@ -44,8 +44,15 @@ class TrialReader:
     """One pass over a source. A source with several runs is refused, unless `several_runs` allows it."""
 
     def __init__(
-        self, source: Source, scorer: Scorer, *, only_task: str | None = None, several_runs: bool = False
+        self,
+        source: Source,
+        scorer: Scorer,
+        *,
+        only_task: str | None = None,
+        several_runs: bool = False,
+        listed_by: Scorer | None = None,
     ) -> None:
+        """`listed_by` scores the trials anew when they are listed, where `scorer` leaves out too much for that."""
         self.scorer = scorer
         self.sources = open_sources(source, scorer.project, only_task)
         self.name = ", ".join(each.name for each in self.sources)
@@ -54,10 +61,15 @@ class TrialReader:
         self._only_task, self._several_runs = only_task, several_runs
         self._numbers = _TrialNumbers()
         self._noticed: set[str] = set()
-        names = [each.lasting_names for each in self.sources]
+        in_memory = all(each.in_memory for each in self.sources)
         is_small = sum(part.size for each in self.sources for part in each.parts) <= _LARGE_BYTES
-        again = partial(_read_again, names, scorer) if all(names) else None
-        keeps = all(each.in_memory for each in self.sources) or bool(again and is_small)
+        again = None
+        if all(each.lasting_names for each in self.sources):
+            names = [name for each in self.sources for name in each.lasting_names]
+            again = partial(_read_again, names, listed_by or scorer)
+        elif in_memory and listed_by:
+            again = partial(_read_again, self.sources, listed_by)
+        keeps = listed_by is None and (in_memory or bool(again and is_small))
         self.listing = TrialListing(self.name, scorer, keeps, again)
         """The trials that `scores` has given."""
 
@@ -148,8 +160,8 @@ class TrialReader:
         yield from dict.fromkeys(notices)
 
 
-def _read_again(names: list[list[str]], scorer: Scorer) -> Iterator[ListedTrial]:
-    reader = TrialReader([name for group in names for name in group], scorer, several_runs=True)
+def _read_again(source: Source, scorer: Scorer) -> Iterator[ListedTrial]:
+    reader = TrialReader(source, scorer, several_runs=True)
     return reader.scores(lambda scored: scorer.metadata_of(scored.trial))
 
 

@@ -49,7 +49,8 @@ class TrialListing:
 
 
 def _checksum(score: TrialScore) -> int:
-    return hash((score.task_id, score.success, score.clean_success, score.counts.get("average_cost_usd")))
+    counts = score.counts
+    return hash((score.task_id, score.success, counts.get("safety_violation_rate"), counts.get("average_cost_usd")))
 
 
 def _changed(name: str) -> InputError:
