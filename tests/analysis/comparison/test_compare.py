@@ -287,3 +287,11 @@ def test_safety_rates_say_when_they_leave_tasks_out():
         write(f"{run}.json", [chat(call(tool), task_id="a"), chat(call("search"), task_id="b")])
     result = fourfold_cli("compare", "base.json", "new.json", "--tasks", "tasks.json")
     assert "Safety violations 0% → 0%" in result.flat and "Safety is undecided in 1 trial." in result.flat
+
+
+@pytest.mark.parametrize(("recorded", "changes"), [(None, []), ({"limit": 5}, []), ({"limit": 9}, ["tools_edited"])])
+def test_defaults_that_only_one_run_recorded_are_no_change(recorded, changes):
+    def run(defaults):
+        return [chat(says("Hi"), tools=[{"name": "find", "parameters": {}, "defaults": defaults}])]
+
+    assert [change.what for change in fourfold.compare(run(recorded), run({"limit": 5})).changes] == changes

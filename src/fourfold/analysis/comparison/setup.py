@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+from msgspec import structs
+
 from fourfold.analysis.comparison.result import SetupChange
 from fourfold.analysis.comparison.totals import RunTotals
 from fourfold.model.run import RunInfo
+from fourfold.model.tools import Tool
 
 
 def setup_changes(base: RunTotals, new: RunTotals, tasks: list[str]) -> Iterator[SetupChange]:
@@ -29,8 +32,15 @@ def setup_changes(base: RunTotals, new: RunTotals, tasks: list[str]) -> Iterator
             yield SetupChange("tools_added", new=_names(added))
         if removed := base.tools.keys() - new.tools.keys():
             yield SetupChange("tools_removed", base=_names(removed))
-        if edited := {name for name, tool in new.tools.items() if base.tools.get(name, tool) != tool}:
+        if edited := {name for name, tool in new.tools.items() if _is_edited(base.tools.get(name, tool), tool)}:
             yield SetupChange("tools_edited", new=_names(edited))
+
+
+def _is_edited(before: Tool, after: Tool) -> bool:
+    """Whether a tool's definition has changed. Not every run records defaults, so they count only if both do."""
+    if before.defaults is None or after.defaults is None:
+        return structs.replace(before, defaults=after.defaults) != after
+    return before != after
 
 
 def _live(totals: RunTotals) -> RunInfo | None:
