@@ -98,7 +98,7 @@ def test_next_passes_over_what_was_reviewed_before_two_runs_were_mixed(serve):
     assert (met, "6 of 6 reviewed" in page) == (3, True)
 
 
-def test_disagreements_have_a_page(serve):
+def test_disagreements_have_a_page_and_the_command_names_a_served_files_run(serve):
     server = serve(write("r.json", RECORDS))
     for name, verdicts in {"Ann": [True, True, True], "Ben": [False, False, True], "Cy": [True]}.items():
         for at, verdict in enumerate(verdicts, 1):
@@ -108,3 +108,4 @@ def test_disagreements_have_a_page(serve):
     text = " ".join(re.sub("<[^>]*>", " ", page).split())
     assert re.findall(r"at the task\? (.*?)(?: t\d #0|$)", text) == ["Ann Ben a tie", "Ann, Cy Ben"]
     assert re.search(r"Outcome of a trial \S+ 3", text)[0] in fourfold_cli("review", "agreement", "r").flat
+    assert 'stored as "r"' in " ".join(fourfold_cli("review", "agreement", "r.json").err.split())

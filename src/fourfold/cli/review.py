@@ -27,7 +27,7 @@ def advising_import(tasks: Path | None, tools: list[Path] | None, rules: Path | 
     try:
         yield
     except NotStored as error:
-        raise NotStored(error.source, error.run_id, origin([], tasks, tools, rules).options) from None
+        raise NotStored(error.source, error.run_id, origin([], tasks, tools, rules).options, error.stored_as) from None
 
 
 @review.command(name="export", sort_key=0)

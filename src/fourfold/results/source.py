@@ -65,12 +65,15 @@ class OpenSource(Struct, frozen=True):
 class NotStored(InputError):
     """A file was named where only a stored run will do."""
 
-    def __init__(self, source: str, run_id: str, options: Sequence[str] = ()) -> None:
-        self.source, self.run_id = source, run_id
+    def __init__(self, source: str, run_id: str, options: Sequence[str] = (), stored_as: str | None = None) -> None:
+        self.source, self.run_id, self.stored_as = source, run_id, stored_as
         command = shlex.join(["fourfold", "import", source, "--id", run_id, *options])
-        super().__init__(
-            f"verdicts are kept with a stored run, and this is a file. Import it, then name the run: {command}", source
-        )
+        advice = "Import it, then name the run"
+        if stored_as:
+            advice = (
+                f'It is stored as "{stored_as}", so name that run. Import it again only if its records have changed'
+            )
+        super().__init__(f"verdicts are kept with a stored run, and this is a file. {advice}: {command}", source)
 
 
 def open_sources(source: Source, project: Project, task_id: str | None = None) -> list[OpenSource]:
@@ -105,7 +108,9 @@ def stored_run(project: Project, run: RunName) -> "StoredRun":
     if found := stored.get(name.removeprefix("@")):
         return found
     if file := FileName.parse(name):
-        raise NotStored(name, free_id(file.run_id or Path(file.path).stem, stored))
+        imported = (each.info for each in reversed(stored.values()) if each.info.imported)
+        copy = next((info.run_id for info in imported if Path(info.agent or "") == Path(name)), None)
+        raise NotStored(name, free_id(file.run_id or Path(file.path).stem, stored), stored_as=copy)
     return get_run(project.store, name)
 
 
