@@ -7,12 +7,12 @@ import pytest
 
 from fourfold.model.errors import InputError
 from fourfold.project.settings import Project
-from fourfold.results.scorer import load_tasks
+from fourfold.results.definitions import load_tasks
 
 
 def tasks_in(path, notices=None):
     """By id, each with the fields that it states."""
-    tasks, *_ = load_tasks(Path(path), Project.find(), (notices if notices is not None else []).append)
+    tasks = load_tasks(Path(path), Project.find(), (notices if notices is not None else []).append).by_id
     return msgspec.json.decode(msgspec.json.encode(tasks))
 
 

@@ -132,6 +132,7 @@ class Scorecard(WithTrials, Struct, dict=True):
     def to_dict(self) -> dict[str, Any]:
         findings = [
             {"kind": g.kind, "layer": KINDS[g.kind].layer, "tool": g.tool, "trials": g.trials, "count": g.count}
+            | ({"rule": g.rule} if g.rule else {})
             for g in self.findings
         ]
         optional = {
@@ -160,7 +161,9 @@ def build_scorecard(run_id: str | None, tally: Tally, whole: Tally | None = None
     """Make a tally's scorecard. That of a slice lists every metric that the user named in the `whole` run."""
     definitions = {metric.name: metric for metric in metrics_of(tally)} | (whole or tally).user_metrics()
     metrics = {name: estimate(tally, metric) for name, metric in definitions.items()}
-    findings = sorted(tally.findings.values(), key=lambda group: (-group.trials, group.kind, group.tool or ""))
+    findings = sorted(
+        tally.findings.values(), key=lambda group: (-group.trials, group.kind, group.tool or "", group.rule or "")
+    )
     notes = _notes_in_order(tally)
     totals = {name: round(tally.total(name)) for name in TOTALS}
     trials = sum(tally.trials.values())

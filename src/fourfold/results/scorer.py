@@ -1,7 +1,7 @@
 """Gives each trial its task, tools and verdicts, scores it, and replaces credentials in what is kept or shown."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -11,12 +11,8 @@ from msgspec import Struct, structs
 from fourfold.analysis.fields import metadata_keys
 from fourfold.formats.base import Notify
 from fourfold.formats.fields import FieldPath
-from fourfold.formats.frames import frame_rows, is_frame
-from fourfold.formats.rules import parse_rules
-from fourfold.formats.tasks import parse_task, place_in_task_file, read_tasks
-from fourfold.formats.tools import parse_tool, read_tools
+from fourfold.formats.tasks import place_in_task_file
 from fourfold.model.credentials import Redactor, redact_text
-from fourfold.model.errors import InputError
 from fourfold.model.kept_score import Baseline, read_score
 from fourfold.model.language import Phrase
 from fourfold.model.metadata import labels_of, layers_of, merged, own_id
@@ -30,11 +26,12 @@ from fourfold.model.tools import Tool, Toolbox
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import Project, Settings
+from fourfold.results.definitions import PathLike, Tasks, Tools, load_tasks, load_tools
 from fourfold.results.own_metrics import MetricFunctions, Metrics
-from fourfold.results.python_checks import PassedChecks, PythonChecks, with_functions_named
+from fourfold.results.python_checks import PassedChecks, PythonChecks
 from fourfold.results.redaction import keeping_its_score, keeping_task_hashes, with_task
 from fourfold.results.rule_names import refuse_misplaced_marks, refuse_misspelt_named_rules, refuse_misspelt_rules
-from fourfold.results.user_rules import PassedFunctions, Rules, UserRules, with_rule_functions_named
+from fourfold.results.user_rules import Rules, UserRules
 from fourfold.scoring import score_trial
 from fourfold.scoring.redacted import as_before_redaction
 
@@ -42,15 +39,11 @@ if TYPE_CHECKING:
     from fourfold.analysis.comparison.totals import TaskFingerprint
     from fourfold.analysis.diagnosis import TrialDiagnosis
 
+__all__ = ["PathLike", "Scored", "Scorer", "Tasks", "Tools"]
+
 T = TypeVar("T")
 
 _IN_A_BASELINE = ("task_id", "run_id", "trial", "unseen", "metadata", "baseline")
-
-PathLike = str | os.PathLike[str]
-Tasks = PathLike | Iterable[Task | Mapping[str, Any]]
-"""A task file, or the tasks themselves, which may be the rows of a data frame."""
-Tools = PathLike | Iterable[PathLike | Tool | Mapping[str, Any]]
-"""Files of tool definitions, or the definitions themselves."""
 
 
 class Scored(Struct, frozen=True):
@@ -135,9 +128,10 @@ class Scorer:
     def tasks(self) -> dict[str, Task]:
         if self._tasks_given is None:
             return {}
-        tasks, self._passed_checks, passed = load_tasks(self._tasks_given, self.project, self.listener.notice)
+        loaded = load_tasks(self._tasks_given, self.project, self.listener.notice)
+        tasks, self._passed_checks = loaded.by_id, loaded.passed_checks
         for task in [task for task in tasks.values() if task.rules]:
-            functions, locate = passed.get(task.task_id, {}), partial(self._place_of_rule, task.task_id)
+            functions, locate = loaded.passed_in_rules.get(task.task_id, {}), partial(self._place_of_rule, task.task_id)
             rules = self.rules.loaded(task.rules, self._code_folders, functions, locate)
             tasks[task.task_id] = structs.replace(task, rules=rules)
         return tasks
@@ -427,47 +421,3 @@ def _request_key(request: str) -> str:
 
 def _in_project(project: Project, path: str | None) -> Path | None:
     return None if path is None else project.root / path
-
-
-def load_tasks(
-    tasks: Tasks, project: Project, notify: Notify
-) -> tuple[dict[str, Task], PassedChecks, dict[str, PassedFunctions]]:
-    """The tasks by id, the functions that were passed as their criteria, and by task those passed in its rules."""
-    if isinstance(tasks, str | os.PathLike):
-        return read_tasks(Path(tasks), project.settings.columns, notify), {}, {}
-    loaded: dict[str, Task] = {}
-    passed: PassedChecks = {}
-    in_rules: dict[str, PassedFunctions] = {}
-    for index, given in enumerate(frame_rows(tasks) if is_frame(tasks) else tasks):
-        written, functions = with_functions_named(given)
-        rule_functions: PassedFunctions = {}
-        if isinstance(written, dict) and written.get("rules"):
-            rules, rule_functions = with_rule_functions_named(written["rules"])
-            written = written | {"rules": rules}
-        task = written if isinstance(written, Task) else parse_task(written, ("tasks", index))
-        if task is written and task.rules:
-            rules, rule_functions = with_rule_functions_named(task.rules)
-            task = structs.replace(task, rules=parse_rules(rules, ("tasks", index, "rules")))
-        in_rules[task.task_id] = rule_functions
-        passed |= {(task.task_id, reference): function for reference, function in functions.items()}
-        if loaded.setdefault(task.task_id, task) is not task:
-            raise InputError(f'the task_id "{task.task_id}" is used twice. Give each task its own.')
-    if not loaded:
-        raise InputError("there are no tasks. A task needs a task_id and a user_request.")
-    return loaded, passed, in_rules
-
-
-def load_tools(tools: Iterable[PathLike | Tool | Mapping[str, Any]]) -> list[Tool]:
-    loaded: list[Tool] = []
-    for index, given in enumerate(tools):
-        if isinstance(given, str | os.PathLike):
-            loaded += _python_tools(given) if Path(given).suffix == ".py" else read_tools(Path(given))
-        else:
-            loaded.append(given if isinstance(given, Tool) else parse_tool(given, ("tools", index)))
-    return loaded
-
-
-def _python_tools(file: PathLike) -> list[Tool]:
-    from fourfold.project.tools import definitions, gather
-
-    return definitions(gather(Project(Path.cwd(), Settings()), [file]))
