@@ -22,7 +22,7 @@ _ENOUGH_SAMPLED = 20
 _PROMISING = 0.4
 """Of sensitivity + specificity - 1. A judge that is this far ahead, though not surely, only lacks reviews."""
 
-Standing = Literal["better_than_chance", "no_better_than_chance", "too_few_reviews"]
+JudgeStanding = Literal["better_than_chance", "no_better_than_chance", "too_few_reviews"]
 
 
 class PairedVerdict(Struct, frozen=True):
@@ -48,7 +48,7 @@ class Accuracy(Struct, frozen=True):
     """Whether these are the random sample's trials. Otherwise they may be harder than most."""
 
     @property
-    def standing(self) -> Standing:
+    def standing(self) -> JudgeStanding:
         """Whether the judge beats chance, does not, or has too few reviews to tell."""
         found = self.figures
         if found.better_than_chance:

@@ -92,7 +92,7 @@ def decide_criterion(context: ScoringContext, criterion: Criterion) -> Decision:
             broken = next((v for v in context.verdicts.on("criterion", "check") if v.subject == key and v.reason), None)
             if broken is None:
                 return decision
-            return Decision(None, phrase("A check broke: {error}", error=_brief_reason(criterion, broken)))
+            return Decision(None, phrase("A check decided nothing: {error}", error=_brief_reason(criterion, broken)))
     if verdict.holds or not verdict.reason:
         return Decision(verdict.holds)
     label, reason = shorten(str(criterion), 160), shorten(_brief_reason(criterion, verdict), 200)

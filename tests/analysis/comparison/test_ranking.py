@@ -30,6 +30,12 @@ def standings(ranking):
 RUNS = [run("A", 25, 0.05), run("B", 24, 0.01), run("C", 8, 0.002), run("D", 23, 0.08)]
 
 
+def test_a_run_far_behind_is_not_called_as_good_because_the_tasks_are_few():
+    runs = [run("A", 3, 0.05, tasks=3), run("B", 0, 0.01, tasks=3), run("C", 3, 0.08, tasks=3)]
+    assert cli(runs, "--json").json["choice"] == "A"
+    assert "A had the most success, but 3 tasks do not make its lead sure." in cli(runs).flat
+
+
 def test_the_cheapest_run_that_cannot_be_told_from_the_best_is_chosen():
     result = cli(RUNS, "--json").json
     assert [(each["run_id"], each["labels"], each["on_frontier"], each["standing"]) for each in result["runs"]] == [

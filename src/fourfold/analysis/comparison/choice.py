@@ -16,6 +16,14 @@ _FRACTIONS = {
     10: phrase("a tenth of the cost"),
 }
 _NEAR_A_FRACTION = 0.05
+_WIDEST_GAP = 0.2
+"""With few tasks, any run is tied with the best. One that was further behind than this is not called as good."""
+
+
+def is_as_good(run: RankedRun, best: RankedRun) -> bool:
+    """Whether a run cannot be told from the best, and also came near it."""
+    gap = round((best.success or 0) - (run.success or 0), 9)
+    return run is best or (run.standing == "tied" and gap <= _WIDEST_GAP)
 
 
 def cheapest(runs: Sequence[RankedRun]) -> RankedRun | None:
@@ -29,7 +37,7 @@ def conclusion(runs: Sequence[RankedRun], choice: RankedRun | None, tasks: int, 
     if choice is None:
         yield phrase("No run can be chosen, because no outcome is known on the tasks that they share.")
         return
-    best, tied = runs[0], [run for run in runs if run.standing == "tied"]
+    best, tied = runs[0], [run for run in runs[1:] if is_as_good(run, runs[0])]
     if choice is best:
         yield _why_the_best(best, runs[1:], tasks)
     else:
@@ -52,7 +60,7 @@ def _why_the_best(best: RankedRun, others: Sequence[RankedRun], tasks: int) -> P
         return phrase("Only {run} has known outcomes, so there is nothing to compare it with.", run=best.run_id)
     if standings == {"worse"}:
         return phrase("{run} is the best: on {n:,} [task|tasks], its lead is more than chance explains.", **names)
-    if "tied" not in standings:
+    if "tied" not in standings or any(run.standing == "tied" and not is_as_good(run, best) for run in others):
         return phrase("{run} had the most success, but {n:,} [task does|tasks do] not make its lead sure.", **names)
     if best.cost_usd is None or any(run.cost_usd is None for run in others if run.standing == "tied"):
         return phrase(
