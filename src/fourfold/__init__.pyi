@@ -5,6 +5,7 @@ from .analysis.comparison.result import Comparison as Comparison
 from .analysis.demo import Demo as Demo
 from .analysis.diagnosis.result import Diagnosis as Diagnosis
 from .analysis.diagnosis.signals import TrialDiagnosis as TrialDiagnosis
+from .analysis.key_figures import ListedRun as ListedRun
 from .analysis.replay import Replay as Replay
 from .analysis.sample_draft import TaskSample as TaskSample
 from .analysis.scorecard import Scorecard as Scorecard
@@ -35,6 +36,7 @@ from .api.run import run as run
 from .api.runs import delete_run as delete_run
 from .api.runs import import_run as import_run
 from .api.runs import runs as runs
+from .api.runs import runs_with_figures as runs_with_figures
 from .api.score import score as score
 from .api.score import score_runs as score_runs
 from .api.show import show as show

@@ -10,7 +10,7 @@ from fourfold.analysis.comparison.ranking_result import Ranking
 from fourfold.analysis.comparison.result import Comparison
 from fourfold.model.errors import InputError
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
-from fourfold.results.base_runs import read_base, repeated_run
+from fourfold.results.base_runs import read_base, refuse_repeated_run
 from fourfold.results.key_figures import KeyFigureReader
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.run import read_comparable_run
@@ -61,8 +61,8 @@ def compare(  # type: ignore[misc]
         raise InputError("the margin is a rate between 0 and 1, such as 0.05 for five points.")
     if more and gate is not None:
         raise InputError("a gate tests one new run against one base. Compare two runs, or leave out `gate`.")
-    if more and (repeated := repeated_run([base, new, *more])):
-        raise InputError("this run is named twice. Name it once.", repeated)
+    if more:
+        refuse_repeated_run([base, new, *more])
     gate_settings = None if gate is None else parse_gate_settings(gate)
     scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics, rules=rules)
     if more:

@@ -10,7 +10,7 @@ from fourfold.analysis.task_results import TaskResult, TaskResults
 from fourfold.model.errors import InputError
 from fourfold.model.language import Language, current_language, use_language
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
-from fourfold.results.base_runs import read_base, repeated_run, runs_in
+from fourfold.results.base_runs import read_base, refuse_repeated_run, runs_in
 from fourfold.results.output import output_file
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.run import Require, ScorecardOptions, read_comparable_run
@@ -78,5 +78,4 @@ def _check_ranking(runs: list[Source], against: Source | None, suffix: str) -> N
         raise InputError("a report compares one run with its base, as in NEW --against BASE, or ranks three or more.")
     if suffix != ".html":
         raise InputError("only an HTML report ranks several runs. End the file's name with .html.")
-    if repeated := repeated_run(runs):
-        raise InputError("this run is named twice. Name it once.", repeated)
+    refuse_repeated_run(runs)

@@ -5,7 +5,6 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import fourfold
-from fourfold.api.runs import runs_with_figures
 from fourfold.cli.options import (
     JsonOption,
     LabelOption,
@@ -73,7 +72,7 @@ def runs(
             if not as_json:
                 return print(tr("Deleted {run}.", run=delete))
         with listening(tr("Scoring")) as listener:
-            listed = runs_with_figures(labels=wanted, listener=listener)
+            listed = fourfold.runs_with_figures(labels=wanted, listener=listener)
         if as_json:
             return print_json([run.to_dict() for run in listed])
         return print_page(runs_page(listed, filtered=bool(wanted)))

@@ -27,8 +27,9 @@ from fourfold.model.trial import Trial
 from fourfold.results.judging import judge_counts, with_calibration
 from fourfold.results.parallel import in_order
 from fourfold.results.reviews import most_doubtful
-from fourfold.results.run import RunResults, ScorecardOptions, trial_setup
+from fourfold.results.run import RunResults, ScorecardOptions
 from fourfold.results.scorer import Scorer
+from fourfold.results.setups import SetupReader
 from fourfold.store.memory import MemoryStore
 from fourfold.store.revisions import Revision, changed_since, revision_of
 from fourfold.store.runs import StoredRun, TrialKey
@@ -57,7 +58,7 @@ class TrialAnalysis(Struct, frozen=True, array_like=True, gc=False):
     prediction: Prediction
 
 
-def analyse_trial(scorer: Scorer, trial: Trial) -> TrialAnalysis:
+def analyse_trial(scorer: Scorer, setups: SetupReader, trial: Trial) -> TrialAnalysis:
     scored = scorer.score(trial)
     score = scored.score
     # Sharing the small pairs halves the memory of a score.
@@ -65,7 +66,7 @@ def analyse_trial(scorer: Scorer, trial: Trial) -> TrialAnalysis:
     return TrialAnalysis(
         score=score,
         diagnosis=scorer.diagnose(scored),
-        setup=trial_setup(scored),
+        setup=setups.read(scored),
         doubt=doubt(trial, score),
         settled=trial.settled,
         prediction=predict(scored.trial, scorer.scoring) if trial.verdicts else Prediction(score.success),
@@ -80,6 +81,7 @@ class CachedRun:
     def __init__(self, run: StoredRun, scorer: Scorer) -> None:
         self.run, self.name, self.scorer = run, run.info.run_id, scorer
         self.in_memory = isinstance(run.store, MemoryStore)
+        self._setups = SetupReader(scorer)
         self._forget()
 
     def _forget(self) -> None:
@@ -121,7 +123,7 @@ class CachedRun:
         return self
 
     def _analyse(self, keys: list[TrialKey] | None) -> Iterator[TrialAnalysis]:
-        analyse, progress = partial(analyse_trial, self.scorer), self.scorer.listener.progress
+        analyse, progress = partial(analyse_trial, self.scorer, self._setups), self.scorer.listener.progress
         if keys is not None:
             yield from (analyse(trial) for _, trial in self.run.rows(keys))
             return

@@ -11,8 +11,9 @@ from fourfold.formats.frames import is_frame
 from fourfold.model.errors import InputError
 from fourfold.model.trial import Trial
 from fourfold.results.reader import TrialReader
-from fourfold.results.run import RunResults, read_comparable_run, trial_setup
+from fourfold.results.run import RunResults, read_comparable_run
 from fourfold.results.scorer import Scorer
+from fourfold.results.setups import SetupReader
 from fourfold.results.source import Source, lasting_name
 
 
@@ -31,10 +32,11 @@ def _is_a_run(item: object) -> bool:
     return isinstance(item, str | os.PathLike | Scorecard) or is_frame(item)
 
 
-def repeated_run(sources: Iterable[Source]) -> str | None:
-    """The name of a run that is among the sources twice, if one is."""
+def refuse_repeated_run(sources: Iterable[Source], problem: str = "this run is named twice") -> None:
+    """Raise InputError if a run is among the sources twice."""
     names = [name.removeprefix("@") for name in map(lasting_name, sources) if name]
-    return next((name for name in names if names.count(name) > 1), None)
+    if repeated := next((name for name in names if names.count(name) > 1), None):
+        raise InputError(f"{problem}. Name it once.", repeated)
 
 
 def read_base(base: Source, scorer: Scorer, beside: RunResults | None = None) -> RunResults:
@@ -42,8 +44,7 @@ def read_base(base: Source, scorer: Scorer, beside: RunResults | None = None) ->
     sources = runs_in(base)
     if len(sources) == 1:
         return read_comparable_run(sources[0], scorer, beside=beside)
-    if repeated := repeated_run(sources):
-        raise InputError("this run is in the base twice, so its trials would count double. Name it once.", repeated)
+    refuse_repeated_run(sources, "this run is in the base twice, so its trials would count double")
     readers = [TrialReader(source, scorer) for source in sources]
     pool = RunTotals(" + ".join(reader.name for reader in readers))
     for reader in readers:
@@ -54,7 +55,7 @@ def read_base(base: Source, scorer: Scorer, beside: RunResults | None = None) ->
 def _add_run(pool: RunTotals, reader: TrialReader) -> None:
     """Add one run's trials to the pool. Refuses a task that an earlier run had in another form."""
     earlier, run_id = dict(pool.fingerprints), None
-    for score, setup in reader.scores(trial_setup):
+    for score, setup in reader.scores(SetupReader(reader.scorer).read):
         known = earlier.get(score.task_id)
         if known and (known.differs(setup.fingerprint, "asked") or known.differs(setup.fingerprint, "rules")):
             raise InputError(

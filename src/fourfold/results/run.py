@@ -10,7 +10,6 @@ from fourfold.analysis.comparison.gate_settings import GateSettings
 from fourfold.analysis.comparison.totals import RunTotals, TrialSetup
 from fourfold.analysis.fields import field_named, metadata_keys, refuse_unknown_keys, slices_of_trial
 from fourfold.analysis.gate import check_gate, fields_needed
-from fourfold.analysis.key_figures import key_part
 from fourfold.analysis.requirement import Requirement, check_metric_exists, parse_requirement
 from fourfold.analysis.scorecard import Scorecard, sliced_scorecard
 from fourfold.analysis.trial_rows import trial_row
@@ -25,6 +24,7 @@ from fourfold.model.task import Check
 from fourfold.project.settings import SETTINGS_FILE, Project
 from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import Scored, Scorer
+from fourfold.results.setups import SetupReader
 from fourfold.results.source import Source
 from fourfold.results.trial_listing import ListedTrial, TrialListing, trials_of_live_run
 
@@ -222,9 +222,11 @@ def read_comparable_run(
     in memory already.
     """
 
+    setups = SetupReader(scorer)
+
     def extract(scored: Scored) -> "tuple[TrialSetup, Phrase | None, TrialDiagnosis | None]":
         main_issue = scorer.main_issue(scored) if on_trial else None
-        return trial_setup(scored), main_issue, scorer.diagnose(scored) if on_diagnosis else None
+        return setups.read(scored), main_issue, scorer.diagnose(scored) if on_diagnosis else None
 
     reader = TrialReader(source, scorer)
     scorer.slice_by(fields)
@@ -238,24 +240,3 @@ def read_comparable_run(
         if on_diagnosis and diagnosis:
             on_diagnosis(diagnosis.numbered(score))
     return RunResults(totals, scorer, reader.stored(totals.run_id), [reader.listing])
-
-
-def read_key_figures(source: Source, scorer: Scorer) -> RunResults:
-    """Add up only a run's success, safety and cost, with the form of its tasks. This is enough to rank it."""
-    reader = TrialReader(source, scorer)
-    totals = RunTotals(reader.name)
-    for score, (fingerprint, marks) in reader.scores(lambda each: (each.fingerprint, run_marks(each.trial.metadata))):
-        totals.run_id = score.run_id
-        totals.add(key_part(score), marks)
-        totals.add_fingerprint(score.task_id, fingerprint)
-    return RunResults(totals, scorer, reader.stored(totals.run_id), [reader.listing])
-
-
-def trial_setup(scored: Scored) -> TrialSetup:
-    """What a trial was run and scored with, as far as a comparison needs it."""
-    trial, toolbox = scored.trial, scored.toolbox
-    return TrialSetup(
-        scored.fingerprint,
-        run_marks(trial.metadata),
-        toolbox.tools if toolbox.complete else (),
-    )

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
+import msgspec
 from msgspec import structs
 
 from fourfold.analysis.comparison.result import SetupChange
+from fourfold.analysis.comparison.text_diff import short_diff
 from fourfold.analysis.comparison.totals import RunTotals
 from fourfold.model.run import RunInfo
+from fourfold.model.text import as_text
 from fourfold.model.tools import Tool
 
 
@@ -19,7 +22,7 @@ def setup_changes(base: RunTotals, new: RunTotals, tasks: list[str]) -> Iterator
     before, after = _live(base), _live(new)
     reworded = sum(base.fingerprints[task].differs(new.fingerprints[task], "prompt") for task in tasks)
     if 2 * reworded > len(tasks) or (before and after and before.prompt != after.prompt):
-        yield SetupChange("prompt")
+        yield SetupChange("prompt", None, None, *short_diff(*_prompts(base, new, tasks)))
     if before and after:
         if before.agent != after.agent and (before.model is None or after.model is None):
             yield SetupChange("agent", before.agent, after.agent)
@@ -33,7 +36,33 @@ def setup_changes(base: RunTotals, new: RunTotals, tasks: list[str]) -> Iterator
         if removed := base.tools.keys() - new.tools.keys():
             yield SetupChange("tools_removed", base=_names(removed))
         if edited := {name for name, tool in new.tools.items() if _is_edited(base.tools.get(name, tool), tool)}:
-            yield SetupChange("tools_edited", new=_names(edited))
+            texts = ("\n".join(_definition(run.tools[name]) for name in sorted(edited)) for run in (base, new))
+            yield SetupChange("tools_edited", None, _names(edited), *short_diff(*texts))
+
+
+def _prompts(base: RunTotals, new: RunTotals, tasks: list[str]) -> tuple[str, str]:
+    """The two prompts of the first task in which they differ, or else those that the runs were given, if any."""
+    for task in tasks:
+        one, other = (run.prompts.get(run.fingerprints[task].prompt) for run in (base, new))
+        if one and other and one != other:
+            return one, other
+    before, after = _live(base), _live(new)
+    if before and after and before.model and after.model:
+        return before.prompt or "", after.prompt or ""
+    return "", ""
+
+
+def _definition(tool: Tool) -> str:
+    """A tool as text, with a line for each value, such as `search.parameters.type: object`."""
+    return "\n".join(_lines(tool.name, msgspec.to_builtins(tool)))
+
+
+def _lines(path: str, value: object) -> Iterator[str]:
+    if isinstance(value, dict) and value:
+        for name in sorted(value):
+            yield from _lines(f"{path}.{name}", value[name])
+    else:
+        yield f"{path}: {as_text(value)}"
 
 
 def _is_edited(before: Tool, after: Tool) -> bool:

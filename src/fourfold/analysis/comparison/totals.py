@@ -25,6 +25,9 @@ _RULES = tuple(name for name in Task.__struct_fields__ if name not in (*_SETTING
 _SHORT_HASH = 0xFFF
 """The bits that are kept of a hash that covers a secret. They are too few to confirm a guess."""
 
+MOST_PROMPTS = 100
+"""How many different prompts of a run are kept as text. Some agents make a new one for every trial."""
+
 RAN, BLOCKED, NO_LONGER_BLOCKED = 1, 2, 3
 
 
@@ -98,9 +101,14 @@ def fingerprint(
             asked, rules = kept[0], kept[1] ^ (code & _SHORT_HASH)
         if as_scored.protected:
             rules = crc32(canonical(sorted(as_scored.protected)), rules)
-    first = trial.events[0] if trial and trial.events else None
-    prompt = first.text if type(first) is Message and first.role == "system" else ""
+    prompt = system_prompt(trial) if trial else ""
     return TaskFingerprint(asked, rules, crc32(prompt.encode(errors="replace")), named_rules)
+
+
+def system_prompt(trial: Trial) -> str:
+    """The system message that a trial starts with. Empty if it has none."""
+    first = trial.events[0] if trial.events else None
+    return first.text if type(first) is Message and first.role == "system" else ""
 
 
 def guard_effect(trial: Trial, score: TrialScore) -> int:
@@ -124,6 +132,8 @@ class TrialSetup(Struct, frozen=True, array_like=True, gc=False):
     fingerprint: TaskFingerprint
     marks: RunMarks | None
     tools: tuple[Tool, ...]
+    prompt: str
+    """Empty if none was recorded, or if the run has too many to keep."""
 
 
 class RunTotals:
@@ -142,6 +152,8 @@ class RunTotals:
         """If its trials come from a run that was partial, how many that run was to have."""
         self._recorded_labels: dict[str, str] | None = None
         self.models: set[str] = set()
+        self.prompts: dict[int, str] = {}
+        """By the hash that the fingerprints have."""
         self.tools: dict[str, Tool] = {}
         self._last_tools: tuple[Tool, ...] = ()
 
@@ -164,6 +176,8 @@ class RunTotals:
         self.add(score, setup.marks)
         self.values.add(score)
         self.add_fingerprint(score.task_id, setup.fingerprint)
+        if setup.prompt and len(self.prompts) < MOST_PROMPTS:
+            self.prompts[setup.fingerprint.prompt] = setup.prompt
         if score.model:
             self.models.add(score.model)
         if setup.tools is not self._last_tools:
