@@ -5,6 +5,7 @@ from .analysis.comparison.result import Comparison as Comparison
 from .analysis.demo import Demo as Demo
 from .analysis.diagnosis.result import Diagnosis as Diagnosis
 from .analysis.diagnosis.signals import TrialDiagnosis as TrialDiagnosis
+from .analysis.experiment import Experiment as Experiment
 from .analysis.key_figures import ListedRun as ListedRun
 from .analysis.replay import Replay as Replay
 from .analysis.sample_draft import TaskSample as TaskSample

@@ -142,6 +142,7 @@ def test_the_model_and_prompt_of_an_agent_with_no_code():
         assert server.requests == []
         experiment = fourfold.run(vary={"model": ["a", "b"], "prompt": ["short.md", "long.md"]})
     assert answers(experiment) == ["a Short", "a Long", "b Short", "b Long"]
+    assert fourfold.compare(experiment).to_dict() == fourfold.compare(*experiment).to_dict()
     assert fourfold.replay(experiment[3]).identical
 
 

@@ -8,6 +8,7 @@ from fourfold.analysis.comparison.metrics import RATE_MARGIN
 from fourfold.analysis.comparison.ranking import rank_runs
 from fourfold.analysis.comparison.ranking_result import Ranking
 from fourfold.analysis.comparison.result import Comparison
+from fourfold.analysis.experiment import Experiment
 from fourfold.model.errors import InputError
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.base_runs import read_base, refuse_repeated_run
@@ -35,12 +36,12 @@ def compare(
 
 
 @overload
-def compare(*runs: Source, **options: Any) -> Comparison | Ranking: ...
+def compare(*runs: Source | Experiment, **options: Any) -> Comparison | Ranking: ...
 
 
 def compare(  # type: ignore[misc]
-    base: Source,
-    new: Source,
+    base: Source | Experiment,
+    new: Source | None = None,
     *more: Source,
     tasks: Tasks | None = None,
     tools: Tools | None = None,
@@ -52,11 +53,16 @@ def compare(  # type: ignore[misc]
 ) -> Comparison | Ranking:
     """Say whether `new` is really better than `base`, task by task. With no task to pair, raises InputError.
 
-    Given three or more runs, it returns their `Ranking` by success and cost.
+    Given three or more runs, or an `Experiment` that has as many, it returns their `Ranking` by success and cost.
 
     `base` may be a list of runs of one version, whose trials are pooled. `margin` is the change in a rate that is too
     small to matter. `gate` replaces the `gate` settings of `fourfold.yaml`.
     """
+    if isinstance(base, Experiment) and new is None and len(base) > 1:
+        versions = base.scorecards
+        base, new, more = versions[0], versions[1], tuple(versions[2:])
+    if new is None or isinstance(base, Experiment):
+        raise InputError("a comparison takes two or more runs, or one experiment that has them.")
     if not 0 < margin < 1:
         raise InputError("the margin is a rate between 0 and 1, such as 0.05 for five points.")
     if more and gate is not None:
