@@ -23,9 +23,10 @@ from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import SETTINGS_FILE, Project
 from fourfold.results.baseline import require_conversation
+from fourfold.results.definitions import PathLike, Tasks, Tools
 from fourfold.results.output import output_file
 from fourfold.results.reader import TrialReader
-from fourfold.results.scorer import PathLike, Scorer, Tasks, Tools
+from fourfold.results.scorer import Scorer
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 

@@ -12,10 +12,11 @@ from fourfold.analysis.experiment import Experiment
 from fourfold.model.errors import InputError
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.base_runs import read_base, refuse_repeated_run
+from fourfold.results.definitions import Tasks, Tools
 from fourfold.results.key_figures import KeyFigureReader
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.run import read_comparable_run
-from fourfold.results.scorer import Scorer, Tasks, Tools
+from fourfold.results.scorer import Scorer
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 

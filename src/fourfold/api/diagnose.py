@@ -10,8 +10,9 @@ from fourfold.analysis.trial_rows import trial_row
 from fourfold.model.estimate import JudgeEstimate
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.baseline import require_conversation
+from fourfold.results.definitions import Tasks, Tools
 from fourfold.results.reader import TrialReader
-from fourfold.results.scorer import Scored, Scorer, Tasks, Tools
+from fourfold.results.scorer import Scored, Scorer
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 

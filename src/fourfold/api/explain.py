@@ -2,9 +2,10 @@
 
 from fourfold.model.estimate import JudgeEstimate
 from fourfold.results.baseline import require_conversation
+from fourfold.results.definitions import Tasks, Tools
 from fourfold.results.explaining import Explainer
 from fourfold.results.reader import TrialReader
-from fourfold.results.scorer import Scorer, Tasks, Tools
+from fourfold.results.scorer import Scorer
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 

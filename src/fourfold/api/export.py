@@ -10,10 +10,11 @@ import msgspec
 from fourfold.formats.io.entries import TABLE_SUFFIXES
 from fourfold.model.errors import InputError
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.results.definitions import PathLike, Tasks, Tools
 from fourfold.results.output import output_file
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.reader import TrialReader
-from fourfold.results.scorer import PathLike, Scorer, Tasks, Tools
+from fourfold.results.scorer import Scorer
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 

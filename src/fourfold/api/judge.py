@@ -5,8 +5,9 @@ from collections.abc import Callable
 from fourfold.grading.reports import Agreement, JudgeReport, measure_agreement
 from fourfold.model.estimate import JudgeEstimate
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.results.definitions import Tasks, Tools
 from fourfold.results.judging import JudgePass, judge_report, require_positive_limits
-from fourfold.results.scorer import Scorer, Tasks, Tools
+from fourfold.results.scorer import Scorer
 from fourfold.results.source import RunName, stored_run
 from fourfold.results.user_rules import Rules
 from fourfold.store.judgments import judges

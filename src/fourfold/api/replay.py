@@ -17,8 +17,9 @@ from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import ModelAgent, Project
 from fourfold.results.baseline import require_conversation
+from fourfold.results.definitions import PathLike
 from fourfold.results.reader import TrialReader, require_one_run
-from fourfold.results.scorer import PathLike, Scorer
+from fourfold.results.scorer import Scorer
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 from fourfold.running.plan import RunPlan, confirm_unguarded, plan_run

@@ -11,10 +11,11 @@ from fourfold.model.errors import InputError
 from fourfold.model.language import Language, current_language, use_language
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.base_runs import read_base, refuse_repeated_run, runs_in
+from fourfold.results.definitions import PathLike, Tasks, Tools
 from fourfold.results.output import output_file
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.run import Require, ScorecardOptions, read_comparable_run
-from fourfold.results.scorer import PathLike, Scorer, Tasks, Tools
+from fourfold.results.scorer import Scorer
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 from fourfold.views.junit import junit_report

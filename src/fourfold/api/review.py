@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from fourfold.grading.questions import Answer
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.results.definitions import Tasks, Tools
 from fourfold.results.reviews import (
     SAMPLE_SIZE,
     QueueItem,
@@ -15,7 +16,7 @@ from fourfold.results.reviews import (
     runs_to_review,
     sheet_of,
 )
-from fourfold.results.scorer import Scorer, Tasks, Tools
+from fourfold.results.scorer import Scorer
 from fourfold.results.source import RunName, stored_run
 from fourfold.results.user_rules import Rules
 

@@ -11,10 +11,11 @@ from fourfold.model.display import Displayed
 from fourfold.model.errors import InputError
 from fourfold.model.verdict import Verdict
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.results.definitions import PathLike, Tasks, Tools
 from fourfold.results.filled_sheets import RowMatcher, holds_answers, read_rows, reviewer_of
 from fourfold.results.output import output_file
 from fourfold.results.reviews import SAMPLE_SIZE, queue_of, reviewer_name, runs_to_review, sheet_of
-from fourfold.results.scorer import PathLike, Scorer, Tasks, Tools
+from fourfold.results.scorer import Scorer
 from fourfold.results.source import RunName
 from fourfold.results.user_rules import Rules
 from fourfold.store.reviews import NewReview, add_reviews

@@ -9,9 +9,9 @@ from fourfold.model.labels import Labels, checked_labels
 from fourfold.model.score import TrialScore
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import Project
+from fourfold.results.definitions import PathLike, Tasks
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.run import Require, ScorecardOptions
-from fourfold.results.scorer import PathLike, Tasks
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 from fourfold.running.experiment import run_experiment

@@ -5,10 +5,11 @@ from fourfold.model.labels import Labels, checked_labels, has_labels
 from fourfold.model.run import RunSummary
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import Project
+from fourfold.results.definitions import Tasks, Tools
 from fourfold.results.importing import imported_run_info, store_trials
 from fourfold.results.listing import listed_runs
 from fourfold.results.reader import TrialReader
-from fourfold.results.scorer import Scorer, Tasks, Tools
+from fourfold.results.scorer import Scorer
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 from fourfold.store.run_ids import checked_id

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from fourfold.analysis.scorecard import Scorecard
 from fourfold.model.score import TrialScore
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.results.definitions import Tasks, Tools
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.reader import TrialReader
 from fourfold.results.run import Require, ScorecardOptions, read_runs
-from fourfold.results.scorer import Scorer, Tasks, Tools
+from fourfold.results.scorer import Scorer
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 

@@ -5,9 +5,10 @@ from fourfold.analysis.trial_rows import trial_row
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.results.definitions import Tasks, Tools
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.reader import TrialReader, require_one_run
-from fourfold.results.scorer import Scorer, Tasks, Tools
+from fourfold.results.scorer import Scorer
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 from fourfold.views.timeline import timeline_page

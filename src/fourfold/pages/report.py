@@ -11,10 +11,10 @@ from fourfold.model.text import digest
 from fourfold.pages.runs import PAGES, Query, parse
 from fourfold.pages.workspace import Workspace
 from fourfold.project.listener import Listener
+from fourfold.results.definitions import Tasks, Tools
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.reader import require_one_run
 from fourfold.results.run import Require
-from fourfold.results.scorer import Tasks, Tools
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 from fourfold.views.html.rendering import Site

@@ -13,11 +13,12 @@ from fourfold.pages.cache import CachedRun
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import SETTINGS_FILE, Project
 from fourfold.project.user_code import FileStamp, forget_modules, modules_in, stamp_of, stamps_of
+from fourfold.results.definitions import Tasks, Tools
 from fourfold.results.importing import find_stored_copy, load_in_memory, persist
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.reader import TrialReader
 from fourfold.results.run import Require, ScorecardOptions
-from fourfold.results.scorer import Scorer, Tasks, Tools
+from fourfold.results.scorer import Scorer
 from fourfold.results.source import Source, paths_in
 from fourfold.results.user_rules import Rules
 from fourfold.store.memory import MemoryStore

@@ -26,7 +26,7 @@ from fourfold.model.tools import Tool, Toolbox
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import Project, Settings
-from fourfold.results.definitions import PathLike, Tasks, Tools, load_tasks, load_tools
+from fourfold.results.definitions import Tasks, Tools, load_tasks, load_tools
 from fourfold.results.own_metrics import MetricFunctions, Metrics
 from fourfold.results.python_checks import PassedChecks, PythonChecks
 from fourfold.results.redaction import keeping_its_score, keeping_task_hashes, with_task
@@ -38,8 +38,6 @@ from fourfold.scoring.redacted import as_before_redaction
 if TYPE_CHECKING:
     from fourfold.analysis.comparison.totals import TaskFingerprint
     from fourfold.analysis.diagnosis import TrialDiagnosis
-
-__all__ = ["PathLike", "Scored", "Scorer", "Tasks", "Tools"]
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ from fourfold.model.language import Language
 from fourfold.pages.runs import warm_up
 from fourfold.pages.workspace import Workspace
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
-from fourfold.results.scorer import Tasks, Tools
+from fourfold.results.definitions import Tasks, Tools
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 from fourfold.web.app import create_app
