@@ -173,6 +173,15 @@ def test_one_cap_covers_the_experiment_and_a_resume_goes_on():
             fourfold.run(spender, **again, **options)
 
 
+def test_after_a_cap_the_command_to_go_on_raises_it():
+    write("tasks.json", tasks_named("t", "u"))
+    fourfold.run(spender, vary=TWO, run_id="exp", concurrency=1, max_cost=1)
+    assert "--resume --id exp-a --max-cost DOLLARS" in fourfold_cli("score", "exp-a").flat
+    write("paid.py", "import fourfold\ndef agent(request):\n    fourfold.current().usage(cost_usd=1.0)\n    return 'a'")
+    started = fourfold_cli("run", "--agent", "paid:agent", "--id", "e2", "--vary", "FLAVOUR=a,b", "--max-cost", "1")
+    assert "--resume --id e2 --max-cost DOLLARS" in started.flat
+
+
 def test_a_secret_value_is_not_stored_and_is_asked_for_again():
     seen = []
 

@@ -10,6 +10,7 @@ from fourfold.analysis.comparison.totals import RunTotals
 from fourfold.analysis.key_figures import KEY_METRICS
 from fourfold.analysis.scorecard import Estimate, estimate
 from fourfold.model.metrics import METRICS, Metric
+from fourfold.model.run import RunInfo
 from fourfold.model.text import digest
 from fourfold.pages.cache import CachedRun
 from fourfold.views.scorecard import HEADLINES
@@ -25,6 +26,8 @@ class TrendRow(Struct, frozen=True):
     tasks: int
     task_set: int
     """The same number, counted from 0, for the runs that had the same tasks and were scored by the same rules."""
+    line: int
+    """The same number for the runs that a trend joins: those of one task set and, in experiments, of one version."""
 
 
 def trend_metrics(
@@ -40,8 +43,8 @@ def trend_metrics(
 
 
 def trend_rows(runs: Sequence[CachedRun], fields: Collection[str], metrics: Sequence[Metric]) -> list[TrendRow]:
-    """Give each run its figures and its task set."""
-    rows, task_sets = [], dict[str, int]()
+    """Give each run its figures, its task set and its line."""
+    rows, task_sets, lines = [], dict[str, int](), dict[tuple[int, str | None], int]()
     for run in runs:
         totals = run.results(fields).totals
         tally = totals.tally
@@ -50,8 +53,15 @@ def trend_rows(runs: Sequence[CachedRun], fields: Collection[str], metrics: Sequ
             for metric in metrics
         }
         task_set = task_sets.setdefault(run.remembered("task set", partial(_task_set_hash, totals)), len(task_sets))
-        rows.append(TrendRow(run, run.run.info.labels, figures, len(run.trials), len(tally.trials), task_set))
+        info = run.run.info
+        line = lines.setdefault((task_set, _version_hash(info)), len(lines))
+        rows.append(TrendRow(run, info.labels, figures, len(run.trials), len(tally.trials), task_set, line))
     return rows
+
+
+def _version_hash(info: RunInfo) -> str | None:
+    """Hash what an experiment can vary. None for other runs, whose changes are what a trend follows."""
+    return digest([sorted(info.variables.items()), info.model, info.prompt]) if info.experiment else None
 
 
 def _task_set_hash(totals: RunTotals) -> str:

@@ -3,7 +3,7 @@
 from fourfold.analysis.experiment import Experiment
 from fourfold.model.language import tr
 from fourfold.views.page import Page
-from fourfold.views.scorecard import add_gates, unfinished
+from fourfold.views.scorecard import add_gates, add_resume_command, unfinished
 
 
 def experiment_page(experiment: Experiment, figures: Page) -> Page:
@@ -20,6 +20,5 @@ def experiment_page(experiment: Experiment, figures: Page) -> Page:
         page.gap()
         for card in partial:
             page.paragraph(f"{card.run_id}: {unfinished(card)}", style="yellow")
-        page.line(("  " + tr("To go on:"), "dim"))
-        page.command(["fourfold", "run", "--resume", "--id", experiment.experiment_id])
+        add_resume_command(page, experiment.experiment_id, partial)
     return page

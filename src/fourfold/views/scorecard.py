@@ -44,8 +44,7 @@ def scorecard_page(card: Scorecard, origin: Origin) -> Page:
     if card.partial:
         page.paragraph(unfinished(card), style="yellow")
         if card.run and card.run.status == "partial" and not card.run.info.imported:
-            page.line(("  " + tr("To go on:"), "dim"))
-            page.command(["fourfold", "run", "--resume", "--id", card.run.info.run_id])
+            add_resume_command(page, card.run.info.run_id, [card])
     page.gap()
     _headlines(page, card)
     _layers(page, card)
@@ -59,6 +58,14 @@ def scorecard_page(card: Scorecard, origin: Origin) -> Page:
         page.paragraph(advice, style="dim")
     add_gates(page, card.gates)
     return page
+
+
+def add_resume_command(page: Page, name: str, cards: list[Scorecard]) -> None:
+    """Show how to finish these partial runs. Under the cap that stopped one, resuming would run nothing."""
+    capped = any(card.run and card.run.info.ending == "spending_cap" for card in cards)
+    advice = tr("To go on, raise the cap. It counts what was already spent:") if capped else tr("To go on:")
+    page.line(("  " + advice, "dim"))
+    page.command(["fourfold", "run", "--resume", "--id", name, *(["--max-cost", "DOLLARS"] if capped else [])])
 
 
 def unfinished(card: Scorecard) -> str:

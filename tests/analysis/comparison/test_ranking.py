@@ -101,6 +101,26 @@ def test_a_run_that_is_worse_only_before_the_correction_is_tied_with_a_warning()
     assert "Between these two alone the gap would count as real" in ranking.conclusion
 
 
+@pytest.mark.parametrize(("tasks", "most", "few"), [(4, 4, 0), (10, 9, 4), (30, 4, 0), (8, 8, 5)])
+def test_a_tied_run_with_far_less_success_is_not_called_as_good(tasks, most, few):
+    best, cheap = run("A", most, 0.05, tasks), run("B", few, 0.001, tasks)
+    ranking = fourfold.compare(best, cheap, run("C", most, 0.06, tasks))
+    assert (ranking["B"].standing, ranking.choice) == ("tied", "A")
+    assert ranking.conclusion.startswith(f"A had the most success, but {tasks} tasks do not make its lead sure.")
+    assert "B was not shown to be worse, but had too little success" in ranking.conclusion
+    assert fourfold.compare(best, cheap, run("C", most, 0.02, tasks)).choice == "C"
+
+
+def test_three_quarters_of_the_best_success_is_enough_and_a_dearer_run_needs_no_mention():
+    ranking = fourfold.compare(run("A", 8, 0.05, 10), run("B", 6, 0.01, 10), run("C", 5, 0.02, 10))
+    assert ranking.choice == "B" and "too little success" not in ranking.conclusion
+
+
+def test_no_run_is_chosen_when_none_succeeded():
+    ranking = fourfold.compare(run("A", 0, 0.05), run("B", 0, 0.01), run("C", 0))
+    assert ranking.choice is None and "none has a known success" in ranking.conclusion
+
+
 def test_unknown_outcomes_make_no_run_the_best_or_the_choice():
     lucky = run("B", 3, 0.001)[:3] + run("B", 3, 0.001, task_success=None)[3:]
     ranking = fourfold.compare(RUNS[0], lucky, run("C", 0, 0.0001, task_success=None))

@@ -1,7 +1,7 @@
 """The sentences that end a ranking: which run to choose, and what speaks against it."""
 
 from collections.abc import Iterator, Sequence
-from math import ceil
+from math import ceil, isclose
 
 from fourfold.analysis.bounds import SUCCESS
 from fourfold.analysis.comparison.ranking_result import RankedRun
@@ -16,14 +16,19 @@ _FRACTIONS = {
     10: phrase("a tenth of the cost"),
 }
 _NEAR_A_FRACTION = 0.05
+
+# With few tasks, even a run that never succeeds is tied with the best. To be chosen, it must also have come near it.
 _WIDEST_GAP = 0.2
-"""With few tasks, any run is tied with the best. One that was further behind than this is not called as good."""
+_LEAST_SHARE_OF_BEST = 0.75
 
 
-def is_as_good(run: RankedRun, best: RankedRun) -> bool:
-    """Whether a run cannot be told from the best, and also came near it."""
-    gap = round((best.success or 0) - (run.success or 0), 9)
-    return run is best or (run.standing == "tied" and gap <= _WIDEST_GAP)
+def candidates(runs: Sequence[RankedRun]) -> list[RankedRun]:
+    """The best run, which comes first, and the tied runs that are near it. Empty if no run had a success."""
+    if not runs or not (most := runs[0].success):
+        return []
+    least = max(most - _WIDEST_GAP, _LEAST_SHARE_OF_BEST * most)
+    tied = [run for run in runs if run.standing in ("best", "tied")]
+    return [run for run in tied if (run.success or 0) >= least or isclose(run.success or 0, least)]
 
 
 def cheapest(runs: Sequence[RankedRun]) -> RankedRun | None:
@@ -34,12 +39,18 @@ def cheapest(runs: Sequence[RankedRun]) -> RankedRun | None:
 
 def conclusion(runs: Sequence[RankedRun], choice: RankedRun | None, tasks: int, margin: float) -> Iterator[Phrase]:
     """Name the choice, then its drawbacks. `runs` are those with a known success, the best first."""
-    if choice is None:
+    if not runs:
         yield phrase("No run can be chosen, because no outcome is known on the tasks that they share.")
         return
-    best, tied = runs[0], [run for run in runs[1:] if is_as_good(run, runs[0])]
+    if choice is None:
+        yield phrase("No run can be chosen, because none has a known success on the tasks that they share.")
+        return
+    best, near = runs[0], candidates(runs)
+    passed_over = cheapest([run for run in runs if run.standing == "tied" and run not in near])
+    if passed_over and cheapest([choice, passed_over]) is choice:
+        passed_over = None
     if choice is best:
-        yield _why_the_best(best, runs[1:], tasks)
+        yield _why_the_best(best, runs[1:], tasks, cheaper_is_tied=passed_over is not None)
     else:
         yield _why_another(choice, best, tasks)
         shortfall = -(choice.against_best.low or 0) if choice.against_best else 0
@@ -48,19 +59,25 @@ def conclusion(runs: Sequence[RankedRun], choice: RankedRun | None, tasks: int, 
         if choice.against_best and choice.against_best.significant_alone:
             yield phrase("Between these two alone the gap would count as real; among so many runs it may be chance.")
     yield from _drawbacks(choice)
-    safe = [run for run in (best, *tied) if not run.violations and run[SAFETY.name].value is not None]
+    safe = [run for run in near if not run.violations and run[SAFETY.name].value is not None]
     if choice.violations and (other := cheapest(safe) or next(iter(safe), None)):
         yield phrase("{run} showed no violation, and was not shown to be less successful.", run=other.run_id)
         yield from _drawbacks(other)
+    if passed_over:
+        yield phrase(
+            "{run} was not shown to be worse, but had too little success to be chosen for its cost. "
+            "More tasks would tell.",
+            run=passed_over.run_id,
+        )
 
 
-def _why_the_best(best: RankedRun, others: Sequence[RankedRun], tasks: int) -> Phrase:
+def _why_the_best(best: RankedRun, others: Sequence[RankedRun], tasks: int, cheaper_is_tied: bool) -> Phrase:
     standings, names = {run.standing for run in others}, {"run": best.run_id, "n": tasks}
     if not others:
         return phrase("Only {run} has known outcomes, so there is nothing to compare it with.", run=best.run_id)
     if standings == {"worse"}:
         return phrase("{run} is the best: on {n:,} [task|tasks], its lead is more than chance explains.", **names)
-    if "tied" not in standings or any(run.standing == "tied" and not is_as_good(run, best) for run in others):
+    if "tied" not in standings or (cheaper_is_tied and best.cost_usd is not None):
         return phrase("{run} had the most success, but {n:,} [task does|tasks do] not make its lead sure.", **names)
     if best.cost_usd is None or any(run.cost_usd is None for run in others if run.standing == "tied"):
         return phrase(

@@ -6,7 +6,7 @@ from math import comb, isclose
 from msgspec import structs
 
 from fourfold.analysis.bounds import SUCCESS
-from fourfold.analysis.comparison.choice import cheapest, conclusion, is_as_good
+from fourfold.analysis.comparison.choice import candidates, cheapest, conclusion
 from fourfold.analysis.comparison.metrics import RATE_MARGIN, Paired, with_adjusted_p_value
 from fourfold.analysis.comparison.pairing import shared_tasks
 from fourfold.analysis.comparison.ranking_result import RankedRun, Ranking, Standing, success_order
@@ -39,7 +39,8 @@ def rank_runs(totals: Sequence[RunTotals], rate_margin: float = RATE_MARGIN) -> 
     for run in measured:
         own = points.get(run.run_id)
         run.on_frontier = own is not None and not any(_beats(other, own) for other in points.values())
-    choice = cheapest([run for run in measured if best and is_as_good(run, best)]) or best
+    near_best = candidates(measured)
+    choice = cheapest(near_best) or next(iter(near_best), None)
     in_any = {task for run in totals for task in run.fingerprints}
     return Ranking(
         runs=runs,

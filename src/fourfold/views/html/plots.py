@@ -50,8 +50,8 @@ def gauge(metric: Metric, estimate: Estimate) -> Mark | None:
     return _scaled(mark_of(metric, estimate), *ends) if ends and estimate.value is not None else None
 
 
-def trend(metric: Metric, estimates: Sequence[Estimate], task_sets: Sequence[int]) -> Trend | None:
-    """Place one estimate for each run, and join those of one task set. None if no run measured the metric."""
+def trend(metric: Metric, estimates: Sequence[Estimate], lines: Sequence[int]) -> Trend | None:
+    """Place one estimate for each run, and join those of one line. None if no run measured the metric."""
     marks = [mark_of(metric, estimate) for estimate in estimates]
     values = [x for mark in marks for x in mark if x is not None]
     if not values:
@@ -61,8 +61,8 @@ def trend(metric: Metric, estimates: Sequence[Estimate], task_sets: Sequence[int
     bottom = float(f"{min(values) * 1.1:.2g}") if min(values) < 0 else 0
     placed = [(round(100 * (at + 0.5) / len(marks), 2), _scaled(mark, bottom, top)) for at, mark in enumerate(marks)]
     joins = []
-    for task_set in dict.fromkeys(task_sets):
-        runs = [at for at, own in enumerate(task_sets) if own == task_set]
+    for line in dict.fromkeys(lines):
+        runs = [at for at, own in enumerate(lines) if own == line]
         joins += [pair for pair in pairwise(runs) if all(marks[at].point is not None for at in pair)]
     return Trend(figure(top, metric.unit), figure(bottom, metric.unit), placed, joins)
 
