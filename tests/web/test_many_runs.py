@@ -26,6 +26,15 @@ def page(address):
     return httpx.get(address, trust_env=False, timeout=60)
 
 
+def test_a_line_joins_a_version_only_to_itself_in_another_experiment(serve):
+    versions = [{}, {"variables": {"MODEL": "a"}}, {"model": "b"}, {"variables": {"MODEL": "a"}}, {}]
+    for n, version in enumerate(versions):
+        store(f"run{n}")
+        get_run(Project.find().store, f"run{n}").update(experiment=f"exp{n // 3}" if version else None, **version)
+    joins = re.findall(r'class="path[^>]*x1="([^"]*)"[^>]*x2="([^"]*)"', page(serve()).text)
+    assert set(joins) == {("10.0%", "90.0%"), ("30.0%", "70.0%")}
+
+
 def test_a_line_joins_only_runs_of_one_task_set(serve):
     store("first", branch="main")
     store("smoke", tasks=2, branch="main")

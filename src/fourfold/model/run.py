@@ -14,7 +14,7 @@ ENDINGS: dict[Ending | None, Phrase] = {
     "interrupted": phrase("it was interrupted"),
     "spending_cap": phrase("it reached its spending cap"),
     "outage": phrase("the model provider kept failing"),
-    "settings": phrase("the model provider refused its settings"),
+    "settings": phrase("something in its setup needs correcting"),
     "verdict": phrase("the verdict was already sure"),
     None: phrase("some trials were not finished"),
 }

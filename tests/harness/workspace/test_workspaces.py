@@ -261,6 +261,9 @@ def test_a_source_that_changes_during_a_run_stops_it():
     calc_task()
     with pytest.raises(InputError, match="has changed since the run started"):
         run_script('touch "$FOURFOLD_PROJECT/suite/calc/new"', trials=2, concurrency=1)
+    assert (
+        "because something in its setup needs correcting" in fourfold_cli("score", fourfold.runs()[0].info.run_id).flat
+    )
 
 
 def test_a_protected_file_is_not_restored_from_a_source_that_was_edited_too():

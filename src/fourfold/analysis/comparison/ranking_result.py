@@ -75,7 +75,7 @@ class Ranking(WithTrials, Struct, kw_only=True, dict=True):
     best: str | None
     """The run with the most success. None if no run has a known outcome."""
     choice: str | None
-    """The cheapest of the best run and those tied with it. Read `conclusion` before acting on it."""
+    """The cheapest of the best run and the tied runs near it. None if no run succeeded. Read `conclusion` too."""
     sentences: list[Phrase]
     unshared_tasks: list[str]
     """Left out, because some run lacks them."""
