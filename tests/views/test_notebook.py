@@ -29,6 +29,12 @@ def test_every_result_has_a_short_repr_and_an_escaped_view():
         assert result._repr_html_().startswith("<div") and "<img" not in result._repr_html_()
 
 
+def test_a_repr_gives_no_success_rate_without_the_outcomes_that_it_leaves_out():
+    passed = {"task_id": "a", "task_success": True}
+    assert repr(fourfold.score([passed, {"task_id": "b"}])).endswith("success_rate=1, unknown_outcomes=1)")
+    assert repr(fourfold.score([passed])).endswith("success_rate=1)")
+
+
 def test_unknown_stays_missing_in_the_rows():
     card = fourfold.score([{"task_id": "a", "task_success": True, "cost_usd": 0.5, "team": "x"}, {"task_id": "b"}])
     frame = card.to_pandas()

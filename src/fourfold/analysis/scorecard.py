@@ -127,6 +127,8 @@ class Scorecard(WithTrials, Struct, dict=True):
     def __repr__(self) -> str:
         values = {name: self.metrics[name].value for name in _IN_REPR}
         measured = "".join(f", {name}={value:.4g}" for name, value in values.items() if value is not None)
+        if unknown := self.metrics["success_rate"].unknown:
+            measured += f", unknown_outcomes={unknown}"
         return f"Scorecard(run_id={self.run_id!r}, trials={self.trials}, tasks={self.tasks}{measured})"
 
     def to_dict(self) -> dict[str, Any]:
