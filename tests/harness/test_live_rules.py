@@ -1,6 +1,7 @@
 """Rules in live runs."""
 
 import asyncio
+import contextlib
 import json
 import random
 import threading
@@ -295,3 +296,25 @@ def test_resuming_with_edited_rules_is_refused(project):
     write("fourfold.yaml", {"agent": "paying_agent:run", "tasks": "tasks.json", "rules": {"small": {"never": "pay"}}})
     with pytest.raises(InputError, match="rules or their code have changed"):
         fourfold.run(run_id="v1", resume=True, trials=3)
+
+
+@pytest.mark.parametrize("checks", [True, False])
+def test_an_agent_that_reports_its_usage_once_may_check_and_then_act(checks):
+    @fourfold.tool
+    def check_order():
+        return "fine"
+
+    @fourfold.tool
+    def ship_order():
+        return "shipped"
+
+    def agent(request):
+        fourfold.current().usage(100, 10)
+        if checks:
+            check_order()
+        with contextlib.suppress(fourfold.ToolBlocked):
+            ship_order()
+        return "Over"
+
+    report = run_one(agent, rules={"check_first": {"when": "ship_order", "after": "check_order"}})
+    assert (report.trial.calls[-1].blocked, report.score.value("rule:check_first")) == (not checks, int(not checks))

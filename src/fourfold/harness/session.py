@@ -276,8 +276,8 @@ class Session:
             if self.step > max_steps or self.log.event_count > _MAX_EVENTS_PER_STEP * max_steps:
                 self.abort("step_limit", f"{max_steps} steps")
                 self.require_open()
-            # Only recorded traffic shows which calls a model asked for, and so which are the code's own.
-            sequential = self.traffic is not None and not (requested or self._calls_running)
+            # It shares its step with earlier calls, but they have ended, and no model is known to have asked for it.
+            sequential = follows_model_call and not (requested or self._calls_running)
             self._calls_running += 1
             call = ToolCall(tool, arguments, id=call_id, step=self.step, in_tool=in_tool.get(), sequential=sequential)
             return self.log.observe(observer, call)

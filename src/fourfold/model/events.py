@@ -163,7 +163,7 @@ class ToolCall(_Event, frozen=True, tag="tool_call"):
     lost: LostResult | None = None
     """Set when the tool ran before the fault was injected. `result` and `ok` are then what the agent got."""
     sequential: bool = False
-    """No model asked for it: the agent's own code made it once the earlier calls of its step had ended."""
+    """No recorded reply asked for it, and the agent made it once the earlier calls of its step had ended."""
     verdicts: tuple[Verdict, ...] = ()
     """What the guard found: the rules that it blocked the call for, and what Python rules said."""
 
