@@ -12,7 +12,7 @@ import fourfold
 RELEASES = sorted((Path(__file__).parents[1] / "released").iterdir())
 RECORDED = ("task_id", "run_id", "trial", "task", "tools", "state", "verdicts", "metadata", "latency_s", "recorded")
 
-pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 
 
 def within(old, new):
@@ -33,19 +33,37 @@ def figures(cards):
     return {card.run_id: (card.trials, card["success_rate"].value, card["clarity"].value) for card in cards}
 
 
-FIGURES = {"live": (10, 0.3, None), "recorded": (1, 1, None), "reviewed": (3, 1, 4)}
+FIGURES = {
+    "0.1.0": {"live": (10, 0.3, None), "recorded": (1, 1, None), "reviewed": (3, 1, 4)},
+    "0.2.0": {"live": (4, 0.75, None)},
+}
 
 
+@every_release
 def test_its_export_opens(release):
     assert within(facts(release), fourfold.export(release / "export.jsonl"))
-    assert figures(fourfold.score_runs(release / "export.jsonl")) == FIGURES
+    assert figures(fourfold.score_runs(release / "export.jsonl")) == FIGURES[release.name]
 
 
+@every_release
 def test_its_store_opens_and_takes_new_runs(release):
     Path(".fourfold").mkdir()
     shutil.copy(release / "store.sqlite3", ".fourfold")
-    assert [(run.info.run_id, run.status) for run in fourfold.runs()] == [(name, "complete") for name in FIGURES]
-    assert within(facts(release), [record for name in FIGURES for record in fourfold.export(name)])
-    assert figures(map(fourfold.score, FIGURES)) == FIGURES
-    assert fourfold.score("reviewed").on_judge
+    assert [(run.info.run_id, run.status) for run in fourfold.runs()] == [
+        (name, "complete") for name in FIGURES[release.name]
+    ]
+    assert within(facts(release), [record for name in FIGURES[release.name] for record in fourfold.export(name)])
+    assert figures(map(fourfold.score, FIGURES[release.name])) == FIGURES[release.name]
+    assert release.name != "0.1.0" or fourfold.score("reviewed").on_judge
     assert fourfold.run(lambda _: "x", tasks=tasks_named("a")).trials == 1
+
+
+@pytest.mark.parametrize("source", ["live", "export.jsonl", "baseline.jsonl"])
+def test_rules_own_metrics_and_workspaces_score_as_they_did(source):
+    shutil.copytree(RELEASES[1], Path(), dirs_exist_ok=True)
+    Path(".fourfold").mkdir()
+    shutil.move("store.sqlite3", ".fourfold")
+    card = fourfold.score(source)
+    names = ("rule:verify_first", "safety_violation_rate", "check:refunded", "length")
+    assert [card[name].value for name in names] == [0.25, 0.5, 0.5, 28]
+    assert fourfold.runs()[0].info.labels == {"branch": "main"}
