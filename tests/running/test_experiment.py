@@ -173,6 +173,16 @@ def test_one_cap_covers_the_experiment_and_a_resume_goes_on():
             fourfold.run(spender, **again, **options)
 
 
+def test_compare_takes_an_experiment_by_its_id():
+    assert "Name a second run" in fourfold_cli("compare", "three").err
+    fourfold.run(spender, vary={"FLAVOUR": list("abc")}, run_id="three")
+    fourfold.run(spender, vary=TWO, run_id="two")
+    ranked = fourfold_cli("compare", "three", "--json").json["runs"]
+    assert [run["run_id"] for run in ranked] == ["three-a", "three-b", "three-c"]
+    assert fourfold_cli("compare", "two").out == fourfold_cli("compare", "two-a", "two-b").out
+    assert [fourfold_cli("compare", *words).code for words in (["two-a"], ["three", "--gate"])] == [2, 2]
+
+
 def test_after_a_cap_the_command_to_go_on_raises_it():
     write("tasks.json", tasks_named("t", "u"))
     fourfold.run(spender, vary=TWO, run_id="exp", concurrency=1, max_cost=1)

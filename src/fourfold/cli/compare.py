@@ -27,7 +27,9 @@ from fourfold.views.ranking import ranking_page
 
 def compare(
     base: SourceArgument,
-    new: Annotated[str, Parameter(help="The version to judge, named in the same way.")],
+    new: Annotated[
+        str | None, Parameter(help="The version to judge, named in the same way. Without it, BASE is an experiment.")
+    ] = None,
     /,
     *more: Annotated[str, Parameter(help="More runs. Three or more are ranked by success and cost.")],
     pool: PoolOption = None,
@@ -44,6 +46,8 @@ def compare(
     lang: LangOption = None,
 ) -> int:
     """Say whether a new version is really better, task by task, or rank three or more."""
+    if new is None:
+        base, new, more = _runs_of_experiment(base)
     if more and gate:
         raise InputError(
             "--gate tests one new run against one base. Choose a run without --gate, then gate it: "
@@ -64,3 +68,11 @@ def compare(
         else:
             print_page(comparison_page(comparison, origin([new], tasks, tools, rules), gate))
     return 1 if gate and isinstance(comparison, Comparison) and not comparison.passed else 0
+
+
+def _runs_of_experiment(name: str) -> tuple[str, str, tuple[str, ...]]:
+    """The ids of an experiment's first run, its second and the rest."""
+    ids = [run.info.run_id for run in fourfold.runs(labels={"experiment": name})]
+    if len(ids) < 2:
+        raise InputError("this is not an experiment with two or more runs. Name a second run to compare it with.", name)
+    return ids[0], ids[1], tuple(ids[2:])
