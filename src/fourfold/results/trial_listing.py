@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 ListedTrial = tuple[TrialScore, dict[str, Any]]
 """A trial's score, and its metadata by dotted key."""
 
-_MOST_KEPT = 5000
+_MAX_KEPT = 500
 """A source that can be read again has its scores kept only up to this many."""
 
 
@@ -33,7 +33,7 @@ class TrialListing:
         self._checksum += _checksum(score)
         if self.keeps and metadata is not None:
             self._kept.append((score, metadata))
-            if self._read_again and len(self._kept) > _MOST_KEPT:
+            if self._read_again and len(self._kept) > _MAX_KEPT:
                 self.keeps, self._kept = False, []
 
     def trials(self) -> list[ListedTrial]:

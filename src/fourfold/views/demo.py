@@ -29,7 +29,8 @@ def demo_page(demo: Demo, lang: Language | None = None) -> Page:
         page.paragraph(demo.new.run.info.note, style="dim")
 
     _section(page, tr("A trial can succeed and still be unsafe"))
-    page.extend(timeline_page(structs.replace(demo.trial, trials=[0])))
+    # The main issue would only repeat a finding that the timeline shows.
+    page.extend(timeline_page(structs.replace(demo.trial, trials=[0], record=demo.trial.record | {"main_issue": None})))
 
     _section(page, tr("Is v2 really better?"))
     metrics = {
