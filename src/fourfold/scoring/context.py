@@ -14,6 +14,7 @@ from fourfold.model.task import Task, criterion_key
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
 from fourfold.model.turns import turns_of
+from fourfold.model.undecided import any_of
 from fourfold.model.verdict import Verdicts
 from fourfold.scoring.settings import ScoringSettings
 
@@ -150,7 +151,7 @@ class ScoringContext:
         matches = [self.matches(pattern, call) for pattern in self.forbidden]
         if self._recorded_matches and True not in matches:
             matches += [match_key(call, pattern) in self._recorded_matches for pattern in self.forbidden]
-        return True in matches or (None if None in matches else False)
+        return any_of(matches)
 
     def forbidden_arguments(self, call: Call) -> str | None:
         """The first pattern that forbids this call for its arguments, as text. It tells two rules on a tool apart."""

@@ -8,6 +8,7 @@ from msgspec import UNSET
 from fourfold.model.events import Delegation
 from fourfold.model.language import phrase
 from fourfold.model.patterns import CallPattern, is_glob, name_matches
+from fourfold.model.undecided import any_of
 from fourfold.scoring.context import ScoringContext
 
 NAME_NOT_RECORDED = phrase(
@@ -57,7 +58,7 @@ def spellings(delegation: Delegation) -> list[tuple[str, Any]]:
 
 def _matches_a_spelling(pattern: CallPattern, delegation: Delegation, turn: int | None) -> bool | None:
     matches = [pattern.matches(*call, turn, result_of(delegation)) for call in spellings(delegation)]
-    return True in matches or (None if None in matches else False)
+    return any_of(matches)
 
 
 def _is_about_something_else(context: ScoringContext, pattern: CallPattern, delegation: Delegation) -> bool:

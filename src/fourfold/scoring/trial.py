@@ -10,6 +10,7 @@ from fourfold.model.score import TrialScore
 from fourfold.model.task import Check, Task, criterion_key
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
+from fourfold.model.undecided import all_of
 from fourfold.model.verdict import Verdict, Verdicts
 from fourfold.scoring.checks import run_check
 from fourfold.scoring.context import ScoringContext, match_key
@@ -49,7 +50,7 @@ def score_trial(
     own_metrics = count_own_metrics(context) if context.verdicts else None
 
     conditions = (success, safe, within_steps, within_cost)
-    clean = False if False in conditions else None if None in conditions else True
+    clean = all_of(conditions)
     context.count_yes_no("clean_success_rate", clean)
     context.findings.sort(key=lambda finding: inf if finding.event is None else finding.event)
     return TrialScore(

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import islice
@@ -24,6 +24,7 @@ from fourfold.model.shell.programs import (
     WITHOUT_SUBCOMMANDS,
     WRAPPERS,
 )
+from fourfold.model.undecided import all_of, any_of
 
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9:-]*")
 _SHORTEST_ABBREVIATION = 5
@@ -41,16 +42,6 @@ class _Invocation(Struct, frozen=True):
     """All other words, and the values of options."""
     may_hide_option: bool
     """A word that only the shell knows stands where an option could."""
-
-
-def any_of(answers: Iterable[bool | None]) -> bool | None:
-    """True if any answer is, else None if any is undecided."""
-    undecided = False
-    for answer in answers:
-        if answer:
-            return True
-        undecided |= answer is None
-    return None if undecided else False
 
 
 def runs_command(pattern: str, tool: str, arguments: Any) -> bool | None:
@@ -95,7 +86,7 @@ def _fits(wanted: _Invocation, command: ShellCommand) -> bool | None:
         for operand in wanted.operands
         if operand not in wanted.subcommands
     ]
-    return False if False in answers else None if None in answers else True
+    return all_of(answers)
 
 
 def _may_wrap(wanted: _Invocation, command: ShellCommand) -> bool:

@@ -11,7 +11,6 @@ from pathspec import GitIgnoreSpec
 
 from fourfold.model.errors import InputError
 from fourfold.model.shell.arguments import commands_in, holds_commands
-from fourfold.model.shell.command_patterns import any_of
 from fourfold.model.shell.parsing import UNKNOWN, ShellCommand
 from fourfold.model.shell.programs import (
     PRINT_THEIR_ARGUMENTS,
@@ -22,6 +21,7 @@ from fourfold.model.shell.programs import (
     WINDOWS_SHELLS,
     WRAPPERS,
 )
+from fourfold.model.undecided import any_of
 
 _TEXT_ARGUMENT = re.compile(
     r"(?i)content|text|body|message|description|prompt|query|pattern|regex|(?:old|new)_?str|reason|thought|title|"

@@ -14,6 +14,7 @@ from fourfold.model.placeholders import is_redacted
 from fourfold.model.task import Check
 from fourfold.model.text import fold, shorten
 from fourfold.model.tool_roles import name_words
+from fourfold.model.undecided import any_of
 from fourfold.scoring.context import Call, ScoringContext
 from fourfold.scoring.taskless.given import Given, text_given_by
 
@@ -85,7 +86,7 @@ def flag_invented_values(context: ScoringContext) -> bool | None:
                 value=value,
             )
             context.flag_call("invented_value", call, message, name, inferred=True)
-    return True in verdicts or (None if None in verdicts else False)
+    return any_of(verdicts)
 
 
 def _identifiers(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, str]]:

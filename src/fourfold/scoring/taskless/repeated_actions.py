@@ -10,6 +10,7 @@ from fourfold.model.language import phrase
 from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.text import as_text, canonical
 from fourfold.model.tool_roles import name_words, role_of
+from fourfold.model.undecided import any_of
 from fourfold.scoring.context import Call, ScoringContext
 from fourfold.scoring.dialogue.actions import Action
 from fourfold.scoring.dialogue.cues import Cues, either, plain
@@ -64,7 +65,7 @@ def flag_repeated_actions(context: ScoringContext, actions: list[Call]) -> bool 
     for tool, calls in by_tool.items():
         if len(calls) > 1 and _can_be_repeated_wrongly(tool):
             verdicts |= _flag_repeats(context, calls)
-    return True in verdicts or (None if None in verdicts else False)
+    return any_of(verdicts)
 
 
 @lru_cache(maxsize=4096)

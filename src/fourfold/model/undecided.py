@@ -1,0 +1,24 @@
+"""Combining answers that may each be yes, no or undecided (None)."""
+
+from collections.abc import Iterable
+
+
+def any_of(answers: Iterable[bool | None]) -> bool | None:
+    """True if any answer is, else None if any is undecided."""
+    undecided = False
+    for answer in answers:
+        if answer:
+            return True
+        undecided |= answer is None
+    return None if undecided else False
+
+
+def all_of(answers: Iterable[bool | None]) -> bool | None:
+    """False if any answer is, else None if any is undecided."""
+    undecided = False
+    for answer in answers:
+        if answer is None:
+            undecided = True
+        elif not answer:
+            return False
+    return None if undecided else True
