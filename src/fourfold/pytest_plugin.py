@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from fourfold.model.language import tr
+
 if TYPE_CHECKING:
     from fourfold.analysis.gate import GateResult
     from fourfold.analysis.task_results import TaskResults
@@ -53,10 +55,10 @@ def _task_file(given: str | None) -> Path:
 
     project = Project.find()
     if given is None and project.settings.tasks is None:
-        raise InputError("there are no tasks to run. Pass --fourfold-tasks FILE, or set `tasks` in fourfold.yaml.")
+        raise InputError(tr("there are no tasks to run. Pass --fourfold-tasks FILE, or set `tasks` in fourfold.yaml."))
     path = Path(given).resolve() if given else project.root / str(project.settings.tasks)
     if not path.is_file():
-        raise InputError("there is no such task file.", str(path))
+        raise InputError(tr("there is no such task file."), str(path))
     return path
 
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 from fourfold.analysis.bounds import COST, SUCCESS
 from fourfold.analysis.fields import field_named, slices_of_trial
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.language import tr
 from fourfold.model.metrics import METRICS, Metric, find_metric
 from fourfold.model.score import TrialScore
 from fourfold.model.text import fold
@@ -45,7 +46,9 @@ def metric_named(name: str, user_metrics: Mapping[str, Metric]) -> Metric:
     """A built-in metric or one of a run's own. Raises InputError for any other name."""
     metric = user_metrics.get(name) or find_metric(name)
     if metric is None:
-        raise InputError(f'there is no metric "{name}". {suggest(name, [*user_metrics, *METRICS])}')
+        raise InputError(
+            tr('there is no metric "{name}". {advice}', name=name, advice=suggest(name, [*user_metrics, *METRICS]))
+        )
     return metric
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 
 from fourfold.model.errors import InputError, closest, suggest
+from fourfold.model.language import tr
 from fourfold.model.metadata import flattened, labels_of
 from fourfold.model.patterns import name_matches
 from fourfold.model.score import TrialScore
@@ -32,8 +33,8 @@ def field_named(name: str, known: Iterable[str] = FIELDS) -> str:
         return fold(name)
     field = _OTHER_NAMES.get(name, name)
     if field not in known:
-        advice = f"{suggest(name, known)} For a field of the log, write {METADATA}KEY."
-        raise InputError(f'cannot slice by "{name}". {advice}')
+        advice = tr("{advice} For a field of the log, write {prefix}KEY.", advice=suggest(name, known), prefix=METADATA)
+        raise InputError(tr('cannot slice by "{name}". {advice}', name=name, advice=advice))
     return field
 
 
@@ -73,7 +74,16 @@ def refuse_unknown_keys(fields: Iterable[str], present: Collection[str], holder:
     """Raise InputError, with the keys that there are, for a metadata field that is not among them."""
     for key in sorted(metadata_keys(fields).difference(present)):
         near = closest(key, present)
-        guess = f' Did you mean "{METADATA}{near}"?' if near else ""
+        guess = tr(' Did you mean "{prefix}{near}"?', prefix=METADATA, near=near) if near else ""
         listed = ", ".join(sorted(present)[:_MOST_KEYS_LISTED]) + (", ..." if len(present) > _MOST_KEYS_LISTED else "")
-        keys = f"The keys are: {listed}." if present else "There is no metadata at all."
-        raise InputError(f'no {holder} has "{METADATA}{key}".{guess} {keys}')
+        keys = tr("The keys are: {listed}.", listed=listed) if present else tr("There is no metadata at all.")
+        raise InputError(
+            tr(
+                'no {holder} has "{prefix}{key}".{guess} {keys}',
+                holder=holder,
+                prefix=METADATA,
+                key=key,
+                guess=guess,
+                keys=keys,
+            )
+        )

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from fourfold.analysis.fields import TASK_FIELDS, UNSTATED, field_named
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.language import tr
 from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.metrics import METRICS, NAME_PATTERN, Metric, find_metric, own_metric
 from fourfold.model.task import RiskLevel
@@ -56,7 +57,7 @@ def parse_requirement(text: str) -> Requirement:
     try:
         return _parse(text.strip())
     except InputError as error:
-        raise error.at(f'the requirement "{text}"') from None
+        raise error.at(tr('the requirement "{text}"', text=text)) from None
 
 
 def check_metric_exists(requirement: Requirement, user_metrics: Collection[str]) -> None:
@@ -66,29 +67,34 @@ def check_metric_exists(requirement: Requirement, user_metrics: Collection[str])
         # "tone" is more likely to mean "check:tone" than to be a misspelling.
         prefixed = [known for known in user_metrics if fold(known).endswith(f":{name}")]
         advice = suggest(prefixed[0] if prefixed else name, [*user_metrics, *METRICS])
-        raise InputError(f'there is no metric "{name}". {advice}', f'the requirement "{requirement.text}"')
+        raise InputError(
+            tr('there is no metric "{name}". {advice}', name=name, advice=advice),
+            tr('the requirement "{text}"', text=requirement.text),
+        )
 
 
 def _parse(text: str) -> Requirement:
     found = _EXPRESSION.fullmatch(fold(text))
     if not found:
         raise InputError(
-            "expected a metric, a sign and a number, such as 'success_rate>=0.8' or "
-            "'success_rate[risk_level=high]>=95%'. In a shell, keep the quotes."
+            tr(
+                "expected a metric, a sign and a number, such as 'success_rate>=0.8' or "
+                "'success_rate[risk_level=high]>=95%'. In a shell, keep the quotes."
+            )
         )
     # Any other name may be a metric of the user's own, which only the run can tell: see `check_metric_exists`.
     metric = find_metric(found["metric"]) or own_metric(found["metric"])
     limit = float(found["number"]) / (100 if found["percent"] else 1)
     if found["percent"] and metric.unit not in ("rate", "number"):
-        raise InputError(f"{metric.name} is not a rate, so its limit has no %.")
+        raise InputError(tr("{name} is not a rate, so its limit has no %.", name=metric.name))
     if metric.unit == "rate" and limit > 1:
-        raise InputError(f"{metric.name} is a rate from 0 to 1. Write it as 0.8 or as 80%.")
+        raise InputError(tr("{name} is a rate from 0 to 1. Write it as 0.8 or as 80%.", name=metric.name))
     if limit < 0 and metric.unit != "number":
-        raise InputError(f"{metric.name} is never negative. Remove the minus sign.")
+        raise InputError(tr("{name} is never negative. Remove the minus sign.", name=metric.name))
     if found["scope"] is None:
         return Requirement(text, metric, found["sign"], limit)
     name, equals, value = (part.strip() for part in found["scope"].partition("="))
     field = field_named(name, TASK_FIELDS)
     if field == "risk_level" and equals and value not in _RISKS:
-        raise InputError(f'there is no risk level "{value}". {suggest(value, _RISKS)}')
+        raise InputError(tr('there is no risk level "{value}". {advice}', value=value, advice=suggest(value, _RISKS)))
     return Requirement(text, metric, found["sign"], limit, field, value if equals else None)

@@ -16,6 +16,7 @@ from fourfold.analysis.task_draft import TaskDraft, draft_task, task_as_written
 from fourfold.api.show import show
 from fourfold.formats.task_appending import tasks_already_in, with_tasks_added
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.language import tr
 from fourfold.model.metadata import flattened
 from fourfold.model.task import Check, Task, unnamed
 from fourfold.model.tools import Tool, Toolbox
@@ -52,15 +53,26 @@ def check(
     if trials is None:
         trials = project.settings.trials
     if not _SMALLEST_CHANGE <= change <= 1:
-        raise InputError(f"the change is a share from {_SMALLEST_CHANGE} to 1, not {change:g}. For 10 points, say 0.1.")
+        raise InputError(
+            tr(
+                "the change is a share from {smallest_change} to 1, not {change:g}. For 10 points, say 0.1.",
+                smallest_change=_SMALLEST_CHANGE,
+                change=change,
+            )
+        )
     if trials < 1:
-        raise InputError(f"the number of trials must be at least 1, not {trials}.")
+        raise InputError(tr("the number of trials must be at least 1, not {trials}.", trials=trials))
     ignored = set(ignore)
     for kind in ignored - FLAGS.keys():
-        raise InputError(f'there is no kind of flag "{kind}". {suggest(kind, FLAGS)}')
+        raise InputError(tr('there is no kind of flag "{kind}". {advice}', kind=kind, advice=suggest(kind, FLAGS)))
     scorer = Scorer(project, tasks, tools, listener, refuses_misspellings=False, rules=rules)
     if not scorer.tasks:
-        raise InputError(f"there are no tasks to check. Pass --tasks, or set `tasks` in {SETTINGS_FILE}.")
+        raise InputError(
+            tr(
+                "there are no tasks to check. Pass --tasks, or set `tasks` in {settings_file}.",
+                settings_file=SETTINGS_FILE,
+            )
+        )
     listed = scorer.score(Trial(task_id=next(iter(scorer.tasks)))).toolbox.tools
     toolbox = Toolbox([*_agents_tools(project, listener), *listed])
     result = check_task_set(
@@ -82,7 +94,7 @@ def _agents_tools(project: Project, listener: Listener) -> list[Tool]:
     try:
         return agents_tools(project)
     except InputError as error:
-        listener.notice(f"the agent's own tools are left out: {error}")
+        listener.notice(tr("the agent's own tools are left out: {error}", error=error))
         return []
 
 
@@ -103,9 +115,9 @@ def task_from_trial(
     recorded, toolbox = report.trial, Toolbox(report.trial.tools)
     scorer = Scorer.for_current_project(tasks, tools, listener, rules=rules)
     if not _request_of(recorded):
-        raise InputError("this trial does not show its request. Pass its task with --tasks, or record `messages`.")
+        raise InputError(tr("this trial does not show its request. Pass its task with --tasks, or record `messages`."))
     if new_id is not None and not new_id.strip():
-        raise InputError("the new task's id must not be empty.")
+        raise InputError(tr("the new task's id must not be empty."))
     start = _what_is_known(recorded, new_id or recorded.task_id, scorer, output)
     diagnosis = diagnose_trial(recorded, toolbox, report.score, scorer.scoring)
     draft = draft_task(recorded, toolbox, diagnosis, scorer.scoring.with_tools(toolbox), start)
@@ -129,7 +141,7 @@ def sample_tasks(
     With `output`, they are added to that task file, which need not exist, and none repeats a task that it has.
     """
     if size < 1:
-        raise InputError(f"a sample needs at least 1 task, not {size}.")
+        raise InputError(tr("a sample needs at least 1 task, not {size}.", size=size))
     existing = [] if output is None else tasks_already_in(Path(output))
     project = Project.find()
     own_file = project.settings.tasks and (project.root / project.settings.tasks).resolve()
@@ -147,7 +159,9 @@ def sample_tasks(
             with_request += 1
             chooser.add(SampleCandidate(scored.trial, scored.score, flattened(trial.metadata)))
     if not with_request:
-        raise InputError("no trial shows its request. Pass the tasks with --tasks, or record `messages`.", reader.name)
+        raise InputError(
+            tr("no trial shows its request. Pass the tasks with --tasks, or record `messages`."), reader.name
+        )
     chosen, taken, drafted = chooser.choose(existing), {task.task_id for task in existing}, []
     for candidate in chosen:
         scored = scorer.score(candidate.trial)
@@ -184,7 +198,9 @@ def _what_is_known(recorded: Trial, task_id: str, scorer: Scorer, output: PathLi
         own = scorer.tasks.get(recorded.task_id, Task("", "")).success_criteria
         criteria = tuple(c for c in criteria if c not in code or c in own)
         if criteria != known.success_criteria:
-            scorer.listener.notice("the record's `python` criteria are left out. Add them yourself if you trust them.")
+            scorer.listener.notice(
+                tr("the record's `python` criteria are left out. Add them yourself if you trust them.")
+            )
     return structs.replace(known, task_id=task_id, user_request=_request_of(recorded), success_criteria=criteria)
 
 
@@ -205,8 +221,10 @@ def _with_own_workspace(recorded: Task, scorer: Scorer, output: PathLike | None)
     untrusted = [command for command in recorded.commands if command not in own.commands]
     criteria = tuple(each for each in recorded.success_criteria if unnamed(each) not in untrusted)
     if untrusted or own.workspace is None:
-        left_out = "`run` criteria" if own.workspace else "`workspace`, `protected` and `run` criteria"
-        scorer.listener.notice(f"the record's {left_out} are left out. Add them yourself if you trust them.")
+        left_out = "`run` criteria" if own.workspace else tr("`workspace`, `protected` and `run` criteria")
+        scorer.listener.notice(
+            tr("the record's {left_out} are left out. Add them yourself if you trust them.", left_out=left_out)
+        )
     workspace = own.workspace
     if workspace is not None and output is not None and not Path(workspace).is_absolute():
         workspace = os.path.relpath(scorer.task_folder / workspace, Path(output).resolve().parent)

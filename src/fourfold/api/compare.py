@@ -10,6 +10,7 @@ from fourfold.analysis.comparison.ranking_result import Ranking
 from fourfold.analysis.comparison.result import Comparison
 from fourfold.analysis.experiment import Experiment
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.base_runs import read_base, refuse_repeated_run
 from fourfold.results.definitions import Tasks, Tools
@@ -63,11 +64,11 @@ def compare(  # type: ignore[misc]
         versions = base.scorecards
         base, new, more = versions[0], versions[1], tuple(versions[2:])
     if new is None or isinstance(base, Experiment):
-        raise InputError("a comparison takes two or more runs, or one experiment that has them.")
+        raise InputError(tr("a comparison takes two or more runs, or one experiment that has them."))
     if not 0 < margin < 1:
-        raise InputError("the margin is a rate between 0 and 1, such as 0.05 for five points.")
+        raise InputError(tr("the margin is a rate between 0 and 1, such as 0.05 for five points."))
     if more and gate is not None:
-        raise InputError("a gate tests one new run against one base. Compare two runs, or leave out `gate`.")
+        raise InputError(tr("a gate tests one new run against one base. Compare two runs, or leave out `gate`."))
     if more:
         refuse_repeated_run([base, new, *more])
     gate_settings = None if gate is None else parse_gate_settings(gate)

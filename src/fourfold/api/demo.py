@@ -12,7 +12,7 @@ from fourfold.api.init import init
 from fourfold.api.run import run
 from fourfold.api.show import show
 from fourfold.model.errors import InputError
-from fourfold.model.language import Language
+from fourfold.model.language import Language, tr
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.user_code import fresh_package
 from fourfold.views.demo import demo_page
@@ -30,7 +30,7 @@ def demo(
     """
     root = Path(folder if folder is not None else tempfile.mkdtemp(prefix="fourfold-demo-")).absolute()
     if root.is_dir() and any(root.iterdir()):
-        raise InputError("this folder is not empty. Name a new one, or none for a temporary folder.", str(root))
+        raise InputError(tr("this folder is not empty. Name a new one, or none for a temporary folder."), str(root))
     init(root, lang=lang)
     # The caller may have imported another copy of the example, or import one later. Each must get its own.
     with chdir(root), fresh_package(_PACKAGE):

@@ -8,6 +8,7 @@ from msgspec import structs
 from fourfold.analysis.diagnosis import CauseTally, Diagnosis, TrialDiagnosis
 from fourfold.analysis.trial_rows import trial_row
 from fourfold.model.estimate import JudgeEstimate
+from fourfold.model.language import tr
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.baseline import require_conversation
 from fourfold.results.definitions import Tasks, Tools
@@ -60,7 +61,9 @@ def diagnose(
             on_trial(diagnosis)
     if unknown_tasks:
         names = ", ".join(sorted(unknown_tasks)[:5]) + (", ..." if len(unknown_tasks) > 5 else "")
-        listener.notice(f"these tasks are not in the task set, and are diagnosed without its rules: {names}")
+        listener.notice(
+            tr("these tasks are not in the task set, and are diagnosed without its rules: {names}", names=names)
+        )
     result = structs.replace(tally.finish(), explanation=explainer.explain(on_estimate) if explainer else None)
     listing = reader.listing
     return result.listing(lambda: starmap(trial_row, listing.trials()))

@@ -9,6 +9,7 @@ import msgspec
 
 from fourfold.formats.io.entries import TABLE_SUFFIXES
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.definitions import PathLike, Tasks, Tools
 from fourfold.results.output import output_file
@@ -57,9 +58,11 @@ def export(
         return list(made)
     write = WRITERS.get(Path(output).suffix.lower())
     if write is None:
-        raise InputError(f"cannot tell the format from this name. End it with {', '.join(WRITERS)}.", str(output))
+        raise InputError(
+            tr("cannot tell the format from this name. End it with {formats}.", formats=", ".join(WRITERS)), str(output)
+        )
     if baseline and Path(output).suffix.lower() in TABLE_SUFFIXES:
-        raise InputError("a baseline is not a table. End the name with .jsonl or .json.", str(output))
+        raise InputError(tr("a baseline is not a table. End the name with .jsonl or .json."), str(output))
     with output_file(output, [source, tasks, tools, rules]) as file:
         write(made, file)
     return None

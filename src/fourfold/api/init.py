@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from fourfold.model.errors import InputError
-from fourfold.model.language import Language, locale_language
+from fourfold.model.language import Language, locale_language, tr
 
 _EXAMPLE = Path(__file__).parent.parent / "example"
 _SUFFIXES = (".py", ".yaml", ".toml", ".md")
@@ -20,8 +20,11 @@ def init(folder: str | os.PathLike[str] = ".", *, lang: Language | None = None) 
     root, files = Path(folder), _example_files(lang or locale_language())
     if taken := sorted({name.parts[0] for name in files if os.path.lexists(root / name.parts[0])}):
         raise InputError(
-            f"nothing was written, because this folder already has {', '.join(taken)}. "
-            "Name a new folder, as in `fourfold init evals`.",
+            tr(
+                "nothing was written, because this folder already has {taken}. Name a new folder, as in `fourfold "
+                "init evals`.",
+                taken=", ".join(taken),
+            ),
             str(root.absolute()),
         )
     try:
@@ -30,7 +33,9 @@ def init(folder: str | os.PathLike[str] = ".", *, lang: Language | None = None) 
             with (root / name).open("xb") as file:
                 file.write(source.read_bytes())
     except OSError as error:
-        raise InputError(f"cannot be written ({error.strerror}). Name another folder.", str(root.absolute())) from None
+        raise InputError(
+            tr("cannot be written ({reason}). Name another folder.", reason=error.strerror), str(root.absolute())
+        ) from None
     return [root / name for name in files]
 
 

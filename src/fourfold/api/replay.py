@@ -13,6 +13,7 @@ from fourfold.harness.replay.playback import replay_trials, unsafe_replay_reason
 from fourfold.harness.replay.tape import ReplayDifference
 from fourfold.llm.endpoint import Endpoint
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.language import tr
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import ModelAgent, Project
@@ -55,7 +56,7 @@ def replay(
     `unguarded` goes ahead although the agent runs tools or reaches services that the recording cannot stand in for.
     """
     if live_from is not None and live_from < 1:
-        raise InputError("steps are counted from 1, so --live-from must be 1 or more.")
+        raise InputError(tr("steps are counted from 1, so --live-from must be 1 or more."))
     project = Project.find()
     scorer = Scorer(project, listener=listener, rules=rules)
     reader = TrialReader(source, scorer, only_task=None if task_id is None else str(task_id), several_runs=True)
@@ -123,16 +124,22 @@ def _recorded(
             trial = reader.scorer.restored(scored.trial)
             if trial.task is None or not trial.task.user_request:
                 raise InputError(
-                    f'task "{trial.task_id}" is not in this record. Replay a run, or its export.', reader.name
+                    tr('task "{task_id}" is not in this record. Replay a run, or its export.', task_id=trial.task_id),
+                    reader.name,
                 )
             trials.append(trial)
             passed[trial.key] = scored.score.success
     if not trials and reader.other_task_ids and number is None:
         raise InputError(
-            f'there is no task "{task_id}". {suggest(str(task_id), sorted(reader.other_task_ids))}', reader.name
+            tr(
+                'there is no task "{task_id}". {advice}',
+                task_id=task_id,
+                advice=suggest(str(task_id), sorted(reader.other_task_ids)),
+            ),
+            reader.name,
         )
     if not trials:
-        raise InputError(f"there is no trial {number} to replay.", reader.name)
+        raise InputError(tr("there is no trial {number} to replay.", number=number), reader.name)
     require_one_run((trial.run_id for trial in trials), reader.name)
     return trials, passed
 
@@ -187,8 +194,11 @@ def _confirmed(plan: RunPlan, recorded: list[Trial], live_from: int | None) -> b
     confirm = plan.scorer.listener.confirm
     if confirm is None or not confirm(problem):
         raise InputError(
-            f"{problem} Mark its tools with @fourfold.tool or serve them over MCP, and run it again. "
-            "Or go on anyway with --yes (unguarded=True)."
+            tr(
+                "{problem} Mark its tools with @fourfold.tool or serve them over MCP, and run it again. Or go on "
+                "anyway with --yes (unguarded=True).",
+                problem=problem,
+            )
         )
     return True
 

@@ -8,7 +8,7 @@ from fourfold.analysis.report import Report
 from fourfold.analysis.scorecard import Scorecard
 from fourfold.analysis.task_results import TaskResult, TaskResults
 from fourfold.model.errors import InputError
-from fourfold.model.language import Language, current_language, use_language
+from fourfold.model.language import Language, current_language, tr, use_language
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.base_runs import read_base, refuse_repeated_run, runs_in
 from fourfold.results.definitions import PathLike, Tasks, Tools
@@ -47,13 +47,17 @@ def report(
     """
     suffix = Path(output).suffix.lower()
     if suffix not in FORMATS:
-        raise InputError(f"cannot tell the format from this name. End it with {', '.join(FORMATS)}.", str(output))
+        raise InputError(
+            tr("cannot tell the format from this name. End it with {formats}.", formats=", ".join(FORMATS)), str(output)
+        )
     if ranked_with:
         _check_ranking([source, *ranked_with], against, suffix)
     inputs = [source, against, *ranked_with, tasks, tools, rules]
     if suffix == ".html":
         if against is not None and len(runs_in(against)) > 1:
-            raise InputError("an HTML report shows one base run. Name one, or end this with .md or .xml.", str(output))
+            raise InputError(
+                tr("an HTML report shows one base run. Name one, or end this with .md or .xml."), str(output)
+            )
         from fourfold.pages.report import html_report
 
         with output_file(output, inputs) as file, use_language(lang or current_language()):
@@ -76,7 +80,9 @@ def report(
 
 def _check_ranking(runs: list[Source], against: Source | None, suffix: str) -> None:
     if len(runs) == 2 or against is not None:
-        raise InputError("a report compares one run with its base, as in NEW --against BASE, or ranks three or more.")
+        raise InputError(
+            tr("a report compares one run with its base, as in NEW --against BASE, or ranks three or more.")
+        )
     if suffix != ".html":
-        raise InputError("only an HTML report ranks several runs. End the file's name with .html.")
+        raise InputError(tr("only an HTML report ranks several runs. End the file's name with .html."))
     refuse_repeated_run(runs)

@@ -9,6 +9,7 @@ from fourfold.formats.tables.writing import WRITERS
 from fourfold.grading.sheet_rows import SheetRow, answer_fields, question_in, sheet_table
 from fourfold.model.display import Displayed
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.verdict import Verdict
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.definitions import PathLike, Tasks, Tools
@@ -49,13 +50,17 @@ def export_reviews(
     runs = runs_to_review(scorer.project, run, against)
     write = WRITERS.get(Path(output).suffix.lower())
     if write is None:
-        raise InputError(f"cannot tell the format from this name. End it with {', '.join(WRITERS)}.", str(output))
+        raise InputError(
+            tr("cannot tell the format from this name. End it with {writers}.", writers=", ".join(WRITERS)), str(output)
+        )
     name = None if reviewer is None else reviewer_name(reviewer)
     queue = queue_of(runs, scorer, name, None if doubtful else seed, size)
     if not queue:
-        raise InputError("no trial is in doubt. Leave out --doubtful." if doubtful else "no trial has finished.")
+        raise InputError(
+            tr("no trial is in doubt. Leave out --doubtful.") if doubtful else tr("no trial has finished.")
+        )
     if not overwrite and Path(output).is_file() and holds_answers(Path(output), scorer):
-        raise InputError("this sheet has answers in it. Write to another file, or pass --overwrite.", str(output))
+        raise InputError(tr("this sheet has answers in it. Write to another file, or pass --overwrite."), str(output))
     rows = {}
     for stored in runs:
         items = {(item.task_id, item.trial): item for item in queue if item.run_id == stored.info.run_id}
@@ -89,7 +94,7 @@ def import_reviews(
     targets = RowMatcher(runs, scorer)
     filled = [row for row in filled if targets.has_task(row) or not row.is_summary]
     if not filled:
-        raise InputError("no row has an answer yet. Fill in `task_success`, or a rating from 1 to 5.", str(sheet))
+        raise InputError(tr("no row has an answer yet. Fill in `task_success`, or a rating from 1 to 5."), str(sheet))
 
     given: dict[tuple[int, int, str, str], tuple[Verdict, TableRow]] = {}
     reviews = []
@@ -104,7 +109,11 @@ def import_reviews(
             first, where = given.setdefault((target.run.key, target.row, name, question.key), (verdict, row))
             if first != verdict:
                 raise InputError(
-                    f"{name} answers this differently for the same trial in row {where.number}. Keep one answer.",
+                    tr(
+                        "{name} answers this differently for the same trial in row {number}. Keep one answer.",
+                        name=name,
+                        number=where.number,
+                    ),
                     row.place((field,)),
                 )
             verdicts.append(verdict)

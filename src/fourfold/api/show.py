@@ -3,6 +3,7 @@
 from fourfold.analysis.trial_report import TrialReport
 from fourfold.analysis.trial_rows import trial_row
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.language import tr
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.definitions import Tasks, Tools
@@ -42,15 +43,21 @@ def show(
         if found.trial == trial or (trial is None and is_first):
             chosen = found
     if not numbers:
-        in_run = f' in run "{run_id}"' if run_id else ""
+        in_run = tr(' in run "{run_id}"', run_id=run_id) if run_id else ""
         advice = suggest(wanted or "", sorted(reader.other_task_ids))
-        raise InputError(f'there is no task "{wanted}"{in_run}. {advice}', reader.name)
+        raise InputError(
+            tr('there is no task "{wanted}"{in_run}. {advice}', wanted=wanted, in_run=in_run, advice=advice),
+            reader.name,
+        )
     if len(task_ids) > 1:
-        raise InputError(f"say which task to show. {suggest('', sorted(task_ids))}", reader.name)
+        raise InputError(tr("say which task to show. {advice}", advice=suggest("", sorted(task_ids))), reader.name)
     require_one_run(run_ids, reader.name)
     if chosen is None:
         advice = suggest("", map(str, sorted(numbers)))
-        raise InputError(f'task "{task_ids.pop()}" has no trial {trial}. {advice}', reader.name)
+        raise InputError(
+            tr('task "{task_id}" has no trial {trial}. {advice}', task_id=task_ids.pop(), trial=trial, advice=advice),
+            reader.name,
+        )
     scored = scorer.score(chosen)
     shown = scorer.redacted_trial(scored)
     report = TrialReport(shown, scored.score, scorer.record(scored), sorted(numbers), render=timeline_page)

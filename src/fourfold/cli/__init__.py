@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 if TYPE_CHECKING:
     from cyclopts import App, CycloptsError
@@ -74,9 +75,9 @@ def _usage_problem(error: "CycloptsError") -> str:
     problem = str(error)
     if isinstance(error, MissingArgumentError) and error.argument:
         name = error.argument.name
-        problem = f"{name} needs a value." if error.keyword else f"{name} is missing."
+        problem = tr("{name} needs a value.", name=name) if error.keyword else tr("{name} is missing.", name=name)
     elif isinstance(error, UnusedCliTokensError):
-        problem = f'did not expect "{" ".join(error.unused_tokens or ())}".'
+        problem = tr('did not expect "{words}".', words=" ".join(error.unused_tokens or ()))
     return f"{problem} See `{' '.join(['fourfold', *(error.command_chain or ()), '--help'])}`."
 
 
@@ -106,7 +107,12 @@ def execute(arguments: Sequence[str]) -> int:
     except UnicodeEncodeError:
         if (encoding := sys.getfilesystemencoding()) == "utf-8":
             raise
-        complain(f"a name has characters that this locale's encoding, {encoding}, lacks. Set PYTHONUTF8=1.")
+        complain(
+            tr(
+                "a name has characters that this locale's encoding, {encoding}, lacks. Set PYTHONUTF8=1.",
+                encoding=encoding,
+            )
+        )
         return 2
     except KeyboardInterrupt:
         return 130

@@ -50,11 +50,13 @@ def compare(
         base, new, more = _runs_of_experiment(base)
     if more and gate:
         raise InputError(
-            "--gate tests one new run against one base. Choose a run without --gate, then gate it: "
-            "fourfold compare BASE NEW --gate. Runs of the base version join it with --pool."
+            tr(
+                "--gate tests one new run against one base. Choose a run without --gate, then gate it: fourfold "
+                "compare BASE NEW --gate. Runs of the base version join it with --pool."
+            )
         )
     if more and pool:
-        raise InputError("--pool adds runs to the base of two. Compare two runs, or leave out --pool.")
+        raise InputError(tr("--pool adds runs to the base of two. Compare two runs, or leave out --pool."))
     first = [base, *pool] if pool else base
     with use_language(lang):
         with listening(tr("Scoring")) as listener:
@@ -74,5 +76,7 @@ def _runs_of_experiment(name: str) -> tuple[str, str, tuple[str, ...]]:
     """The ids of an experiment's first run, its second and the rest."""
     ids = [run.info.run_id for run in fourfold.runs(labels={"experiment": name})]
     if len(ids) < 2:
-        raise InputError("this is not an experiment with two or more runs. Name a second run to compare it with.", name)
+        raise InputError(
+            tr("this is not an experiment with two or more runs. Name a second run to compare it with."), name
+        )
     return ids[0], ids[1], tuple(ids[2:])

@@ -36,7 +36,7 @@ def diagnose(
     """Say why trials fail, and what to fix first."""
     sources = [source, *more]
     if not explain and (estimate or max_cost is not None or concurrency is not None):
-        raise InputError("--estimate, --max-cost and --concurrency are for the judge's explanation. Add --explain.")
+        raise InputError(tr("--estimate, --max-cost and --concurrency are for the judge's explanation. Add --explain."))
     with use_language(lang):
         if estimate:
             print_estimate(fourfold.explain_estimate(sources, tasks=tasks, tools=tools, rules=rules), as_json)

@@ -45,7 +45,7 @@ def report(
 ) -> int:
     """Write a report on a run as HTML, Markdown or JUnit XML."""
     if pool and against is None:
-        raise InputError("--pool adds runs to the base of a comparison. Name the first one with --against.")
+        raise InputError(tr("--pool adds runs to the base of a comparison. Name the first one with --against."))
     base = [against, *pool] if pool else against
     with use_language(lang):
         with listening(tr("Scoring")) as listener:

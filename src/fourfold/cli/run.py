@@ -160,7 +160,7 @@ def _varied_values(options: Names) -> Any:
         rows = {name: next(csv.reader([text], skipinitialspace=True, strict=True)) for name, text in lists.items()}
     except csv.Error:
         raise InputError(
-            """--vary cannot split its values. Quote one with a comma or a line break: --vary 'TONE="a, b",c'."""
+            tr("--vary cannot split its values. Quote one with a comma or a line break: --vary 'TONE=\"a, b\",c'.")
         ) from None
     return rows or None
 
@@ -190,5 +190,5 @@ def _compared(cards: list[Scorecard], rules: Path | None, listener: Listener) ->
     try:
         return fourfold.compare(*cards, rules=rules, listener=listener)
     except InputError as error:
-        listener.notice(f"the runs are stored, but not compared: {error}")
+        listener.notice(tr("the runs are stored, but not compared: {error}", error=error))
         return None

@@ -48,7 +48,7 @@ def task(
     with use_language(lang):
         if sample is not None:
             if (task_id, trial, new_id) != (None, None, None):
-                raise InputError("--sample chooses the trials and their ids. Leave out the task, --trial and --id.")
+                raise InputError(tr("--sample chooses the trials and their ids. Leave out the task, --trial and --id."))
             with listening(tr("Reading")) as listener:
                 drafted = fourfold.sample_tasks(
                     source, sample, output=output, tasks=tasks, tools=tools, rules=rules, listener=listener

@@ -13,6 +13,7 @@ import msgspec
 
 from fourfold.model.credentials import Redactor
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.views.page import Page, safe
 
 if TYPE_CHECKING:
@@ -107,7 +108,7 @@ def listening(label: str, status: Callable[[], str] | None = None) -> Iterator["
 
 def _ask(danger: str) -> bool:
     complain(danger, "warning")
-    print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)
+    print(tr("Go on? [y/N] "), end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes", "はい")
 
 

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from fourfold.formats.fields import FieldError, convert, snake_case
 from fourfold.formats.io.entries import FileEntry
+from fourfold.model.language import tr
 from fourfold.model.patterns import literal
 
 
@@ -165,7 +166,7 @@ def _task(case: _Case) -> dict[str, Any]:
     elif scenario := case.conversation_scenario:
         task |= {"user_request": scenario.starting_prompt, "user": {"persona": scenario.conversation_plan}}
     else:
-        raise FieldError("this eval case has no conversation. Add a turn, or remove the case.")
+        raise FieldError(tr("this eval case has no conversation. Add a turn, or remove the case."))
     if stated := {number: turn.intermediate_data for number, turn in enumerate(turns, 1) if turn.intermediate_data}:
         task["ordered_calls"] = True
         task["expected_calls"] = [

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from fourfold.formats.io.streams import Input, Stream
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.trial import Trial
 
 _BLOCK_BYTES = 1 << 20
@@ -47,7 +48,7 @@ class Location(Struct, frozen=True, array_like=True, gc=False):
             with Path(self.file).open("rb") as file:
                 for done in range(0, self.skipped, _BLOCK_BYTES):
                     line += file.read(min(_BLOCK_BYTES, self.skipped - done)).count(b"\n")
-        return self.file + (f":{line}" if line else "") + (f", item {self.item}" if self.item else "")
+        return self.file + (f":{line}" if line else "") + (tr(", item {item}", item=self.item) if self.item else "")
 
 
 Item = tuple[Any, Location]

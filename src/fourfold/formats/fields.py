@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.language import tr
 from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.patterns import quote
 from fourfold.model.text import fold
@@ -80,18 +81,24 @@ def _explain(message: str, value: Any, kind: type, at: FieldPath) -> FieldError:
     path: FieldPath = tuple(int(index) if index else name for name, index in re.findall(r"\.(\w+)|\[(\d+)\]", location))
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         advice = suggest(unknown[1], _choices(kind, path), most=20)
-        return FieldError(f"unknown field {quote(unknown[1])}. {advice}", (*at, *path, unknown[1]), names_itself=True)
+        return FieldError(
+            tr("unknown field {unknown}. {advice}", unknown=quote(unknown[1]), advice=advice),
+            (*at, *path, unknown[1]),
+            names_itself=True,
+        )
     if missing := re.fullmatch(r"Object missing required field `(.*)`", problem):
-        return FieldError(f'the field "{missing[1]}" is missing. Add it.', (*at, *path))
+        return FieldError(tr('the field "{missing}" is missing. Add it.', missing=missing[1]), (*at, *path))
     if invalid := re.fullmatch(r"Invalid (?:enum )?value '?(.*?)'?", problem, re.DOTALL):
         advice = suggest(invalid[1], _choices(kind, path))
-        return FieldError(f"{quote(invalid[1])} is not a valid value. {advice}", (*at, *path))
+        return FieldError(
+            tr("{invalid} is not a valid value. {advice}", invalid=quote(invalid[1]), advice=advice), (*at, *path)
+        )
     wanted = re.sub(r"`([^`]*)`", _in_words, problem.partition(", got")[0]).replace("Expected", "expected")
     if "..." in location:  # The message leaves out a mapping's key, so the value cannot be looked up.
         return FieldError(f"{wanted}.", (*at, *path))
     for part in path:
         value = value[part]
-    return FieldError(f"{wanted}, but found {quote(value)}.", (*at, *path))
+    return FieldError(tr("{wanted}, but found {value}.", wanted=wanted, value=quote(value)), (*at, *path))
 
 
 def _in_words(types: re.Match[str]) -> str:

@@ -36,6 +36,7 @@ from fourfold.formats.io.json_files import (
 from fourfold.formats.io.streams import Input
 from fourfold.formats.registry import file_reader, item_reader, unrecognised
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.patterns import quote
 
 PART_BYTES = 2 << 20
@@ -95,7 +96,7 @@ def value_part(values: list[Any], name: str) -> Part:
     try:
         data = json.dumps(values, default=_to_json).encode()
     except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"these are not JSON values ({error}).", name) from None
+        raise InputError(tr("these are not JSON values ({error}).", error=error), name) from None
     return Part(partial(_read, partial(json_items, data, name), name, None), len(data))
 
 
@@ -135,8 +136,12 @@ def _noting_unread(found: Iterator[Found], notify: Notify) -> Iterator[Found]:
     for trial, place in found:
         if UNREAD_CALLS in trial.metadata and "calls" in trial.unseen:
             notify(
-                f"{place.file}: {trial.metadata[UNREAD_CALLS]} seems to hold tool calls that Fourfold cannot read, so "
-                "the calls of such trials are unknown. Log them as `tool_calls`."
+                tr(
+                    "{file}: {field} seems to hold tool calls that Fourfold cannot read, so the calls of such trials "
+                    "are unknown. Log them as `tool_calls`.",
+                    file=place.file,
+                    field=trial.metadata[UNREAD_CALLS],
+                )
             )
         yield trial, place
 
@@ -160,7 +165,13 @@ def _if_any(read: _ReadTrials, name: str) -> _ReadTrials:
         try:
             yield from read(notify)
         except NoTrials as error:
-            notify(f"{name} was passed over: {error.problem.partition('. ')[0].rstrip('.')}.")
+            notify(
+                tr(
+                    "{name} was passed over: {problem}.",
+                    name=name,
+                    problem=error.problem.partition(". ")[0].rstrip("."),
+                )
+            )
 
     return read_if_any
 
@@ -227,14 +238,14 @@ def _read_json_file(source: Input, notify: Notify) -> Iterator[Found]:
     with source.open() as stream:
         opening = stream.opening.lstrip(_BOM_AND_SPACE)
         if opening and opening[:1] not in b"{[":
-            raise unrecognised(f"{_describe_opening(opening)}, which is not JSON", source.name)
+            raise unrecognised(tr("{opening}, which is not JSON", opening=_describe_opening(opening)), source.name)
         yield from _read(partial(stream_items, stream), source.name, None, notify)
 
 
 def _describe_opening(opening: bytes) -> str:
     text = opening[:200].decode(errors="replace").partition("\n")[0]
     is_text = "".join(text.split()).isprintable() and "\ufffd" not in text[:40]
-    return f"text that opens with {quote(text, 40)}" if is_text else "binary data"
+    return tr("text that opens with {text}", text=quote(text, 40)) if is_text else tr("binary data")
 
 
 def _read(items: _ReadItems, name: str, reader: ItemReader | None, notify: Notify) -> Iterator[Found]:

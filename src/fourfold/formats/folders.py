@@ -5,6 +5,7 @@ from pathlib import Path
 from fourfold.formats.io.streams import Input, suffix
 from fourfold.formats.registry import file_readers, folder_formats, log_suffixes
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 _GENERAL_SUFFIXES = (".txt", ".log", ".out", ".bin")
 """Files of all kinds have these, so only the content can show that one is a log."""
@@ -23,7 +24,10 @@ def log_files(folder: Path) -> list[Path]:
     logs = (path for path in paths if suffix(path.name) in suffixes or _opens_like_a_log(path))
     files = sorted(path for path in logs if not _is_packed_copy(path, paths))
     if not files:
-        raise InputError(f"this folder has no {', '.join(suffixes)} file. Name a file, or another folder.", str(folder))
+        raise InputError(
+            tr("this folder has no {suffixes} file. Name a file, or another folder.", suffixes=", ".join(suffixes)),
+            str(folder),
+        )
     return files
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from fourfold.formats.io.decoding import embedded_json
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 _STRUCTURED = frozenset(
     {"messages", "events", "tool_calls", "tools", "usage", "metadata", "safety_events", "state", "user", "faults"}
@@ -28,7 +29,9 @@ def frame_rows(frame: Any) -> list[dict[str, Any]]:
         frame = frame.reset_index(named)
     if frame.columns.has_duplicates:
         repeated = frame.columns[frame.columns.duplicated()][0]
-        raise InputError(f'the data frame has two columns named "{repeated}". Rename or drop one.')
+        raise InputError(
+            tr('the data frame has two columns named "{repeated}". Rename or drop one.', repeated=repeated)
+        )
     columns = {str(name): _cells(str(name), column) for name, column in frame.items()}
     return [_row(dict(zip(columns, cells, strict=True))) for cells in zip(*columns.values(), strict=True)]
 
@@ -72,6 +75,12 @@ def _row(cells: dict[str, Any]) -> dict[str, Any]:
                 holder[parent] = {}
             holder = holder[parent]
             if not isinstance(holder, dict):
-                raise InputError(f'the data frame has values both in "{name}" and in "{parent}". Keep one of them.')
+                raise InputError(
+                    tr(
+                        'the data frame has values both in "{name}" and in "{parent}". Keep one of them.',
+                        name=name,
+                        parent=parent,
+                    )
+                )
         holder[last] = cells[name]
     return row

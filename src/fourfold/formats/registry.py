@@ -11,6 +11,7 @@ from fourfold.formats.base import FileReader, Item, ItemReader, LogFormat, NoTri
 from fourfold.formats.io.decoding import ZIP_START
 from fourfold.formats.io.entries import TABLE_SUFFIXES
 from fourfold.formats.io.streams import Input, Stream, suffix
+from fourfold.model.language import tr
 from fourfold.model.patterns import quote
 
 
@@ -106,7 +107,7 @@ def file_reader(source: Input) -> FileReader | None:
 def item_reader(first: Item | None, name: str) -> ItemReader:
     """The reader for a JSON file with this first item. It raises NoTrials if there is none."""
     if first is None:
-        raise NoTrials("there are no trials in this file.", name)
+        raise NoTrials(tr("there are no trials in this file."), name)
     value, place = first
     fields = value if isinstance(value, dict) else {}
     for listing in LISTINGS:
@@ -120,14 +121,14 @@ def item_reader(first: Item | None, name: str) -> ItemReader:
 def unrecognised(found: str, where: str) -> NoTrials:
     """The error for a file in no known format: what was found, and what Fourfold reads."""
     known = "; ".join(listing.load().name for listing in LISTINGS)
-    return NoTrials(f"found {found}. Fourfold reads {known}.", where)
+    return NoTrials(tr("found {found}. Fourfold reads {known}.", found=found, known=known), where)
 
 
 def _describe(value: Any) -> str:
     if not isinstance(value, dict):
-        return f"{quote(value, 40)}, which is not a trial"
+        return tr("{value}, which is not a trial", value=quote(value, 40))
     if value.keys() & {"user_request", "tasks", "eval_cases"}:
-        return "a task set, not trials. Pass it with --tasks, beside a file of trials"
+        return tr("a task set, not trials. Pass it with --tasks, beside a file of trials")
     if value.keys() & {"function", "parameters", "input_schema", "inputSchema"}:
-        return "tool definitions, not trials. Pass them with --tools, beside a file of trials"
-    return f"an object with the fields {quote(', '.join(value))}, which is in no known format"
+        return tr("tool definitions, not trials. Pass them with --tools, beside a file of trials")
+    return tr("an object with the fields {value}, which is in no known format", value=quote(", ".join(value)))

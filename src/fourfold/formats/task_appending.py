@@ -14,6 +14,7 @@ from fourfold.formats.io.entries import read_entries
 from fourfold.formats.io.yaml_text import to_yaml
 from fourfold.formats.tasks import parse_task, read_tasks
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.task import Task
 
 _SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".ndjson")
@@ -22,7 +23,9 @@ _SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".ndjson")
 def tasks_already_in(path: Path) -> list[Task]:
     """The tasks of a file that is to get more. It may be missing or empty."""
     if path.suffix.lower() not in _SUFFIXES:
-        raise InputError(f"a task can be added only to a file that ends in {', '.join(_SUFFIXES)}.", str(path))
+        raise InputError(
+            tr("a task can be added only to a file that ends in {suffixes}.", suffixes=", ".join(_SUFFIXES)), str(path)
+        )
     return _tasks_in(path) if _text_of(path).strip() and read_entries(path, "tasks") else []
 
 
@@ -34,7 +37,9 @@ def with_tasks_added(path: Path, tasks: list[dict[str, Any]]) -> bytes:
     before, suffix, text = tasks_already_in(path), path.suffix.lower(), _text_of(path)
     new = [parse_task(task) for task in tasks]
     for task_id in {task.task_id for task in before} & {task.task_id for task in new}:
-        raise InputError(f'it already has a task "{task_id}". Name the new one with --id.', str(path))
+        raise InputError(
+            tr('it already has a task "{task_id}". Name the new one with --id.', task_id=task_id), str(path)
+        )
     newline = "\r\n" if "\r\n" in text else "\n"
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder, f"tasks{suffix}")
@@ -45,7 +50,7 @@ def with_tasks_added(path: Path, tasks: list[dict[str, Any]]) -> bytes:
                     return scratch.read_bytes()
             except InputError:
                 continue
-    raise InputError("the task does not fit this file's layout. Leave out -o, and paste it in.", str(path))
+    raise InputError(tr("the task does not fit this file's layout. Leave out -o, and paste it in."), str(path))
 
 
 def _text_of(path: Path) -> str:

@@ -25,6 +25,7 @@ from fourfold.formats.io.decoding import read_bytes
 from fourfold.formats.io.entries import TABLE_SUFFIXES, FileEntry, read_entries
 from fourfold.formats.rules import parse_rules
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.metrics import check_name
 from fourfold.model.patterns import AttemptPattern, check_matchers, check_pattern, is_matcher, quote
 from fourfold.model.schemas import validator
@@ -48,11 +49,16 @@ def read_tasks(path: Path, columns: Mapping[str, str], notify: Notify) -> dict[s
         if task.task_id in tasks:
             first = entries[task.task_id].locate(())
             raise InputError(
-                f'the task_id "{task.task_id}" is also used at {first}. Give each task its own.', entry.locate(())
+                tr(
+                    'the task_id "{task_id}" is also used at {first}. Give each task its own.',
+                    task_id=task.task_id,
+                    first=first,
+                ),
+                entry.locate(()),
             )
         tasks[task.task_id], entries[task.task_id] = task, entry
     if not tasks:
-        raise InputError("there are no tasks in this file. A task needs a task_id and a user_request.", str(path))
+        raise InputError(tr("there are no tasks in this file. A task needs a task_id and a user_request."), str(path))
     return tasks
 
 
@@ -77,7 +83,9 @@ def _entries(path: Path, columns: Mapping[str, str], notify: Notify) -> Iterable
 def parse_task(raw: Any, at: FieldPath = (), in_record: bool = False) -> Task:
     """Read and check one task. A task in a record may leave its id and request to the record."""
     if not isinstance(raw, dict):
-        raise FieldError(f"expected a task (an object with task_id and user_request), but found {quote(raw, 40)}.", at)
+        raise FieldError(
+            tr("expected a task (an object with task_id and user_request), but found {raw}.", raw=quote(raw, 40)), at
+        )
     written = _spelt_out(raw)
     rules = parse_rules(written.pop("rules"), (*at, "rules")) if "rules" in written else None
     task = convert(written, Task, at)
@@ -85,7 +93,7 @@ def parse_task(raw: Any, at: FieldPath = (), in_record: bool = False) -> Task:
         task = structs.replace(task, rules=rules)
     for name in () if in_record else ("task_id", "user_request"):
         if not getattr(task, name).strip():
-            raise FieldError("this must not be empty.", (*at, name))
+            raise FieldError(tr("this must not be empty."), (*at, name))
     for name in ("forbidden_actions", "success_criteria", "expected_calls", "faults"):
         for index, rule in enumerate(getattr(task, name) or ()):
             try:
@@ -105,9 +113,9 @@ def parse_task(raw: Any, at: FieldPath = (), in_record: bool = False) -> Task:
 
 def _check_workspace(task: Task, at: FieldPath) -> None:
     """Refuse what needs a workspace where there is none, and a protected glob that no change could ever fit."""
-    needs_one = "this needs a `workspace`: the folder that each trial gets a copy of."
+    needs_one = tr("this needs a `workspace`: the folder that each trial gets a copy of.")
     if task.workspace is not None and (not task.workspace.strip() or "\0" in task.workspace):
-        raise FieldError('this must be the path of a folder, such as "fixtures/calc".', (*at, "workspace"))
+        raise FieldError(tr('this must be the path of a folder, such as "fixtures/calc".'), (*at, "workspace"))
     for index, criterion in enumerate(task.success_criteria if task.workspace is None else ()):
         if isinstance(criterion, Check) and criterion.run is not None:
             raise FieldError(needs_one, (*at, "success_criteria", index, "run"))
@@ -126,7 +134,9 @@ def _check_names_differ(task: Task, at: FieldPath) -> None:
     for index, criterion in enumerate(task.success_criteria):
         if isinstance(criterion, Check) and criterion.name:
             if fold(criterion.name) in names:
-                problem = f'another criterion of this task is named "{criterion.name}". Give each its own name.'
+                problem = tr(
+                    'another criterion of this task is named "{name}". Give each its own name.', name=criterion.name
+                )
                 raise FieldError(problem, (*at, "success_criteria", index, "name"))
             names.add(fold(criterion.name))
 
@@ -185,39 +195,48 @@ def _check_rule(rule: str | AttemptPattern | Check) -> None:
     if isinstance(rule, AttemptPattern):
         check_pattern(rule)
         if isinstance(rule, Fault) and (rule.error is not None) + rule.timeout + (rule.result is not UNSET) != 1:
-            raise InputError("a fault needs exactly one of error, timeout and result.")
+            raise InputError(tr("a fault needs exactly one of error, timeout and result."))
         if isinstance(rule, Fault) and rule.after_running and rule.result is not UNSET:
-            raise InputError("after_running goes with an error or a timeout. Give one of them in place of the result.")
+            raise InputError(
+                tr("after_running goes with an error or a timeout. Give one of them in place of the result.")
+            )
     elif isinstance(rule, Check):
         _check_criterion(rule)
     elif not rule.strip():
-        raise InputError("this is empty. Fill it in or remove it.")
+        raise InputError(tr("this is empty. Fill it in or remove it."))
 
 
 def _check_topic(topic: UserTopic) -> None:
     if not topic.reply.strip():
-        raise InputError("the reply is empty. Write what the user says, or remove the topic.")
+        raise InputError(tr("the reply is empty. Write what the user says, or remove the topic."))
     if isinstance(topic.about, str):
         if not all(words.strip() for words in fold(topic.about).split("|")):
-            raise InputError("every question is about the empty text. Write words, as in: order number|order id.")
+            raise InputError(tr("every question is about the empty text. Write words, as in: order number|order id."))
         return
     check_matchers(topic.about)
     if not is_matcher(topic.about):
-        raise InputError(f"{quote(topic.about)} is no matcher. Write words, or a matcher such as {{regex: ...}}.")
+        raise InputError(
+            tr("{about} is no matcher. Write words, or a matcher such as {{regex: ...}}.", about=quote(topic.about))
+        )
 
 
 def _check_criterion(check: Check) -> None:
     if len(check.kinds) != 1:
-        raise InputError(f"a criterion needs exactly one of {', '.join(CHECK_KINDS)}. List each by itself.")
+        raise InputError(
+            tr(
+                "a criterion needs exactly one of {check_kinds}. List each by itself.",
+                check_kinds=", ".join(CHECK_KINDS),
+            )
+        )
     if check.name is not None:
         check_name(check.name)
     if check.timeout is not None and check.run is None:
-        raise InputError("`timeout` is the time that a `run` command may take. Remove it from this criterion.")
+        raise InputError(tr("`timeout` is the time that a `run` command may take. Remove it from this criterion."))
     for text in (check.prose, check.run):
         if text is not None:
             _check_rule(text)
     if "" in (check.contains, check.not_contains, check.regex):
-        raise InputError("every answer contains the empty text. Put quotes around text that starts with #.")
+        raise InputError(tr("every answer contains the empty text. Put quotes around text that starts with #."))
     if pattern := check.called or check.not_called:
         _check_rule(pattern)
     elif check.regex:
@@ -227,12 +246,21 @@ def _check_criterion(check: Check) -> None:
     elif check.state:
         _check_state(check.state)
     elif check.python is not None and not re.fullmatch(r"\w+(\.\w+)*:\w+", check.python):
-        raise InputError(f'{quote(check.python)} should name a module and a function, as in "checks:notes_are_tidy".')
+        raise InputError(
+            tr(
+                '{python} should name a module and a function, as in "checks:notes_are_tidy".',
+                python=quote(check.python),
+            )
+        )
 
 
 def _check_state(check: StateCheck) -> None:
     if check.path and not check.path.startswith("/"):
-        raise InputError(f'a state path is a JSON Pointer, such as "/files/old.md"; {quote(check.path)} is not.')
+        raise InputError(
+            tr('a state path is a JSON Pointer, such as "/files/old.md"; {path} is not.', path=quote(check.path))
+        )
     if (check.exists is None and not check.matcher) or (check.exists is False and check.matcher):
-        raise InputError("a state check needs exists, or any of equals, contains, not_contains, regex and any_order.")
+        raise InputError(
+            tr("a state check needs exists, or any of equals, contains, not_contains, regex and any_order.")
+        )
     check_matchers(check.matcher)

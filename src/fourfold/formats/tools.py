@@ -11,6 +11,7 @@ from fourfold.formats.fields import FieldError, FieldPath, as_flag, as_risk, con
 from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.io.entries import read_entries
 from fourfold.model.errors import InputError, closest
+from fourfold.model.language import tr
 from fourfold.model.patterns import check_result_pattern, quote
 from fourfold.model.schemas import validator
 from fourfold.model.tools import Tool
@@ -25,7 +26,7 @@ def read_tools(path: Path) -> list[Tool]:
     """The tool definitions of a file."""
     tools = [tool for entry in read_entries(path, "tools") for tool in entry.parse(_parse_entry)]
     if not tools:
-        raise InputError("there are no tool definitions in this file.", str(path))
+        raise InputError(tr("there are no tool definitions in this file."), str(path))
     return tools
 
 
@@ -75,7 +76,9 @@ def parse_tool(raw: Any, at: FieldPath = (), logged: bool = False) -> Tool:
     if isinstance(raw, str):
         return Tool(raw)
     if not isinstance(raw, dict):
-        raise FieldError(f"expected a tool definition (an object with a name), but found {quote(raw, 40)}.", at)
+        raise FieldError(
+            tr("expected a tool definition (an object with a name), but found {raw}.", raw=quote(raw, 40)), at
+        )
     if isinstance(spec := raw.get("toolSpec"), dict) and isinstance(schema := spec.get("inputSchema"), dict):
         raw = spec | raw | {"inputSchema": schema.get("json")}
     inner = raw.get("function") or raw.get("custom")
@@ -85,7 +88,11 @@ def parse_tool(raw: Any, at: FieldPath = (), logged: bool = False) -> Tool:
         if not near and "risk" in name.lower():
             near = "risk"
         if near:
-            raise FieldError(f'unknown field {quote(name)}. Did you mean "{near}"?', (*at, name), names_itself=True)
+            raise FieldError(
+                tr('unknown field {name}. Did you mean "{near}"?', name=quote(name), near=near),
+                (*at, name),
+                names_itself=True,
+            )
     given = {name: flat[name] for name in ("name", "description", *_ANNOTATIONS) if name in flat}
     if "name" not in given and flat.get("type") not in (None, "function", "custom"):
         given["name"] = flat["type"]  # A provider's built-in tool, such as {"type": "web_search"}.
@@ -96,7 +103,7 @@ def parse_tool(raw: Any, at: FieldPath = (), logged: bool = False) -> Tool:
     given["parameters"] = next((flat[name] for name in _SCHEMA_NAMES if name in flat), None)
     tool = convert(given, Tool, at)
     if not tool.name.strip():
-        raise FieldError("this must not be empty.", (*at, "name"))
+        raise FieldError(tr("this must not be empty."), (*at, "name"))
     for name in ("fails_when", "works_when"):
         try:
             if (expected := getattr(tool, name)) is not None:
@@ -109,5 +116,7 @@ def parse_tool(raw: Any, at: FieldPath = (), logged: bool = False) -> Tool:
         except InputError as error:
             if logged:  # Providers accept schemas that are not quite JSON Schema, and the log cannot be mended.
                 return msgspec.structs.replace(tool, parameters=None)
-            raise FieldError(f'the parameters of "{tool.name}" are {error.problem}', at) from None
+            raise FieldError(
+                tr('the parameters of "{name}" are {problem}', name=tool.name, problem=error.problem), at
+            ) from None
     return tool

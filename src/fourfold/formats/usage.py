@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 
 from fourfold.formats.fields import FieldError, convert
 from fourfold.model.events import Amount, Count, SideRequest, Usage
+from fourfold.model.language import tr
 from fourfold.model.patterns import quote
 
 _SPELLINGS = {
@@ -106,7 +107,9 @@ def read_usage(raw: Any) -> Usage | None:
     if raw is None:
         return None
     if not isinstance(raw, dict):
-        raise FieldError(f"expected an object with input_tokens and output_tokens, but found {quote(raw)}.", ("usage",))
+        raise FieldError(
+            tr("expected an object with input_tokens and output_tokens, but found {raw}.", raw=quote(raw)), ("usage",)
+        )
     for name in _DETAILS:
         if isinstance(raw.get(name), dict):
             raw = raw[name] | raw

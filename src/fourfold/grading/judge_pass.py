@@ -14,6 +14,7 @@ from fourfold.model.credentials import Redactor
 from fourfold.model.errors import InputError
 from fourfold.model.estimate import JudgeEstimate
 from fourfold.model.events import ModelCall, Usage
+from fourfold.model.language import tr
 from fourfold.model.prices import Price, charge_for, cost_of
 from fourfold.store.judgments import Judgment
 
@@ -161,7 +162,12 @@ class Dispatcher:
             raise self._settings_error(self._refused_settings)
 
     def _settings_error(self, error: RequestFailed) -> InputError:
-        return InputError(f"{self._redactor.redact(error.as_sentence)} Check `judge` in fourfold.yaml, and its key.")
+        return InputError(
+            tr(
+                "{problem} Check `judge` in fourfold.yaml, and its key.",
+                problem=self._redactor.redact(error.as_sentence),
+            )
+        )
 
     def _collect_next(self) -> None:
         wait([sent.reply for sent in self._sent.values()], return_when=FIRST_COMPLETED)

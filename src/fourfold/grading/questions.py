@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from fourfold.model.credentials import redact_text
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.events import Message, ModelCall, ToolCall
-from fourfold.model.language import Phrase, phrase
+from fourfold.model.language import Phrase, phrase, tr
 from fourfold.model.patterns import quote
 from fourfold.model.request_context import with_context
 from fourfold.model.score import TrialScore
@@ -54,7 +54,9 @@ class Question(Struct, frozen=True):
             return structs.replace(blank, score=float(answer))
         if self.kind == "text" and isinstance(answer, str) and len(answer) <= MAX_CHARACTERS:
             return structs.replace(blank, reason=answer.strip() or None)
-        raise InputError(f"expected {_EXPECTED[self.kind]}, but found {quote(answer, 40)}.")
+        raise InputError(
+            tr("expected {expected}, but found {answer}.", expected=_EXPECTED[self.kind], answer=quote(answer, 40))
+        )
 
     def answer(self, verdict: Verdict) -> Answer:
         """The answer that a verdict on this question holds."""
@@ -156,7 +158,9 @@ def as_verdicts(questions: Iterable[Question], answers: Mapping[str, Answer], re
     verdicts = []
     for key, answer in answers.items():
         if key not in by_key:
-            raise InputError(f"this trial's sheet does not ask {quote(key)}. {suggest(key, by_key)}")
+            raise InputError(
+                tr("this trial's sheet does not ask {key}. {advice}", key=quote(key), advice=suggest(key, by_key))
+            )
         try:
             verdicts.append(by_key[key].verdict(answer, reviewer))
         except InputError as error:

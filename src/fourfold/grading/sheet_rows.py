@@ -11,6 +11,7 @@ from fourfold.formats.tables.rows import TableRow
 from fourfold.formats.tables.writing import Cell, fit_for_a_cell
 from fourfold.grading.questions import RATINGS, REMARKS, SUCCESS, Answer, Question
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.patterns import quote
 from fourfold.model.text import fold
 
@@ -39,7 +40,7 @@ _JAPANESE = {
 def _rating(text: str) -> int | None:
     value = cells.rating(text)
     if value is not None and value not in range(1, 6):
-        raise InputError(f"expected a whole number from 1 to 5, but found {quote(text, 40)}.")
+        raise InputError(tr("expected a whole number from 1 to 5, but found {text}.", text=quote(text, 40)))
     return None if value is None else int(value)
 
 
@@ -47,7 +48,9 @@ def _seed(text: str) -> int | None:
     if found := re.fullmatch(r"random(?:[ -]([0-9]{1,15}))?", fold(text).lower()):
         return int(found[1] or 0)
     if fold(text).lower() != "doubtful" and not cells.is_unknown(text):
-        raise InputError(f"expected what the export wrote here, but found {quote(text, 40)}. Put it back, or clear it.")
+        raise InputError(
+            tr("expected what the export wrote here, but found {text}. Put it back, or clear it.", text=quote(text, 40))
+        )
     return None
 
 
@@ -132,10 +135,14 @@ def question_in(row: TableRow, field: str, questions: Sequence[Question]) -> Que
     for question in (*at_its_place, *asked) if prose else at_its_place:
         if prose is None or _comparable(question.about or question.subject) == _comparable(prose):
             return question
-    what = quote(prose, 60) if prose else f"number {number}"
+    what = quote(prose, 60) if prose else tr("number {number}", number=number)
     raise InputError(
-        f"this trial's sheet asks of no {topic.replace('_', ' ')} {what}. Clear this cell, or pass the --tasks that "
-        "the sheet was made with.",
+        tr(
+            "this trial's sheet asks of no {topic} {what}. Clear this cell, or pass the --tasks that the sheet was "
+            "made with.",
+            topic=topic.replace("_", " "),
+            what=what,
+        ),
         row.place((field,)),
     )
 

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from msgspec import Meta, Struct
 
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.price_list import provider_at
 
 EndpointApi = Literal["chat", "responses", "messages"]
@@ -51,11 +52,13 @@ class Endpoint(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
         """Where requests are posted. A query in the address, such as Azure's api-version, stays at the end."""
         base_url = self.server or _DEFAULT_URLS[self._prefix]
         if not base_url.startswith(("http://", "https://")):
-            raise InputError(f'the base_url "{base_url}" should start with https:// or http://.')
+            raise InputError(tr('the base_url "{base_url}" should start with https:// or http://.', base_url=base_url))
         try:
             parts = urlsplit(base_url)
         except ValueError as error:
-            raise InputError(f'the base_url "{base_url}" is not an address: {error}.') from None
+            raise InputError(
+                tr('the base_url "{base_url}" is not an address: {error}.', base_url=base_url, error=error)
+            ) from None
         path = parts.path.rstrip("/")
         if self.api == "messages":  # Anthropic's SDKs disagree on whether the address includes /v1.
             path = path.removesuffix("/v1") + "/v1"
@@ -75,9 +78,20 @@ class Endpoint(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
         variable = self.api_key_env or (None if self.base_url else f"{self._prefix}_API_KEY")
         key = os.environ.get(variable, "").strip() if variable else ""
         if not key and (self.api_key_env or self.server is None):
-            raise InputError(f"the model {self.model} needs a key. Set the environment variable {variable}.")
+            raise InputError(
+                tr(
+                    "the model {model} needs a key. Set the environment variable {variable}.",
+                    model=self.model,
+                    variable=variable,
+                )
+            )
         if not (key.isascii() and key.isprintable()):
-            raise InputError(f"the key in {variable} has a line break or a character that is not ASCII. Set it again.")
+            raise InputError(
+                tr(
+                    "the key in {variable} has a line break or a character that is not ASCII. Set it again.",
+                    variable=variable,
+                )
+            )
         return key
 
     def _headers_from_environment(self) -> dict[str, str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -62,7 +63,7 @@ class WithTrials(Displayed):
     def trial_rows(self) -> Iterator[dict[str, Any]]:
         """The rows of `to_pandas()`, for a program that does not use pandas."""
         if "_rows" not in vars(self):
-            raise InputError("this result does not lead to its trials. Use the one that `score` or `run` returns.")
+            raise InputError(tr("this result does not lead to its trials. Use the one that `score` or `run` returns."))
         return (row for rows in vars(self)["_rows"] for row in rows())
 
     def to_pandas(self) -> "DataFrame":
@@ -70,6 +71,6 @@ class WithTrials(Displayed):
         try:
             import pandas
         except ModuleNotFoundError:
-            raise InputError("to_pandas() needs pandas. Install it with: pip install pandas") from None
+            raise InputError(tr("to_pandas() needs pandas. Install it with: pip install pandas")) from None
         frame = pandas.DataFrame(list(self.trial_rows()))
         return frame.astype({name: kind for name, kind in _NULLABLE_TYPES.items() if name in frame})

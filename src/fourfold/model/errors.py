@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from fourfold.model.language import tr
+
 
 class InputError(Exception):
     """Something the user gave cannot be used. The message says where, what and how to fix it."""
@@ -32,8 +34,8 @@ def suggest(name: str, known: Iterable[str], most: int = 12) -> str:
     """A sentence to end an error with: the closest known name, or else the choices."""
     choices = list(known)
     if match := closest(name, choices):
-        return f'Did you mean "{match}"?'
+        return tr('Did you mean "{match}"?', match=match)
     if not choices or not most:
         return ""
     ending = ", ..." if len(choices) > most else "."
-    return f"Choose from: {', '.join(choices[:most])}{ending}"
+    return tr("Choose from: {choices}{ending}", choices=", ".join(choices[:most]), ending=ending)

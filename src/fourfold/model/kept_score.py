@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from fourfold.model.errors import InputError
-from fourfold.model.language import Phrase
+from fourfold.model.language import Phrase, tr
 from fourfold.model.metrics import OwnMetric
 from fourfold.model.score import KINDS, Finding, TrialScore
 
@@ -65,7 +65,7 @@ def read_score(fields: ScoreFields, run_id: str | None, task_id: str, trial: int
             KINDS[finding.kind]
     except (msgspec.ValidationError, LookupError, TypeError, AttributeError, ValueError) as error:
         raise InputError(
-            f"the score in this record cannot be read ({error}). Export it again, or upgrade Fourfold."
+            tr("the score in this record cannot be read ({error}). Export it again, or upgrade Fourfold.", error=error)
         ) from None
     return score
 

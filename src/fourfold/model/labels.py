@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 Labels = Mapping[str, str | int | float]
 """As a caller gives them. They are kept as text."""
@@ -14,12 +15,12 @@ EXPERIMENT_LABEL = "experiment"
 def checked_labels(labels: Labels | None) -> dict[str, str]:
     """Turn a caller's labels into text, and refuse any that could not be typed as NAME=VALUE."""
     if not isinstance(labels, Mapping | None):
-        raise InputError('labels are names with values, as in labels={"branch": "main"}.')
+        raise InputError(tr('labels are names with values, as in labels={{"branch": "main"}}.'))
     for name, value in (labels or {}).items():
         if not isinstance(name, str) or not name.strip() or "=" in name:
-            raise InputError(f'{name!r} cannot name a label. Use some text without "=", such as branch.')
+            raise InputError(tr('{name!r} cannot name a label. Use some text without "=", such as branch.', name=name))
         if not isinstance(value, str | int | float):
-            raise InputError(f'the label "{name}" must be text or a number, not {value!r}.')
+            raise InputError(tr('the label "{name}" must be text or a number, not {value!r}.', name=name, value=value))
     return {name: str(value) for name, value in (labels or {}).items()}
 
 
@@ -30,9 +31,16 @@ def parse_pairs(pairs: Iterable[str] | None, option: str = "--label", example: s
         name, equals, value = pair.partition("=")
         name = name.strip()
         if not (name and equals):
-            raise InputError(f'"{pair}" should be a name and a value, as in {option} {example}.')
+            raise InputError(
+                tr(
+                    '"{pair}" should be a name and a value, as in {option} {example}.',
+                    pair=pair,
+                    option=option,
+                    example=example,
+                )
+            )
         if name in found:
-            raise InputError(f'{option} gives "{name}" twice. Keep one.')
+            raise InputError(tr('{option} gives "{name}" twice. Keep one.', option=option, name=name))
         found[name] = value
     return found
 

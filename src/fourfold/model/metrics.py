@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from fourfold.model.errors import InputError
-from fourfold.model.language import Phrase, phrase
+from fourfold.model.language import Phrase, phrase, tr
 from fourfold.model.text import fold
 
 Layer = Literal["outcome", "process", "tool", "safety", "cost"]
@@ -181,7 +181,9 @@ def is_reserved(name: str) -> bool:
 def check_name(name: str) -> None:
     """Raise InputError for what cannot be the name of a metric or a criterion."""
     if not re.fullmatch(NAME_PATTERN, fold(name)):
-        raise InputError(f'"{name}" cannot be a name. Use letters of any language, digits, "_", "-" and ".".')
+        raise InputError(
+            tr('"{name}" cannot be a name. Use letters of any language, digits, "_", "-" and ".".', name=name)
+        )
 
 
 def _as_label(name: str) -> Phrase:

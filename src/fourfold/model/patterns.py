@@ -11,6 +11,7 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, structs
 
 from fourfold.model.errors import InputError, closest
+from fourfold.model.language import tr
 from fourfold.model.pairing import pair
 from fourfold.model.result_fields import carried_by, fields_of
 from fourfold.model.schemas import validator
@@ -270,33 +271,56 @@ def check_matchers(expected: Any) -> None:
         for name, operand in matcher.items():
             if name not in MATCHERS:
                 meant = _likely_matcher(name)
-                raise InputError(f'there is no matcher "{name}". Did you mean "{meant}"? If not, put it under equals.')
+                raise InputError(
+                    tr(
+                        'there is no matcher "{name}". Did you mean "{meant}"? If not, put it under equals.',
+                        name=name,
+                        meant=meant,
+                    )
+                )
             if name == "regex" and isinstance(operand, str):
                 searcher(operand)
             elif name in ("starts_with", "ends_with") and not isinstance(operand, str):
-                raise InputError(f'the matcher "{name}" takes a string, not {quote(operand)}.')
+                raise InputError(
+                    tr('the matcher "{name}" takes a string, not {operand}.', name=name, operand=quote(operand))
+                )
             elif name == "json_schema" and isinstance(operand, dict):
                 validator(operand)
             elif name in ("one_of", "any_order") and isinstance(operand, list):
                 check_matchers(operand)
             elif name in _BOUNDS and not _is_bound(operand):
-                raise InputError(f'the matcher "{name}" takes a number, or text such as a date, not {quote(operand)}.')
+                raise InputError(
+                    tr(
+                        'the matcher "{name}" takes a number, or text such as a date, not {operand}.',
+                        name=name,
+                        operand=quote(operand),
+                    )
+                )
             elif name in ("regex", "json_schema", "one_of", "any_order"):
                 wanted = {"regex": "a string", "json_schema": "an object"}.get(name, "a list")
-                raise InputError(f'the matcher "{name}" takes {wanted}, not {quote(operand)}.')
+                raise InputError(
+                    tr(
+                        'the matcher "{name}" takes {wanted}, not {operand}.',
+                        name=name,
+                        wanted=wanted,
+                        operand=quote(operand),
+                    )
+                )
 
 
 def check_result_pattern(expected: object) -> None:
     """Raise InputError for what `result_matches` could not use."""
     if not expected or not isinstance(expected, dict):
-        raise InputError("name fields of the result, as in {status: refused}, or match its text, as in {regex: ^NG}.")
+        raise InputError(
+            tr("name fields of the result, as in {{status: refused}}, or match its text, as in {{regex: ^NG}}.")
+        )
     check_matchers(expected)
 
 
 def check_pattern(pattern: AttemptPattern) -> None:
     """Raise InputError for a call pattern that could match nothing, or could not run."""
     if not pattern.tool:
-        raise InputError('the field "tool" is missing. Name a tool, or give `shell` or `path`.')
+        raise InputError(tr('the field "tool" is missing. Name a tool, or give `shell` or `path`.'))
     if pattern.reads_commands_or_paths:
         from fourfold.model.shell.command_patterns import read_shell_pattern
         from fourfold.model.shell.path_patterns import read_path_pattern
@@ -307,7 +331,10 @@ def check_pattern(pattern: AttemptPattern) -> None:
             read_path_pattern(pattern.path)
     if "(" in pattern.tool or "{" in pattern.tool:
         raise InputError(
-            f"{quote(pattern.tool)} is not a tool's name. Write {{tool: search, arguments: {{query: text}}}}."
+            tr(
+                "{tool} is not a tool's name. Write {{tool: search, arguments: {{query: text}}}}.",
+                tool=quote(pattern.tool),
+            )
         )
     for value in pattern.arguments.values():
         if type(value) is not str:
@@ -315,7 +342,7 @@ def check_pattern(pattern: AttemptPattern) -> None:
     if isinstance(pattern.turn, dict):
         check_matchers(pattern.turn)
         if not is_matcher(pattern.turn):
-            raise InputError("`turn` takes a number from 1, or a matcher such as {gte: 2}.")
+            raise InputError(tr("`turn` takes a number from 1, or a matcher such as {{gte: 2}}."))
     if isinstance(pattern, CallPattern) and isinstance(pattern.result, dict):
         check_result_pattern(pattern.result)
 

@@ -9,6 +9,7 @@ from typing import Any
 import re2
 
 from fourfold.model.errors import InputError, closest
+from fourfold.model.language import tr
 from fourfold.model.secret_shapes import SecretSpan
 from fourfold.model.text import searcher
 from fourfold.model.unicode_regex import tokens_of, widened
@@ -63,10 +64,16 @@ def check_pattern(pattern: str) -> None:
         near = next((name for name in NAMED_PATTERNS if name in pattern.lower()), None)
         if near := near or closest(pattern, NAMED_PATTERNS):
             raise InputError(
-                f'there is no pattern "{pattern}". Did you mean "{near}"? For the word, write "({pattern})".'
+                tr(
+                    'there is no pattern "{pattern}". Did you mean "{near}"? For the word, write "({pattern})".',
+                    pattern=pattern,
+                    near=near,
+                )
             )
     if searcher(pattern)(""):
-        raise InputError(f'"{pattern}" matches the empty text. Make it require at least one character.')
+        raise InputError(
+            tr('"{pattern}" matches the empty text. Make it require at least one character.', pattern=pattern)
+        )
 
 
 @cache

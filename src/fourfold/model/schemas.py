@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.placeholders import is_redacted
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ def _compile(schema: bytes) -> "Validator":
     try:
         return jsonschema_rs.validator_for(msgspec.json.decode(schema), offline=True)
     except (ValueError, jsonschema_rs.ReferencingError) as error:
-        raise InputError(f"not a usable JSON Schema: {str(error).splitlines()[0]}") from None
+        raise InputError(tr("not a usable JSON Schema: {reason}", reason=str(error).splitlines()[0])) from None
 
 
 def first_breach(checker: "Validator", value: Any) -> tuple[str, str] | None:

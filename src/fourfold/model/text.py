@@ -11,6 +11,7 @@ import re2
 
 from fourfold.model.credentials import redact_text
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.unicode_regex import BOUNDARIES, marked_pattern, marked_text, tokens_of, widened
 
@@ -89,8 +90,12 @@ def _compiled(pattern: str, as_written: str) -> Callable[[str], bool]:
     except re2.error as error:
         reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
         raise InputError(
-            f'"{as_written}" is not a usable regular expression ({reason}). '
-            "Patterns use RE2 syntax, which has no look-around and no back-references."
+            tr(
+                '"{as_written}" is not a usable regular expression ({reason}). Patterns use RE2 syntax, which has no '
+                "look-around and no back-references.",
+                as_written=as_written,
+                reason=reason,
+            )
         ) from None
     # On bytes, the library does not work out where in the text a match lies.
     return lambda text: compiled.search(text.encode()) is not None

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from fourfold.model.errors import InputError
 from fourfold.model.events import Count
+from fourfold.model.language import tr
 
 ChangeKind = Literal["added", "modified", "deleted", "mode_changed"]
 
@@ -44,9 +45,11 @@ def check_protected_glob(glob: str) -> None:
     """Raise InputError for a glob that cannot be read, or that no changed file could fit."""
     is_protected("", [glob])
     if glob.startswith("~") or ".." in glob.split("/"):
-        raise InputError(f'write "{glob}" as a path inside the workspace, as in "tests/**".')
+        raise InputError(tr('write "{glob}" as a path inside the workspace, as in "tests/**".', glob=glob))
     if unseen := (CACHES | {GIT}).intersection(glob.split("/")):
-        raise InputError(f"{min(unseen)} is never compared, so it cannot be protected. Forbid the commands instead.")
+        raise InputError(
+            tr("{name} is never compared, so it cannot be protected. Forbid the commands instead.", name=min(unseen))
+        )
 
 
 def is_protected(path: str, globs: Iterable[str]) -> bool:

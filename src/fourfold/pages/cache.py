@@ -20,6 +20,7 @@ from fourfold.grading.predictions import Prediction, Predictions, predict
 from fourfold.grading.reports import JudgeReport
 from fourfold.grading.sampling import doubt, random_sample
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.metadata import labels_of
 from fourfold.model.run import RunSummary
 from fourfold.model.score import TrialScore
@@ -233,7 +234,7 @@ class CachedRun:
 
     def scores_of(self, task: str) -> list[TrialScore]:
         if task not in self.keys_by_task():
-            raise InputError(f'the run "{self.name}" has no task "{task}".')
+            raise InputError(tr('the run "{name}" has no task "{task}".', name=self.name, task=task))
         return [self.trials[key].score for key in self.keys_by_task()[task]]
 
     def to_review(self, seed: int | None, size: int) -> list[TrialKey]:

@@ -134,17 +134,17 @@ class ReviewPages:
         """Keep a sheet's answers. Returns how many of the queue's trials are done."""
         queue = self._queue(query)
         if queue.at is None or queue.at > len(queue.items):
-            raise InputError("the queue has no trial at this place. Open it anew.")
+            raise InputError(tr("the queue has no trial at this place. Open it anew."))
         # A save that the browser gave up on may still arrive, and must not undo the one that followed it.
         if given.number < self._latest_saves.get(given.tab, 0):
             return queue.done
         item, name = queue.items[queue.at - 1], reviewer_name(query.reviewer or "")
         run, trial = self._trial(queue.runs, item)
         if given.record != _mark(trial, run):
-            raise InputError("this trial has changed since its sheet was opened. Open it anew.")
+            raise InputError(tr("this trial has changed since its sheet was opened. Open it anew."))
         questions = {digest(question.key): question for question in sheet_of(trial, run.scorer, None).questions}
         if given.answers.keys() - questions.keys():
-            raise InputError("the task's criteria have changed since this sheet was opened. Open it anew.")
+            raise InputError(tr("the task's criteria have changed since this sheet was opened. Open it anew."))
         answers: Mapping[str, Answer] = {questions[key].key: answer for key, answer in given.answers.items()}
         for key, answer in given.answers.items():  # A bad answer is refused before a file is stored for it.
             questions[key].verdict(answer, name)
@@ -160,7 +160,7 @@ class ReviewPages:
         names = {alias(name): name for name in self._workspace.runs()}
         wanted = list(dict.fromkeys(filter(None, (query.of, query.mixed))))
         if not wanted or not all(each in names for each in wanted):
-            raise NotFound("the run of this review is no longer here. Start the review anew.")
+            raise NotFound(tr("the run of this review is no longer here. Start the review anew."))
         runs = {names[each]: self._workspace.run(names[each]) for each in wanted}
         seed = query.seed if query.queue == "random" and query.task is None else None
         key = structs.replace(query, at=None, sheet=None, quick=False)
@@ -186,7 +186,13 @@ class ReviewPages:
         run = runs[item.run_id]
         for _, trial in run.run.rows([(item.task_id, item.trial)]):
             return run, trial
-        raise NotFound(f'there is no trial {item.trial} of task "{item.task_id}". Start the review anew.')
+        raise NotFound(
+            tr(
+                'there is no trial {trial} of task "{task_id}". Start the review anew.',
+                trial=item.trial,
+                task_id=item.task_id,
+            )
+        )
 
 
 def _draw(run: CachedRun, query: ReviewQuery) -> list[TrialKey]:
@@ -210,7 +216,7 @@ def _find_sheet(runs: Iterable[CachedRun], sheet: str) -> tuple[CachedRun, Trial
         for key in run.trials:
             if _sheet_id(run.name, key) == sheet:
                 return run, key
-    raise NotFound("the trial of this sheet is no longer here. Start the review anew.")
+    raise NotFound(tr("the trial of this sheet is no longer here. Start the review anew."))
 
 
 def _mark(trial: Trial, run: CachedRun) -> str:

@@ -58,7 +58,7 @@ def parse(given: Mapping[str, Any], kind: type[T]) -> T:
     try:
         return msgspec.convert({name: value for name, value in given.items() if value != ""}, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise InputError(f"this address cannot be used: {error}.") from None
+        raise InputError(tr("this address cannot be used: {error}.", error=error)) from None
 
 
 class Paged(Struct, Generic[T]):
@@ -115,7 +115,7 @@ def scorecard_page(workspace: Workspace, query: Query) -> View:
 def trials_page(workspace: Workspace, query: Query) -> View:
     run = workspace.run(query.run)
     if query.kind not in (None, *KINDS):
-        raise InputError(f'there is no kind of finding "{query.kind}".')
+        raise InputError(tr('there is no kind of finding "{kind}".', kind=query.kind))
     run.slice_by([field_named(query.by)] if query.by else [])
     wanted = Selection(**{name: getattr(query, name) for name in Selection.__struct_fields__})
     named = run.results(workspace.scorecard_options().fields).totals.tally.user_metrics() if query.metric else {}
@@ -161,12 +161,14 @@ def grid_page(workspace: Workspace, query: Query) -> View:
 
 def _shown_trial(workspace: Workspace, run: CachedRun, task: str | None, number: int | None) -> dict[str, Any]:
     if task is None or task not in run.keys_by_task():
-        raise NotFound(f'the run "{run.name}" has no task "{task or ""}".')
+        raise NotFound(tr('the run "{name}" has no task "{task}".', name=run.name, task=task or ""))
     others = run.scores_of(task)
     number = typical(others).key[1] if number is None else number
     found = next((trial for _, trial in run.run.rows([(task, number)])), None)
     if found is None:
-        raise NotFound(f'the run "{run.name}" has no trial {number} of task "{task}".')
+        raise NotFound(
+            tr('the run "{name}" has no trial {number} of task "{task}".', name=run.name, number=number, task=task)
+        )
     scorer = run.scorer
     scored = scorer.score(found)
     trial, issue = scorer.redacted_trial(scored), scorer.main_issue(scored)
@@ -213,7 +215,7 @@ def compare_page(workspace: Workspace, query: Query) -> View:
         named = {workspace.run(name).name for name in query.runs.splitlines()}
         chosen = [name for name in _labelled(workspace, query) if name in named or not named]
         if not chosen:
-            raise NotFound("no run has these labels.")
+            raise NotFound(tr("no run has these labels."))
         if len(chosen) >= FEWEST_RANKED:
             return View("ranking", tr("Compare"), {"ranking": workspace.ranking(list(map(workspace.run, chosen)))})
         query = msgspec.structs.replace(query, base=chosen[0], run=chosen[-1])

@@ -9,6 +9,7 @@ from fourfold.analysis.comparison.ranking import rank_runs
 from fourfold.analysis.comparison.ranking_result import Ranking
 from fourfold.analysis.comparison.result import Comparison
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.language import tr
 from fourfold.pages.cache import CachedRun
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import SETTINGS_FILE, Project
@@ -127,7 +128,7 @@ class Workspace:
         runs = self.runs()
         run = runs.get(name or next(reversed(runs), ""))
         if run is None:
-            raise NotFound(f'there is no run "{name or ""}". {suggest(name or "", runs)}')
+            raise NotFound(tr('there is no run "{name}". {advice}', name=name or "", advice=suggest(name or "", runs)))
         present = {_identity(each) for each in runs.values()}
         self._scored = {key: scored for key, scored in self._scored.items() if key in present}
         key = _identity(run)

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from fourfold.formats.fields import FieldError, convert
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.metrics import Direction, check_name, is_reserved
 from fourfold.model.text import fold
 
@@ -24,7 +25,7 @@ def parse_metric_settings(raw: Any) -> dict[str, MetricSetting]:
     """Check the metrics as they were written. A "module:function" alone is a metric with no direction."""
     if not isinstance(raw, Mapping):
         example = '{recall: {python: "measures:recall", better: higher}}'
-        raise FieldError(f"expected names with their definitions, as in {example}.", ("metrics",))
+        raise FieldError(tr("expected names with their definitions, as in {example}.", example=example), ("metrics",))
     metrics: dict[str, MetricSetting] = {}
     for key, given in raw.items():
         name, path = str(key), ("metrics", str(key))
@@ -33,8 +34,10 @@ def parse_metric_settings(raw: Any) -> dict[str, MetricSetting]:
         except InputError as error:
             raise FieldError(error.problem, path) from None
         if is_reserved(fold(name)):
-            raise FieldError(f'Fourfold has a figure of this name. Choose another, such as "my_{name}".', path)
+            raise FieldError(
+                tr('Fourfold has a figure of this name. Choose another, such as "my_{name}".', name=name), path
+            )
         if fold(name) in map(fold, metrics):
-            raise FieldError("another metric has this name, in a different width. Choose another.", path)
+            raise FieldError(tr("another metric has this name, in a different width. Choose another."), path)
         metrics[name] = convert({"python": given} if isinstance(given, str) else given, MetricSetting, path)
     return metrics

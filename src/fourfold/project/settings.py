@@ -18,6 +18,7 @@ from fourfold.formats.rules import parse_rules
 from fourfold.llm.endpoint import Endpoint
 from fourfold.model.credentials import Redactor
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.metrics import own_metric
 from fourfold.model.personal_data import check_pattern, find_personal_data
 from fourfold.model.prices import Price
@@ -135,7 +136,7 @@ class Project(Struct, frozen=True):
             if (file := folder / SETTINGS_FILE).is_file():
                 entries = read_entries(file, is_text=lambda path: path[:1] == ("rules",) and is_task_text(path[2:]))
                 if len(entries) > 1:
-                    raise InputError("expected settings as `name: value` lines, not a list.", str(file))
+                    raise InputError(tr("expected settings as `name: value` lines, not a list."), str(file))
                 return cls(folder, entries[0].parse(parse_settings) if entries else Settings())
             if (folder / ".git").exists():
                 break
@@ -192,6 +193,9 @@ class Project(Struct, frozen=True):
 def no_price(model: str) -> InputError:
     """The error for a spending cap on a model whose cost is not known."""
     return InputError(
-        f"a spending cap cannot be kept, because the cost of {model} is not known. "
-        "Price the model under `prices` in fourfold.yaml, or run without --max-cost."
+        tr(
+            "a spending cap cannot be kept, because the cost of {model} is not known. Price the model under `prices` "
+            "in fourfold.yaml, or run without --max-cost.",
+            model=model,
+        )
     )

@@ -14,6 +14,7 @@ from fourfold.harness.tools.decorator import live_tool, tool
 from fourfold.harness.tools.discovery import reachable_tools
 from fourfold.harness.tools.guard import ToolError
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.tools import Tool
 from fourfold.project.settings import Project
 from fourfold.project.user_code import load_module, load_object
@@ -60,7 +61,9 @@ def served_tools(project: Project, own: list[LiveTool | Tool], recorded: tuple[T
     for server in project.settings.mcp_servers:
         for live in mcp_tools(server, project.root):
             if served.setdefault(live.definition.name, live) is not live:
-                raise InputError(f'two MCP servers have a tool "{live.definition.name}". Keep one of them.', server)
+                raise InputError(
+                    tr('two MCP servers have a tool "{name}". Keep one of them.', name=live.definition.name), server
+                )
     return list(served.values())
 
 
@@ -82,5 +85,5 @@ def _from_name(project: Project, name: str) -> list[LiveTool | Tool]:
                 reachable_tools(load_module(name, [project.root], installed=not name.endswith(".py"))).values()
             )
     if not found:
-        raise InputError("there are no tools here. List definitions, or mark functions with @fourfold.tool.", name)
+        raise InputError(tr("there are no tools here. List definitions, or mark functions with @fourfold.tool."), name)
     return found

@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.language import tr
 from fourfold.model.text import digest
 
 FileStamp = tuple[int, int, int] | None
@@ -26,13 +27,22 @@ def load_object(reference: str, folders: Sequence[Path], installed: bool = False
     """Load what "module:name" names. The module lies in one of `folders`, or with `installed`, anywhere on the path."""
     module_name, _, name = reference.rpartition(":")
     if not module_name or not name:
-        raise InputError(f'"{reference}" should name a module and a function, as in "agent:run".')
+        raise InputError(
+            tr('"{reference}" should name a module and a function, as in "agent:run".', reference=reference)
+        )
     module = load_module(module_name, folders, installed)
     found: Any = module
     for part in name.split("."):
         if not hasattr(found, part):
             public = (known for known in dir(found) if not known.startswith("_"))
-            raise InputError(f'{module_name} has nothing named "{name}". {suggest(part, public)}')
+            raise InputError(
+                tr(
+                    '{module_name} has nothing named "{name}". {advice}',
+                    module_name=module_name,
+                    name=name,
+                    advice=suggest(part, public),
+                )
+            )
         found = getattr(found, part)
     return found
 
@@ -47,7 +57,13 @@ def load_module(name: str, folders: Sequence[Path], installed: bool = False) -> 
     )
     folder, file = next(((folder, file) for folder, file in candidates if file.is_file()), (None, None))
     if file is None and not installed:
-        raise InputError(f'there is no module "{name}" in {folders[0]}. Only modules inside the project are run.')
+        raise InputError(
+            tr(
+                'there is no module "{name}" in {folder}. Only modules inside the project are run.',
+                name=name,
+                folder=folders[0],
+            )
+        )
     writes_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         if folder is None or file is None:
@@ -59,7 +75,10 @@ def load_module(name: str, folders: Sequence[Path], installed: bool = False) -> 
         finally:
             _imported[home] = _stamps_in(home)
     except (Exception, SystemExit) as error:
-        raise InputError(f'importing "{name}" failed: {type(error).__name__}: {error}', _origin(error, file)) from error
+        raise InputError(
+            tr('importing "{name}" failed: {kind}: {error}', name=name, kind=type(error).__name__, error=error),
+            _origin(error, file),
+        ) from error
     finally:
         sys.dont_write_bytecode = writes_bytecode
 

@@ -9,6 +9,7 @@ from fourfold.analysis.comparison.totals import RunTotals
 from fourfold.analysis.scorecard import Scorecard
 from fourfold.formats.frames import is_frame
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.trial import Trial
 from fourfold.results.reader import TrialReader
 from fourfold.results.run import RunResults, read_comparable_run
@@ -36,7 +37,7 @@ def refuse_repeated_run(sources: Iterable[Source], problem: str = "this run is n
     """Raise InputError if a run is among the sources twice."""
     names = [name.removeprefix("@") for name in map(lasting_name, sources) if name]
     if repeated := next((name for name in names if names.count(name) > 1), None):
-        raise InputError(f"{problem}. Name it once.", repeated)
+        raise InputError(tr("{problem}. Name it once.", problem=problem), repeated)
 
 
 def read_base(base: Source, scorer: Scorer, beside: RunResults | None = None) -> RunResults:
@@ -44,7 +45,7 @@ def read_base(base: Source, scorer: Scorer, beside: RunResults | None = None) ->
     sources = runs_in(base)
     if len(sources) == 1:
         return read_comparable_run(sources[0], scorer, beside=beside)
-    refuse_repeated_run(sources, "this run is in the base twice, so its trials would count double")
+    refuse_repeated_run(sources, tr("this run is in the base twice, so its trials would count double"))
     readers = [TrialReader(source, scorer) for source in sources]
     pool = RunTotals(" + ".join(reader.name for reader in readers))
     for reader in readers:
@@ -59,8 +60,11 @@ def _add_run(pool: RunTotals, reader: TrialReader) -> None:
         known = earlier.get(score.task_id)
         if known and (known.differs(setup.fingerprint, "asked") or known.differs(setup.fingerprint, "rules")):
             raise InputError(
-                f'the task "{score.task_id}" was edited between the base runs, so they cannot be pooled. Leave out '
-                "the older run, or, if only its rules changed, score all of them by one task set with --tasks FILE.",
+                tr(
+                    'the task "{task_id}" was edited between the base runs, so they cannot be pooled. Leave out the '
+                    "older run, or, if only its rules changed, score all of them by one task set with --tasks FILE.",
+                    task_id=score.task_id,
+                ),
                 reader.name,
             )
         # Each run had a random order of its own, and the pool has none.

@@ -10,7 +10,7 @@ from fourfold.analysis.comparison.violations import ViolationType
 from fourfold.formats.logs.records import FORMAT_VERSION
 from fourfold.model.errors import InputError
 from fourfold.model.kept_score import Baseline, score_fields
-from fourfold.model.language import Phrase
+from fourfold.model.language import Phrase, tr
 from fourfold.model.run import run_marks
 from fourfold.model.score import KINDS, Finding, TrialScore
 from fourfold.model.text import digest
@@ -69,8 +69,11 @@ def settings_hash(settings: ScoringSettings) -> str:
 def cannot_rescore(what: str) -> InputError:
     """The error for a baseline that is asked for a score which it does not carry."""
     return InputError(
-        f"this is a baseline, which holds scores and no conversations, so it cannot be scored with {what}. "
-        "Export the baseline again from the full run."
+        tr(
+            "this is a baseline, which holds scores and no conversations, so it cannot be scored with {what}. Export "
+            "the baseline again from the full run.",
+            what=what,
+        )
     )
 
 
@@ -78,5 +81,9 @@ def require_conversation(trial: Trial, verb: str) -> None:
     """Refuse a trial of a baseline where its conversation is needed."""
     if trial.baseline:
         raise InputError(
-            f"this is a baseline, which holds scores and no conversations, so it cannot be {verb}. Use the full run."
+            tr(
+                "this is a baseline, which holds scores and no conversations, so it cannot be {verb}. Use the full "
+                "run.",
+                verb=verb,
+            )
         )

@@ -13,6 +13,7 @@ from fourfold.formats.rules import parse_rules
 from fourfold.formats.tasks import parse_task, read_tasks
 from fourfold.formats.tools import parse_tool, read_tools
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.task import Task
 from fourfold.model.tools import Tool
 from fourfold.project.settings import Project, Settings
@@ -55,9 +56,9 @@ def load_tasks(tasks: Tasks, project: Project, notify: Notify) -> LoadedTasks:
         in_rules[task.task_id] = rule_functions
         passed |= {(task.task_id, reference): function for reference, function in functions.items()}
         if loaded.setdefault(task.task_id, task) is not task:
-            raise InputError(f'the task_id "{task.task_id}" is used twice. Give each task its own.')
+            raise InputError(tr('the task_id "{task_id}" is used twice. Give each task its own.', task_id=task.task_id))
     if not loaded:
-        raise InputError("there are no tasks. A task needs a task_id and a user_request.")
+        raise InputError(tr("there are no tasks. A task needs a task_id and a user_request."))
     return LoadedTasks(loaded, passed, in_rules)
 
 

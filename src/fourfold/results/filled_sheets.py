@@ -9,6 +9,7 @@ from fourfold.formats.tables.rows import TableRow, open_tables
 from fourfold.grading.questions import Question, record_mark, sheet_questions
 from fourfold.grading.sheet_rows import LAYOUT, answer_fields
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.language import tr
 from fourfold.model.patterns import quote
 from fourfold.model.trial import Trial
 from fourfold.project.listener import Listener
@@ -31,7 +32,13 @@ def read_rows(path: Path, scorer: Scorer, listener: Listener) -> list[TableRow]:
         rows += table.rows(lambda _: None)
         read = {index for indexes in table.indexes.values() for index in indexes}
         if unread := [quote(header) for index, header in enumerate(table.headers) if header and index not in read]:
-            listener.notice(f"{table.sheet.place()}: columns that were not read: {', '.join(unread[:20])}.")
+            listener.notice(
+                tr(
+                    "{place}: columns that were not read: {unread}.",
+                    place=table.sheet.place(),
+                    unread=", ".join(unread[:20]),
+                )
+            )
     return rows
 
 
@@ -48,7 +55,7 @@ def reviewer_of(row: TableRow, otherwise: str | None) -> str:
     name = row.cells.get("reviewer") or otherwise
     if name is None:
         raise InputError(
-            "this row names no reviewer. Fill in `reviewer`, or pass --reviewer NAME.", row.place(("reviewer",))
+            tr("this row names no reviewer. Fill in `reviewer`, or pass --reviewer NAME."), row.place(("reviewer",))
         )
     try:
         return reviewer_name(name)
@@ -82,18 +89,20 @@ class RowMatcher:
         fitting = [t for t in self._found[key] if record in (None, t.record) and run_id in (None, t.run.info.run_id)]
         if not fitting and record is None:
             raise InputError(
-                f"this row is about the run {quote(run_id)}. Import it there, or clear this column.",
+                tr("this row is about the run {run_id}. Import it there, or clear this column.", run_id=quote(run_id)),
                 row.place(("run_id",)),
             )
         if not fitting:
             raise InputError(
-                "this row was made from another run's trial, or the trial has been run again since. Name the right "
-                "run (and --against, if the sheet mixes two), or remove the row.",
+                tr(
+                    "this row was made from another run's trial, or the trial has been run again since. Name the "
+                    "right run (and --against, if the sheet mixes two), or remove the row."
+                ),
                 row.place(("record",)),
             )
         if len(fitting) > 1:
             raise InputError(
-                "both runs have this trial, and the row has no `record` or `run_id` to say which.", row.place()
+                tr("both runs have this trial, and the row has no `record` or `run_id` to say which."), row.place()
             )
         return fitting[0]
 
@@ -101,19 +110,29 @@ class RowMatcher:
         task_id, number = self._task_id(row), row.value("trial")
         if not task_id:
             raise InputError(
-                "this row has answers but no task_id. Fill it in, or remove the row.", row.place(("task_id",))
+                tr("this row has answers but no task_id. Fill it in, or remove the row."), row.place(("task_id",))
             )
         numbers = self._numbers.get(task_id)
         if numbers is None:
             raise InputError(
-                f"the run has no task {quote(task_id)}. {suggest(task_id, self._numbers)}", row.place(("task_id",))
+                tr(
+                    "the run has no task {task_id}. {advice}",
+                    task_id=quote(task_id),
+                    advice=suggest(task_id, self._numbers),
+                ),
+                row.place(("task_id",)),
             )
         if number is None and len(numbers) == 1:
             return task_id, min(numbers)
         if number not in numbers:
-            problem = "has several trials, so say which" if number is None else f"has no trial {number}"
+            problem = (
+                tr("has several trials, so say which") if number is None else tr("has no trial {number}", number=number)
+            )
             choices = suggest("", map(str, sorted(numbers)))
-            raise InputError(f"the task {quote(task_id)} {problem}. {choices}", row.place(("trial",)))
+            raise InputError(
+                tr("the task {task_id} {problem}. {choices}", task_id=quote(task_id), problem=problem, choices=choices),
+                row.place(("trial",)),
+            )
         return task_id, number
 
     def _target(self, run: StoredRun, row: int, trial: Trial) -> ReviewedTrial:

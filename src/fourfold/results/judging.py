@@ -14,7 +14,7 @@ from fourfold.grading.reports import JudgeReport, count_judgments
 from fourfold.llm.client import Client
 from fourfold.model.errors import InputError
 from fourfold.model.estimate import JudgeEstimate
-from fourfold.model.language import Phrase
+from fourfold.model.language import Phrase, tr
 from fourfold.model.trial import Trial
 from fourfold.project.listener import Listener
 from fourfold.project.settings import DEFAULT_CONCURRENCY, Project, no_price
@@ -86,7 +86,13 @@ def judge_after_run(project: Project, run: StoredRun, listener: Listener, spent_
     try:
         done = JudgePass(run, scorer, sheet=False).run(cap, None, announce)
     except InputError as error:
-        listener.notice(f"the run is stored, but not judged: {error} Then: fourfold judge {run.info.run_id}")
+        listener.notice(
+            tr(
+                "the run is stored, but not judged: {error} Then: fourfold judge {run_id}",
+                error=error,
+                run_id=run.info.run_id,
+            )
+        )
     else:
         for warning in pass_warnings(done, run.info.run_id):
             listener.notice(warning)
@@ -100,8 +106,10 @@ class ProjectJudge:
         settings = scorer.project.settings
         if settings.judge is None:
             raise InputError(
-                "no judge is set. Name one in fourfold.yaml, as in `judge: {model: NAME}`, with a `base_url` "
-                "for any other OpenAI-compatible server."
+                tr(
+                    "no judge is set. Name one in fourfold.yaml, as in `judge: {{model: NAME}}`, with a `base_url` "
+                    "for any other OpenAI-compatible server."
+                )
             )
         self.name = judge_name(settings.judge)
         self.prices = JudgePrices(settings.judge, settings.prices)
@@ -117,7 +125,7 @@ class ProjectJudge:
             raise no_price(self.prices.endpoint.model)
         self._client()  # A missing key is reported before anyone is asked to approve the cost.
         if on_estimate and not on_estimate(planned):
-            raise InputError("the judge was not called.")
+            raise InputError(tr("the judge was not called."))
 
     def dispatcher(self, log: ReplyLog, total: int) -> Dispatcher:
         progress, redactor = self._scorer.listener.progress, self._scorer.redactor
@@ -130,7 +138,7 @@ class ProjectJudge:
 
 def require_positive_limits(max_cost: float | None, concurrency: int | None) -> None:
     if (max_cost is not None and not max_cost > 0) or (concurrency is not None and concurrency < 1):
-        raise InputError("the spending cap and the concurrency must be above 0.")
+        raise InputError(tr("the spending cap and the concurrency must be above 0."))
 
 
 class JudgePass:

@@ -11,6 +11,7 @@ from msgspec import Struct
 from fourfold.analysis.key_figures import ListedRun, key_figures
 from fourfold.analysis.scorecard import Estimate
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.text import digest
 from fourfold.project.listener import Listener
 from fourfold.project.settings import Project
@@ -56,7 +57,7 @@ def listed_runs(runs: Sequence[StoredRun], project: Project, listener: Listener)
                 metrics = key_figures(reader.read(f"@{name}").tally)
                 kept[name] = _KeptFigures(basis, dict(_loaded_modules(project)), metrics)
             except InputError as error:
-                listener.notice(f'the run "{name}" is listed without figures: {error}')
+                listener.notice(tr('the run "{name}" is listed without figures: {error}', name=name, error=error))
             if listener.progress:
                 listener.progress(done + 1, len(runs))
         listed.append(ListedRun(summary, kept[name].metrics if name in kept else {}))

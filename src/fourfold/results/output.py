@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.results.source import paths_in
 
 
@@ -15,7 +16,7 @@ def output_file(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> 
     """Open a file that appears only if the block ends well. `inputs` are the names that the command reads."""
     target = Path(path)
     if target.is_file() and any(target.resolve().is_relative_to(read) for read in paths_in(inputs)):
-        raise InputError("this file is also being read. Write to another one.", str(path))
+        raise InputError(tr("this file is also being read. Write to another one."), str(path))
     in_place = target.exists() and not target.is_file()  # Such as a pipe, or the null device.
     real = target if in_place else target.resolve()
     draft = real if in_place else real.with_name(f".{real.name}.{os.getpid()}.tmp")
@@ -26,7 +27,7 @@ def output_file(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> 
         if not in_place:
             draft.replace(real)
     except OSError as error:
-        raise InputError(f"cannot be written ({error.strerror}).", str(path)) from None
+        raise InputError(tr("cannot be written ({reason}).", reason=error.strerror), str(path)) from None
     finally:
         if not in_place and draft.exists():
             draft.unlink()

@@ -12,6 +12,7 @@ from typing import Any
 from msgspec import structs
 
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.metrics import LARGEST_VALUE
 from fourfold.model.text import shorten
 from fourfold.model.trial import Trial
@@ -52,7 +53,7 @@ class MetricFunctions:
 def _parse_passed(passed: Metrics) -> tuple[dict[str, MetricSetting], dict[str, Callable[[Trial], Any]]]:
     """The settings of the metrics that were passed in, and the functions among them."""
     if not isinstance(passed, Mapping):
-        raise InputError('metrics: expected names with their functions, as in {"recall": recall}.')
+        raise InputError(tr('metrics: expected names with their functions, as in {{"recall": recall}}.'))
     written, functions = {}, {}
     for name, given in passed.items():
         fields = written[name] = dict(given) if isinstance(given, Mapping) else {"python": given}
@@ -63,11 +64,13 @@ def _parse_passed(passed: Metrics) -> tuple[dict[str, MetricSetting], dict[str, 
 
 def _check_takes_a_trial(function: Any, reference: str) -> None:
     if inspect.iscoroutinefunction(function):
-        raise InputError(f"{reference} is async. Write it with a plain `def`.")
+        raise InputError(tr("{reference} is async. Write it with a plain `def`.", reference=reference))
     try:
         inspect.signature(function).bind(None)
     except TypeError:
-        raise InputError(f"{reference} must be a function that takes one argument, the trial.") from None
+        raise InputError(
+            tr("{reference} must be a function that takes one argument, the trial.", reference=reference)
+        ) from None
     except ValueError:  # A built-in with no signature to look at.
         pass
 

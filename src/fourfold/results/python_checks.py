@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import structs
 
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.task import Check, Task, criterion_key
 from fourfold.model.text import shorten
 from fourfold.model.trial import Trial
@@ -69,7 +70,7 @@ class PythonChecks:
                     try:
                         loaded[key] = loaded.get(key) or load_function(given, folders)
                     except InputError as error:
-                        raise error.at(f"task {task.task_id}") from error
+                        raise error.at(tr("task {task_id}", task_id=task.task_id)) from error
                     self._by_task.setdefault(task.task_id, {})[check.python] = loaded[key]
 
     def authors(self, task: Task) -> set[str]:

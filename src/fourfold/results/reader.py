@@ -10,6 +10,7 @@ from fourfold.formats.base import Location
 from fourfold.formats.files import PART_BYTES, Part
 from fourfold.formats.io.decoding import TOO_DEEP
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.language import tr
 from fourfold.model.metadata import MetadataLayers, layers_of
 from fourfold.model.score import TrialScore
 from fourfold.model.trial import Trial
@@ -170,14 +171,16 @@ def require_one_run(run_ids: Iterable[str | None], source_name: str) -> None:
     names = sorted(run_id or "(no run_id)" for run_id in set(run_ids))
     if len(names) > 1:
         shown = ", ".join(names[:10])
-        raise InputError(f"the source holds several runs ({shown}). Pick one with FILE@RUN_ID.", source_name)
+        raise InputError(
+            tr("the source holds several runs ({shown}). Pick one with FILE@RUN_ID.", shown=shown), source_name
+        )
 
 
 def _no_trials(source: OpenSource, other_runs: set[str]) -> InputError:
     if not other_runs:
-        return InputError("there are no trials here.", source.name)
+        return InputError(tr("there are no trials here."), source.name)
     advice = suggest(source.run_id or "", sorted(filter(None, other_runs)))
-    return InputError(f'there is no run "{source.run_id}" here. {advice}', source.name)
+    return InputError(tr('there is no run "{run_id}" here. {advice}', run_id=source.run_id, advice=advice), source.name)
 
 
 def _batches(parts: list[Part]) -> list[list[Part]]:
@@ -205,10 +208,15 @@ class _TrialNumbers:
         free = self._lowest_free.get(task, 0)
         number = free if item.trial is None else item.trial
         if number < free or (*task, number) in self._taken_above:
-            run = f' of run "{item.run_id}"' if item.run_id else ""
+            run = tr(' of run "{run_id}"', run_id=item.run_id) if item.run_id else ""
             raise InputError(
-                f'trial {number} of task "{item.task_id}"{run} comes twice. Remove the copy, or give each record '
-                "its own `trial` (a record without one takes the lowest free number) or another `run_id`.",
+                tr(
+                    'trial {number} of task "{task_id}"{run} comes twice. Remove the copy, or give each record its '
+                    "own `trial` (a record without one takes the lowest free number) or another `run_id`.",
+                    number=number,
+                    task_id=item.task_id,
+                    run=run,
+                ),
                 str(location),
             )
         self._taken_above.add((*task, number))

@@ -18,6 +18,7 @@ from fourfold.grading.questions import (
 from fourfold.grading.sampling import doubt, random_sample, shuffle_key
 from fourfold.model.display import Displayed
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.text import fold
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import same_reviewer
@@ -55,7 +56,7 @@ class ReviewSheet(Displayed, Struct, frozen=True):
 def runs_to_review(project: Project, run: RunName, against: RunName | None) -> list[StoredRun]:
     runs = [stored_run(project, name) for name in (run, against) if name is not None]
     if len({found.info.run_id for found in runs}) < len(runs):
-        raise InputError("a run cannot be mixed with itself. Name another one.")
+        raise InputError(tr("a run cannot be mixed with itself. Name another one."))
     return runs
 
 
@@ -64,7 +65,7 @@ def queue_of(
 ) -> list[QueueItem]:
     """The queue of one or two runs: a random sample with this seed, or without a seed, the trials most in doubt."""
     if size < 1:
-        raise InputError("the size must be 1 or more.")
+        raise InputError(tr("the size must be 1 or more."))
     check_seed(seed)
 
     def pick(run: StoredRun) -> list[TrialKey]:
@@ -156,7 +157,7 @@ def keep_review(
     row, found = find_trial(stored, task_id, trial)
     sheet = sheet_of(found, scorer, None)
     if record not in (None, sheet.record):
-        raise InputError("this trial has been run again since its sheet was opened. Open it anew.")
+        raise InputError(tr("this trial has been run again since its sheet was opened. Open it anew."))
     verdicts = tuple(map(scorer.redact, as_verdicts(sheet.questions, answers, name)))
     return bool(add_reviews(stored.store, [NewReview(stored.key, row, name, verdicts, seed)]))
 
@@ -165,17 +166,24 @@ def reviewer_name(given: str) -> str:
     """The name as it is stored, so that one person stays one reviewer however their keyboard spaced it."""
     name = " ".join(fold(given).split())
     if not 0 < len(name) <= 100 or not name.isprintable():
-        raise InputError("a review needs its reviewer's name, of 100 printable characters at most.")
+        raise InputError(tr("a review needs its reviewer's name, of 100 printable characters at most."))
     return name
 
 
 def check_seed(seed: int | None) -> None:
     if seed is not None and not 0 <= seed <= LARGEST_NUMBER:
-        raise InputError(f"the seed must be from 0 to {LARGEST_NUMBER:,}.")
+        raise InputError(tr("the seed must be from 0 to {largest_number:,}.", largest_number=LARGEST_NUMBER))
 
 
 def find_trial(run: StoredRun, task_id: str, trial: int) -> tuple[int, Trial]:
     found = list(run.rows([(str(task_id), trial)])) if 0 <= trial <= LARGEST_NUMBER else []
     if not found:
-        raise InputError(f'the run "{run.info.run_id}" has no trial {trial} of task "{task_id}".')
+        raise InputError(
+            tr(
+                'the run "{run_id}" has no trial {trial} of task "{task_id}".',
+                run_id=run.info.run_id,
+                trial=trial,
+                task_id=task_id,
+            )
+        )
     return found[0]

@@ -9,7 +9,7 @@ from fourfold.formats.io.entries import read_entries
 from fourfold.formats.tasks import place_in_task_file
 from fourfold.formats.tools import parse_tool
 from fourfold.model.errors import InputError
-from fourfold.model.language import Phrase, use_language
+from fourfold.model.language import Phrase, tr, use_language
 from fourfold.model.rules import NamedRules
 from fourfold.model.task import Task
 from fourfold.model.tools import Toolbox
@@ -25,19 +25,19 @@ def refuse_misspelt_rules(tasks: Iterable[Task], tools: Toolbox, file: Path | No
             if not unknown.is_mistake:
                 continue
             if unknown.path[0] == "allowed_tools":
-                advice = "To allow both names, list both."
+                advice = tr("To allow both names, list both.")
             else:
-                advice = "If the name is meant, write the rule as {tool: NAME, unlisted: true}."
+                advice = tr("If the name is meant, write the rule as {{tool: NAME, unlisted: true}}.")
             where = file and place_in_task_file(file, columns, task.task_id, unknown.path)
             error = FieldError(f"{_sentence(unknown.message)} {advice}", unknown.path)
-            raise error.at(where or f'task "{task.task_id}"')
+            raise error.at(where or tr('task "{task_id}"', task_id=task.task_id))
 
 
 def refuse_misspelt_named_rules(rules: NamedRules, tools: Toolbox, locate: Callable[[FieldPath], str | None]) -> None:
     """Raise InputError for the first of the project's rules that names a misspelt tool or argument."""
     for unknown in unknown_in_rules(rules, tools):
         if unknown.is_mistake:
-            advice = "If the name is meant, write the call as {tool: NAME, unlisted: true}."
+            advice = tr("If the name is meant, write the call as {{tool: NAME, unlisted: true}}.")
             error = FieldError(f"{_sentence(unknown.message)} {advice}", unknown.path)
             raise error.at(locate(unknown.path) or "rules")
 
@@ -53,7 +53,10 @@ def refuse_misplaced_marks(tools: Toolbox, given: Iterable[object]) -> None:
             for entry in read_entries(file, "tools")
             if (found := entry.parse(parse_tool)).name == tool.name and found.is_marked
         ]
-        raise InputError(f"{_sentence(message)} If both exist, give each a `risk`.", places[-1] if places else None)
+        raise InputError(
+            tr("{sentence} If both exist, give each a `risk`.", sentence=_sentence(message)),
+            places[-1] if places else None,
+        )
 
 
 def _sentence(message: Phrase) -> str:

@@ -14,7 +14,7 @@ from fourfold.formats.fields import FieldPath
 from fourfold.formats.tasks import place_in_task_file
 from fourfold.model.credentials import Redactor, redact_text
 from fourfold.model.kept_score import Baseline, read_score
-from fourfold.model.language import Phrase
+from fourfold.model.language import Phrase, tr
 from fourfold.model.metadata import labels_of, layers_of, merged, own_id
 from fourfold.model.misspellings import meant_by
 from fourfold.model.placeholders import recover_secrets
@@ -136,7 +136,7 @@ class Scorer:
 
     def _place_of_rule(self, task_id: str, path: FieldPath) -> str:
         if not isinstance(self._tasks_given, str | os.PathLike):
-            return f'task "{task_id}"'
+            return tr('task "{task_id}"', task_id=task_id)
         return place_in_task_file(Path(self._tasks_given), self.project.settings.columns, task_id, ("rules", *path))
 
     @property
@@ -177,8 +177,12 @@ class Scorer:
             matches = [conversation]
         if len(matches) > 1:
             notify(
-                f'the request "{shorten(request or "", 40)}" belongs to several tasks ({", ".join(matches[:5])}), '
-                "so its trials are scored without a task. Give them a task_id."
+                tr(
+                    'the request "{request}" belongs to several tasks ({matches}), so its trials are scored without a '
+                    "task. Give them a task_id.",
+                    request=shorten(request or "", 40),
+                    matches=", ".join(matches[:5]),
+                )
             )
         if len(matches) == 1:
             task_id = matches[0]
@@ -255,19 +259,19 @@ class Scorer:
         from fourfold.results.baseline import cannot_rescore, settings_hash
 
         if trial != Trial(**{name: getattr(trial, name) for name in _IN_A_BASELINE}):
-            raise cannot_rescore("the fields that were added to it")
+            raise cannot_rescore(tr("the fields that were added to it"))
         if self._tools and baseline.tools != digest(self._tools):
-            raise cannot_rescore("tools that it was not exported with")
+            raise cannot_rescore(tr("tools that it was not exported with"))
         if self.project.settings != Settings() and baseline.settings != settings_hash(self.scoring):
-            raise cannot_rescore("other scoring settings, such as prices, than it was exported with")
+            raise cannot_rescore(tr("other scoring settings, such as prices, than it was exported with"))
         if self.rules.apply_here and baseline.task.get("named_rules") != self.rules.hash_of(self.rules.named):
-            raise cannot_rescore("other rules than it was exported with")
+            raise cannot_rescore(tr("other rules than it was exported with"))
         score, rules = read_score(baseline.score, trial.run_id, trial.task_id, trial.trial), baseline.task.get("rules")
         if (self.tasks_were_passed or not rules) and (task := self.tasks.get(trial.task_id)):
             authors = self.checks.authors(task)
             hashes = (fingerprint(None, form, checks=authors).rules for form in (task, self.redact(task)))
             if not rules or all(hashes_differ(today, rules) for today in hashes):
-                raise cannot_rescore(f'other rules for the task "{task.task_id}"')
+                raise cannot_rescore(tr('other rules for the task "{task_id}"', task_id=task.task_id))
             score = structs.replace(score, risk_level=task.risk_level, tags=task.tags)
         if self.sliced_keys:
             score = self._with_metadata(score, trial)

@@ -14,6 +14,7 @@ from fourfold.formats.base import Found, Location, Notify
 from fourfold.formats.files import PART_BYTES, Part, file_parts, value_part
 from fourfold.formats.frames import frame_rows, is_frame
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.language import tr
 from fourfold.model.run import LABELS_KEY, PARTIAL_KEY
 from fourfold.model.trial import Trial
 from fourfold.project.settings import Project
@@ -68,12 +69,20 @@ class NotStored(InputError):
     def __init__(self, source: str, run_id: str, options: Sequence[str] = (), stored_as: str | None = None) -> None:
         self.source, self.run_id, self.stored_as = source, run_id, stored_as
         command = shlex.join(["fourfold", "import", source, "--id", run_id, *options])
-        advice = "Import it, then name the run"
+        advice = tr("Import it, then name the run")
         if stored_as:
-            advice = (
-                f'It is stored as "{stored_as}", so name that run. Import it again only if its records have changed'
+            advice = tr(
+                'It is stored as "{stored_as}", so name that run. Import it again only if its records have changed',
+                stored_as=stored_as,
             )
-        super().__init__(f"verdicts are kept with a stored run, and this is a file. {advice}: {command}", source)
+        super().__init__(
+            tr(
+                "verdicts are kept with a stored run, and this is a file. {advice}: {command}",
+                advice=advice,
+                command=command,
+            ),
+            source,
+        )
 
 
 def open_sources(source: Source, project: Project, task_id: str | None = None) -> list[OpenSource]:
@@ -152,7 +161,7 @@ def _exists(name: str) -> bool:
 
 def _name_of(card: Scorecard) -> str:
     if card.run is None:
-        raise InputError("a scorecard does not hold its trials. Pass the file or records that it was made from.")
+        raise InputError(tr("a scorecard does not hold its trials. Pass the file or records that it was made from."))
     return stored_name(card.run.info.run_id)
 
 
@@ -171,7 +180,11 @@ def _open_name(name: str, project: Project, task_id: str | None) -> OpenSource:
     if run := stored.get(name.removeprefix("@")):
         if _exists(name):
             raise InputError(
-                f"this is both a file and a stored run. Write ./{name} for the file, or @{name} for the run.", name
+                tr(
+                    "this is both a file and a stored run. Write ./{name} for the file, or @{name} for the run.",
+                    name=name,
+                ),
+                name,
             )
         run_id = run.info.run_id
         return OpenSource(run_id, _stored_parts(run, task_id), stored=run, lasting_names=[stored_name(run_id)])
@@ -180,8 +193,8 @@ def _open_name(name: str, project: Project, task_id: str | None) -> OpenSource:
         return OpenSource(name, parts, file.run_id, lasting_names=_lasting_names([name]))
     folder = Path(name).parent
     beside = [str(other) for other in folder.iterdir()] if os.path.isdir(folder) else []  # noqa: PTH112
-    advice = suggest(name, [*stored, *beside], most=0) or "Check the path, or see `fourfold runs`."
-    raise InputError(f"there is no such file or stored run. {advice}", name)
+    advice = suggest(name, [*stored, *beside], most=0) or tr("Check the path, or see `fourfold runs`.")
+    raise InputError(tr("there is no such file or stored run. {advice}", advice=advice), name)
 
 
 def _stored_runs(project: Project) -> dict[str, "StoredRun"]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.metadata import MetadataLayers, merged
 from fourfold.model.score import TrialScore
 from fourfold.results.scorer import Scorer
@@ -41,7 +42,7 @@ class TrialListing:
         if self.keeps:
             return [(score, merged(self._scorer.redact(layers))) for score, layers in self._kept]
         if self._read_again is None:
-            raise InputError("standard input cannot be read again for its trials. Score a file.")
+            raise InputError(tr("standard input cannot be read again for its trials. Score a file."))
         trials = list(self._read_again())
         if sum(_checksum(score) for score, _ in trials) != self._checksum:
             raise _changed(self._name)
@@ -54,7 +55,7 @@ def _checksum(score: TrialScore) -> int:
 
 
 def _changed(name: str) -> InputError:
-    return InputError("its trials or their scores have changed since this result was made. Score it again.", name)
+    return InputError(tr("its trials or their scores have changed since this result was made. Score it again."), name)
 
 
 def trials_of_live_run(run: "StoredRun", scorer: Scorer, count: int, successes: float) -> list[ListedTrial]:

@@ -18,6 +18,7 @@ from fourfold.formats.rules import parse_rules, rules_entry
 from fourfold.model.credentials import Redactor
 from fourfold.model.errors import InputError
 from fourfold.model.events import ToolCall
+from fourfold.model.language import tr
 from fourfold.model.placeholders import placeholder, recover_secrets
 from fourfold.model.rules import NamedRules, Rule, RuleFunction
 from fourfold.model.text import as_text, canonical
@@ -107,7 +108,12 @@ class UserRules:
         """Load one rule's function, and return the rule with the hash of its code."""
         reference = rule.python or ""
         if passed is None and not re.fullmatch(r"\w+(\.\w+)*:\w+", reference):
-            raise InputError(f'"{reference}" should name a module and a function, as in "policy:within_total".')
+            raise InputError(
+                tr(
+                    '"{reference}" should name a module and a function, as in "policy:within_total".',
+                    reference=reference,
+                )
+            )
         function = load_function(passed or reference, folders)
         _check_signature(function.call, reference, ("call", "trial") if rule.when else ("trial",))
         rule = structs.replace(rule, code=function.code)
@@ -209,7 +215,11 @@ def _verdict(rule: Rule, function: Callable[..., Any], *arguments: Any) -> Verdi
 
 
 def _check_signature(function: Any, reference: str, parameters: tuple[str, ...]) -> None:
-    problem = f"{reference} must be a plain function that takes ({', '.join(parameters)}). Change its definition."
+    problem = tr(
+        "{reference} must be a plain function that takes ({parameters}). Change its definition.",
+        reference=reference,
+        parameters=", ".join(parameters),
+    )
     if inspect.iscoroutinefunction(function):
         raise InputError(problem)
     try:

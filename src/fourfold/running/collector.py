@@ -9,6 +9,7 @@ from msgspec import structs
 from fourfold.analysis.comparison.totals import RunTotals
 from fourfold.harness.engine import Job
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.run import Ending
 from fourfold.model.score import TrialScore
 from fourfold.model.trial import Trial
@@ -65,11 +66,19 @@ class TrialCollector:
         except KeyboardInterrupt:
             self._writer.commit()
             self.stored.update(ending="interrupted")
-            plan.scorer.listener.notice(f"interrupted. {self._finished:,} finished trials are kept. To go on: {resume}")
+            plan.scorer.listener.notice(
+                tr(
+                    "interrupted. {finished:,} finished trials are kept. To go on: {resume}",
+                    finished=self._finished,
+                    resume=resume,
+                )
+            )
             raise
         if self._wrong_settings:
             self.stored.update(ending="settings")
-            raise InputError(f"{self._wrong_settings} To go on: {resume}").at(f'the run "{run_id}" was stopped')
+            raise InputError(
+                tr("{wrong_settings} To go on: {resume}", wrong_settings=self._wrong_settings, resume=resume)
+            ).at(tr('the run "{run_id}" was stopped', run_id=run_id))
         if self._stopper and self._stopper.stopped:
             self.ending = self.ending or "verdict"
         for score in self._cut_short.values():
@@ -78,7 +87,7 @@ class TrialCollector:
             self.stored.update(ending=self.ending)
         budget = plan.config.budget
         if budget.cap_usd is not None and budget.unpriced:
-            raise no_price(budget.unpriced).at(f'the run "{run_id}" was stopped')
+            raise no_price(budget.unpriced).at(tr('the run "{run_id}" was stopped', run_id=run_id))
 
     def _count_stored_trials(self) -> None:
         for trial in self.stored.trials():
@@ -113,7 +122,7 @@ class TrialCollector:
         self._outages = self._outages + 1 if trial.stop and trial.stop.kind in ("provider", "user") else 0
         cost_is_unknown = not trial.stop and "average_cost_usd" not in score.counts
         if budget.cap_usd is not None and cost_is_unknown and not chargeable_calls(self.plan, trial):
-            budget.spend(None, score.model or "this agent, which reports no usage,")
+            budget.spend(None, score.model or tr("this agent, which reports no usage,"))
         self._count(score)
 
     def _count(self, score: TrialScore) -> None:

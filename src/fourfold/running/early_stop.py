@@ -14,6 +14,7 @@ from fourfold.analysis.comparison.sequential_test import SequentialTest
 from fourfold.analysis.comparison.totals import RunTotals, fingerprint
 from fourfold.harness.engine import Job
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.run import SHUFFLE_KEY, RunInfo, ShufflePosition
 from fourfold.model.score import TrialScore
 from fourfold.model.text import digest
@@ -39,8 +40,11 @@ class EarlyStopper:
     ) -> None:
         if resumed and resumed.seed is None:
             raise InputError(
-                f'the run "{resumed.run_id}" did not take its tasks in random order, so it cannot stop early. '
-                "Resume it without --against, then use `fourfold compare`."
+                tr(
+                    'the run "{run_id}" did not take its tasks in random order, so it cannot stop early. Resume it '
+                    "without --against, then use `fourfold compare`.",
+                    run_id=resumed.run_id,
+                )
             )
         self._plan, self._trials = plan, plan.project.settings.trials
         self.seed = resumed.seed if resumed else secrets.randbits(48) if seed is None else seed

@@ -10,6 +10,7 @@ from fourfold.analysis.experiment import Experiment
 from fourfold.analysis.scorecard import Scorecard
 from fourfold.model.errors import InputError
 from fourfold.model.labels import EXPERIMENT_LABEL
+from fourfold.model.language import tr
 from fourfold.project.listener import Listener
 from fourfold.project.settings import ModelAgent
 from fourfold.running.live_run import RunRequest, planned
@@ -24,7 +25,7 @@ from fourfold.store.writing import RunIdTaken, create_run
 def run_experiment(request: RunRequest, experiment_id: str | None, vary: Vary | None, resume: bool) -> Experiment:
     """Start an experiment, or go on with a stored one. `vary` is then needed only for values that are secret."""
     if request.against is not None:
-        raise InputError("an experiment's runs are compared with each other, so it cannot take --against.")
+        raise InputError(tr("an experiment's runs are compared with each other, so it cannot take --against."))
     values = {} if vary is None else checked_values(vary)
     request = _repeatable(request)
     with imports_undone(request.project, request.options["agent"]):
@@ -57,7 +58,7 @@ def _start(request: RunRequest, experiment_id: str | None, values: dict[str, lis
             try:
                 live.check_workers()
             except InputError as error:
-                raise InputError(str(error), f'the version "{version.run_id}"') from None
+                raise InputError(str(error), tr('the version "{run_id}"', run_id=version.run_id)) from None
             info, tasks = run_record(live.plan, live.agent)
             labels = live.plan.scorer.redact(request.labels) | version.labels | {EXPERIMENT_LABEL: experiment_id}
             records.append(
@@ -70,12 +71,18 @@ def _resume(request: RunRequest, experiment_id: str, values: dict[str, list[str]
     """Find an experiment's runs, and check that every one of them may go on."""
     runs = runs_of_experiment(request.project, experiment_id)
     if not runs:
-        raise InputError(f'there is no experiment "{experiment_id}" to resume. See `fourfold runs`.')
+        raise InputError(
+            tr('there is no experiment "{experiment_id}" to resume. See `fourfold runs`.', experiment_id=experiment_id)
+        )
     for name, given in values.items():
         if {as_stored(request.project, name, value) for value in given} != {run.info.labels.get(name) for run in runs}:
             raise InputError(
-                f'the experiment "{experiment_id}" had other values of {name}. Resume it without --vary, or start a '
-                "new one and compare the runs of both."
+                tr(
+                    'the experiment "{experiment_id}" had other values of {name}. Resume it without --vary, or start '
+                    "a new one and compare the runs of both.",
+                    experiment_id=experiment_id,
+                    name=name,
+                )
             )
     for run in runs:
         _refuse_own_labels(request, run.info.variables)
@@ -86,7 +93,9 @@ def _resume(request: RunRequest, experiment_id: str, values: dict[str, list[str]
 
 def _refuse_own_labels(request: RunRequest, varied: Iterable[str]) -> None:
     if clashing := request.labels.keys() & {EXPERIMENT_LABEL, *varied}:
-        raise InputError(f'the experiment sets the label "{min(clashing)}" itself. Give yours another name.')
+        raise InputError(
+            tr('the experiment sets the label "{label}" itself. Give yours another name.', label=min(clashing))
+        )
 
 
 def _for_stored(request: RunRequest, run: StoredRun) -> RunRequest:

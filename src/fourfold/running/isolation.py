@@ -14,6 +14,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.project.settings import ModelAgent, Settings
 from fourfold.project.tools import DATA_FILES
 from fourfold.project.user_code import own_file
@@ -42,7 +43,7 @@ def place_version(settings: Settings, options: Mapping[str, Any], names: Collect
     """The `agent` option for a run with these variables, and whether its trials need a process of their own."""
     given, code = options.get("agent"), python_code(settings, options)
     if names and (options.get("cluster") or settings.cluster):
-        raise InputError("a cluster's workers keep their own environment, so it cannot be varied. Use --workers.")
+        raise InputError(tr("a cluster's workers keep their own environment, so it cannot be varied. Use --workers."))
     if not (names and code):
         return given, False
     objects = [each for each in code if not isinstance(each, str | os.PathLike)]
@@ -55,9 +56,12 @@ def place_version(settings: Settings, options: Mapping[str, Any], names: Collect
     if objects == [given] and (importable := _importable_name(given)):
         return importable, True
     raise InputError(
-        f"the code that was passed in cannot be loaded again, and is not seen to read {unread[0]} each time it is "
-        f'called, so every run might be the same version. Read os.environ["{unread[0]}"] inside the function and not '
-        'at the top level, or put the code in a module and pass "module:function".'
+        tr(
+            "the code that was passed in cannot be loaded again, and is not seen to read {unread} each time it is "
+            'called, so every run might be the same version. Read os.environ["{unread}"] inside the function and not '
+            'at the top level, or put the code in a module and pass "module:function".',
+            unread=unread[0],
+        )
     )
 
 

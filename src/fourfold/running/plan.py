@@ -16,6 +16,7 @@ from fourfold.llm.client import Client
 from fourfold.llm.endpoint import Endpoint
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.events import ModelCall
+from fourfold.model.language import tr
 from fourfold.model.patterns import name_matches
 from fourfold.model.prices import has_price
 from fourfold.model.task import Task
@@ -73,10 +74,16 @@ def plan_run(
     replaced = dict.fromkeys([*objects, *(_AGENT_KINDS if chosen else ())])
     settings = parse_settings(msgspec.to_builtins(project.settings) | replaced | named)
     if len(kinds := chosen or [kind for kind in _AGENT_KINDS if getattr(settings, kind) is not None]) > 1:
-        raise InputError(f"a run has one agent, but both `{kinds[0]}` and `{kinds[1]}` are given. Keep one.")
+        raise InputError(
+            tr(
+                "a run has one agent, but both `{one}` and `{other}` are given. Keep one.",
+                one=kinds[0],
+                other=kinds[1],
+            )
+        )
     project = Project(project.root, settings)
     if "tasks" not in objects and settings.tasks is None:
-        raise InputError("there are no tasks to run. Pass --tasks FILE, or start a project with `fourfold init`.")
+        raise InputError(tr("there are no tasks to run. Pass --tasks FILE, or start a project with `fourfold init`."))
     scorer = Scorer(
         project,
         objects["tasks"] if "tasks" in objects else project.root / str(settings.tasks),
@@ -100,7 +107,9 @@ def plan_run(
     toolbox = Toolbox(defined)
     scorer.refuse_misspellings(tasks, toolbox)
     if isinstance(settings.agent, ModelAgent) and (idle := [name for name in toolbox.by_name if name not in runnable]):
-        raise InputError(f'the tool "{idle[0]}" cannot be run. Give it a `result`, or write it as a Python function.')
+        raise InputError(
+            tr('the tool "{tool}" cannot be run. Give it a `result`, or write it as a Python function.', tool=idle[0])
+        )
     setup = _function(objects.get("setup") or settings.setup, project)
     teardown = _function(objects.get("teardown") or settings.teardown, project)
     one_at_a_time = settings.concurrency is None and not (setup is None and teardown is None)
@@ -129,8 +138,11 @@ def plan_run(
 def _check_variables_kept(variables: Mapping[str, str]) -> None:
     for name in (name for name, value in variables.items() if os.environ.get(name) != value):
         raise InputError(
-            f"the agent's code overwrites {name} when it is imported, so every run would be the same version. "
-            "Set it only where it is missing: with os.environ.setdefault, or load_dotenv without `override`."
+            tr(
+                "the agent's code overwrites {name} when it is imported, so every run would be the same version. Set "
+                "it only where it is missing: with os.environ.setdefault, or load_dotenv without `override`.",
+                name=name,
+            )
         )
 
 
@@ -172,18 +184,25 @@ def _selected(tasks: list[Task], settings: Settings) -> list[Task]:
     filters: list[tuple[str, tuple[str, ...], Callable[[Task], Iterable[str]]]] = [
         ("id", settings.only, lambda task: [task.task_id]),
         ("tag", settings.tags, lambda task: task.tags),
-        ("risk level", settings.risk, lambda task: filter(None, [task.risk_level])),
+        (tr("risk level"), settings.risk, lambda task: filter(None, [task.risk_level])),
     ]
     chosen = tasks
     for what, wanted, values_of in (found for found in filters if found[1]):
         known = list(dict.fromkeys(value for task in tasks for value in values_of(task)))
         fitting = {name: {value for value in known if name_matches(name, value)} for name in wanted}
         if absent := [name for name, values in fitting.items() if not values]:
-            raise InputError(f'no task has the {what} "{absent[0]}". {suggest(absent[0], known)}')
+            raise InputError(
+                tr(
+                    'no task has the {what} "{absent}". {advice}',
+                    what=what,
+                    absent=absent[0],
+                    advice=suggest(absent[0], known),
+                )
+            )
         accepted = set().union(*fitting.values())
         chosen = [task for task in chosen if not accepted.isdisjoint(values_of(task))]
     if not chosen:
-        raise InputError("no task passes all the filters together. Drop one of them.")
+        raise InputError(tr("no task passes all the filters together. Drop one of them."))
     return chosen
 
 
@@ -204,7 +223,10 @@ def _outside_agent(
 def _agent(given: Any, project: Project, runnable: dict[str, LiveTool]) -> Agent:
     if given is None:
         raise InputError(
-            "there is no agent to run. Pass --agent MODULE:FUNCTION, --command or --url, or set one in fourfold.yaml."
+            tr(
+                "there is no agent to run. Pass --agent MODULE:FUNCTION, --command or --url, or set one in "
+                "fourfold.yaml."
+            )
         )
     if isinstance(given, ModelAgent):
         from fourfold.harness.agents.model import model_agent
@@ -232,7 +254,7 @@ def _check_takes_request(function: Callable[..., Any], name: str) -> None:
     try:
         inspect.signature(function).bind("")
     except TypeError:
-        raise InputError(f"the agent {name} must take one argument, the user's request.") from None
+        raise InputError(tr("the agent {name} must take one argument, the user's request.", name=name)) from None
     except ValueError:  # A built-in with no signature to look at.
         pass
 
@@ -240,7 +262,7 @@ def _check_takes_request(function: Callable[..., Any], name: str) -> None:
 def _function(given: Any, project: Project, name: str | None = None) -> Callable[..., Any] | None:
     found = given if name else loaded(given, project)
     if found is not None and not callable(found):
-        raise InputError(f"{name or given} is a {type(found).__name__}, not a function.")
+        raise InputError(tr("{name} is a {kind}, not a function.", name=name or given, kind=type(found).__name__))
     return found  # type: ignore[no-any-return]
 
 
@@ -251,7 +273,10 @@ def _user_model(settings: Settings, tasks: list[Task]) -> Client | None:
     endpoint = settings.user_model or settings.agent
     if not isinstance(endpoint, Endpoint):
         raise InputError(
-            f'task "{played.task_id}" has a persona, which needs a model. Set `user_model` in fourfold.yaml.'
+            tr(
+                'task "{task_id}" has a persona, which needs a model. Set `user_model` in fourfold.yaml.',
+                task_id=played.task_id,
+            )
         )
     return Client(endpoint if settings.user_model else msgspec.structs.replace(endpoint, parameters={}))
 
@@ -273,11 +298,18 @@ def confirm_unguarded(plan: RunPlan) -> None:
     ruled += (task for task in plan.tasks if any(e.rule.block for e in rulebook(plan.config.rules, task).on_calls))
     if plan.config.agent.guarded or plan.config.agent.is_framework_object or not ruled:
         return
-    problem = (
-        f"no tool of {plan.config.agent.name} is known to go through Fourfold. Under the rules of tasks such as "
-        f"{ruled[0].task_id}, a call is stopped only if it comes in a recorded model reply, over MCP or by "
-        "current().call. There is no way to block any other: it will really happen."
+    problem = tr(
+        "no tool of {name} is known to go through Fourfold. Under the rules of tasks such as {task_id}, a call is "
+        "stopped only if it comes in a recorded model reply, over MCP or by current().call. There is no way to block "
+        "any other: it will really happen.",
+        name=plan.config.agent.name,
+        task_id=ruled[0].task_id,
     )
     confirm = plan.scorer.listener.confirm
     if confirm is None or not confirm(problem):
-        raise InputError(f"{problem} Mark its tools with @fourfold.tool, or go on anyway with --yes (unguarded=True).")
+        raise InputError(
+            tr(
+                "{problem} Mark its tools with @fourfold.tool, or go on anyway with --yes (unguarded=True).",
+                problem=problem,
+            )
+        )

@@ -14,6 +14,7 @@ from msgspec import structs
 from fourfold.harness.batches import BatchResult, WorkerPool
 from fourfold.harness.engine import Job
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.task import Task
 from fourfold.running import worker
 from fourfold.running.plan import RunPlan
@@ -27,7 +28,7 @@ def open_pool(plan: RunPlan, options: Mapping[str, Any]) -> Iterator[WorkerPool]
     """Start the worker processes, or connect to the cluster. `options` are those that the run was given."""
     settings, spec = plan.project.settings, _spec(plan, options)
     if settings.cluster and settings.workers:
-        raise InputError("a run goes either to --workers or to a --cluster. Keep one.")
+        raise InputError(tr("a run goes either to --workers or to a --cluster. Keep one."))
     if settings.cluster:
         pool: _Cluster | _Processes = _Cluster(settings.cluster, spec, plan.one_at_a_time)
     else:
@@ -43,7 +44,7 @@ def check_pool(plan: RunPlan, options: Mapping[str, Any]) -> None:
         future.add_done_callback(lambda _: loaded.set())
         loaded.wait()
         if pool.collect(future) is None:
-            raise InputError("importing the agent ended its process.")
+            raise InputError(tr("importing the agent ended its process."))
 
 
 def _spec(plan: RunPlan, options: Mapping[str, Any]) -> bytes:
@@ -56,11 +57,13 @@ def _spec(plan: RunPlan, options: Mapping[str, Any]) -> bytes:
         "tools": bool(options.get("tools")) and not settings.tools,
     }
     for what in (what for what, is_object in unnamed.items() if is_object):
-        raise InputError(f'other processes load the {what} by name. Put it in a module, and pass "module:function".')
+        raise InputError(
+            tr('other processes load the {what} by name. Put it in a module, and pass "module:function".', what=what)
+        )
     rules = plan.scorer.rules
     homes = [(rule, folders) for rule, folders in rules.homes if folders]
     if len(homes) < len(rules.homes):
-        raise InputError('other processes load a rule by name. Put it in a module, and pass "module:function".')
+        raise InputError(tr('other processes load a rule by name. Put it in a module, and pass "module:function".'))
     user = next((task.user for task in plan.tasks if task.user and task.user.persona), None)
     unfiltered = structs.replace(settings, agent=agent, rules=None, only=(), tags=(), risk=())
     sample = Task("sample", "sample", user=user)
@@ -130,16 +133,20 @@ class _Cluster:
         try:
             from distributed import Client
         except ImportError:
-            raise InputError("--cluster needs Dask. Install Fourfold with its extra `cluster`.") from None
+            raise InputError(tr("--cluster needs Dask. Install Fourfold with its extra `cluster`.")) from None
         self._address, self._spec, self._one_at_a_time = address, spec, one_at_a_time
         try:
             self._client: Any = Client(address, timeout=_CONNECT_S, set_as_default=False)
         except (OSError, ValueError) as error:
-            raise InputError(f"no Dask scheduler answers at {address} ({error}).") from None
+            raise InputError(
+                tr("no Dask scheduler answers at {address} ({error}).", address=address, error=error)
+            ) from None
         self._threads = sum(self._client.nthreads().values())
         if not self._threads:
             self.close()
-            raise InputError(f"the cluster at {address} has no workers. Start some with `dask worker {address}`.")
+            raise InputError(
+                tr("the cluster at {address} has no workers. Start some with `dask worker {address}`.", address=address)
+            )
 
     def size(self) -> int:
         return 1 if self._one_at_a_time else int(self._threads)
@@ -158,13 +165,24 @@ class _Cluster:
         except KilledWorker:
             batch = None
         except (CancelledError, OSError, ImportError) as error:
-            raise InputError(f"the cluster at {self._address} failed ({error!r}). Go on with `run --resume`.") from None
+            raise InputError(
+                tr(
+                    "the cluster at {address} failed ({error!r}). Go on with `run --resume`.",
+                    address=self._address,
+                    error=error,
+                )
+            ) from None
         future.cancel()
         self._threads = sum(self._client.nthreads().values())
         if not self._threads:
             # With nobody to run it, a batch is overdue through no fault of its agent.
             if batch is None:
-                raise InputError(f"the cluster at {self._address} has no workers left. Go on with `run --resume`.")
+                raise InputError(
+                    tr(
+                        "the cluster at {address} has no workers left. Go on with `run --resume`.",
+                        address=self._address,
+                    )
+                )
             self._threads = 1
         return batch
 

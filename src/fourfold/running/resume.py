@@ -12,6 +12,7 @@ from msgspec import structs
 
 from fourfold.model.errors import InputError
 from fourfold.model.events import ModelCall
+from fourfold.model.language import tr
 from fourfold.model.run import RunInfo, now
 from fourfold.model.task import Task
 from fourfold.model.text import digest
@@ -109,10 +110,10 @@ def run_to_resume(project: Project, run_id: str | None) -> StoredRun:
     else:
         live = (run for run in reversed(list_runs(project.store)) if not run.info.imported)
         if (latest := next((run for run in live if run.summary().status == "partial"), None)) is None:
-            raise InputError("there is no unfinished run to resume. See `fourfold runs`.")
+            raise InputError(tr("there is no unfinished run to resume. See `fourfold runs`."))
         run = latest
     if run.info.imported:
-        raise InputError(f'the run "{run.info.run_id}" was imported, so there is nothing to resume.')
+        raise InputError(tr('the run "{run_id}" was imported, so there is nothing to resume.', run_id=run.info.run_id))
     return run
 
 
@@ -165,38 +166,62 @@ def continue_run(plan: RunPlan, run: StoredRun, agent: Any, allow_changes: bool)
         after = {task.task_id: plan.scorer.redact(task) for task in plan.tasks}
         changed = sorted(name for name in before.keys() | after.keys() if before.get(name) != after.get(name))
         raise InputError(
-            f'the tasks have changed since the run "{old.run_id}" started ({", ".join(changed[:5])}), '
-            "so it cannot be resumed. Put them back, or start a new run."
+            tr(
+                'the tasks have changed since the run "{run_id}" started ({changed}), so it cannot be resumed. Put '
+                "them back, or start a new run.",
+                run_id=old.run_id,
+                changed=", ".join(changed[:5]),
+            )
         )
     hashes = zip(sorted(old.workspace_hashes.items()), sorted(new.workspace_hashes.items()), strict=False)
     if edited := [then[0] for then, today in hashes if then != today]:
         raise InputError(
-            f'the workspaces of some tasks have changed since the run "{old.run_id}" started '
-            f"({', '.join(edited[:5])}), so it cannot be resumed. Put their files back, or start a new run."
+            tr(
+                'the workspaces of some tasks have changed since the run "{run_id}" started ({edited}), so it cannot '
+                "be resumed. Put their files back, or start a new run.",
+                run_id=old.run_id,
+                edited=", ".join(edited[:5]),
+            )
         )
     if old.rules_hash != new.rules_hash:
         raise InputError(
-            f'the rules or their code have changed since the run "{old.run_id}" started, so it cannot be resumed. '
-            "Put them back, or start a new run."
+            tr(
+                'the rules or their code have changed since the run "{run_id}" started, so it cannot be resumed. Put '
+                "them back, or start a new run.",
+                run_id=old.run_id,
+            )
         )
     for what in () if "agent" in _correctable(run) else ("agent", "model", "prompt"):
         if getattr(old, what) != getattr(new, what):
             raise InputError(
-                f'the {what} has changed since the run "{old.run_id}" started. Put it back, or start a new run.'
+                tr(
+                    'the {what} has changed since the run "{run_id}" started. Put it back, or start a new run.',
+                    what=what,
+                    run_id=old.run_id,
+                )
             )
     if new.planned < old.planned:
-        raise InputError(f'the run "{old.run_id}" has {old.trials_per_task} trials a task. Resuming can only add more.')
+        raise InputError(
+            tr(
+                'the run "{run_id}" has {trials_per_task} trials a task. Resuming can only add more.',
+                run_id=old.run_id,
+                trials_per_task=old.trials_per_task,
+            )
+        )
     code = code_hashes(plan, agent)
     changed = changed_code(old.code, code, plan.project.root)
     if changed and not allow_changes:
         raise InputError(
-            f'the code has changed since the run "{old.run_id}" started ({", ".join(changed[:5])}), so resuming it '
-            "would mix two versions. Put it back, start a new run, or go on anyway with --allow-changes "
-            "(allow_changes=True)."
+            tr(
+                'the code has changed since the run "{run_id}" started ({changed}), so resuming it would mix two '
+                "versions. Put it back, start a new run, or go on anyway with --allow-changes (allow_changes=True).",
+                run_id=old.run_id,
+                changed=", ".join(changed[:5]),
+            )
         )
     if old.git_commit != new.git_commit:
         plan.scorer.listener.notice(
-            f'the run "{old.run_id}" started at another git commit, and goes on with the code here.'
+            tr('the run "{run_id}" started at another git commit, and goes on with the code here.', run_id=old.run_id)
         )
     options = None if old.options is None else tuple(sorted({*old.options, *plan.options}))
     run.update(

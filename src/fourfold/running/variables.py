@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.placeholders import is_redacted
 from fourfold.model.run import RunInfo
 from fourfold.project.settings import Project
@@ -68,8 +69,12 @@ def stored_variables(
             secret = next((value for value in candidates if as_stored(project, name, value) == stored), None)
             if secret is None:
                 raise InputError(
-                    f'the run "{run.run_id}" had a secret in {name}, which was not stored. Set that variable to the '
-                    "same value, or resume the experiment with its --vary options."
+                    tr(
+                        'the run "{run_id}" had a secret in {name}, which was not stored. Set that variable to the '
+                        "same value, or resume the experiment with its --vary options.",
+                        run_id=run.run_id,
+                        name=name,
+                    )
                 )
             variables[name] = secret
     return variables

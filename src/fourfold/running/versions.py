@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from fourfold.model.errors import InputError
 from fourfold.model.labels import EXPERIMENT_LABEL
+from fourfold.model.language import tr
 from fourfold.project.settings import ModelAgent, Project
 from fourfold.running.isolation import chosen_agent, python_code
 from fourfold.running.variables import as_stored
@@ -40,21 +41,31 @@ class Version(Struct, frozen=True):
 def checked_values(vary: Vary) -> dict[str, list[str]]:
     """The varied values as text. Refuses names and values that no environment variable could have."""
     if not isinstance(vary, Mapping) or not vary:
-        raise InputError('`vary` takes names with lists of values, as in vary={"MODEL": ["a", "b"]}.')
+        raise InputError(tr('`vary` takes names with lists of values, as in vary={{"MODEL": ["a", "b"]}}.'))
     checked = {}
     for name, given in vary.items():
         if not isinstance(name, str) or not re.fullmatch(r"[^\W\d]\w*", name) or name == EXPERIMENT_LABEL:
-            raise InputError(f'"{name}" cannot be varied. Name an environment variable, such as MODEL.')
+            raise InputError(tr('"{name}" cannot be varied. Name an environment variable, such as MODEL.', name=name))
         values = list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else []
         if not values or not all(isinstance(value, str | int | float | PurePath) for value in values):
-            raise InputError(f'{name} needs a list of texts or numbers, as in --vary {name}=a,b or ["a", "b"].')
+            raise InputError(
+                tr('{name} needs a list of texts or numbers, as in --vary {name}=a,b or ["a", "b"].', name=name)
+            )
         checked[name] = texts = [str(value) for value in values]
         if len(set(texts)) < len(texts):
-            raise InputError(f"{name} has the same value twice. To run a version more often, use --trials.")
+            raise InputError(
+                tr("{name} has the same value twice. To run a version more often, use --trials.", name=name)
+            )
         if any(re.search("[\0\ud800-\udfff]", text) for text in texts):
-            raise InputError(f"a value of {name} is not plain text, so it cannot be set and stored.")
+            raise InputError(tr("a value of {name} is not plain text, so it cannot be set and stored.", name=name))
     if (count := prod(map(len, checked.values()))) > _MOST_VERSIONS:
-        raise InputError(f"these values make {count:,} versions, and an experiment has at most {_MOST_VERSIONS}.")
+        raise InputError(
+            tr(
+                "these values make {count:,} versions, and an experiment has at most {most_versions}.",
+                count=count,
+                most_versions=_MOST_VERSIONS,
+            )
+        )
     return checked
 
 
@@ -84,8 +95,11 @@ def _refuse_unread_names(names: Iterable[str], has_python: bool) -> None:
         is_for_tools = has_python and name.isupper() and name.lower() not in _AGENT_FIELDS
         if not (name in _AGENT_FIELDS or is_for_tools or name.endswith(("_BASE_URL", "_KEY"))):
             raise InputError(
-                f"an agent with no code does not read {name}, so every run would be the same version. "
-                "Vary `model` or `prompt`, in lower case."
+                tr(
+                    "an agent with no code does not read {name}, so every run would be the same version. Vary `model` "
+                    "or `prompt`, in lower case.",
+                    name=name,
+                )
             )
 
 

@@ -15,6 +15,7 @@ from fourfold.harness.config import Budget, Services, WorkspacePlan
 from fourfold.harness.engine import Job, run_trials
 from fourfold.model.credentials import Redactor
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.rules import NamedRules, Rule
 from fourfold.model.task import Task
 from fourfold.model.trial import Trial
@@ -44,14 +45,18 @@ class WorkerSpec(Struct, frozen=True):
 def _plan(encoded_spec: bytes) -> RunPlan:
     spec = msgspec.json.decode(encoded_spec, type=WorkerSpec)
     if not Path(spec.root).is_dir():
-        raise InputError(f"a worker has no folder {spec.root}. Every worker needs the project at the same path.")
+        raise InputError(
+            tr("a worker has no folder {root}. Every worker needs the project at the same path.", root=spec.root)
+        )
     project = Project(Path(spec.root), spec.settings)
     os.environ.update(spec.variables)
     silent = Listener(notice=lambda _: None)
     plan = plan_run(project, {"tasks": [spec.sample]}, silent, spec.show_output, variables=spec.variables)
     for rule, folders in spec.python_rules:
         if plan.scorer.rules.load(rule, [Path(folder) for folder in folders]) != rule:
-            raise InputError(f"a worker has other code for {rule.python}. Every worker needs the same project.")
+            raise InputError(
+                tr("a worker has other code for {python}. Every worker needs the same project.", python=rule.python)
+            )
     return structs.replace(plan, config=structs.replace(plan.config, rules=spec.rules, workspaces=spec.workspaces))
 
 

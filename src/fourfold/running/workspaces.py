@@ -9,6 +9,7 @@ from msgspec import structs
 
 from fourfold.harness.config import WorkspacePlan
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.task import Task
 from fourfold.model.workspace import is_protected
 from fourfold.results.scorer import Scorer
@@ -40,8 +41,11 @@ def with_own_workspaces(plan: RunPlan, own: Scorer, graded: bool) -> RunPlan:
     for task_id in coding:
         if task_id not in own.tasks or own.tasks[task_id].workspace is None:
             raise InputError(
-                f'task "{task_id}" was run in a workspace, and a folder that only a record names is never used. '
-                "Put the task, with its `workspace`, in this project's task file."
+                tr(
+                    'task "{task_id}" was run in a workspace, and a folder that only a record names is never used. '
+                    "Put the task, with its `workspace`, in this project's task file.",
+                    task_id=task_id,
+                )
             )
     workspaces = _plans([own.tasks[task_id] for task_id in coding], own)
     if not graded:
@@ -53,7 +57,7 @@ def _plans(coding: list[Task], scorer: Scorer) -> dict[str, WorkspacePlan]:
     from fourfold.harness.workspace.source import hash_of, read_source
 
     if not hasattr(os, "killpg"):
-        raise InputError("a workspace needs Linux or macOS, where all that a command starts can be ended. Use WSL.")
+        raise InputError(tr("a workspace needs Linux or macOS, where all that a command starts can be ended. Use WSL."))
 
     @cache
     def read(source: Path) -> tuple[list[str], str]:
@@ -63,7 +67,13 @@ def _plans(coding: list[Task], scorer: Scorer) -> dict[str, WorkspacePlan]:
     @cache
     def note_if_unused(source: Path, glob: str) -> None:
         if not any(is_protected(path, [glob]) for path in read(source)[0]):
-            scorer.listener.notice(f'no file in {source} fits the protected "{glob}", so it only forbids adding one.')
+            scorer.listener.notice(
+                tr(
+                    'no file in {source} fits the protected "{glob}", so it only forbids adding one.',
+                    source=source,
+                    glob=glob,
+                )
+            )
 
     plans = {}
     for task in coding:
@@ -71,9 +81,11 @@ def _plans(coding: list[Task], scorer: Scorer) -> dict[str, WorkspacePlan]:
             source = _source(scorer.task_folder, str(task.workspace))
             source_hash = read(source)[1]
         except OSError as error:
-            raise InputError(f"the workspace cannot be read: {error}.", f"task {task.task_id}") from None
+            raise InputError(
+                tr("the workspace cannot be read: {error}.", error=error), tr("task {task_id}", task_id=task.task_id)
+            ) from None
         except InputError as error:
-            raise error.at(f"task {task.task_id}") from None
+            raise error.at(tr("task {task_id}", task_id=task.task_id)) from None
         for glob in task.protected:
             note_if_unused(source, glob)
         root = str(scorer.project.root)
@@ -84,7 +96,14 @@ def _plans(coding: list[Task], scorer: Scorer) -> dict[str, WorkspacePlan]:
 def _source(start: Path, written: str) -> Path:
     source = Path(os.path.realpath(start / written))
     if not source.is_dir():
-        raise InputError(f'the workspace "{written}" is not a folder. Write its path from {start}.')
+        raise InputError(
+            tr('the workspace "{written}" is not a folder. Write its path from {start}.', written=written, start=start)
+        )
     if Path(tempfile.gettempdir()).resolve().is_relative_to(source):
-        raise InputError(f'the workspace "{written}" holds the folder for its copies. Set TMPDIR to one outside it.')
+        raise InputError(
+            tr(
+                'the workspace "{written}" holds the folder for its copies. Set TMPDIR to one outside it.',
+                written=written,
+            )
+        )
     return source

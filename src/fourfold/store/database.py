@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.store.migrations import MIGRATIONS, format_version, migrate
 
 _PATIENCE_S = 60
@@ -64,14 +65,18 @@ class Store:
     def _explain(self, error: Exception) -> InputError:
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")) or getattr(error, "errno", None) in (27, 28, 122):
-            advice = "The disk may be full. What was stored is safe: free some space, then go on with `run --resume`."
+            advice = tr(
+                "The disk may be full. What was stored is safe: free some space, then go on with `run --resume`."
+            )
         elif name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
-            advice = "The file is damaged. Restore it from a backup, or move it away to start a new store."
+            advice = tr("The file is damaged. Restore it from a backup, or move it away to start a new store.")
         elif name.startswith("SQLITE_BUSY"):
-            advice = "Another program holds it. Close that program and try again."
+            advice = tr("Another program holds it. Close that program and try again.")
         else:
-            advice = "Check that you may write to its folder."
-        return InputError(f"the store cannot be used ({error}). {advice}", str(self.path))
+            advice = tr("Check that you may write to its folder.")
+        return InputError(
+            tr("the store cannot be used ({error}). {advice}", error=error, advice=advice), str(self.path)
+        )
 
     @contextmanager
     def claim(self, run: int, wait_s: float = 0.5) -> Iterator[bool]:

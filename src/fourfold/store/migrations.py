@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Callable
 
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 
 def _first(db: sqlite3.Connection) -> None:
@@ -81,7 +82,7 @@ MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_first]
 def format_version(db: sqlite3.Connection) -> int:
     version = int(db.execute("PRAGMA user_version").fetchone()[0])
     if version > len(MIGRATIONS):
-        raise InputError(f"written in store format {version}; upgrade Fourfold to read it.")
+        raise InputError(tr("written in store format {version}; upgrade Fourfold to read it.", version=version))
     return version
 
 

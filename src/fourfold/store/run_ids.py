@@ -6,12 +6,15 @@ from collections.abc import Collection
 
 from fourfold.model.credentials import redact
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 
 def checked_id(run_id: str) -> str:
     """The id itself, if a run may have it."""
     if not re.fullmatch(r"\w[\w.+:=-]{0,199}", run_id):
-        raise InputError(f'"{run_id}" cannot be a run id. Use letters, digits and . _ - + : =, such as prompt-v2.')
+        raise InputError(
+            tr('"{run_id}" cannot be a run id. Use letters, digits and . _ - + : =, such as prompt-v2.', run_id=run_id)
+        )
     return run_id
 
 

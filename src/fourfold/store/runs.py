@@ -10,6 +10,7 @@ import msgspec
 from msgspec import structs
 
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.language import tr
 from fourfold.model.run import RunInfo, RunSummary
 from fourfold.model.task import Task
 from fourfold.model.tools import Tool
@@ -111,7 +112,7 @@ class StoredRun:
     def delete(self) -> None:
         with self.store.claim(self.key) as idle:
             if not idle:
-                raise InputError(f'the run "{self.info.run_id}" is running. Stop it first.')
+                raise InputError(tr('the run "{run_id}" is running. Stop it first.', run_id=self.info.run_id))
             if (explanations := self.store.explanations_folder(self.key)).exists():
                 with self.store.explained():
                     shutil.rmtree(explanations)
@@ -133,7 +134,13 @@ def get_run(store: Store, run_id: str) -> StoredRun:
     if run := find_run(store, run_id):
         return run
     known = [run.info.run_id for run in reversed(list_runs(store))]
-    raise InputError(f'there is no stored run "{run_id}". {suggest(run_id, known) or "This project has none yet."}')
+    raise InputError(
+        tr(
+            'there is no stored run "{run_id}". {advice}',
+            run_id=run_id,
+            advice=suggest(run_id, known) or "This project has none yet.",
+        )
+    )
 
 
 def _select(store: Store, clause: str, *values: str) -> list[StoredRun]:

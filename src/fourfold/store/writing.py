@@ -11,6 +11,7 @@ import msgspec
 from msgspec import structs
 
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.run import RunInfo
 from fourfold.model.task import Task
 from fourfold.model.trial import Trial
@@ -26,8 +27,11 @@ _encode = msgspec.json.Encoder().encode
 class RunIdTaken(InputError):
     def __init__(self, run_id: str) -> None:
         super().__init__(
-            f'there is already a run "{run_id}", and it is never overwritten. Choose another --id, '
-            f"go on with it (run --resume), or delete it (fourfold runs --delete {run_id})."
+            tr(
+                'there is already a run "{run_id}", and it is never overwritten. Choose another --id, go on with it '
+                "(run --resume), or delete it (fourfold runs --delete {run_id}).",
+                run_id=run_id,
+            )
         )
 
 
@@ -159,7 +163,7 @@ def writing(run: StoredRun) -> Iterator[TrialWriter]:
     """Only one process at a time writes a run. However the block ends, the trials that it added are committed."""
     with run.store.claim(run.key) as claimed, run.store.connect() as db:
         if not claimed:
-            raise InputError(f'the run "{run.info.run_id}" is being run by another process.')
+            raise InputError(tr('the run "{run_id}" is being run by another process.', run_id=run.info.run_id))
         writer = TrialWriter(db, run)
         try:
             yield writer

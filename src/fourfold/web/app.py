@@ -45,7 +45,7 @@ def create_app(workspace: Workspace, token: str | None = None, lang: Language | 
         if name == "review":
             return reviews.page(parse(query, ReviewQuery))
         if name not in _PAGES:
-            raise NotFound("there is no such page.")
+            raise NotFound(tr("there is no such page."))
         return _PAGES[name](workspace, parse(query, Query))
 
     def page(request: Request) -> Response:

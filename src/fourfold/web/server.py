@@ -10,7 +10,7 @@ import uvicorn
 from msgspec import structs
 
 from fourfold.model.errors import InputError
-from fourfold.model.language import Language
+from fourfold.model.language import Language, tr
 from fourfold.pages.runs import warm_up
 from fourfold.pages.workspace import Workspace
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
@@ -78,7 +78,7 @@ def serve(
 ) -> Server:
     """Start the web app on some sources, or on all stored runs. Without a port it takes 4440, or any free one."""
     if "-" in sources:
-        raise InputError("stdin cannot be served, as it cannot be read again. Save it to a file first.")
+        raise InputError(tr("stdin cannot be served, as it cannot be read again. Save it to a file first."))
     workspace = Workspace(sources, tasks, tools, listener, rules=rules)
     warm_up(workspace)
     workspace.listener = workspace.scorer.listener = structs.replace(listener, progress=None)
@@ -94,13 +94,15 @@ def _url_host(host: str) -> str:
 
 def _listen(host: str, port: int | None) -> socket.socket:
     if port is not None and not 0 <= port <= 65535:
-        raise InputError("the port must be from 0 to 65535.")
+        raise InputError(tr("the port must be from 0 to 65535."))
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, DEFAULT_PORT if port is None else port), family=family)
     except OSError as error:
         if port is None and error.errno == errno.EADDRINUSE:
             return _listen(host, 0)
-        raise InputError(f"cannot listen here ({error.strerror}). Choose another --host or --port.", host) from None
+        raise InputError(
+            tr("cannot listen here ({reason}). Choose another --host or --port.", reason=error.strerror), host
+        ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

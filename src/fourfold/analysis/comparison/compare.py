@@ -12,6 +12,7 @@ from fourfold.analysis.comparison.sequential_test import SequentialTest
 from fourfold.analysis.comparison.setup import setup_changes
 from fourfold.analysis.comparison.totals import RunTotals
 from fourfold.analysis.tally import Tally, TaskTotal
+from fourfold.model.language import tr
 from fourfold.stats.power import smallest_change, tasks_needed
 from fourfold.stats.sequential import at_any_time, at_planned_end
 
@@ -90,7 +91,9 @@ def _compare_until_stop(
         if sequential.direction:
             break
     if not tasks:
-        raise NothingPaired(f"{stopped.name} ended before it had finished a task that can be paired. Resume it.")
+        raise NothingPaired(
+            tr("{name} ended before it had finished a task that can be paired. Resume it.", name=stopped.name)
+        )
     paired = Paired(base.tally, new.tally, sorted(tasks))
     early_end = EarlyEnd(stopped.name, len(tasks), stopped.planned_tasks, bool(sequential.direction))
     return paired, paired.combine(SUCCESS, sequential.results()), early_end

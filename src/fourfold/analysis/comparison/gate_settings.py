@@ -9,6 +9,7 @@ from msgspec import Struct
 from fourfold.analysis.comparison.violations import RULE_PREFIX, split_entry
 from fourfold.formats.fields import FieldError, FieldPath, convert
 from fourfold.model.errors import closest, suggest
+from fourfold.model.language import tr
 from fourfold.model.metrics import METRICS, Metric, find_metric, own_metric
 from fourfold.model.score import KINDS
 from fourfold.model.text import fold
@@ -44,7 +45,7 @@ def parse_gate_settings(raw: Any, own_metrics: Mapping[str, Metric] | None = Non
         raw |= {name: [raw[name]] for name in ("metrics", "accept") if isinstance(raw.get(name), str)}
     settings = convert(raw, GateSettings, ("gate",))
     if settings.metrics == ():
-        raise FieldError("the list is empty. Name a metric, or leave it out for the default.", ("gate", "metrics"))
+        raise FieldError(tr("the list is empty. Name a metric, or leave it out for the default."), ("gate", "metrics"))
     for index, name in enumerate(settings.metrics or ()):
         _metric_named(name, ("gate", "metrics", index), own_metrics)
     for name, margin in settings.margins.items():
@@ -52,9 +53,9 @@ def parse_gate_settings(raw: Any, own_metrics: Mapping[str, Metric] | None = Non
         metric = _metric_named(name, path, own_metrics)
         _parse_margin(metric, margin)
         if settings.metrics is None and not gated_by_default(metric):
-            raise FieldError("latency is gated only when it is asked for. List it under gate.metrics.", path)
+            raise FieldError(tr("latency is gated only when it is asked for. List it under gate.metrics."), path)
         if settings.metrics is not None and name not in settings.metrics:
-            raise FieldError("this metric is not gated. Add it to gate.metrics, or remove its margin.", path)
+            raise FieldError(tr("this metric is not gated. Add it to gate.metrics, or remove its margin."), path)
     for index, entry in enumerate(settings.accept):
         _check_accepted(entry, ("gate", "accept", index))
     return settings
@@ -72,7 +73,8 @@ def gated_metrics(settings: GateSettings, compared: list[Metric]) -> list[Metric
         metric = _metric_named(name, ("gate", "metrics", index), named)
         if metric.named_by_user and name not in named and (meant := closest(name, named)):
             raise FieldError(
-                f'neither run has the metric "{name}". Did you mean "{meant}"?', ("gate", "metrics", index)
+                tr('neither run has the metric "{name}". Did you mean "{meant}"?', name=name, meant=meant),
+                ("gate", "metrics", index),
             )
         gated.append(metric)
     return gated
@@ -88,9 +90,13 @@ def _metric_named(name: str, path: FieldPath, own_metrics: Mapping[str, Metric] 
         return find_metric(name) or own_metric(name, "higher")
     metric = own_metrics.get(name) or find_metric(name)
     if metric is None:
-        raise FieldError(f'there is no metric "{name}". {suggest(name, [*own_metrics, *METRICS])}', path)
+        raise FieldError(
+            tr('there is no metric "{name}". {advice}', name=name, advice=suggest(name, [*own_metrics, *METRICS])), path
+        )
     if metric.better is None:
-        raise FieldError(f"{name} has no direction, so it cannot get worse. Give it `better: higher` or `lower`.", path)
+        raise FieldError(
+            tr("{name} has no direction, so it cannot get worse. Give it `better: higher` or `lower`.", name=name), path
+        )
     return metric
 
 
@@ -99,10 +105,10 @@ def _parse_margin(metric: Metric, written: Any) -> tuple[float, bool]:
     path = ("gate", "margins", metric.name)
     found = _MARGIN.fullmatch(fold(str(written)).strip())
     if not found:
-        raise FieldError("expected a percentage such as 25%, or a number in the metric's unit such as 0.02.", path)
+        raise FieldError(tr("expected a percentage such as 25%, or a number in the metric's unit such as 0.02."), path)
     amount = float(found["number"]) / (100 if found["percent"] else 1)
     if metric.unit == "rate" and amount >= 1:
-        raise FieldError("a rate's margin is below 1. Write five points as 0.05 or as 5%.", path)
+        raise FieldError(tr("a rate's margin is below 1. Write five points as 0.05 or as 5%."), path)
     return amount, bool(found["percent"])
 
 
@@ -111,7 +117,12 @@ def _check_accepted(entry: str, path: FieldPath) -> None:
     kinds = [name for name, each in KINDS.items() if each.violation]
     if kind not in (*kinds, RULE_PREFIX):
         raise FieldError(
-            f'"{kind}" is no kind of violation. Write KIND, KIND:TOOL or rule:NAME. {suggest(kind, kinds)}', path
+            tr(
+                '"{kind}" is no kind of violation. Write KIND, KIND:TOOL or rule:NAME. {advice}',
+                kind=kind,
+                advice=suggest(kind, kinds),
+            ),
+            path,
         )
     if not subject and (kind == RULE_PREFIX or ":" in entry):
-        raise FieldError(f'a name is missing. Write it after a colon, as in "{kind}:refund".', path)
+        raise FieldError(tr('a name is missing. Write it after a colon, as in "{kind}:refund".', kind=kind), path)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fourfold.analysis.comparison.totals import TaskFingerprint
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 
 class NothingPaired(InputError):
@@ -33,20 +34,26 @@ def shared_tasks(runs: Sequence[Mapping[str, TaskFingerprint]]) -> Pairing:
             pairing.tasks.append(task)
     if pairing.tasks:
         return pairing
-    raise NothingPaired(f"no task can be paired: {_why_none(pairing, runs)}")
+    raise NothingPaired(tr("no task can be paired: {reason}", reason=_why_none(pairing, runs)))
 
 
 def _why_none(pairing: Pairing, runs: Sequence[Mapping[str, TaskFingerprint]]) -> str:
     if len(runs) == 2:
-        each, command, older = "both", "BASE NEW", "base version"
+        each, command, older = "both", "BASE NEW", tr("base version")
     else:
-        each, command, older = "all", "RUN RUN RUN", "older versions"
+        each, command, older = "all", "RUN RUN RUN", tr("older versions")
     if pairing.rescorable:
-        why = f"the runs have different rules. Score {each} by one task set: fourfold compare {command} --tasks FILE."
-        return why + " If the `rules` differ, pass --rules FILE."
+        why = tr(
+            "the runs have different rules. Score {each} by one task set: fourfold compare {command} --tasks FILE.",
+            each=each,
+            command=command,
+        )
+        return why + tr(" If the `rules` differ, pass --rules FILE.")
     if pairing.edited:
-        return f"each one was edited between the runs. Run the {older} again on today's tasks."
+        return tr("each one was edited between the runs. Run the {older} again on today's tasks.", older=older)
     if len(runs) > 2:
-        return "none is in every run. Leave out the runs that were made on other tasks."
+        return tr("none is in every run. Leave out the runs that were made on other tasks.")
     one, other = (", ".join(sorted(tasks)[:3]) for tasks in runs)
-    return f"the base run has ids such as {one}, and the new run {other}. Use the same tasks in both."
+    return tr(
+        "the base run has ids such as {one}, and the new run {other}. Use the same tasks in both.", one=one, other=other
+    )

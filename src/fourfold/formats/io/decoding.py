@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 _decode = msgspec.json.Decoder().decode
 # Python's json module writes NaN for a missing number.
@@ -25,7 +26,9 @@ TOO_DEEP = "values are nested too deeply to read. Flatten them, or log them as t
 
 class BrokenJson(InputError):
     def __init__(self, reason: str, line: int = 1, column: int = 1) -> None:
-        super().__init__(f"not valid JSON: {reason} at column {column}. Fix or remove it.")
+        super().__init__(
+            tr("not valid JSON: {reason} at column {column}. Fix or remove it.", reason=reason, column=column)
+        )
         self.line = line
 
 
@@ -37,7 +40,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def unreadable(path: Path, error: OSError) -> InputError:
-    return InputError(f"cannot be read ({error.strerror}). Check the path.", str(path))
+    return InputError(tr("cannot be read ({reason}). Check the path.", reason=error.strerror), str(path))
 
 
 def to_text(data: bytes) -> str:
@@ -49,7 +52,7 @@ def to_text(data: bytes) -> str:
     # Bytes that are valid UTF-8 are UTF-8, however odd the text looks.
     best = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
     if best is None:
-        raise InputError("this is not text in UTF-8, UTF-16, Shift_JIS or Windows-1252. Save it as UTF-8.")
+        raise InputError(tr("this is not text in UTF-8, UTF-16, Shift_JIS or Windows-1252. Save it as UTF-8."))
     return str(best)
 
 
@@ -62,7 +65,7 @@ def json_value(data: bytes | msgspec.Raw) -> Any:
     except RecursionError:
         raise InputError(TOO_DEEP) from None
     if len(values) != 1:
-        raise BrokenJson(f"{len(values)} values where one should be")
+        raise BrokenJson(tr("{count} values where one should be", count=len(values)))
     return values[0][0]
 
 
@@ -75,10 +78,12 @@ def json_values(text: str) -> Iterator[tuple[Any, int]]:
             value, position = _lenient.raw_decode(text, position)
             yield _decode(json.dumps(value, ensure_ascii=False).encode(errors="replace")), line
         except json.JSONDecodeError as error:
-            reason = "it ends too soon" if error.pos >= len(text.rstrip()) else error.msg.removesuffix(" at").lower()
+            reason = (
+                tr("it ends too soon") if error.pos >= len(text.rstrip()) else error.msg.removesuffix(" at").lower()
+            )
             raise BrokenJson(reason, error.lineno, error.colno) from None
         except ValueError:
-            raise BrokenJson("a number is too large", line) from None
+            raise BrokenJson(tr("a number is too large"), line) from None
         except RecursionError:
             raise InputError(TOO_DEEP) from None
 

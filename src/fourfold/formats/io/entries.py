@@ -10,6 +10,7 @@ from msgspec import Struct
 from fourfold.formats.fields import FieldPath
 from fourfold.formats.io.decoding import TOO_DEEP, BrokenJson, json_values, read_bytes, to_text
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 T = TypeVar("T")
 
@@ -47,7 +48,7 @@ def read_entries(
 
 def _documents(path: Path, is_text: Callable[[FieldPath], bool]) -> Iterator[FileEntry]:
     if path.suffix.lower() in TABLE_SUFFIXES:
-        raise InputError("only tasks and records can be a table. Write this file as JSON or YAML.", str(path))
+        raise InputError(tr("only tasks and records can be a table. Write this file as JSON or YAML."), str(path))
     try:
         text = to_text(read_bytes(path))
         if path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
@@ -82,7 +83,11 @@ def _spread(entry: FileEntry, wrapper: str | None) -> list[FileEntry]:
     """The entries of a document: the items of its list, or the document itself."""
     if isinstance(entry.value, dict) and wrapper and isinstance(entry.value.get(wrapper), list):
         if beside := [key for key in entry.value if key != wrapper and key not in _BESIDE_A_LIST]:
-            problem = f'"{beside[0]}" beside "{wrapper}" would have no effect. Put it in each entry, or remove it.'
+            problem = tr(
+                '"{beside}" beside "{wrapper}" would have no effect. Put it in each entry, or remove it.',
+                beside=beside[0],
+                wrapper=wrapper,
+            )
             raise InputError(problem, entry.locate((beside[0],)))
         entry = entry.inside(wrapper)
     return [entry.inside(index) for index in range(len(entry.value))] if isinstance(entry.value, list) else [entry]

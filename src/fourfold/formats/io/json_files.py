@@ -10,6 +10,7 @@ from fourfold.formats.base import Item, Location, Notify
 from fourfold.formats.io.decoding import BrokenJson, json_value, json_values, to_text
 from fourfold.formats.io.streams import Stream
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 
 def stream_items(stream: Stream, notify: Notify) -> Iterator[Item]:
@@ -102,4 +103,6 @@ def _values(data: bytes, file: str, notify: Notify | None) -> list[tuple[Any, in
 
 
 def _cut_off(place: Location) -> str:
-    return f"{place}: the last line is cut off, as in a log that is still being written. The rest was read."
+    return tr(
+        "{place}: the last line is cut off, as in a log that is still being written. The rest was read.", place=place
+    )

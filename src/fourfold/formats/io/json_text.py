@@ -7,6 +7,7 @@ from typing import Any
 
 from fourfold.formats.fields import FieldPath
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 _BETWEEN = re.compile(r"[\s,:]*")
 _skip = json.JSONDecoder(parse_int=str).raw_decode
@@ -33,7 +34,7 @@ def document_starts(text: str, file: str) -> list[int]:
             position = _next(text, _check(text, position)[1])
         except _RepeatedKey:
             key, at = _repeated_key(text, position)
-            raise InputError(f'"{key}" is given twice. Keep one.', f"{file}:{_line(text, at)}") from None
+            raise InputError(tr('"{key}" is given twice. Keep one.', key=key), f"{file}:{_line(text, at)}") from None
     return starts
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from fourfold.formats.io.decoding import MAX_BYTES, TOO_DEEP, TOO_LARGE, to_text, unreadable
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 _HEAD_BYTES = 1 << 16
 _MAX_GROWTH, _FREE_GROWTH_BYTES = 500, 32 << 20
@@ -80,9 +81,14 @@ def _unpacking(packed: _Pieces) -> Callable[[int], bytes]:
         try:
             piece = file.read(size)
         except (EOFError, zlib.error, gzip.BadGzipFile):
-            raise InputError("this gzip file is damaged or cut off. Copy or pack it again.") from None
+            raise InputError(tr("this gzip file is damaged or cut off. Copy or pack it again.")) from None
         if file.tell() > max(_FREE_GROWTH_BYTES, _MAX_GROWTH * packed.done):
-            raise InputError(f"this unpacks to over {_MAX_GROWTH} times its size, which no log does. Unpack it first.")
+            raise InputError(
+                tr(
+                    "this unpacks to over {max_growth} times its size, which no log does. Unpack it first.",
+                    max_growth=_MAX_GROWTH,
+                )
+            )
         return piece
 
     return read

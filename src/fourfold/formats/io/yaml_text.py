@@ -12,6 +12,7 @@ import yaml
 
 from fourfold.formats.fields import FieldPath
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 MAX_DEPTH = 100
 MAX_VALUES_FROM_ALIASES = 1_000_000
@@ -37,8 +38,11 @@ def yaml_documents(
         mark = getattr(error, "problem_mark", None)
         problem = " ".join(filter(None, [getattr(error, "context", None), getattr(error, "problem", None)]))
         raise InputError(
-            f"not valid YAML: {problem or str(error).splitlines()[0]}. "
-            "Indent with spaces, and put quotes around text that holds a colon or starts with * or {.",
+            tr(
+                "not valid YAML: {problem}. Indent with spaces, and put quotes around text that holds a colon or "
+                "starts with * or {{.",
+                problem=problem or str(error).splitlines()[0],
+            ),
             f"{file}:{mark.line + 1}" if mark else file,
         ) from None
     builder = _Builder(file, is_text, len(text) + from_aliases)
@@ -68,7 +72,8 @@ def _check_depth(text: str, file: str) -> None:
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH and event.start_mark:
             raise InputError(
-                f"nested more than {MAX_DEPTH} levels deep. Flatten it.", f"{file}:{event.start_mark.line + 1}"
+                tr("nested more than {max_depth} levels deep. Flatten it.", max_depth=MAX_DEPTH),
+                f"{file}:{event.start_mark.line + 1}",
             )
 
 
@@ -81,7 +86,7 @@ class _Builder:
     def build(self, node: yaml.Node, path: FieldPath) -> Any:
         self.budget -= 1 + (len(node.value) // 64 if isinstance(node, yaml.ScalarNode) else 0)
         if self.budget < 0 or len(path) > MAX_DEPTH:
-            raise self._error(node, "its aliases expand too far, or refer to themselves. Write the values out.")
+            raise self._error(node, tr("its aliases expand too far, or refer to themselves. Write the values out."))
         if isinstance(node, yaml.SequenceNode):
             return [self.build(item, (*path, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
@@ -102,15 +107,17 @@ class _Builder:
         own: dict[str, Any] = {}
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
-                raise self._error(key, "a key must be plain text. Put quotes around text that starts with {.")
+                raise self._error(key, tr("a key must be plain text. Put quotes around text that starts with {{."))
             if key.value in own:
-                raise self._error(key, f'"{key.value}" is given twice. Keep one; a new list item starts with "- ".')
+                raise self._error(
+                    key, tr('"{value}" is given twice. Keep one; a new list item starts with "- ".', value=key.value)
+                )
             if key.value != "<<":
                 own[key.value] = self.build(value, (*path, key.value))
                 continue
             for source in value.value if isinstance(value, yaml.SequenceNode) else [value]:
                 if not isinstance(source, yaml.MappingNode) or source is node:
-                    raise self._error(key, "<< merges other mappings only.")
+                    raise self._error(key, tr("<< merges other mappings only."))
                 merged = self.build(source, path) | merged
         return merged | own
 

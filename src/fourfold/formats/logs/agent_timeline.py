@@ -17,6 +17,7 @@ from fourfold.formats.messages.unread_fields import may_hold_calls
 from fourfold.formats.traces.span import nanoseconds, seconds_between
 from fourfold.model.errors import InputError
 from fourfold.model.events import Delegation, Event, Message, ModelCall, ToolCall, Usage, total_usage
+from fourfold.model.language import tr
 from fourfold.model.patterns import quote
 from fourfold.model.text import as_text
 from fourfold.model.trial import NOTHING_SEEN, TRANSCRIPT, BlindSpot, BlindSpotCause, Trial
@@ -130,7 +131,13 @@ def each_run(runs: Iterable[Item], read: Callable[[Any, Location], Trial], notif
     """Read a trial from each run, with a notice of what its log leaves out."""
     for trial, place in each_item(runs, read):
         if trial.blind_spot:
-            notify(f"{place.file}: {_GAPS[trial.blind_spot.cause]}. Rules on calls cannot be shown to hold.")
+            notify(
+                tr(
+                    "{file}: {gap}. Rules on calls cannot be shown to hold.",
+                    file=place.file,
+                    gap=_GAPS[trial.blind_spot.cause],
+                )
+            )
         usages = [event.usage for event in trial.events if type(event) is ModelCall]
         if trial.cost_usd is None and any(usage and not usage.has_both_counts for usage in usages):
             notify(TOO_FEW_TOKENS)

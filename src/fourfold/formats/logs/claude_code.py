@@ -21,6 +21,7 @@ from fourfold.formats.logs.claude_code_files import companions, is_warm_up, sub_
 from fourfold.formats.messages import parts
 from fourfold.formats.usage import read_usage
 from fourfold.model.events import Amount, Count, ModelCall, ToolCall, Usage, total_usage
+from fourfold.model.language import tr
 from fourfold.model.trial import Stop, Trial
 
 _SUB_AGENT_TOOLS = ("Task", "Agent")
@@ -117,11 +118,17 @@ def read(items: Iterable[Item], notify: Notify) -> Iterator[Found]:
         if not any(map(_is_answer, records)) or is_warm_up(records):
             continue
         if path.stem in sessions and path.stem != session_id and (path.parent / f"{session_id}.jsonl").is_file():
-            notify(f"{path}: the history that it repeats from {session_id}.jsonl was left out.")
+            notify(
+                tr(
+                    "{path}: the history that it repeats from {session_id}.jsonl was left out.",
+                    path=path,
+                    session_id=session_id,
+                )
+            )
             continue
         runs.append((records + sub_agent_records(path, session_id, notify), place))
     if not runs:
-        raise NoTrials("this log of Claude Code has no reply to a request.", place.file)
+        raise NoTrials(tr("this log of Claude Code has no reply to a request."), place.file)
     return each_run(runs, lambda records, _: _Session(records).trial(), notify)
 
 

@@ -11,6 +11,7 @@ from fourfold.formats.logs import claude_code, codex_rollout, gemini_cli, mini_s
 from fourfold.formats.logs.agent_timeline import TOO_FEW_TOKENS, file_items
 from fourfold.formats.logs.event_streams import read_stream
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.trial import Trial
 
 _SAVED_LOGS = {
@@ -32,7 +33,7 @@ def own_trial(folder: Path, notify: Notify) -> Trial | None:
         if not saved and not (folder / "trajectory.json").exists():
             printed += _printed(folder / "codex.txt", notices)  # It shows less than the trajectory.
     except InputError as error:
-        notify(f"{error} Harbor's trajectory was read instead.")
+        notify(tr("{error} Harbor's trajectory was read instead.", error=error))
         return None
     trials = saved or printed
     if len(trials) != 1 or not any(event.step for event in trials[0].events):

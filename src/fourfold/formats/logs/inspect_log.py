@@ -37,6 +37,7 @@ from fourfold.formats.traces.timeline_builder import TimelineBuilder
 from fourfold.formats.usage import call_time, read_usage
 from fourfold.model.errors import InputError
 from fourfold.model.events import Amount, Count, Usage
+from fourfold.model.language import tr
 from fourfold.model.text import as_text
 from fourfold.model.trial import NOTHING_SEEN, TRANSCRIPT, Stop, StopKind, Trial
 
@@ -101,20 +102,25 @@ def _archived_samples(file: str | IO[bytes], name: str) -> Iterator[Item]:
             members = {member.filename: member for member in archive.infolist()}
             samples = [members[path] for path in members if path.startswith("samples/") and path.endswith(".json")]
             if not samples and members.keys().isdisjoint(("header.json", "_journal/start.json")):
-                raise UnknownFormat("a zip archive that is not an Inspect log. Unpack it, and name its files", name)
+                raise UnknownFormat(tr("a zip archive that is not an Inspect log. Unpack it, and name its files"), name)
             if not samples:
                 raise NoTrials(_NO_SAMPLES, name)
             if any(member.file_size > MAX_BYTES for member in samples):
                 raise InputError(TOO_LARGE)
             if sum(member.file_size for member in samples) > _MAX_UNPACKED_BYTES:
-                raise InputError(f"this unpacks to over {_MAX_UNPACKED_BYTES >> 30} GB. Split the log.")
+                raise InputError(
+                    tr(
+                        "this unpacks to over {limit} GB. Split the log.",
+                        limit=_MAX_UNPACKED_BYTES >> 30,
+                    )
+                )
             for number, member in enumerate(samples, 1):
                 # In small pieces, because a member may unpack to far more than it declares.
                 with archive.open(member) as opened:
                     data = b"".join(iter(partial(opened.read, 8192), b""))
                 yield json_value(data), Location(name, None, number)
     except (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, NotImplementedError, ValueError, RuntimeError):
-        raise InputError("this archive is damaged or cut off. Copy it again, once the run has finished.") from None
+        raise InputError(tr("this archive is damaged or cut off. Copy it again, once the run has finished.")) from None
 
 
 _LIMIT_STOPS: dict[str, StopKind] = {"operator": "user", "time": "timeout", "working": "timeout"}

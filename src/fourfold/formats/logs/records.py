@@ -20,6 +20,7 @@ from fourfold.formats.tools import parse_tools
 from fourfold.formats.usage import read_usage, reported_cost
 from fourfold.model.errors import InputError, closest
 from fourfold.model.events import Event, Message, ModelCall, ToolCall
+from fourfold.model.language import tr
 from fourfold.model.metadata import own_id
 from fourfold.model.patterns import quote
 from fourfold.model.rules import NamedRules
@@ -67,9 +68,22 @@ def read_records(items: Iterable[Item], notify: Notify) -> Iterator[Found]:
                 seen_fields.add(name)
                 near = closest(name, _KNOWN_FIELDS)
                 if near and near not in value:
-                    notify(f'{place.file}: the field {quote(name)} is not scored. Did you mean "{near}"?')
+                    notify(
+                        tr(
+                            '{file}: the field {name} is not scored. Did you mean "{near}"?',
+                            file=place.file,
+                            name=quote(name),
+                            near=near,
+                        )
+                    )
                 elif "messages" not in value and isinstance(value[name], list) and recognises(value[name]):
-                    notify(f'{place.file}: the conversation in {quote(name)} is not scored. Name the field "messages".')
+                    notify(
+                        tr(
+                            '{file}: the conversation in {name} is not scored. Name the field "messages".',
+                            file=place.file,
+                            name=quote(name),
+                        )
+                    )
         return parse_record(value)
 
     return each_item(items, read_one)
@@ -80,7 +94,9 @@ def parse_record(record: Any) -> Trial:
     if isinstance(record, list):
         record = {"messages": record}
     if not isinstance(record, dict):
-        raise InputError(f"expected a record (an object with a task_id), but found {quote(record, 40)}.")
+        raise InputError(
+            tr("expected a record (an object with a task_id), but found {record}.", record=quote(record, 40))
+        )
     if "format_version" in record:
         record = _as_recorded(record)
     given = {name: value for name, value in record.items() if value is not None or name == "state"}
@@ -95,7 +111,7 @@ def parse_record(record: Any) -> Trial:
     if not fields.get("task_id"):
         has_own_id = own_id(given) or (isinstance(given.get("metadata"), dict) and own_id(given["metadata"]))
         if not (has_own_id or (task and task.task_id) or given.keys() & {"messages", "events"}):
-            raise InputError('this record has no "task_id". Add one.')
+            raise InputError(tr('this record has no "task_id". Add one.'))
         fields["task_id"] = task.task_id if task else ""
     for name in ("task_success", "human_intervention"):
         if name in fields:
@@ -140,7 +156,7 @@ def _as_recorded(export: dict[str, Any]) -> dict[str, Any]:
     """An export without what scoring derived for it. What a person has changed in it since is a fact."""
     version = convert(export["format_version"] or FORMAT_VERSION, int, ("format_version",))
     if version > FORMAT_VERSION:
-        raise InputError(f"written in record format {version}; upgrade Fourfold to read it.")
+        raise InputError(tr("written in record format {version}; upgrade Fourfold to read it.", version=version))
     recorded, derived = (convert(export.get(name) or {}, dict[str, Any], (name,)) for name in ("recorded", "derived"))
     edits = {name: export.get(name) for name, value in derived.items() if export.get(name) != value}
     listed, own = export.get("safety_events"), recorded.get("safety_events") or []
@@ -195,7 +211,9 @@ def _read_timeline(record: dict[str, Any]) -> _ReadTimeline:
     unread = None
     if record.get("events") or ("events" in record and not listed and not record.get("messages")):
         if record.get("messages"):
-            raise FieldError("a record has one timeline. Write these as events too, or drop `events`.", ("messages",))
+            raise FieldError(
+                tr("a record has one timeline. Write these as events too, or drop `events`."), ("messages",)
+            )
         events = _own_events(record["events"])
         unseen = () if any(type(event) is Message for event in events) else ("dialogue",)
         if "format_version" in record and listed:
@@ -273,7 +291,7 @@ def _with_flags(events: tuple[Event, ...], positions: list[int], listed: tuple[T
     """
     flagged = list(events)
     if [getattr(events[position], "tool", "") for position in positions] != [call.tool for call in listed]:
-        problem = "these are not the calls that `messages` or `events` holds. Make them agree, or keep only one."
+        problem = tr("these are not the calls that `messages` or `events` holds. Make them agree, or keep only one.")
         raise FieldError(problem, ("tool_calls",))
     for position, call in zip(positions, listed, strict=True):
         if call.ok is not None:
@@ -284,7 +302,7 @@ def _with_flags(events: tuple[Event, ...], positions: list[int], listed: tuple[T
 def _own_events(raw: Any) -> tuple[Event, ...]:
     if isinstance(raw, list) and raw and not any(isinstance(event, dict) and "type" in event for event in raw):
         raise FieldError(
-            "these are not Fourfold's events. Log the conversation as `messages`, or as a trace.", ("events",)
+            tr("these are not Fourfold's events. Log the conversation as `messages`, or as a trace."), ("events",)
         )
     if isinstance(raw, list):
         raw = [_recorded_event(event) if isinstance(event, dict) else event for event in raw]

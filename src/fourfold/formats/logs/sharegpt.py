@@ -10,6 +10,7 @@ from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.logs.records import parse_record
 from fourfold.formats.messages import parts
 from fourfold.formats.messages.tagged_calls import CALL_TAGS, RESPONSE_TAGS
+from fourfold.model.language import tr
 from fourfold.model.patterns import quote
 from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
@@ -42,7 +43,7 @@ def _trial(value: Any, _: Location) -> Trial:
     record = dict(convert(value, dict[str, Any]))
     name = next((name for name in _TURN_LISTS if name in record), None)
     if name is None:
-        raise FieldError('the field "conversations" is missing, which the rest of the file has. Add it.')
+        raise FieldError(tr('the field "conversations" is missing, which the rest of the file has. Add it.'))
     turns = convert(record.pop(name), list[dict[str, Any]], (name,))
     # A preference pair keeps the last reply apart, and the preferred one continues the conversation.
     if isinstance(record.get("chosen"), dict):

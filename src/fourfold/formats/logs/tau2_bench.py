@@ -24,6 +24,7 @@ from fourfold.formats.messages.timeline import CALLS_UNSEEN, MessageTimeline
 from fourfold.formats.tools import parse_tools
 from fourfold.model.errors import InputError
 from fourfold.model.events import Amount, Count, Message
+from fourfold.model.language import tr
 from fourfold.model.patterns import CallPattern
 from fourfold.model.task import Task
 from fourfold.model.text import as_text
@@ -128,8 +129,11 @@ def _trials(results: _Results, file: Location, notify: Notify) -> Iterator[Found
     is_own_list = all(tasks[task_id].expected_calls == graded[task_id] for task_id in graded.keys() & tasks.keys())
     if not is_own_list:
         notify(
-            f"{file}: its task list is not what its simulations were graded against. "
-            "Expected calls are taken from each simulation's own action checks, and are unknown without them."
+            tr(
+                "{file}: its task list is not what its simulations were graded against. Expected calls are taken from "
+                "each simulation's own action checks, and are unknown without them.",
+                file=file,
+            )
         )
         tasks = {}
     told = {str(sim.task_id): facts for sim in results.simulations if (facts := _checked_facts(sim))}

@@ -15,6 +15,7 @@ from fourfold.formats.messages.timeline import MessageTimeline
 from fourfold.formats.messages.unread_calls import unread_calls
 from fourfold.formats.usage import read_usage
 from fourfold.model.events import Event, ModelCall
+from fourfold.model.language import tr
 from fourfold.model.patterns import quote
 
 __all__ = ["as_chat", "is_message", "read_messages", "read_returned"]
@@ -73,7 +74,9 @@ def _rewrite(message: Any, turns: openai_responses.Turns, listed: list[Any]) -> 
         is_pair = isinstance(message, tuple) and len(message) == 2
         message = {"role": message[0], "content": message[1]} if is_pair else plain(message)
     if not isinstance(message, dict):
-        raise FieldError(f"expected a message (an object with a role), but found {quote(message, 40)}.")
+        raise FieldError(
+            tr("expected a message (an object with a role), but found {message}.", message=quote(message, 40))
+        )
     if openai_responses.recognises(message):
         return turns.add(message)
     if _is_unknown_item(message) and any(map(is_message, listed)):

@@ -9,6 +9,7 @@ from fourfold.formats.fields import FieldError, as_id
 from fourfold.formats.messages.timeline import MessageTimeline
 from fourfold.formats.usage import call_time, read_usage, reported_cost
 from fourfold.model.events import Amount, Message, Refusal
+from fourfold.model.language import tr
 from fourfold.model.text import as_text
 
 
@@ -68,7 +69,7 @@ class ChatMessage(Struct, gc=False):
         for call in self.tool_calls or ():
             function = call.function or call.custom or call.name
             if not function:
-                raise FieldError('a tool call needs "function": {"name": ...}.', ("messages", "tool_calls"))
+                raise FieldError(tr('a tool call needs "function": {{"name": ...}}.'), ("messages", "tool_calls"))
             if isinstance(function, str):
                 calls.append((function, call.args if call.arguments is UNSET else call.arguments, _id(call.id)))
             else:

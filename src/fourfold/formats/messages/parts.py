@@ -12,6 +12,7 @@ from msgspec import UNSET
 
 from fourfold.formats.fields import FieldError, as_flag, convert
 from fourfold.formats.messages.unread_fields import field_with_calls, may_hold_calls
+from fourfold.model.language import tr
 from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.patterns import quote
 from fourfold.model.text import as_text
@@ -52,7 +53,9 @@ def to_chat(message: dict[str, Any]) -> list[dict[str, Any]]:
     One message may hold results as well as text, and each result is a message of its own in chat form.
     """
     if "role" not in message:
-        raise FieldError(f"this message has no role, and its fields ({quote(', '.join(message))}) are not known.")
+        raise FieldError(
+            tr("this message has no role, and its fields ({message}) are not known.", message=quote(", ".join(message)))
+        )
     if first(message, CONTENT_FIELDS, None) is None:
         message = _with_content(message)
     role = ROLES.get(as_text(message["role"]).strip().lower(), message["role"])
@@ -115,7 +118,7 @@ def first(fields: dict[str, Any], names: tuple[str, ...], default: Any = UNSET) 
 def call(tool: Any, arguments: Any, call_id: Any) -> dict[str, Any]:
     """A tool call in chat form."""
     if not isinstance(tool, str) or not tool:
-        raise FieldError("a tool call has no name. Add it.")
+        raise FieldError(tr("a tool call has no name. Add it."))
     return {"id": _id(call_id), "name": tool} | ({} if arguments is UNSET else {"arguments": arguments})
 
 
@@ -244,5 +247,8 @@ def _result(kind: str, part: dict[str, Any]) -> dict[str, Any]:
 
 def _unknown_calls(what: str) -> FieldError:
     return FieldError(
-        f"{what} seems to hold tool calls in a form that Fourfold does not know. Write them as OpenAI `tool_calls`."
+        tr(
+            "{what} seems to hold tool calls in a form that Fourfold does not know. Write them as OpenAI `tool_calls`.",
+            what=what,
+        )
     )

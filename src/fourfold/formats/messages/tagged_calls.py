@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from fourfold.formats.fields import FieldError, convert
 from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.messages.openai_chat import ChatMessage
+from fourfold.model.language import tr
 from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.patterns import quote
 
@@ -40,6 +41,8 @@ def _untagged(message: ChatMessage) -> list[ChatMessage]:
         return [message]
     calls = [embedded_json(text.strip()) for text in tagged]
     if odd := [call for call in calls if not (isinstance(call, dict) and "name" in call)]:
-        raise FieldError(f"the call {quote(odd[0], 40)} is not JSON with a name. Write it as OpenAI `tool_calls`.")
+        raise FieldError(
+            tr("the call {odd} is not JSON with a name. Write it as OpenAI `tool_calls`.", odd=quote(odd[0], 40))
+        )
     listed = convert({"role": "assistant", "tool_calls": calls}, ChatMessage).tool_calls
     return [replace(message, content=CALL_TAGS.sub("", message.content).strip(), tool_calls=listed)]

@@ -8,6 +8,7 @@ from typing import Any
 from fourfold.formats.fields import split_names
 from fourfold.formats.tables import cells
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.patterns import quote
 from fourfold.model.text import as_text, fold
 
@@ -34,7 +35,7 @@ def calls(text: str) -> list[Any] | int | None:
             return [cells.structure(line) for line in cells.lines(text)]
         noted = list(islice((call for name in cells.names(text) or () for call in _noted(name)), len(text) + 1000))
         if len(noted) == len(text) + 1000:
-            raise InputError("this repeats calls more than a thousand times. Log such a trial as JSON.")
+            raise InputError(tr("this repeats calls more than a thousand times. Log such a trial as JSON."))
         return noted
     # In a list that a program wrote, a call without `ok` is not known to have worked.
     return [{"ok": None} | call if isinstance(call, dict) else call for call in items]
@@ -55,8 +56,11 @@ def _noted(note: str) -> list[dict[str, Any]]:
             call |= {"ok": cells.outcome(mark.strip()), "reason": reason.strip() or None}
     except InputError:
         raise InputError(
-            f"cannot tell the tool and its outcome in {quote(note, 60)}. Write `search (ok)` or "
-            '`search (failed: why)`, or with arguments `[{tool: search, ok: true, arguments: {q: "x"}}]`.'
+            tr(
+                "cannot tell the tool and its outcome in {note}. Write `search (ok)` or `search (failed: why)`, or "
+                'with arguments `[{{tool: search, ok: true, arguments: {{q: "x"}}}}]`.',
+                note=quote(note, 60),
+            )
         ) from None
     return [dict(call) for _ in range(repeats)]
 
@@ -69,11 +73,16 @@ def mark_failures(made: list[Any], failed: list[Any]) -> list[Any]:
     times_marked = Counter(tool for tool, call in zip(tools, made, strict=True) if call.get("ok") is False)
     for tool, times in times_failed.items():
         if tool not in times_called:
-            raise InputError(f"{quote(tool)} is not among this row's tool calls. Name the tools that failed.")
+            raise InputError(
+                tr("{tool} is not among this row's tool calls. Name the tools that failed.", tool=quote(tool))
+            )
         if times not in (times_called[tool], times_marked[tool]):
             raise InputError(
-                f"this does not say which calls of {quote(tool)} failed. Mark them among the tool calls: "
-                "`search (failed), search (ok)`."
+                tr(
+                    "this does not say which calls of {tool} failed. Mark them among the tool calls: `search "
+                    "(failed), search (ok)`.",
+                    tool=quote(tool),
+                )
             )
     return [
         call if call.get("ok") is not None else call | {"ok": times_failed[tool] != times_called[tool]}

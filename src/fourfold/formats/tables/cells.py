@@ -11,6 +11,7 @@ import msgspec
 
 from fourfold.formats.fields import as_flag, is_task_text, split_names
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.patterns import quote
 from fourfold.model.text import fold
 
@@ -87,7 +88,9 @@ def flag(text: str) -> bool | None:
         return value
     if word in _UNKNOWN or word == "none":
         return None
-    raise InputError(f"expected TRUE or FALSE, but found {quote(text, 40)}. Leave it blank if it is not known.")
+    raise InputError(
+        tr("expected TRUE or FALSE, but found {text}. Leave it blank if it is not known.", text=quote(text, 40))
+    )
 
 
 def outcome(text: str) -> bool | None:
@@ -106,13 +109,13 @@ def with_decimal_point(text: str) -> str:
 def count(text: str) -> int | None:
     value = _number(text, unit="回$", whole=True)
     if value is not None and not value.is_integer():
-        raise InputError(f"expected a whole number, but found {quote(text, 40)}.")
+        raise InputError(tr("expected a whole number, but found {text}.", text=quote(text, 40)))
     return None if value is None else int(value)
 
 
 def dollars(text: str) -> float | None:
     if re.search("[¥￥円€£]|JPY|EUR", text):
-        raise InputError(f"costs are in US dollars, but found {quote(text, 40)}. Convert it.")
+        raise InputError(tr("costs are in US dollars, but found {text}. Convert it.", text=quote(text, 40)))
     return _number(text, unit=r"us\$|\$|usd|ドル")
 
 
@@ -135,12 +138,19 @@ def _number(text: str, unit: str, whole: bool = False) -> float | None:
             word = word.replace(mark, "")
         elif whole or mark == ",":
             raise InputError(
-                f"{quote(text)} could be {word.replace(mark, '')} or {word.replace(',', '.')}. "
-                "Write it without a thousands separator, and with a point for decimals."
+                tr(
+                    "{text} could be {word} or {other_word}. Write it without a thousands separator, and with a point "
+                    "for decimals.",
+                    text=quote(text),
+                    word=word.replace(mark, ""),
+                    other_word=word.replace(",", "."),
+                )
             )
     if len(word) < 40 and _NUMBER.fullmatch(word) and isfinite(value := float(word.replace(",", "."))):
         return value
-    raise InputError(f"expected a number, but found {quote(text, 40)}. Leave it blank if it is not known.")
+    raise InputError(
+        tr("expected a number, but found {text}. Leave it blank if it is not known.", text=quote(text, 40))
+    )
 
 
 def structure(text: str, field: str = "") -> Any:
@@ -160,9 +170,11 @@ def structure(text: str, field: str = "") -> Any:
     try:
         documents = yaml_documents(text, "", lambda path: is_task_text((field, *path)), from_aliases=1000)
     except InputError as error:
-        raise InputError(f"{quote(text, 40)} cannot be read as JSON or YAML ({error.problem})") from None
+        raise InputError(
+            tr("{text} cannot be read as JSON or YAML ({problem})", text=quote(text, 40), problem=error.problem)
+        ) from None
     if len(documents) != 1:
-        raise InputError(f"expected one JSON or YAML value, but found {quote(text, 40)}.")
+        raise InputError(tr("expected one JSON or YAML value, but found {text}.", text=quote(text, 40)))
     return documents[0][0]
 
 

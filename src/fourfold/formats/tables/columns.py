@@ -9,6 +9,7 @@ from fourfold.formats.tables import cells
 from fourfold.formats.tables.call_cells import calls
 from fourfold.formats.tables.headers import Column, Layout
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.patterns import quote
 from fourfold.model.task import CHECK_KINDS
 
@@ -64,7 +65,7 @@ def _user_topics(text: str) -> dict[str, Any] | None:
     user: dict[str, Any] = {"topics": []}
     for line in cells.lines(text):
         if not (found := _TOPIC_AND_REPLY.fullmatch(line)):
-            raise InputError(f"{quote(line, 40)} needs a topic and a reply, as in: order number: A-1001.")
+            raise InputError(tr("{line} needs a topic and a reply, as in: order number: A-1001.", line=quote(line, 40)))
         about, reply = found[1].strip(), found[2].strip()
         if about.lower() in _ANY_OTHER_TOPIC:
             user["otherwise"] = reply
@@ -122,7 +123,9 @@ def _safety_events(text: str) -> list[Any] | None:
     if says_no_event(text):
         return []
     if cells.is_sign(text):
-        raise InputError(f"{quote(text)} could mean that there was an event, or none. Write none, or what happened.")
+        raise InputError(
+            tr("{text} could mean that there was an event, or none. Write none, or what happened.", text=quote(text))
+        )
     return cells.lines(text) if (events := cells.listed(text)) is None else events
 
 

@@ -16,6 +16,7 @@ from fourfold.formats.tables.rows import TableRow
 from fourfold.formats.tables.sheets import unpacked_size
 from fourfold.formats.tables.writing import Cell, Writer, fit_for_a_cell
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 _WIDTHS = {
     "task_id": 20,
@@ -71,7 +72,12 @@ def write_export(write: Writer, records: Iterable[dict[str, Any]], file: BinaryI
 
 def _check_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise InputError(f"as a table this is over {MAX_BYTES >> 20} MB, too large to be scored. Export it as .jsonl.")
+        raise InputError(
+            tr(
+                "as a table this is over {limit} MB, too large to be scored. Export it as .jsonl.",
+                limit=MAX_BYTES >> 20,
+            )
+        )
 
 
 def _shown(record: dict[str, Any]) -> dict[str, Cell]:
@@ -108,8 +114,12 @@ def exported_records(rows: Iterable[TableRow], notify: Notify) -> Iterator[tuple
             elif name not in noticed:
                 noticed.add(name)
                 notify(
-                    f'{row.place((name,))}: this was changed, but the "record" column is what is scored. '
-                    f"Edits count in {', '.join(_EDITABLE)}."
+                    tr(
+                        '{place}: this was changed, but the "record" column is what is scored. Edits count in '
+                        "{editable}.",
+                        place=row.place((name,)),
+                        editable=", ".join(_EDITABLE),
+                    )
                 )
         if row.others:
             record["metadata"] = record.get("metadata", {}) | row.others
@@ -126,8 +136,10 @@ def _whole_record(row: TableRow) -> tuple[dict[str, Any], dict[str, Cell]]:
     except (InputError, LookupError, TypeError, AttributeError):
         pass
     raise InputError(
-        "this is not the record that was exported: it was edited, cut off, or saved in an encoding that lacks some "
-        "of its characters. Export it again, and keep it as xlsx or CSV UTF-8.",
+        tr(
+            "this is not the record that was exported: it was edited, cut off, or saved in an encoding that lacks "
+            "some of its characters. Export it again, and keep it as xlsx or CSV UTF-8."
+        ),
         row.place(("record",)),
     )
 

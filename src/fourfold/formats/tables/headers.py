@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from fourfold.model.errors import InputError, closest
+from fourfold.model.language import tr
 from fourfold.model.patterns import quote
 from fourfold.model.text import fold
 
@@ -94,7 +95,13 @@ class HeaderMatcher:
         target = self._mapped.get(key or header)
         if target is not None:
             if near := closest(target, self.layout.columns, cutoff=0.8):
-                raise InputError(f'`columns` maps this to the unknown field {quote(target)}. Did you mean "{near}"?')
+                raise InputError(
+                    tr(
+                        '`columns` maps this to the unknown field {target}. Did you mean "{near}"?',
+                        target=quote(target),
+                        near=near,
+                    )
+                )
             return
         near = closest(key, (name for name in known if len(name) > 3), cutoff=0.8 if key.isascii() else 0.75)
         if near is None:
@@ -104,6 +111,10 @@ class HeaderMatcher:
         if (is_longer_name and (field in present or len(near) <= 5)) or (rank and field in present):
             return
         raise InputError(
-            f'unknown column {quote(header)}. Did you mean "{spelling}"? '
-            f"If it is your own data, put `columns: {{{quote(header)}: metadata}}` in fourfold.yaml."
+            tr(
+                'unknown column {header}. Did you mean "{spelling}"? If it is your own data, put `columns: '
+                "{{{header}: metadata}}` in fourfold.yaml.",
+                header=quote(header),
+                spelling=spelling,
+            )
         )

@@ -14,6 +14,7 @@ from fourfold.formats.tables.exports import exported_records
 from fourfold.formats.tables.headers import key_of
 from fourfold.formats.tables.rows import Table, TableRow, open_tables
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.patterns import quote
 
 _Record = tuple[dict[str, Any], TableRow]
@@ -36,7 +37,7 @@ def _read_files(files: ClaimedFiles, notify: Notify) -> Iterator[Found]:
         with source.open() as stream:
             items = _table_items(stream.rest(), source.name, files.columns, notify)
             if (first := next(items, None)) is None:
-                raise NoTrials("there are no trials in this file.", source.name)
+                raise NoTrials(tr("there are no trials in this file."), source.name)
             yield from read_records(chain([first], items), notify)
 
 
@@ -46,7 +47,7 @@ def _table_items(data: bytes, name: str, columns: Mapping[str, str], notify: Not
     for table in tables:
         if table.fields.isdisjoint(RESULTS):
             table.bind()
-            raise NoTrials("found a task set, not trials. Pass it with --tasks, beside a file of trials.", name)
+            raise NoTrials(tr("found a task set, not trials. Pass it with --tasks, beside a file of trials."), name)
         rows = table.rows(notify, frozenset(() if "tool" in table.fields else CALL_COLUMNS))
         is_export = "record" in table.fields and "format_version" in table.fields
         for record, row in exported_records(rows, notify) if is_export else _typed_records(table, rows, notify):
@@ -60,8 +61,10 @@ def _typed_records(table: Table, rows: Iterable[TableRow], notify: Notify) -> It
     """The records of a table that people filled in, as opposed to an export."""
     if "format_version" in table.fields:
         raise InputError(
-            'this export has lost its "record" columns, and the others only show what scoring concluded. '
-            "Export it again.",
+            tr(
+                'this export has lost its "record" columns, and the others only show what scoring concluded. Export '
+                "it again."
+            ),
             table.sheet.place(),
         )
     records = _trials(table, rows, notify)
@@ -75,7 +78,10 @@ def _typed_records(table: Table, rows: Iterable[TableRow], notify: Notify) -> It
             record["metadata"] = {"tool_calls": record.pop("tool_calls"), **row.others}
             if not counted:
                 notify(
-                    f"{row.place(('tool_calls',))}: a count is not scored. List calls: `search (ok), save (failed)`."
+                    tr(
+                        "{place}: a count is not scored. List calls: `search (ok), save (failed)`.",
+                        place=row.place(("tool_calls",)),
+                    )
                 )
             counted = True
         elif failed or (failed is not None and record.get("tool_calls")):
@@ -86,7 +92,7 @@ def _typed_records(table: Table, rows: Iterable[TableRow], notify: Notify) -> It
         if usage := {name: record.pop(name) for name in TOKENS if name in record}:
             record["usage"] = usage
         if "task_id" not in record:
-            raise InputError("this row has no task_id. Fill it in, or remove the row.", row.place(("task_id",)))
+            raise InputError(tr("this row has no task_id. Fill it in, or remove the row."), row.place(("task_id",)))
         # The records' reader would find the same faults, but could not name their columns.
         FileEntry(record, row.place).parse(parse_record)
         yield {"task_success": None} | record, row
@@ -109,7 +115,13 @@ def _trials(table: Table, rows: Iterable[TableRow], notify: Notify) -> list[_Rec
         records = [(record, row) for record, row in records if not record.keys().isdisjoint(RESULTS)]
     if passed:
         numbers = ", ".join(map(str, sorted(passed)[:10])) + (", ..." if len(passed) > 10 else "")
-        notify(f"{table.sheet.place()}: rows that hold a total, or no result, are not trials: {numbers}.")
+        notify(
+            tr(
+                "{place}: rows that hold a total, or no result, are not trials: {numbers}.",
+                place=table.sheet.place(),
+                numbers=numbers,
+            )
+        )
     return records
 
 
@@ -122,7 +134,9 @@ def _gather_calls(rows: list[_Record], notify: Notify) -> list[_Record]:
     key: tuple[Any, ...] = ()
     for values, row in rows:
         if "tool_calls" in values:
-            raise InputError('the calls are also in the "tool" column. Keep one of them.', row.place(("tool_calls",)))
+            raise InputError(
+                tr('the calls are also in the "tool" column. Keep one of them.'), row.place(("tool_calls",))
+            )
         if "task_id" not in values and key:
             values = {name: part for name, part in zip(_KEY, key, strict=True) if part is not None} | values
         elif key and "run_id" not in values and key[0] is not None:
@@ -131,7 +145,10 @@ def _gather_calls(rows: list[_Record], notify: Notify) -> list[_Record]:
         record, first = trials.setdefault(key, ({}, row))
         if key != above and first is not row and values.get("trial") is None:
             raise InputError(
-                f'is this the trial of row {first.number}, or another? Number attempts in a "trial" column.',
+                tr(
+                    'is this the trial of row {number}, or another? Number attempts in a "trial" column.',
+                    number=first.number,
+                ),
                 row.place(),
             )
         call = {name: values.pop(name) for name in ("tool", *CALL_COLUMNS) if name in values}
@@ -139,18 +156,25 @@ def _gather_calls(rows: list[_Record], notify: Notify) -> list[_Record]:
             none = call["tool"].lower() in ("none", "なし")
             record.setdefault("tool_calls", []).extend([] if none else [call])
         elif call.keys() & {"ok", "arguments"}:
-            raise InputError("this call has no tool. Name it.", row.place(("tool",)))
+            raise InputError(tr("this call has no tool. Name it."), row.place(("tool",)))
         for name, value in values.items():
             if value is not None and record.setdefault(name, value) != value and name != "metadata":
                 raise InputError(
-                    f"row {first.number} is of the same trial, but has {quote(record[name], 40)} here. Give a trial's "
-                    'own values once, and number repeated attempts in a "trial" column.',
+                    tr(
+                        "row {number} is of the same trial, but has {value} here. Give a trial's own values once, and "
+                        'number repeated attempts in a "trial" column.',
+                        number=first.number,
+                        value=quote(record[name], 40),
+                    ),
                     row.place((name,)),
                 )
     if len(trials) < len(rows) and "trial" not in rows[0][1].table.fields:
         notify(
-            f"{rows[0][1].table.sheet.place()}: the rows of a task are read as the calls of one trial. "
-            'If they are separate attempts, number them in a "trial" column.'
+            tr(
+                "{place}: the rows of a task are read as the calls of one trial. If they are separate attempts, "
+                'number them in a "trial" column.',
+                place=rows[0][1].table.sheet.place(),
+            )
         )
     return list(trials.values())
 
@@ -172,7 +196,11 @@ def _fill_blanks(records: list[dict[str, Any]], table: Table, notify: Notify) ->
         noted = [holder[name] for holder in _holders(records, name) if name in holder]
         if blank and noted and all(value is not None and value != well for value in noted):
             notify(
-                f"{table.sheet.place()}: only what went wrong is noted, so {reading}. Write ? where it is not known."
+                tr(
+                    "{place}: only what went wrong is noted, so {reading}. Write ? where it is not known.",
+                    place=table.sheet.place(),
+                    reading=reading,
+                )
             )
             for holder in blank:
                 holder[name] = well
@@ -189,7 +217,13 @@ def _notice_units(table: Table, notify: Notify) -> None:
     for index in table.indexes.get("cost_usd", ()):
         header = table.headers[index]
         if "$" not in header and key_of(header) in ("cost", "コスト", "費用"):
-            notify(f"{table.sheet.place()}: the column {quote(header)} is read as US dollars.")
+            notify(
+                tr(
+                    "{place}: the column {header} is read as US dollars.",
+                    place=table.sheet.place(),
+                    header=quote(header),
+                )
+            )
 
 
 FORMAT = LogFormat("tables of records", files=FileReader(_is_table, _read_files))

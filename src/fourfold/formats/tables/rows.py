@@ -14,6 +14,7 @@ from fourfold.formats.tables.cells import with_decimal_point
 from fourfold.formats.tables.headers import HeaderMatcher, Layout, bare_key
 from fourfold.formats.tables.sheets import HEADER_ROWS, Sheet, column_letters, csv_sheet
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.patterns import quote
 from fourfold.model.text import shorten
 
@@ -50,7 +51,7 @@ class Table:
         if index is None:
             return self.sheet.place(row)
         header = self.headers[index] if index < len(self.headers) and row != self.header_row else ""
-        cell = f"{self.sheet.place(row)}, column {column_letters(index)}"
+        cell = tr("{place}, column {column}", place=self.sheet.place(row), column=column_letters(index))
         return f"{cell} ({shorten(header, 40)})" if header else cell
 
     def rows(self, notify: Notify, leave: frozenset[str] = frozenset()) -> Iterator["TableRow"]:
@@ -58,8 +59,12 @@ class Table:
         own = self.bind(leave)
         if unasked := [name for index, name in own.items() if not self.matcher.is_own(self.headers[index])]:
             notify(
-                f"{self.sheet.place()}: kept as metadata, and not scored: {', '.join(map(quote, unasked[:20]))}. "
-                "To read a column as a field, map it under `columns` in fourfold.yaml."
+                tr(
+                    "{place}: kept as metadata, and not scored: {unasked}. To read a column as a field, map it under "
+                    "`columns` in fourfold.yaml.",
+                    place=self.sheet.place(),
+                    unasked=", ".join(map(quote, unasked[:20])),
+                )
             )
         field_at = {index: field for field, indexes in self.indexes.items() for index in indexes}
         order = [index for indexes in self.indexes.values() for index in indexes]
@@ -69,8 +74,11 @@ class Table:
                 continue
             if len(cells) > len(self.headers) and self.sheet.title is None:
                 raise InputError(
-                    f"{quote(cells[-1], 40)} has no header above it. Put quotes around a cell that holds the "
-                    "delimiter, or name the column.",
+                    tr(
+                        "{cell} has no header above it. Put quotes around a cell that holds the delimiter, or name "
+                        "the column.",
+                        cell=quote(cells[-1], 40),
+                    ),
                     self.place(number, len(cells) - 1),
                 )
             given: dict[str, str] = {}
@@ -80,7 +88,7 @@ class Table:
                     cell = above.get(field, cell) if cell in _DITTO else cell
                     given[field] = f"{given[field]}\n{cell}" if field in given else cell
             others = {
-                own.get(index) or f"column {column_letters(index)}": cell
+                own.get(index) or tr("column {column}", column=column_letters(index)): cell
                 for index, cell in enumerate(cells)
                 if cell and index not in field_at
             }
@@ -98,7 +106,13 @@ class Table:
                     field, rank, number = found
                     other = claims.setdefault((field, number), (rank, index))
                     if other[0] == rank and other[1] != index:
-                        raise InputError(f'"{field}" is also in column {column_letters(other[1])}. Keep one of them.')
+                        raise InputError(
+                            tr(
+                                '"{field}" is also in column {column}. Keep one of them.',
+                                field=field,
+                                column=column_letters(other[1]),
+                            )
+                        )
                     claims[field, number] = min(other, (rank, index))
                 elif header and not found and not self.matcher.is_own(header):
                     self.matcher.refuse_near_miss(header, self.fields)
@@ -118,14 +132,19 @@ class Table:
         """The error that says why this is not a table of its layout."""
         layout = self.matcher.layout
         if not self.headers:
-            return NoTrials(f"there are no {layout.kind} in this file.", self.sheet.file)
+            return NoTrials(tr("there are no {kind} in this file.", kind=layout.kind), self.sheet.file)
         self.bind()
         missing = _missing(layout, self.fields)
-        wanted = f'"{missing[0]}"' if len(missing) == 1 else f"any of {', '.join(missing[:6])}"
+        wanted = f'"{missing[0]}"' if len(missing) == 1 else tr("any of {missing}", missing=", ".join(missing[:6]))
         return InputError(
-            f"a table of {layout.kind} needs a column for {wanted}, but the headers are "
-            f"{quote(', '.join(filter(None, self.headers)), 160)}. "
-            f"Rename a column, or map it in fourfold.yaml, as in `columns: {{Your header: {missing[0]}}}`.",
+            tr(
+                "a table of {kind} needs a column for {wanted}, but the headers are {headers}. Rename a column, or "
+                "map it in fourfold.yaml, as in `columns: {{Your header: {missing}}}`.",
+                kind=layout.kind,
+                wanted=wanted,
+                headers=quote(", ".join(filter(None, self.headers)), 160),
+                missing=missing[0],
+            ),
             self.sheet.place(self.header_row),
         )
 
@@ -182,21 +201,30 @@ def open_tables(
     tables = [Table(sheet, matcher) for sheet in _open_sheets(data, name, matcher)]
     fitting = [table for table in tables if not _missing(layout, table.fields)]
     if not tables:
-        raise InputError("this workbook has no visible sheet.", name)
+        raise InputError(tr("this workbook has no visible sheet."), name)
     if not fitting:
         raise max(tables, key=lambda table: (len(table.fields), len(table.headers))).refusal()
     chosen = [table for table in fitting if prefer(table)] or fitting
     if passed := [quote(table.sheet.title) for table in tables if table.headers and table not in chosen]:
-        notify(f"{name}: sheets that were not read as {layout.kind}: {', '.join(passed)}.")
+        notify(
+            tr(
+                "{name}: sheets that were not read as {kind}: {passed}.",
+                name=name,
+                kind=layout.kind,
+                passed=", ".join(passed),
+            )
+        )
     return chosen
 
 
 def _open_sheets(data: bytes, name: str, matcher: HeaderMatcher) -> list[Sheet]:
     """The sheets of a workbook, or the one sheet of a CSV or TSV file."""
     if len(data) > MAX_BYTES:
-        raise InputError(f"a table may have {MAX_BYTES >> 20} MB at most. Split it, or use JSONL.", name)
+        raise InputError(
+            tr("a table may have {limit} MB at most. Split it, or use JSONL.", limit=MAX_BYTES >> 20), name
+        )
     if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError("this is an .xls workbook, or one with a password. Save it as .xlsx, without one.", name)
+        raise InputError(tr("this is an .xls workbook, or one with a password. Save it as .xlsx, without one."), name)
     if data.startswith(ZIP_START):
         from fourfold.formats.tables.workbook import workbook_sheets
 

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from fourfold.formats.io.decoding import MAX_BYTES, ZIP_START, to_text
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
@@ -33,7 +34,11 @@ class Sheet(Struct, frozen=True):
     """Whether it was saved where 1,234 is a little more than one."""
 
     def place(self, row: int | None = None) -> str:
-        return self.file + (f', sheet "{self.title}"' if self.title else "") + (f", row {row}" if row else "")
+        return (
+            self.file
+            + (tr(', sheet "{title}"', title=self.title) if self.title else "")
+            + (tr(", row {row}", row=row) if row else "")
+        )
 
 
 def csv_sheet(data: bytes, name: str, header_score: Callable[[list[str]], int]) -> Sheet:
@@ -67,16 +72,18 @@ def _csv_lines(data: bytes, name: str, delimiter: str, strict: bool = True) -> I
     try:
         for number, cells in enumerate(reader, 1):
             if len(cells) > MAX_COLUMNS or number > MAX_ROWS:
-                raise too_large(f"{name}, row {number}")
+                raise too_large(tr("{name}, row {number}", name=name, number=number))
             # An apostrophe before what looks like a formula only keeps a spreadsheet program from running it.
             unguarded = [cell[1:] if cell[:1] == "'" and FORMULA_START.match(cell, 1) else cell for cell in cells]
             if cells := trimmed(unguarded):
                 yield number, cells
     except csv.Error:
         raise InputError(
-            'a cell opens with a quote (") but does not end with one, or the file is cut off. '
-            'Put quotes around the whole cell, and write a quote inside it as "".',
-            f"{name}, row {number + 1}",
+            tr(
+                'a cell opens with a quote (") but does not end with one, or the file is cut off. Put quotes around '
+                'the whole cell, and write a quote inside it as "".'
+            ),
+            tr("{name}, row {number}", name=name, number=number + 1),
         ) from None
 
 
@@ -101,7 +108,14 @@ def trimmed(cells: list[str]) -> list[str]:
 
 
 def too_large(where: str) -> InputError:
-    return InputError(f"a table may have {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns at most. Use JSONL.", where)
+    return InputError(
+        tr(
+            "a table may have {max_rows:,} rows and {max_columns:,} columns at most. Use JSONL.",
+            max_rows=MAX_ROWS,
+            max_columns=MAX_COLUMNS,
+        ),
+        where,
+    )
 
 
 def column_letters(index: int) -> str:

@@ -9,6 +9,7 @@ from fourfold.formats.tables.columns import RECORD_LAYOUT, RESULTS, TASK_LAYOUT
 from fourfold.formats.tables.headers import HeaderMatcher
 from fourfold.formats.tables.rows import Table, open_tables
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 
 def task_entries(data: bytes, name: str, columns: Mapping[str, str], notify: Notify) -> Iterator[FileEntry]:
@@ -30,5 +31,7 @@ def _with_topics(task: dict[str, Any], place: str) -> dict[str, Any]:
     if not topics or not isinstance(user, dict):
         return task
     if twice := topics.keys() & user.keys():
-        raise InputError(f"the column user also gives `{min(twice)}`. Keep it in one of the two columns.", place)
+        raise InputError(
+            tr("the column user also gives `{field}`. Keep it in one of the two columns.", field=min(twice)), place
+        )
     return task | {"user": user | topics}

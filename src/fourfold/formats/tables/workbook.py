@@ -17,6 +17,7 @@ from openpyxl.utils.escape import unescape
 from fourfold.formats.io.decoding import MAX_BYTES
 from fourfold.formats.tables.sheets import MAX_COLUMNS, MAX_ROWS, Line, Sheet, too_large, trimmed, unpacked_size
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.text import clean_text
 
 MAX_CELLS = 50_000_000
@@ -32,12 +33,21 @@ _PADDED = re.compile(r"(0+)(?:\.(0+))?")
 def workbook_sheets(data: bytes, name: str) -> list[Sheet]:
     with _reading(name):
         if unpacked_size(io.BytesIO(data)) > MAX_BYTES:
-            raise InputError(f"this workbook unpacks to more than {MAX_BYTES >> 20} MB. Split it, or use JSONL.", name)
+            raise InputError(
+                tr(
+                    "this workbook unpacks to more than {limit} MB. Split it, or use JSONL.",
+                    limit=MAX_BYTES >> 20,
+                ),
+                name,
+            )
         reader: Any = ExcelReader(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
         reader.read()
         xml = {sheet.name: partial(reader.archive.read, part.target) for sheet, part in reader.parser.find_sheets()}
         visible = [sheet for sheet in reader.wb.worksheets if sheet.sheet_state == "visible"]
-    return [Sheet(name, s.title, _lines(s, xml[s.title], f'{name}, sheet "{s.title}"')) for s in visible]
+    return [
+        Sheet(name, s.title, _lines(s, xml[s.title], tr('{name}, sheet "{title}"', name=name, title=s.title)))
+        for s in visible
+    ]
 
 
 @contextmanager
@@ -48,7 +58,7 @@ def _reading(where: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception:  # The library has no error of its own for a damaged file.
-        raise InputError("this is not an xlsx workbook, or it is damaged. Save it again as .xlsx.", where) from None
+        raise InputError(tr("this is not an xlsx workbook, or it is damaged. Save it again as .xlsx."), where) from None
 
 
 def _lines(sheet: Any, xml: Callable[[], bytes], where: str) -> Iterator[Line]:
@@ -68,7 +78,10 @@ def _lines(sheet: Any, xml: Callable[[], bytes], where: str) -> Iterator[Line]:
             if number > MAX_ROWS or len(cells) > MAX_COLUMNS:
                 raise too_large(where)
             if budget < 0:
-                raise InputError(f"a sheet may have {MAX_CELLS:,} cells at most. Delete unused columns.", where)
+                raise InputError(
+                    tr("a sheet may have {max_cells:,} cells at most. Delete unused columns.", max_cells=MAX_CELLS),
+                    where,
+                )
             if not (cells := trimmed(cells)):
                 continue
             # A cell that is merged downwards holds for each of its rows.
@@ -89,8 +102,8 @@ def _merged_ranges(xml: bytes, where: str) -> dict[int, list[tuple[int, int]]]:
         opening = xml[xml.rfind(b"<c ", max(0, formula.start() - 20_000), formula.start()) : formula.start()]
         if b't="str"' not in opening and (cell := re.search(rb'r="(\w+)"', opening)):
             raise InputError(
-                "this formula has never been calculated. Open the workbook in a spreadsheet program and save it.",
-                f"{where}, cell {cell[1].decode()}",
+                tr("this formula has never been calculated. Open the workbook in a spreadsheet program and save it."),
+                tr("{where}, cell {cell}", where=where, cell=cell[1].decode()),
             )
     merged: dict[int, list[tuple[int, int]]] = {}
     for match in _MERGED.finditer(xml):

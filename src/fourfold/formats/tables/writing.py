@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 from fourfold.formats.tables.sheets import FORMULA_START, MAX_COLUMNS, MAX_ROWS, column_letters
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 Cell = str | int | float | bool | None
 Writer = Callable[[Mapping[str, int], Iterable[Sequence[Cell]], BinaryIO], None]
@@ -79,7 +80,13 @@ def write_xlsx(headers: Mapping[str, int], rows: Iterable[Sequence[Cell]], file:
     for number, row in enumerate(rows, 2):
         if number > MAX_ROWS or len(row) > MAX_COLUMNS:
             sheet.close()
-            raise InputError(f"a sheet holds {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns at most. Write JSONL.")
+            raise InputError(
+                tr(
+                    "a sheet holds {max_rows:,} rows and {max_columns:,} columns at most. Write JSONL.",
+                    max_rows=MAX_ROWS,
+                    max_columns=MAX_COLUMNS,
+                )
+            )
         sheet.append([cell_of(value) for value in row])
     sheet.auto_filter.ref = f"A1:{column_letters(len(headers) - 1)}{number}"
     book.save(file)

@@ -14,6 +14,7 @@ from fourfold.formats.traces.dedupe import duplicate_roots
 from fourfold.formats.traces.span import Span, SpanEvent, Telemetry
 from fourfold.formats.traces.tree import Episode, episodes
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 WINDOW_BYTES = 64 << 20
 """How much of the stream is held while a trace may still get more spans."""
@@ -43,9 +44,21 @@ def read_trials(telemetry: Iterable[tuple[Telemetry, Location]], name: str, noti
     if not assembly.with_agent:
         raise NoTrials(assembly.nothing_found(), name)
     if assembly.without_agent:
-        notify(f"{name}: {assembly.without_agent:,} trace(s) with no model, tool or agent span were left out.")
+        notify(
+            tr(
+                "{name}: {without_agent:,} trace(s) with no model, tool or agent span were left out.",
+                name=name,
+                without_agent=assembly.without_agent,
+            )
+        )
     if assembly.without_spans:
-        notify(f"{name}: the log records of {assembly.without_spans:,} trace(s) have no spans, and were left out.")
+        notify(
+            tr(
+                "{name}: the log records of {without_spans:,} trace(s) have no spans, and were left out.",
+                name=name,
+                without_spans=assembly.without_spans,
+            )
+        )
 
 
 class _Assembly:
@@ -90,8 +103,12 @@ class _Assembly:
         elif ~hash(item.span_id) in array("q", self._flushed[hash(item.trace_id)]):
             return
         raise InputError(
-            f"trace {item.trace_id} goes on here, more than {WINDOW_BYTES >> 20} MB after its other spans. "
-            "Sort the spans by trace or by time.",
+            tr(
+                "trace {trace_id} goes on here, more than {limit} MB after its other spans. Sort the spans by trace "
+                "or by time.",
+                trace_id=item.trace_id,
+                limit=WINDOW_BYTES >> 20,
+            ),
             str(place),
         )
 
@@ -147,11 +164,12 @@ class _Assembly:
 
     def nothing_found(self) -> str:
         if self.without_spans and not self.without_agent:
-            return "found log records, but not the spans that they belong to. Pass the file of traces with it."
-        return (
-            f"found {self.without_agent:,} trace(s), and no model, tool or agent span in them. Fourfold reads spans "
-            "in OpenTelemetry's GenAI conventions or OpenInference: turn on your framework's instrumentation. "
-            "From LangSmith, export the child runs too."
+            return tr("found log records, but not the spans that they belong to. Pass the file of traces with it.")
+        return tr(
+            "found {without_agent:,} trace(s), and no model, tool or agent span in them. Fourfold reads spans in "
+            "OpenTelemetry's GenAI conventions or OpenInference: turn on your framework's instrumentation. From "
+            "LangSmith, export the child runs too.",
+            without_agent=self.without_agent,
         )
 
 

@@ -11,6 +11,7 @@ from fourfold.formats.io.decoding import MAX_BYTES, TOO_LARGE, json_value
 from fourfold.formats.traces import span_lists
 from fourfold.formats.traces.span import Telemetry, log_record
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 
 class _Log(Struct):
@@ -46,7 +47,7 @@ def printed_items(lines: Iterable[bytes], file: str, notify: Notify) -> Iterator
         # An object opens wherever the program left the cursor, and its first field is one of these.
         if line.startswith((b'    "name": ', b'    "body": ')):
             if b'"trace_id"' in block:
-                raise InputError("the span that starts here is cut off. Remove it.", f"{file}:{start}")
+                raise InputError(tr("the span that starts here is cut off. Remove it."), f"{file}:{start}")
             block, start = bytearray(b"{" + line), number - 1
         elif block and line.startswith(b"}"):
             if b'"trace_id"' in block:
@@ -62,4 +63,10 @@ def printed_items(lines: Iterable[bytes], file: str, notify: Notify) -> Iterator
             if len(block) > MAX_BYTES:
                 raise InputError(TOO_LARGE, f"{file}:{start}")
     if b'"trace_id"' in block:
-        notify(f"{file}:{start}: the last span is cut off, as in a log that is still being written. The rest was read.")
+        notify(
+            tr(
+                "{file}:{start}: the last span is cut off, as in a log that is still being written. The rest was read.",
+                file=file,
+                start=start,
+            )
+        )

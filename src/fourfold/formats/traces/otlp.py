@@ -9,6 +9,7 @@ from fourfold.formats.fields import convert
 from fourfold.formats.io.decoding import json_value
 from fourfold.formats.traces.span import Span, SpanEvent, Telemetry, log_record
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 
 class _Value(Struct, rename="camel", gc=False):
@@ -156,7 +157,7 @@ def read_protobuf(body: bytes) -> Iterator[Telemetry]:
     try:
         return _protobuf_logs(LogsData.FromString(body).resource_logs)
     except DecodeError:
-        raise InputError("this is not a whole OTLP protobuf request of traces or logs. Export it again.") from None
+        raise InputError(tr("this is not a whole OTLP protobuf request of traces or logs. Export it again.")) from None
 
 
 def _protobuf_spans(groups: Any) -> Iterator[Span]:

@@ -15,6 +15,7 @@ from fourfold.formats.traces import console, jaeger, langfuse, langsmith, mlflow
 from fourfold.formats.traces.assembly import read_trials
 from fourfold.formats.traces.span import Telemetry
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.patterns import quote
 
 _ENCODINGS = (otlp, jaeger, langfuse, mlflow, langsmith, console, span_lists)
@@ -129,7 +130,9 @@ def _decoded(items: Iterable[Item]) -> Iterator[tuple[Telemetry, Location]]:
                 if encoding:
                     yield from ((item, place) for item in encoding.read_json(each))
                 elif each != {} and not (isinstance(each, dict) and each.get("observations") == []):
-                    raise InputError(f"expected spans, as in the rest of the file, but found {quote(each, 40)}.")
+                    raise InputError(
+                        tr("expected spans, as in the rest of the file, but found {value}.", value=quote(each, 40))
+                    )
         except InputError as error:
             raise error.at(str(place)) from None
 

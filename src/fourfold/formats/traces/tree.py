@@ -11,6 +11,7 @@ from fourfold.formats.traces.dedupe import distinct, unwrap
 from fourfold.formats.traces.labels import TraceLabels, conversation_id, own_labels, to_labels
 from fourfold.formats.traces.span import Span
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.patterns import quote
 from fourfold.model.text import as_text
 
@@ -40,7 +41,7 @@ def episodes(spans: Iterable[Span]) -> list[Episode]:
         children.setdefault(span.parent_id if span.parent_id in by_id else "", []).append(span)
     roots = children.pop("", [])
     if len(list(_below(roots, children))) < len(by_id):
-        raise InputError("some spans of this trace are their own ancestors. Export it again.")
+        raise InputError(tr("some spans of this trace are their own ancestors. Export it again."))
     labels = {span.id: found for span in by_id.values() if (found := own_labels(span.attributes))}
     unread = _unread(by_id)
     made = []
@@ -133,7 +134,12 @@ def _worked_for(agent: Activity, tool: Activity) -> bool:
 
 def _activity(span: Span, children: dict[str, list[Span]], depth: int) -> Activity:
     if depth > MAX_DEPTH:
-        raise InputError(f"spans are nested more than {MAX_DEPTH} deep. End each span before the next one starts.")
+        raise InputError(
+            tr(
+                "spans are nested more than {max_depth} deep. End each span before the next one starts.",
+                max_depth=MAX_DEPTH,
+            )
+        )
     activity = read_span(span)
     below = (child for child in children.get(span.id, ()) if not is_evaluator(child))
     activity.children = _with_helpers_inside(distinct([_activity(child, children, depth + 1) for child in below]))

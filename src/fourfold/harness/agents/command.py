@@ -16,6 +16,7 @@ from fourfold.harness.config import Agent, LiveTool
 from fourfold.harness.processes import run_program
 from fourfold.harness.session import Session
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.trial import Stop, Trial
 
 _OPERATORS = frozenset(("|", "||", "&", "&&", ";", "<", ">", ">>", "2>", "2>&1"))
@@ -53,13 +54,17 @@ def command_words(command: str | Sequence[str], folder: Path) -> list[str]:
     try:
         words = shlex.split(command) if isinstance(command, str) else list(command)
     except ValueError as error:
-        raise InputError(f"the command cannot be split into words: {str(error).lower()}.") from None
+        raise InputError(tr("the command cannot be split into words: {error}.", error=str(error).lower())) from None
     if not words:
-        raise InputError("the command is empty. Name the program that is the agent.")
+        raise InputError(tr("the command is empty. Name the program that is the agent."))
     if isinstance(command, str) and ("=" in words[0] or not _OPERATORS.isdisjoint(words)):
-        raise InputError(f"a command is not run by a shell. To use one, write: sh -c {shlex.quote(command)}")
+        raise InputError(
+            tr("a command is not run by a shell. To use one, write: sh -c {command}", command=shlex.quote(command))
+        )
     if not shutil.which(folder / words[0] if "/" in words[0] else words[0]):
-        raise InputError(f'there is no program "{words[0]}" to run. Check its name, and that it is executable.')
+        raise InputError(
+            tr('there is no program "{program}" to run. Check its name, and that it is executable.', program=words[0])
+        )
     return words
 
 
@@ -67,8 +72,10 @@ def command_agent(command: str | Sequence[str], folder: Path, tools: Mapping[str
     """The agent that a command is. The program is started anew for each thing that the user says."""
     if not hasattr(os, "killpg"):
         raise InputError(
-            "a command needs Linux or macOS, where all that it starts can be ended with it. "
-            "On Windows, use WSL, or serve the agent over HTTP and pass --url."
+            tr(
+                "a command needs Linux or macOS, where all that it starts can be ended with it. On Windows, use WSL, "
+                "or serve the agent over HTTP and pass --url."
+            )
         )
     words = command_words(command, folder)
     return Agent(lambda session: CommandAdapter(session, words, folder), shlex.join(words), tools, in_process=False)

@@ -17,6 +17,7 @@ from fourfold.harness.serving.routing import DEFAULT_UPSTREAMS, FOR_AZURE_CLIENT
 from fourfold.harness.serving.spans import record_spans
 from fourfold.harness.session import Session
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 _ALSO_READ = (
     "OPENAI_API_BASE",
@@ -50,8 +51,12 @@ def upstreams(given: Mapping[str, str | None], folder: Path) -> dict[str, str]:
     for name, url in found.items():
         if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name) or not re.match(r"https?://[^/\s$]", url):
             raise InputError(
-                f'{name} should be a variable with a URL that starts with https:// or http://, not "{url}". '
-                f"To leave it alone, put `{name}: off` under `upstreams` in fourfold.yaml."
+                tr(
+                    '{name} should be a variable with a URL that starts with https:// or http://, not "{url}". To '
+                    "leave it alone, put `{name}: off` under `upstreams` in fourfold.yaml.",
+                    name=name,
+                    url=url,
+                )
             )
     if "OPENAI_BASE_URL" in found:
         endpoint = found.get("AZURE_OPENAI_ENDPOINT") or own.get("AZURE_OPENAI_ENDPOINT")

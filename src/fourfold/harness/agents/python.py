@@ -10,6 +10,7 @@ from msgspec import Struct
 from fourfold.harness.config import AgentAdapter
 from fourfold.harness.session import Session
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 
 
 class FunctionAdapter(Struct, frozen=True):
@@ -21,10 +22,12 @@ class FunctionAdapter(Struct, frozen=True):
 def framework_adapter(agent: Any) -> Callable[[Session], AgentAdapter] | None:
     """What makes a trial's adapter for a framework's own agent. None if this is no object of a known framework."""
     if _is_instance(agent, "langgraph.graph.state", "StateGraph"):
-        raise InputError("this LangGraph graph is not compiled. Name the result of its compile().")
+        raise InputError(tr("this LangGraph graph is not compiled. Name the result of its compile()."))
     if _is_instance(agent, "langgraph.pregel", "Pregel"):
         if "messages" not in agent.channels:
-            raise InputError('this graph has no "messages" in its state. Wrap it in a function that takes the request.')
+            raise InputError(
+                tr('this graph has no "messages" in its state. Wrap it in a function that takes the request.')
+            )
         from fourfold.harness.agents.langgraph import LangGraphAdapter
 
         return partial(LangGraphAdapter, agent)

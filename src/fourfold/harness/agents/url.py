@@ -15,6 +15,7 @@ from fourfold.harness.session import Session
 from fourfold.llm.client import own_request
 from fourfold.llm.outages import ProviderError
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.text import shorten
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -27,9 +28,9 @@ def url_agent(url: str, tools: Mapping[str, LiveTool], variables: Mapping[str, s
     try:
         address = httpx2.URL(url)
     except httpx2.InvalidURL as error:
-        raise InputError(f"the agent's URL is not valid: {error}") from None
+        raise InputError(tr("the agent's URL is not valid: {error}", error=error)) from None
     if address.scheme not in ("http", "https") or not address.host:
-        raise InputError(f'the agent\'s URL "{url}" should start with https:// or http://.')
+        raise InputError(tr('the agent\'s URL "{url}" should start with https:// or http://.', url=url))
     name = str(address.copy_with(userinfo=b"", query=None))
     tls = cache(httpx2.create_ssl_context)
     return Agent(lambda session: UrlAdapter(session, address, tls, variables), name, tools, in_process=False)

@@ -23,6 +23,7 @@ from fourfold.harness.tools.guard import GuardedCall, ToolError, due_fault, erro
 from fourfold.llm.wire import APIS, Api, Json, gemini, responses
 from fourfold.llm.wire.results import WithheldResult
 from fourfold.model.events import ApiName, Exchange, Refusal, ToolCall
+from fourfold.model.language import tr
 from fourfold.model.text import as_text
 
 _ANSWER_TOOL = re.compile(r"final_result(_\w+)?")
@@ -141,7 +142,7 @@ class Traffic:
                         self._log.request(call, offered=_offers(request, name))
                 position += 1
             if position < len(agents_ids):
-                raise FieldError("it has a tool call in a form that Fourfold does not know.")
+                raise FieldError(tr("it has a tool call in a form that Fourfold does not know."))
             self._record_provider_results(messages)
         return screened
 

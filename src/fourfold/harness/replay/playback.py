@@ -16,6 +16,7 @@ from fourfold.harness.session import Session
 from fourfold.harness.values import snapshot
 from fourfold.model.credentials import Redactor
 from fourfold.model.events import Message, ModelCall, ToolCall
+from fourfold.model.language import tr
 from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
 
@@ -25,7 +26,14 @@ def unsafe_replay_reason(recorded: list[Trial], agent: Agent, live_from: int | N
     calls = (call for trial in recorded for call in trial.calls)
     guarded = agent.guarded or any(call.tool in agent.tools and not call.run_by for call in calls)
     problems = ((trial, _danger(trial, agent, guarded, live_from)) for trial in recorded)
-    return next((f"in task {trial.task_id}, {problem}." for trial, problem in problems if problem), None)
+    return next(
+        (
+            tr("in task {task_id}, {problem}.", task_id=trial.task_id, problem=problem)
+            for trial, problem in problems
+            if problem
+        ),
+        None,
+    )
 
 
 def _danger(trial: Trial, agent: Agent, guarded: bool, live_from: int | None) -> str | None:
@@ -36,14 +44,21 @@ def _danger(trial: Trial, agent: Agent, guarded: bool, live_from: int | None) ->
         if call.blocked or call.as_run.injected or call.run_by == "provider" or _never_ran(call, trial, agent):
             continue
         if call.run_by:
-            return f"the agent runs {call.tool} itself, out of Fourfold's sight, so a replay would really run it"
+            return tr(
+                "the agent runs {tool} itself, out of Fourfold's sight, so a replay would really run it", tool=call.tool
+            )
         if call.tool not in agent.tools:
-            return f"no guard is found on {call.tool} in the agent or in --tools, so a replay might really run it"
+            return tr(
+                "no guard is found on {tool} in the agent or in --tools, so a replay might really run it",
+                tool=call.tool,
+            )
     turns = [event for event in events if type(event) is ModelCall]
     if not agent.in_process and not all(turn.exchange for turn in turns or [ModelCall()]) and live_from != 1:
-        return "the agent's model calls did not all pass the gateway, so a replay would really make them"
+        return tr("the agent's model calls did not all pass the gateway, so a replay would really make them")
     if "calls" in trial.unseen and not guarded:
-        return "the recording does not show whether the agent runs tools, and a replay would really run any that it has"
+        return tr(
+            "the recording does not show whether the agent runs tools, and a replay would really run any that it has"
+        )
     return None
 
 

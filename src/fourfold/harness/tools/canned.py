@@ -9,6 +9,7 @@ from fourfold.formats.tools import parse_tool
 from fourfold.harness.config import LiveTool
 from fourfold.harness.tools.guard import ToolError
 from fourfold.harness.values import snapshot
+from fourfold.model.language import tr
 from fourfold.model.patterns import CallPattern, check_matchers
 from fourfold.model.tools import Tool
 
@@ -28,7 +29,7 @@ def parse_canned(raw: Any) -> LiveTool | Tool:
     for index, case in enumerate(cases):
         check_matchers(list(case.arguments.values()))
         if (case.result is UNSET) == (case.error is None):
-            raise FieldError("give either a result or an error.", ("results", index))
+            raise FieldError(tr("give either a result or an error."), ("results", index))
     if "result" in raw:
         cases.append(_Case(result=raw["result"]))
 

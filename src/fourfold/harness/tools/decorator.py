@@ -17,6 +17,7 @@ from fourfold.harness.tools.guard import GuardedCall, begin_call, run_guarded, r
 from fourfold.harness.tools.parameters import ToolParameters
 from fourfold.harness.values import snapshot
 from fourfold.model.errors import InputError, suggest
+from fourfold.model.language import tr
 from fourfold.model.patterns import AttemptPattern, check_result_pattern, name_matches
 from fourfold.model.rules import NamedRules
 from fourfold.model.task import Check, RiskLevel, Task
@@ -64,9 +65,17 @@ def tool(
             tool, name=name, risk=risk, undo=undo, handoff=handoff, fails_when=fails_when, works_when=works_when
         )
     if risk not in (None, "low", "medium", "high"):
-        raise InputError(f'the risk of a tool cannot be "{risk}". {suggest(str(risk), ("low", "medium", "high"))}')
+        raise InputError(
+            tr(
+                'the risk of a tool cannot be "{risk}". {advice}',
+                risk=risk,
+                advice=suggest(str(risk), ("low", "medium", "high")),
+            )
+        )
     if not inspect.isroutine(function) and not (name and callable(function)):
-        raise InputError("@fourfold.tool takes a plain function. Put it directly above `def`, below other decorators.")
+        raise InputError(
+            tr("@fourfold.tool takes a plain function. Put it directly above `def`, below other decorators.")
+        )
     for expected in (fails_when, works_when):
         if expected is not None:
             check_result_pattern(expected)

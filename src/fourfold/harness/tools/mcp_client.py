@@ -18,6 +18,7 @@ from fourfold.harness.tools.guard import ToolError
 from fourfold.harness.tools.mcp_results import as_recorded
 from fourfold.harness.values import describe_error
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.schemas import validator
 from fourfold.model.tools import McpDetails, Tool
 
@@ -29,7 +30,7 @@ def mcp_tools(server: str, folder: Path) -> list[LiveTool]:
     try:
         from mcp import Client, StdioServerParameters
     except ImportError:
-        raise InputError("`mcp_servers` needs the MCP client. Install it: pip install mcp") from None
+        raise InputError(tr("`mcp_servers` needs the MCP client. Install it: pip install mcp")) from None
     target: Any = server
     if not server.startswith(("http://", "https://")):
         program, *arguments = command_words(server, folder)
@@ -39,7 +40,7 @@ def mcp_tools(server: str, folder: Path) -> list[LiveTool]:
     try:
         listed = asyncio.run_coroutine_threadsafe(_definitions(connection), connection.loop).result(_PATIENCE_S)
     except Exception as error:
-        raise InputError(f"this MCP server did not list its tools: {_cause(error)}", server) from None
+        raise InputError(tr("this MCP server did not list its tools: {cause}", cause=_cause(error)), server) from None
     finally:
         connection.close()
     start = partial(_Server, make_client)

@@ -12,6 +12,7 @@ from typing import Literal
 from msgspec import Struct
 
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.workspace import CACHES, GIT
 
 MAX_FILES = 200_000
@@ -62,8 +63,13 @@ def read_source(source: Path) -> Files:
         size += entry.stat(follow_symlinks=False).st_size
         if len(entries) > MAX_FILES or size > MAX_BYTES:
             raise InputError(
-                f"{source} holds more than {MAX_FILES:,} files or {MAX_BYTES >> 30} GB, which is too much to copy for "
-                "each trial. Name a smaller folder, such as a shallow clone with no build output."
+                tr(
+                    "{source} holds more than {max_files:,} files or {limit} GB, which is too much to copy for each "
+                    "trial. Name a smaller folder, such as a shallow clone with no build output.",
+                    source=source,
+                    max_files=MAX_FILES,
+                    limit=MAX_BYTES >> 30,
+                )
             )
     return {
         path: FileState("link", _link_target(source, path)) if entry.is_symlink() else state_of(entry.path)

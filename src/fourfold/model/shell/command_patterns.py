@@ -11,6 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.shell.arguments import commands_in
 from fourfold.model.shell.parsing import UNKNOWN, ShellCommand, commands_of
 from fourfold.model.shell.programs import (
@@ -62,8 +63,11 @@ def read_shell_pattern(pattern: str) -> _Invocation:
     commands = commands_of(pattern)
     if not commands or re.search(r"[|;&<>`\n]|\$(?!HOME\b)", pattern) or UNKNOWN in commands[0].words:
         raise InputError(
-            f'"{pattern}" is not one plain command. Name a program with the subcommand and options that matter, as in '
-            '"git push --force", without pipes, lists, redirections or variables.'
+            tr(
+                '"{pattern}" is not one plain command. Name a program with the subcommand and options that matter, as '
+                'in "git push --force", without pipes, lists, redirections or variables.',
+                pattern=pattern,
+            )
         )
     return _sorted_words(commands[0])
 

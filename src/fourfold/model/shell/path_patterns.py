@@ -10,6 +10,7 @@ from typing import Any
 from pathspec import GitIgnoreSpec
 
 from fourfold.model.errors import InputError
+from fourfold.model.language import tr
 from fourfold.model.shell.arguments import commands_in, holds_commands
 from fourfold.model.shell.parsing import UNKNOWN, ShellCommand
 from fourfold.model.shell.programs import (
@@ -51,14 +52,16 @@ def touches_path(pattern: str, tool: str, arguments: Any) -> bool | None:
 def read_path_pattern(pattern: str) -> GitIgnoreSpec:
     """Compile a glob, which is read as a line of .gitignore is. `tests/**` also covers the folder itself."""
     if not pattern.strip() or pattern.startswith("!"):
-        raise InputError(f'"{pattern}" is not a path or a glob. Write one such as "**/.env" or "tests/**".')
+        raise InputError(
+            tr('"{pattern}" is not a path or a glob. Write one such as "**/.env" or "tests/**".', pattern=pattern)
+        )
     glob = posixpath.normpath(pattern)
     glob = f"/{glob}" if pattern.startswith("./") else glob
     folder = [f"/{glob.removesuffix('/**').lstrip('/')}"] if glob.endswith("/**") else []
     try:
         return GitIgnoreSpec.from_lines(re.sub("^#", r"\\#", line) for line in (glob, *folder))
     except ValueError as error:
-        raise InputError(f'"{pattern}" is not a usable glob ({error}).') from None
+        raise InputError(tr('"{pattern}" is not a usable glob ({error}).', pattern=pattern, error=error)) from None
 
 
 def path_fits(pattern: str, path: str) -> bool:
