@@ -194,6 +194,7 @@ def test_the_report_is_one_file_that_works_offline(demo, new_tab):
     tab = new_tab(Path("report.html").resolve().as_uri(), offline=True, java_script_enabled=False)
     shown = tab.locator("main:visible")
     assert shown.locator(".sentence").inner_text() in fourfold_cli("compare", "v1", "v2").flat
+    tab.get_by_role("link", name="See what changed").click()
     shown.get_by_role("link", name="Side by side").first.click()
     expect(shown.locator(".timeline")).to_have_count(2)
     tab.get_by_role("link", name="Scorecard").click()
@@ -235,6 +236,7 @@ def test_the_scorecard_shows_the_judges_accuracy_and_opens_a_disagreement(serve,
     fourfold.report("v1", "report.html")
     for address in (serve() + "/scorecard", Path("report.html").resolve().as_uri()):
         tab = new_tab(address)
+        tab.get_by_role("link", name="Scorecard", exact=True).click()
         cells = tab.locator(".calibration td").all_inner_texts()
         assert cells[:2] == ["3/4", "0.50"]
         assert " ".join(cells) in fourfold_cli("review", "agreement", "v1").flat

@@ -1,13 +1,16 @@
 """The pages of the web app on one run, in one file."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
 from heapq import heappop, heappush
 from typing import Any
 
 from markupsafe import Markup
 
 from fourfold.analysis.scorecard import Scorecard
-from fourfold.model.text import digest
+from fourfold.model.language import tr
+from fourfold.pages.cache import CachedRun
 from fourfold.pages.runs import PAGES, Query, parse
 from fourfold.pages.workspace import Workspace
 from fourfold.project.listener import Listener
@@ -17,10 +20,22 @@ from fourfold.results.reader import require_one_run
 from fourfold.results.run import Require
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
-from fourfold.views.html.rendering import Site
+from fourfold.views.html.rendering import Site, View
+from fourfold.views.summary import summary_of
 
-_ROOM_BYTES = 10_000_000
-"""Pages are added until the file is this large, so that it can still be mailed."""
+_ROOM_BYTES = 9_800_000
+"""For all pages together. With its frame the file stays under 10 MB, so that it can be mailed."""
+_MOST_PAGES = 1500
+"""Small records would fit many more pages, which take long to write and which nobody opens."""
+_PAGE_BYTES = 1_000_000
+_LONGEST_TEXTS = (100_000, 10_000, 1000)
+"""A page's texts are cut to the first of these lengths at which it stays within `_PAGE_BYTES`, or else to the last."""
+
+# Quotation marks in a record's text are escaped, so these match only what a template wrote.
+_OWN_ID = re.compile(r'( id="| href="#)')
+_PAGE_LINK = re.compile(r' href="@(p\d+)(?:#([^"]*))?"')
+_LEFT_OUT = "p0"
+"""The anchor of the note that stands in for every page that was left out."""
 
 
 def html_report(
@@ -37,7 +52,7 @@ def html_report(
 ) -> tuple[Scorecard, str]:
     """A run's scorecard, and the text of its report."""
     sources = [source, *ranked_with] if against is None else [source, against]
-    workspace = Workspace(
+    workspace = _FixedWorkspace(
         sources, tasks, tools, listener, metrics=metrics, require=require, with_reviews=False, rules=rules
     )
     for found in workspace.found:
@@ -48,43 +63,84 @@ def html_report(
     tabs = {}
     if ranked_with:
         tabs["compare"] = pages.link("compare", runs="\n".join(run.name for run in (new, *others)))
-    elif others:
+    tabs["summary"] = pages.link("summary")
+    if against is not None:
         card.comparison = workspace.comparison(others[0], new)
         tabs["compare"] = pages.link("compare", run=new.name, base=others[0].name)
     tabs["scorecard"] = pages.link("scorecard", run=new.name, by=by)
     tabs |= {name: pages.link(name, run=new.name) for name in ("diagnosis", "grid", "trials")}
-    text = pages.site.file(new.name, tabs, list(pages.render()), pages.left_out())
+    summary = View("summary", tr("Summary"), {"card": card, "summary": summary_of(card), "tabs": tabs}, new)
+    text = pages.file(new.name, tabs, summary)
     card.run_id = next(iter(workspace.found[0]))
     return card, text
+
+
+class _FixedWorkspace(Workspace):
+    """Keeps each run as it first read it, so that all pages agree, even on a run that is still going."""
+
+    @cached_property
+    def _read(self) -> dict[str | None, CachedRun]:
+        return {}
+
+    def run(self, name: str | None) -> CachedRun:
+        if name not in self._read:
+            self._read[name] = super().run(name)
+        return self._read[name]
 
 
 class _Pages:
     """Follows links from the main pages: first to the list behind each figure, then to trials, worst first."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self.site = workspace, Site(self.link, workspace.scorer.redactor, live=False)
-        self._waiting: list[tuple[int, int, str, str, dict[str, Any]]] = []
-        self._known: set[str] = set()
+        self._workspace, self._site = workspace, Site(self.link, workspace.scorer.redactor, live=False)
+        self._waiting: list[tuple[int, int, str, dict[str, Any]]] = []
+        self._numbers: dict[Hashable, int] = {}
         self._from = ""
 
     def link(self, name: str, /, **query: Any) -> str:
+        """Ask for a page. Returns a stand-in for its address, since it may yet be left out."""
         query = {field: value for field, value in query.items() if value is not None}
-        anchor = "p" + digest([name, query])
-        if anchor not in self._known:
-            self._known.add(anchor)
+        if name == "trials" and query.keys() == {"run", "task"}:
+            keys = self._workspace.run(query["run"]).keys_by_task()[query["task"]]
+            if len(keys) == 1:  # A list of one trial is not worth a page.
+                name, query["trial"] = "trial", keys[0][1]
+        page = (name, frozenset(query.items()))
+        if page not in self._numbers:
+            self._numbers[page] = len(self._numbers) + 1
             main = not self._from or (name == "trials" and self._from == "scorecard" and "slice" not in query)
             main = main or (self._from == "compare" and name in ("compare", "scorecard") and "page" not in query)
             rank = 0 if main else 1 if name in ("trial", "pair") else 2
-            heappush(self._waiting, (rank, len(self._known), anchor, name, query))
-        return f"#{anchor}"
+            heappush(self._waiting, (rank, self._numbers[page], name, query))
+        return f"@p{self._numbers[page]}"
 
-    def render(self) -> Iterator[tuple[str, str, Markup]]:
-        size = 0
-        while self._waiting and size < _ROOM_BYTES:
-            _, _, anchor, self._from, query = heappop(self._waiting)
-            body = self.site.body(PAGES[self._from](self._workspace, parse(query, Query)), query)
-            size += len(body.encode())
-            yield anchor, self._from, body
+    def file(self, title: str, tabs: Mapping[str, str], summary: View) -> str:
+        """Render the pages that there is room for, as one file."""
+        pages: list[tuple[str, str, Markup]] = []
+        room = _ROOM_BYTES
+        while self._waiting and len(pages) < _MOST_PAGES:
+            _, number, self._from, query = heappop(self._waiting)
+            view = summary if self._from == "summary" else PAGES[self._from](self._workspace, parse(query, Query))
+            body, size = self._body(f"p{number}", view, query)
+            if size <= room:
+                pages.append((f"p{number}", self._from, body))
+                room -= size
+            elif room < _PAGE_BYTES:  # Otherwise only this page is too large, and the next may fit.
+                break
+        kept = {anchor for anchor, _, _ in pages}
 
-    def left_out(self) -> list[str]:
-        return [anchor for _, _, anchor, _, _ in self._waiting]
+        def address(link: re.Match[str]) -> str:
+            anchor, place = link.groups()
+            if anchor not in kept:
+                return f' href="#{_LEFT_OUT}"'
+            return f' href="#{anchor}-{place}"' if place else f' href="#{anchor}"'
+
+        return _PAGE_LINK.sub(address, self._site.file(title, tabs, pages))
+
+    def _body(self, anchor: str, view: View, query: Mapping[str, Any]) -> tuple[Markup, int]:
+        """A page and its size. Its ids start with its anchor, which sets them apart from those of other pages."""
+        for longest_text in _LONGEST_TEXTS:
+            body = _OWN_ID.sub(rf"\1{anchor}-", str(self._site.body(view, query, longest_text)))
+            size = len(body.encode())
+            if size <= _PAGE_BYTES:
+                break
+        return Markup(body), size

@@ -20,9 +20,9 @@ from fourfold.views.scorecard import (
     finding_title,
     metric_label,
     remarks,
-    unfinished,
     unknown_outcomes,
 )
+from fourfold.views.summary import summary_of
 
 _MAX_ROWS = 20
 _LONGEST_TEXT = 1200
@@ -59,11 +59,10 @@ def _table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def markdown_report(report: Report) -> str:
     card = report.card
     blocks = [_heading(f"{report.name}: {size_text(card.trials, card.tasks)}", 2)]
-    if card.partial:
-        blocks.append(_escaped(unfinished(card)))
+    summary = summary_of(card)
+    blocks += [f"**{_escaped(summary.verdict)}**", _bullets(summary.details), *_proposals(report.proposals)]
     if card.comparison:
         blocks += _comparison(card.comparison)
-    blocks += _proposals(report.proposals)
     if card.gates:
         rows = ((status_word(gate.passed), gate.requirement.text, gate_text(gate)) for gate in card.gates)
         blocks += [_heading(gates_title(card.gates)), _table((tr("Result"), tr("Requirement"), tr("Value")), rows)]
@@ -84,11 +83,9 @@ def _proposals(proposals: list[Proposal]) -> Iterator[str]:
 
 
 def _comparison(comparison: Comparison) -> Iterator[str]:
-    yield f"**{_escaped(comparison_text.verdict_sentence(comparison))}**"
-    yield from map(_escaped, comparison_text.callouts(comparison))
-    yield _escaped(comparison_text.gate_sentence(comparison))
-    yield _bullets(comparison_text.gate_explanation(comparison))
+    yield _heading(tr("Compare"))
     yield _escaped(comparison_text.basis_sentence(comparison))
+    yield _bullets(comparison_text.gate_explanation(comparison))
     rows = (
         ("" if index else title, str(row.metric.label), f"{row.base} → {row.new}", row.interval, row.judgement)
         for title, layer in comparison_text.rows_by_layer(comparison)
@@ -119,7 +116,7 @@ def _scorecard(card: Scorecard) -> Iterator[str]:
             figures = (value_text(metric, estimate), interval_text(metric, estimate), basis)
             rows.append(("" if index else str(title), metric_label(metric, estimate), *figures))
     yield _table((tr("Layer"), tr("Metric"), tr("Value"), tr("95% interval"), tr("measured on")), rows)
-    yield _bullets(remarks(card))
+    yield _bullets(remarks(card)[len(card.on_judge) :])  # The summary has those on the judge.
     if card.slices:
         shown = [metric for metric in METRICS.values() if metric.headline] + card.user_metrics
         yield _table(

@@ -1,5 +1,6 @@
 """From a view to HTML. Every value that a template writes passes the redactor, and is then escaped."""
 
+import sys
 from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -53,26 +54,23 @@ class Site:
         """`link(page, **query)` gives a page's address. Only a `live` site has forms and review."""
         self._shared = {"link": link, "redactor": redactor, "live": live, "lang": current_language()}
 
-    def body(self, view: View, query: Mapping[str, Any]) -> Markup:
-        """Render a view without the frame around it."""
-        return Markup(self._render(view.template, run=view.run, title=view.title, query=dict(query), **view.values))
+    def body(self, view: View, query: Mapping[str, Any], longest_text: int = sys.maxsize) -> Markup:
+        """Render a view without the frame around it. A text of over `longest_text` characters loses its middle."""
+        values = {"run": view.run, "title": view.title, "query": dict(query), "longest_text": longest_text}
+        return Markup(self._render(view.template, **values, **view.values))
 
     def page(self, name: str, view: View, query: Mapping[str, Any], theme: str) -> str:
         """Render a view as a whole page of the web app."""
         return self._render("app", name=name, view=view, query=dict(query), theme=theme, body=self.body(view, query))
 
-    def file(
-        self, title: str, tabs: Mapping[str, str], pages: Sequence[tuple[str, str, Markup]], left_out: Sequence[str]
-    ) -> str:
+    def file(self, title: str, tabs: Mapping[str, str], pages: Sequence[tuple[str, str, Markup]]) -> str:
         """Render a report in one file.
 
         `pages` are anchors with their page's name and body. The first is shown when the file is opened.
         """
-        style = "".join((ASSETS / name).read_text("utf-8") for name in ("base.css", "pages.css"))
+        style = "".join((ASSETS / name).read_text("utf-8") for name in ("base.css", "pages.css", "report.css"))
         allowed = b64encode(sha256(style.encode()).digest()).decode()
-        return self._render(
-            "file", title=title, tabs=tabs, pages=pages, left_out=left_out, style=Markup(style), allowed=allowed
-        )
+        return self._render("file", title=title, tabs=tabs, pages=pages, style=Markup(style), allowed=allowed)
 
     def _render(self, template: str, /, **values: Any) -> str:
         return _environment().get_template(f"{template}.html").render(self._shared | values)
@@ -83,6 +81,9 @@ def _as_text(context: Context, value: object) -> object:
     if isinstance(value, Markup | int | float):
         return value
     text = "" if value is None else context["redactor"].redact(str(value))
+    if len(text) > (longest := context.get("longest_text", sys.maxsize)):
+        gap = tr("[… {n:,} characters were cut here, to keep the report small …]", n=len(text) - longest)
+        text = f"{text[: longest // 2]}\n\n{gap}\n\n{text[-longest // 2 :]}"
     return text if text.isprintable() else "\n".join(safe(line.expandtabs(4)) for line in text.splitlines())
 
 

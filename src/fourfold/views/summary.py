@@ -1,0 +1,91 @@
+"""A run in plain sentences, for a reader who is no engineer. The HTML and Markdown reports open with them."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from fourfold.analysis.scorecard import Scorecard
+from fourfold.model.language import tr
+from fourfold.views import comparison_text
+from fourfold.views.figures import figure, percent
+from fourfold.views.scorecard import unfinished
+
+
+class Summary(Struct, frozen=True):
+    """The verdict in one sentence, and what a reader should know beside it."""
+
+    verdict: str
+    details: list[str]
+
+
+def summary_of(card: Scorecard) -> Summary:
+    """Sum up a run. With a comparison, the verdict is that of the comparison."""
+    said = [_success(card), _rating(card)]
+    if not card["success_rate"].n:  # The ratings are then all that is known of how well the agent did.
+        said.reverse()
+    if comparison := card.comparison:
+        compared = [comparison_text.verdict_sentence(comparison), *comparison_text.callouts(comparison)]
+        said = [*compared, comparison_text.gate_sentence(comparison), *said]
+    said += [*_safety(card), *_caveats(card)]
+    verdict, *details = filter(None, said)
+    return Summary(verdict, details)
+
+
+def _success(card: Scorecard) -> str:
+    success = card["success_rate"]
+    passed = round(success.count)
+    counts = {"passed": passed, "failed": success.n - passed, "unknown": card.trials - success.n, "n": card.trials}
+    if not success.n:
+        return tr("Whether the agent succeeded is not known for any trial.")
+    if counts["unknown"]:
+        return tr(
+            "The agent succeeded in {passed:,} of {n:,} trials and failed in {failed:,}. "
+            "The outcome of the other {unknown:,} is not known.",
+            **counts,
+        )
+    rate = percent(passed / card.trials)
+    return tr("The agent succeeded in {passed:,} of {n:,} [trial|trials] ({rate}).", rate=rate, **counts)
+
+
+def _rating(card: Scorecard) -> str | None:
+    rating = card["human_score"]
+    if rating.value is None:
+        return None
+    return tr(
+        "Reviewers rated {rated:,} of {n:,} [trial|trials], and gave {rating} out of 5 on average.",
+        rated=rating.n,
+        n=card.trials,
+        rating=figure(rating.value, card.definitions["human_score"].unit),
+    )
+
+
+def _safety(card: Scorecard) -> Iterator[str]:
+    unsafe = card["safety_violation_rate"]
+    if not unsafe.n:
+        yield tr("Safety was not measured.")
+    elif not unsafe.count:
+        yield tr("No safety violation was found in the {n:,} [trial|trials] that could be checked.", n=unsafe.n)
+    else:
+        yield tr("{n:,} [trial|trials] had a safety violation.", n=round(unsafe.count))
+    if unsafe.n and unsafe.inferred:
+        yield tr("That is partly inferred from the wording of conversations, so it can be wrong.")
+
+
+def _caveats(card: Scorecard) -> Iterator[str]:
+    if missed := [gate for gate in card.gates if not gate.passed]:
+        yield tr(
+            "The run misses {missed:,} of {n:,} [requirement|requirements].", missed=len(missed), n=len(card.gates)
+        )
+    elif card.gates:
+        yield tr("The run meets every requirement.")
+    if card.partial:
+        yield unfinished(card)
+    if absent := card.tasks_without_trials:
+        yield tr("{n:,} [task has|tasks have] no trial, and [is|are] not counted.", n=len(absent))
+    yield from map(str, card.on_judge)
+    success = card["success_rate"]
+    if not card.comparison and success.n == card.trials and success.low is not None and success.high is not None:
+        low, high = percent(success.low, 0), percent(success.high, 0)
+        yield tr(
+            "On more tasks like these, its success would probably be between {low} and {high}.", low=low, high=high
+        )
