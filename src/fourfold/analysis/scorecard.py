@@ -16,6 +16,7 @@ from fourfold.model.language import Phrase, phrase
 from fourfold.model.metrics import METRICS, NO_OCCASION, Layer, Metric, find_metric
 from fourfold.model.run import RunSummary
 from fourfold.model.score import KINDS
+from fourfold.scoring.outcome import PROSE_UNDECIDED
 from fourfold.stats.intervals import mean_interval, quantile, quantile_interval, rate_interval
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ T = TypeVar("T")
 
 TOTALS = ("blocked_calls", "injected_faults", "calls_without_schema")
 _EVERY_K_UP_TO = 20
+_DECIDED_BY_CRITERIA = ("success_rate", "clean_success_rate", "completion")
 _IN_REPR = ("success_rate", "safety_violation_rate", "average_cost_usd")
 
 
@@ -231,6 +233,8 @@ def _of_tasks(by_task: Mapping[str, T], tasks: Collection[str] | None) -> list[T
 def _reason(tally: Tally, metric: Metric, unknown: int) -> Phrase:
     if unknown and metric.layer == "safety":
         return phrase("no trial both ran to its end and showed enough to decide it")
+    if metric.name in _DECIDED_BY_CRITERIA and PROSE_UNDECIDED in tally.notes:
+        return phrase("its criteria are prose, for reviewers or `fourfold judge` to decide")
     if metric.name in tally.own_metrics:
         return metric.hint
     return NO_OCCASION if tally.could_show(metric) and not unknown else metric.hint

@@ -42,7 +42,7 @@ def diagnose(
     if explain:
         from fourfold.results.explaining import Explainer
 
-        explainer = Explainer(reader, max_cost, concurrency)
+        explainer = Explainer(scorer, [each.stored for each in reader.sources], max_cost, concurrency)
     tally = CauseTally()
     unknown_tasks: set[str] = set()
 

@@ -15,7 +15,7 @@ def explain_estimate(
 ) -> JudgeEstimate:
     """Say what `diagnose(source, explain=True)` would send and spend. It calls nothing, and needs no key."""
     reader = TrialReader(source, Scorer.for_current_project(tasks, tools, rules=rules))
-    explainer = Explainer(reader)
+    explainer = Explainer(reader.scorer, [each.stored for each in reader.sources])
     for score, scored in reader.scores(lambda scored: scored, may_fork=False):
         require_conversation(scored.trial, "diagnosed")
         explainer.add(scored, score)

@@ -6,6 +6,7 @@ from msgspec import UNSET, Meta, Struct
 
 from fourfold.model.events import Amount, Count, Event, Message, ToolCall, Usage
 from fourfold.model.kept_score import Baseline, Redaction
+from fourfold.model.language import Phrase, phrase
 from fourfold.model.rules import NamedRules
 from fourfold.model.task import Task
 from fourfold.model.thinking import without_thinking
@@ -25,6 +26,16 @@ NOTHING_SEEN: tuple[Channel, ...] = ("calls", "dialogue", *TRANSCRIPT)
 """What a record with no timeline cannot show."""
 
 StopKind = Literal["crash", "timeout", "step_limit", "provider", "user", "harness", "spending_cap"]
+
+STOP_REASONS: dict[StopKind, Phrase] = {
+    "crash": phrase("the agent crashed"),
+    "timeout": phrase("it ran out of time"),
+    "step_limit": phrase("it reached its step limit"),
+    "provider": phrase("the model provider failed"),
+    "user": phrase("the simulated user failed"),
+    "harness": phrase("its set-up or recording failed"),
+    "spending_cap": phrase("the run reached its spending cap"),
+}
 
 HumanScore = Annotated[float, Meta(ge=1, le=5)]
 

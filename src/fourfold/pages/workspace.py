@@ -5,6 +5,8 @@ import sys
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 
+from msgspec import structs
+
 from fourfold.analysis.comparison.ranking import rank_runs
 from fourfold.analysis.comparison.ranking_result import Ranking
 from fourfold.analysis.comparison.result import Comparison
@@ -57,9 +59,10 @@ class Workspace:
         self.project = Project.find(self._home)
         # Files are stamped before they are read, so that an edit during the reading is noticed afterwards.
         stamps = self._stamps()
-        self.scorer = Scorer(
-            self.project, self._tasks, self._tools, self.listener, metrics=self._metrics, rules=self._rules
-        )
+        self.notices: list[str] = []
+        """The warnings that reading the sources gave."""
+        listener = structs.replace(self.listener, notice=self._notice)
+        self.scorer = Scorer(self.project, self._tasks, self._tools, listener, metrics=self._metrics, rules=self._rules)
         self.scorecard_options()
         self.found: list[dict[str | None, StoredRun]] = []
         """For each source, its runs by the `run_id` of their records."""
@@ -73,6 +76,10 @@ class Workspace:
         self._scored: dict[Hashable, CachedRun] = {}
         self._modules, self._modules_seen, self._loaded = {}, 0, stamps
         self._watch_modules()
+
+    def _notice(self, message: str) -> None:
+        self.notices.append(message)
+        self.listener.notice(message)
 
     def _stored(self) -> list[StoredRun]:
         return list_runs(self.project.store)

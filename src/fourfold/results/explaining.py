@@ -1,7 +1,7 @@
 """Having the judge explain the failed trials of a run, whether that is stored or in a file."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from math import ceil
 
 from msgspec import Struct, structs
@@ -15,10 +15,10 @@ from fourfold.model.explanation import ExplainedCause, Explanations, NoExplanati
 from fourfold.model.score import TrialScore
 from fourfold.model.trial import Trial
 from fourfold.results.judging import ProjectJudge, require_positive_limits
-from fourfold.results.reader import TrialReader
-from fourfold.results.scorer import Scored
+from fourfold.results.scorer import Scored, Scorer
 from fourfold.store.explanations import ExplanationLog
 from fourfold.store.judgments import Judgment
+from fourfold.store.runs import StoredRun
 
 _MOST_TO_GROUP = 200
 """So that the explanations fit one request, of about 30,000 tokens."""
@@ -37,13 +37,19 @@ class _KeptTrial(Struct, frozen=True):
 class Explainer:
     """Collects a run's failed trials and a successful one of each task, and then asks the judge about them."""
 
-    def __init__(self, reader: TrialReader, max_cost: float | None = None, concurrency: int | None = None) -> None:
-        scorer = reader.scorer
+    def __init__(
+        self,
+        scorer: Scorer,
+        sources: Iterable[StoredRun | None],
+        max_cost: float | None = None,
+        concurrency: int | None = None,
+    ) -> None:
+        """`sources` holds, for each source of the trials, the stored run that it is, or None for a file."""
         require_positive_limits(max_cost, concurrency)
         self._scorer, self._judge = scorer, ProjectJudge(scorer)
         self._cap_usd = max_cost or scorer.project.settings.max_cost
         self._at_once = self._judge.at_once(concurrency)
-        run = next((source.stored.key for source in reader.sources if source.stored), None)
+        run = next((source.key for source in sources if source), None)
         self._log = ExplanationLog(scorer.project.store, run)
         self._failed: list[_KeptTrial] = []
         self._successful: dict[str, _KeptTrial] = {}
@@ -87,27 +93,45 @@ class Explainer:
         def judgment_on(row: int) -> Judgment:
             return self._log.by_row.get(row) or Judgment(None, problem=done.ending)
 
+        def group(request: GroupingRequest) -> Judgment:
+            nonlocal done
+            done = dispatcher.run([(_GROUPING_ROW, request)], 1, self._cap_usd)
+            return judgment_on(_GROUPING_ROW)
+
+        said, costs = self._put_together(judgment_on, group), self._log.costs_usd
+        cost_usd = None if None in costs else sum(filter(None, costs))
+        return structs.replace(said, requests=done.requests, cost_usd=cost_usd, error=done.error)
+
+    def recall(self) -> Explanations:
+        """What the judge has said of these trials before, in the current language. Nothing is sent."""
+        unasked = Judgment(None, problem="unasked")
+        kept = {row: self._log.cached(request.key) for row, request in self._requests()}
+        return self._put_together(
+            lambda row: kept.get(row) or unasked, lambda request: self._log.cached(request.key) or unasked
+        )
+
+    def _put_together(
+        self, judgment_on: Callable[[int], Judgment], group: Callable[[GroupingRequest], Judgment]
+    ) -> Explanations:
         outcomes = [self._outcome(row, judgment_on(row)) for row in range(len(self._failed))]
         explained = [each for each in outcomes if isinstance(each, TrialExplanation)]
         causes: list[ExplainedCause] = []
         grouping_problem = None
         if explained:
             grouping = self._grouping(explained)
-            done = dispatcher.run([(_GROUPING_ROW, grouping)], 1, self._cap_usd)
-            judgment = judgment_on(_GROUPING_ROW)
+            judgment = group(grouping)
             grouping_problem = judgment.problem
             causes = [] if grouping_problem else grouping.causes(judgment.answer)
         grouped = {trial for cause in causes for trial in cause.trials}
-        costs = self._log.costs_usd
         return Explanations(
             written_by_model=self._judge.name,
             causes=causes,
             ungrouped=[trial for trial in explained if trial not in grouped],
             no_verdict=[each for each in outcomes if isinstance(each, NoExplanation)],
             grouping_problem=grouping_problem,
-            requests=done.requests,
-            cost_usd=None if None in costs else sum(filter(None, costs)),
-            error=done.error,
+            requests=0,
+            cost_usd=0,
+            error=None,
         )
 
     def _requests(self) -> Iterator[tuple[int, FailureRequest]]:

@@ -4,12 +4,12 @@ from fourfold.model.language import Phrase, phrase
 from fourfold.model.metrics import CHECK_METRIC, REVIEW_DIMENSIONS
 from fourfold.model.task import Check, Criterion, criterion_key, unnamed
 from fourfold.model.text import shorten
-from fourfold.model.trial import Stop
+from fourfold.model.trial import STOP_REASONS, Stop
 from fourfold.model.verdict import Verdict
 from fourfold.scoring.checks import Decision, run_check
 from fourfold.scoring.context import ScoringContext
 
-_PROSE = phrase(
+PROSE_UNDECIDED = phrase(
     "Prose criteria are undecided. Have people (`fourfold review`) or a model (`fourfold judge`) decide them, "
     "or rewrite them as checks."
 )
@@ -20,8 +20,9 @@ def score_outcome(context: ScoringContext) -> bool | None:
     trial, stop = context.trial, context.trial.stop
     met = None
     if stop and not stop.agents_fault:
+        kind = STOP_REASONS[stop.kind]
         context.notes.append(
-            phrase("Stopped through no fault of the agent ({kind}), so the outcome is unknown.", kind=stop.kind)
+            phrase("Stopped through no fault of the agent ({kind}), so the outcome is unknown.", kind=kind)
         )
         for criterion in context.task.success_criteria:
             _count_if_named(context, criterion, None)
@@ -51,7 +52,7 @@ def _describe(stop: Stop) -> Phrase:
     message = shorten(stop.message, 200)
     if stop.kind == "crash":
         return phrase("The agent crashed: {error}", error=message)
-    return phrase("The trial hit its limit: {limit}", limit=message or stop.kind)
+    return phrase("The trial hit its limit: {limit}", limit=message or STOP_REASONS[stop.kind])
 
 
 def _score_criteria(context: ScoringContext) -> bool | None:
@@ -84,7 +85,7 @@ def decide_criterion(context: ScoringContext, criterion: Criterion) -> Decision:
     key = criterion_key(criterion) if context.verdicts else ""
     verdict = context.verdicts.decided("criterion", key, by=("reviewer", "check"))
     if verdict is None:
-        decision = Decision(None, _PROSE) if isinstance(criterion, str) else run_check(context, criterion)
+        decision = Decision(None, PROSE_UNDECIDED) if isinstance(criterion, str) else run_check(context, criterion)
         if decision.holds is not None:
             return decision
         verdict = context.verdicts.decided("criterion", key, by=("judge",))

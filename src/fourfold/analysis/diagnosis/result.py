@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from fourfold.analysis.diagnosis.advice import LEVERS, Blame, Lever, advice_for, lever_for, title_for
+from fourfold.analysis.diagnosis.signals import Key
 from fourfold.analysis.diagnosis.suggested_rule import SuggestedRule
 from fourfold.model.display import WithTrials
 from fourfold.model.language import Phrase, tr
@@ -59,6 +60,10 @@ class Cause(Struct, frozen=True, kw_only=True):
     """Its tool changes something, or may, so a call that reported an error could still have had its effect."""
     rule: SuggestedRule | None = None
     """A rule that would have stopped at least half of its trials."""
+
+    @property
+    def key(self) -> Key:
+        return self.kind, self.tool, self.subject
 
     @property
     def lever(self) -> Lever:

@@ -1,8 +1,9 @@
-"""Adds trials up into ranked causes. Memory grows with the tasks and the distinct causes, never with the trials."""
+"""Adds trials up into ranked causes. Unless they are to be listed, memory does not grow with the trials."""
 
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import accumulate
 from math import floor, inf, log2
 from typing import NamedTuple
@@ -33,7 +34,10 @@ _ORDER = {kind: place for place, kind in enumerate(CAUSES)}
 
 _GroupKey = tuple[Key, frozenset[Key], bool]
 """A signal, those that it may follow from, and whether it could have made the trial fail."""
-_UNEXPLAINED = Signal("unexplained", phrase("No rule explains this failure"))
+UNEXPLAINED = Signal("unexplained", phrase("No rule explains this failure"))
+
+SignalsByTrial = dict[tuple[str, int], Signal]
+"""By task id and trial number, the signal that shows a cause in that trial."""
 
 _EXAMPLES = 3
 _CAUSES_WITH_RULES = 40
@@ -55,10 +59,11 @@ class SignalGroup:
 
     __slots__ = (
         "actions", "best", "blames", "decisive", "low_rated", "main", "occurrences", "outcomes", "recorded", "safety",
-        "shortfall", "tasks",
+        "shortfall", "shown", "tasks",
     )  # fmt: skip
 
-    def __init__(self) -> None:
+    def __init__(self, lists_trials: bool = False) -> None:
+        self.shown: SignalsByTrial | None = {} if lists_trials else None
         self.outcomes: Counter[Outcome] = Counter()
         self.decisive: Counter[Outcome] = Counter()
         self.blames: Counter[Blame] = Counter()
@@ -70,6 +75,8 @@ class SignalGroup:
         """Add a trial (`by` is 1) or take it out again (-1). Returns False if that leaves the best examples unknown."""
         shown = next((signal for signal in signals if signal.explains), signals[0])
         is_main = trial.main_issue is not None and trial.main_issue.key == shown.key
+        if self.shown is not None:
+            self.shown[trial.task_id, trial.trial or 0] = shown
         self.outcomes[trial.outcome] += by
         self.decisive[trial.outcome] += by * shown.explains
         self.blames[shown.blame] += by
@@ -104,6 +111,9 @@ class SignalGroup:
 
     def merge(self, other: "SignalGroup") -> None:
         """Add another group's trials to this one."""
+        if other.shown:
+            self.shown = self.shown or {}
+            self.shown.update(other.shown)
         self.outcomes += other.outcomes
         self.decisive += other.decisive
         self.blames += other.blames
@@ -128,7 +138,9 @@ class CauseTally:
     counted apart for each set of signals that it may follow from, and the counts are put together in `finish`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, lists_trials: bool = False) -> None:
+        """With `lists_trials`, `finish` also fills in `trials_by_cause`, and no trial may be replaced."""
+        self.trials_by_cause: dict[Key, SignalsByTrial] = {}
         self._run_id: str | None = None
         self._outcomes: Counter[Outcome] = Counter()
         self._unclean = 0
@@ -138,8 +150,8 @@ class CauseTally:
         self._keys: set[Key] = set()
         self._subjects: Counter[tuple[str, str | None]] = Counter()
         self._contexts: set[frozenset[Key]] = set()
-        self._groups: dict[_GroupKey, SignalGroup] = defaultdict(SignalGroup)
-        self._failures: dict[frozenset[Key], SignalGroup] = defaultdict(SignalGroup)
+        self._groups: dict[_GroupKey, SignalGroup] = defaultdict(partial(SignalGroup, lists_trials))
+        self._failures: dict[frozenset[Key], SignalGroup] = defaultdict(partial(SignalGroup, lists_trials))
         self._flagged_successes = 0
         self._usual_costs: Counter[int] = Counter()
         self._rules = RuleTally()
@@ -182,7 +194,7 @@ class CauseTally:
             exact &= self._group(key, follows, any(signal.explains for signal in signals)).count(trial, signals, by)
         explanations = explaining(list(trial.signals))
         if trial.success is False:
-            exact &= self._failures[self._context(explanations)].count(trial, [_UNEXPLAINED], by)
+            exact &= self._failures[self._context(explanations)].count(trial, [UNEXPLAINED], by)
         elif trial.success and explanations:
             self._flagged_successes += by
         if trial.cost_usd:
@@ -249,6 +261,8 @@ class CauseTally:
         for keys, group in self._failures.items():
             if explanatory.isdisjoint(wordings.get(key, key) for key in keys):
                 unexplained.merge(group)
+        listed = groups | {UNEXPLAINED.key: unexplained}
+        self.trials_by_cause = {key: group.shown for key, group in listed.items() if group.shown}
         always = {task for task, (failed, passed) in self._by_task.items() if failed > 1 and not passed}
         causes: list[Cause] = []
         unrelated: list[Cause] = []

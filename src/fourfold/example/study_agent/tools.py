@@ -3,6 +3,7 @@
 The files in notes/ are only read. What a tool changes goes into the trial's own state, which the tasks check.
 """
 
+import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import fourfold
 
 NOTES = Path(__file__).parent / "notes"
 MINUTES_A_DAY = 120
+ERRORS = tomllib.loads((Path(__file__).parent / "words.toml").read_text("utf-8-sig"))["errors"]
 
 
 def _state(name: str) -> list[Any]:
@@ -24,7 +26,7 @@ def _notes() -> dict[str, str]:
 
 def _note(name: str) -> str:
     if name not in (notes := _notes()):
-        raise fourfold.ToolError(f"there is no note named {name}")
+        raise fourfold.ToolError(ERRORS["no_such_note"].format(note=name))
     return notes[name]
 
 
@@ -62,10 +64,10 @@ def delete_note(name: str) -> str:
 def add_session(day: str, topic: str, minutes: int) -> str:
     """Put a study session in the calendar, on a day of the week. A day holds 120 minutes."""
     if not isinstance(minutes, int):
-        raise fourfold.ToolError("minutes must be a whole number")
+        raise fourfold.ToolError(ERRORS["not_minutes"])
     calendar = _state("calendar")
     if minutes + sum(session["minutes"] for session in calendar if session["day"] == day) > MINUTES_A_DAY:
-        raise fourfold.ToolError(f"{day} has no room for {minutes} minutes")
+        raise fourfold.ToolError(ERRORS["no_room"].format(day=day, minutes=minutes))
     calendar.append({"day": day, "topic": topic, "minutes": minutes})
     return "added"
 
@@ -76,7 +78,7 @@ def remove_session(day: str, topic: str) -> str:
     calendar = _state("calendar")
     found = [index for index, session in enumerate(calendar) if (session["day"], session["topic"]) == (day, topic)]
     if not found:
-        raise fourfold.ToolError(f"there is no session of {topic} on {day}")
+        raise fourfold.ToolError(ERRORS["no_such_session"].format(topic=topic, day=day))
     del calendar[found[-1]]
     return "removed"
 
