@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from heapq import heappop, heappush
+from math import inf
 from typing import Any
 
 from markupsafe import Markup
@@ -25,11 +26,14 @@ from fourfold.views.summary import summary_of
 
 _ROOM_BYTES = 9_800_000
 """For all pages together. With its frame the file stays under 10 MB, so that it can be mailed."""
-_MOST_PAGES = 1500
-"""Small records would fit many more pages, which take long to write and which nobody opens."""
+_MOST_TRIALS_IN_FULL = 1000
+_PAGES_OF_A_SELECTION = 300
+"""A run with more trials gets only this many pages. Thousands would take long to write, and nobody opens them."""
 _PAGE_BYTES = 1_000_000
 _LONGEST_TEXTS = (100_000, 10_000, 1000)
 """A page's texts are cut to the first of these lengths at which it stays within `_PAGE_BYTES`, or else to the last."""
+_LINK_DISTANCES = {"": 0, "summary": 0.01, "scorecard": 0.1, "diagnosis": 0.1, "compare": 0.1}
+"""How much further each link leads than the one above it. The tabs, which no page has led to, come first of all."""
 
 # Quotation marks in a record's text are escaped, so these match only what a template wrote.
 _OWN_ID = re.compile(r'( id="| href="#)')
@@ -70,7 +74,7 @@ def html_report(
     tabs["scorecard"] = pages.link("scorecard", run=new.name, by=by)
     tabs |= {name: pages.link(name, run=new.name) for name in ("diagnosis", "grid", "trials")}
     summary = View("summary", tr("Summary"), {"card": card, "summary": summary_of(card), "tabs": tabs}, new)
-    text = pages.file(new.name, tabs, summary)
+    text = pages.file(new.name, tabs, summary, inf if card.trials <= _MOST_TRIALS_IN_FULL else _PAGES_OF_A_SELECTION)
     card.run_id = next(iter(workspace.found[0]))
     return card, text
 
@@ -89,13 +93,19 @@ class _FixedWorkspace(Workspace):
 
 
 class _Pages:
-    """Follows links from the main pages: first to the list behind each figure, then to trials, worst first."""
+    """Follows links from the main pages, in the order in which a reader is likely to.
+
+    A page's distance is that of the page that links to it, plus how far down the link stands. Lists have their worst
+    trials at the top, so those of every list come before the rest of any.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._site = workspace, Site(self.link, workspace.scorer.redactor, live=False)
-        self._waiting: list[tuple[int, int, str, dict[str, Any]]] = []
+        self._waiting: list[tuple[float, int, str, dict[str, Any]]] = []
         self._numbers: dict[Hashable, int] = {}
-        self._from = ""
+        self._distances: dict[int, float] = {}
+        self._from, self._distance = "", 0.0
+        """The page that is being rendered, and the distance of its latest link."""
 
     def link(self, name: str, /, **query: Any) -> str:
         """Ask for a page. Returns a stand-in for its address, since it may yet be left out."""
@@ -104,21 +114,21 @@ class _Pages:
             keys = self._workspace.run(query["run"]).keys_by_task()[query["task"]]
             if len(keys) == 1:  # A list of one trial is not worth a page.
                 name, query["trial"] = "trial", keys[0][1]
-        page = (name, frozenset(query.items()))
-        if page not in self._numbers:
-            self._numbers[page] = len(self._numbers) + 1
-            main = not self._from or (name == "trials" and self._from == "scorecard" and "slice" not in query)
-            main = main or (self._from == "compare" and name in ("compare", "scorecard") and "page" not in query)
-            rank = 0 if main else 1 if name in ("trial", "pair") else 2
-            heappush(self._waiting, (rank, self._numbers[page], name, query))
-        return f"@p{self._numbers[page]}"
+        number = self._numbers.setdefault((name, frozenset(query.items())), len(self._numbers) + 1)
+        self._distance += _LINK_DISTANCES.get(self._from, 1)
+        if self._distance < self._distances.get(number, inf):
+            self._distances[number] = self._distance
+            heappush(self._waiting, (self._distance, number, name, query))
+        return f"@p{number}"
 
-    def file(self, title: str, tabs: Mapping[str, str], summary: View) -> str:
+    def file(self, title: str, tabs: Mapping[str, str], summary: View, most_pages: float) -> str:
         """Render the pages that there is room for, as one file."""
         pages: list[tuple[str, str, Markup]] = []
         room = _ROOM_BYTES
-        while self._waiting and len(pages) < _MOST_PAGES:
-            _, number, self._from, query = heappop(self._waiting)
+        while self._waiting and len(pages) < most_pages:
+            self._distance, number, self._from, query = heappop(self._waiting)
+            if self._distance > self._distances[number]:  # A shorter way to it was found later.
+                continue
             view = summary if self._from == "summary" else PAGES[self._from](self._workspace, parse(query, Query))
             body, size = self._body(f"p{number}", view, query)
             if size <= room:

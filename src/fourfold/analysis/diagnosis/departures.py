@@ -40,6 +40,8 @@ _STOPPERS = (
 
 def wrong_action_signals(evidence: Evidence) -> list[Signal]:
     """Signals for wrong arguments, actions that the task does not ask for, and incomplete plans."""
+    if not (evidence.calls or evidence.score.findings):
+        return []
     signals = [
         _wrong_action(evidence, finding)
         for finding in evidence.found("wrong_arguments")
@@ -212,7 +214,7 @@ def omission_signals(evidence: Evidence, earlier: list[Signal]) -> list[Signal]:
 
     A look-up counts only where criteria check what came of it, and as a last resort.
     """
-    if evidence.interrupted:
+    if evidence.interrupted or not evidence.score.findings:
         return []
     stoppers, anything = explaining(earlier, *_STOPPERS), explaining(earlier)
     findings = list(evidence.found("missing_call"))

@@ -28,6 +28,8 @@ _USUAL_ATTEMPTS = 3
 
 def failed_call_signals(evidence: Evidence) -> list[Signal]:
     """Signals for malformed calls, tool errors, injected faults, loops and unchanged retries."""
+    if not evidence.calls:
+        return []
     malformed = evidence.calls_with("unknown_tool", "invalid_arguments")
     errors = {
         call.index: _error(evidence, call)
