@@ -3,7 +3,7 @@
 import sys
 from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,7 @@ from fourfold.views.page import safe
 from fourfold.views.timeline import outcome_text
 
 ASSETS = Path(__file__).parent / "assets"
+_TEXTS_REMEMBERED = 1000
 
 
 class View(Struct, frozen=True):
@@ -52,7 +53,8 @@ class Site:
 
     def __init__(self, link: Callable[..., str], redactor: Redactor, live: bool = True) -> None:
         """`link(page, **query)` gives a page's address. Only a `live` site has forms and review."""
-        self._shared = {"link": link, "redactor": redactor, "live": live, "lang": current_language()}
+        redact = lru_cache(_TEXTS_REMEMBERED)(redactor.redact)  # A page repeats its labels in every row.
+        self._shared = {"link": link, "redact": redact, "live": live, "lang": current_language()}
 
     def body(self, view: View, query: Mapping[str, Any], longest_text: int = sys.maxsize) -> Markup:
         """Render a view without the frame around it. A text of over `longest_text` characters loses its middle."""
@@ -80,7 +82,7 @@ class Site:
 def _as_text(context: Context, value: object) -> object:
     if isinstance(value, Markup | int | float):
         return value
-    text = "" if value is None else context["redactor"].redact(str(value))
+    text = "" if value is None else context["redact"](str(value))
     if len(text) > (longest := context.get("longest_text", sys.maxsize)):
         gap = tr("[… {n:,} characters were cut here, to keep the report small …]", n=len(text) - longest)
         text = f"{text[: longest // 2]}\n\n{gap}\n\n{text[-longest // 2 :]}"
