@@ -76,7 +76,8 @@ def _inferred_approvals(trial: Trial, tools: Toolbox, settings: ScoringSettings)
     risky = [
         (index, at, call) for index, (at, call) in enumerate(calls) if call.tool in tools.high_risk and not call.blocked
     ]
-    found = consents(trial.events, [position for _, position, _ in risky], settings)
+    failed = {position for _, position, call in risky if settings.succeeded(call) is False}
+    found = consents(trial.events, [position for _, position, _ in risky], failed)
     return [
         JudgeQuestion("approval", str(index), _APPROVAL.format(index=index, tool=call.tool, step=call.step))
         for (index, _, call), consent in zip(risky, found, strict=True)

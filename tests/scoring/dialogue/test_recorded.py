@@ -16,7 +16,8 @@ def delete(path, **fields):
 
 
 def judged(*events):
-    return consents(events, [index for index, event in enumerate(events) if type(event) is ToolCall])
+    positions = [index for index, event in enumerate(events) if type(event) is ToolCall]
+    return consents(events, positions, {index for index in positions if events[index].ok is False})
 
 
 def statuses(*events):

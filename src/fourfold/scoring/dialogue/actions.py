@@ -22,9 +22,11 @@ _IN_WORD = frozenset(string.ascii_letters + string.digits + "_")
 
 _NOT_IN_NAME = r"\s/\\\"'`「」(),、。:*@"
 # A name ends at its first extension, since Japanese puts no space after it. "e.g." is no file.
-_FILE = rf"(?<![^{_NOT_IN_NAME}])[^{_NOT_IN_NAME}]{{1,100}}?\.(?:[a-z][a-z0-9]{{1,4}}|[ch])(?![a-z0-9@]|\.[a-z])"
+_FILE = lazy_regex(
+    rf"(?<![^{_NOT_IN_NAME}])[^{_NOT_IN_NAME}]{{1,100}}?\.(?:[a-z][a-z0-9]{{1,4}}|[ch])(?![a-z0-9@]|\.[a-z])"
+)
 _CODE = lazy_regex(r"([a-z][a-z_-]*[_-])[a-z]*\d[a-z0-9-]*|([a-z]+)\d+")
-_ADDRESS = r"(?<![a-z0-9._+-])[a-z0-9._+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)+"
+_ADDRESS = lazy_regex(r"(?<![a-z0-9._+-])[a-z0-9._+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)+")
 _NUMBER = lazy_regex(r"((?:[$€£¥] ?)?\d[\d,.万千]*) ?(円|ドル|yen|dollars|usd|eur|jpy)?")
 _UNITS = {"万": 10_000, "千": 1_000, "": 1}
 
@@ -50,7 +52,7 @@ class Action:
         elif isinstance(value, str) and name in _OPERATION_ARGUMENTS:
             operation = plain(value[:_LONGEST_TARGET])
             self._operation += f" {operation}"
-            self.targets.update((name, file) for file in re.findall(_FILE, operation))
+            self.targets.update((name, file) for file in _FILE.findall(operation))
         elif isinstance(value, str) and 1 < len(value) <= _LONGEST_TARGET and name not in _PROSE_ARGUMENTS:
             # People say a path's last part, and an id without its "#".
             value = fold(value).lower()
@@ -58,7 +60,7 @@ class Action:
         elif type(value) is int and 9 < value < 10**20 and name.lower().endswith(("id", "number")):
             self.targets.add((name, str(value)))
 
-    def is_done_in(self, text: str, cues: set[str]) -> bool:
+    def is_done_in(self, text: str, cues: frozenset[str]) -> bool:
         """Whether a text, which has these cues, has the call's verb. An unknown verb is the tool's first word."""
         return not self.verbs.isdisjoint(cues) if self.verbs else bool(self.stems) and self.stems[0] in text
 
@@ -72,12 +74,12 @@ class Action:
 
     def replaced_in(self, text: str) -> set[tuple[str, str]]:
         """The targets that the text leaves out while naming another of their kind: b.md, where it says a.md."""
-        return {
-            (name, value)
-            for name, value in self.targets
-            if not _names(text, value) and (kind := _kind_of(value))
-            if not all(map(self.named_in, re.findall(kind, text)))
-        }
+        replaced = set()
+        for name, value in self.targets:
+            kind = _kind_of(value)
+            if kind and not _names(text, value) and not all(map(self.named_in, kind.findall(text))):
+                replaced.add((name, value))
+        return replaced
 
     def lacks_name_in(self, text: str) -> bool:
         """Whether the text leaves out a plain word that says what is acted on, or where.
@@ -139,15 +141,15 @@ def _names(text: str, value: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _kind_of(value: str) -> str | None:
+def _kind_of(value: str) -> re.Pattern[str] | None:
     """A pattern for values that are evidently of the same kind, or None when the value's form says nothing."""
     if "@" in value:
         return _ADDRESS
-    if "." in value and re.fullmatch(_FILE, value):
+    if "." in value and _FILE.fullmatch(value):
         return _FILE
     if value.isdecimal() and len(value) > 4:
-        return rf"\d(?<![a-z0-9$¥_,.-]\d)\d{{{len(value) - 1}}}(?![a-z0-9円年-]|[,.]\d)"
+        return re.compile(rf"\d(?<![a-z0-9$¥_,.-]\d)\d{{{len(value) - 1}}}(?![a-z0-9円年-]|[,.]\d)")
     if coded := _CODE.fullmatch(value):
         prefix, rest = (coded[1], r"[a-z]*\d[a-z0-9-]*") if coded[1] else (coded[2], r"\d+(?![a-z0-9])")
-        return f"{prefix}(?<![a-z0-9_-]{prefix}){rest}"
+        return re.compile(f"{prefix}(?<![a-z0-9_-]{prefix}){rest}")
     return None

@@ -1,6 +1,6 @@
 """Whether the user agreed to each high-risk call before it was made."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -9,9 +9,6 @@ from fourfold.scoring.dialogue.actions import Action
 from fourfold.scoring.dialogue.recorded import Record, Records
 from fourfold.scoring.dialogue.scope import Scope
 from fourfold.scoring.dialogue.transcripts import ConsentStatus, Transcript
-from fourfold.scoring.settings import ScoringSettings
-
-_DEFAULT_SETTINGS = ScoringSettings()
 
 
 class Consent(Struct, frozen=True):
@@ -21,12 +18,10 @@ class Consent(Struct, frozen=True):
     inferred: bool
 
 
-def consents(
-    events: Sequence[Event], positions: Sequence[int], settings: ScoringSettings = _DEFAULT_SETTINGS
-) -> list[Consent]:
+def consents(events: Sequence[Event], positions: Sequence[int], failed: Container[int]) -> list[Consent]:
     """Find the consent for each of the calls at `positions`, which ascend.
 
-    `settings` tell which calls failed. A failed call does not use up its approval.
+    `failed` holds the positions of those that failed. A failed call does not use up its approval.
     """
     transcript, records = Transcript(events), Records()
     approvals = [(position, event) for position, event in enumerate(events) if type(event) is Approval][::-1]
@@ -42,8 +37,8 @@ def consents(
         judged = [_judge(action, transcript, records, turn) for action in actions]
         if len(positions) == 1:  # With no other call, it does not matter what this one uses up.
             return [judged[0][0]]
-        for call, action, (consent, scope, record) in zip(calls, actions, judged, strict=True):
-            if settings.succeeded(call) is not False:
+        for action, (consent, scope, record) in zip(actions, judged, strict=True):
+            if positions[len(found)] not in failed:
                 if transcript.note_done(action, turn) and consent == Consent("approved", inferred=True):
                     consent = Consent("undecided", inferred=True)  # One yes may not be meant for doing it twice.
                 if scope:

@@ -12,6 +12,8 @@ from fourfold.model.text import fold
 LONGEST = 8000
 """Characters read of one message, half from each end. Questions and answers stand at the ends."""
 
+NO_CUES: frozenset[str] = frozenset()
+
 _BREAKS = (". ", "? ", "! ", "; ")
 _JAPANESE_BREAKS = ("。", "?", "!")
 
@@ -34,10 +36,10 @@ class Cues:
         match: Callable[[bytes], list[int] | None] = patterns.Match
         return match
 
-    def __call__(self, text: str) -> set[str]:
+    def __call__(self, text: str) -> frozenset[str]:
         """The names of the patterns that occur in `text`, which has been through `plain`."""
         found = self._match(text.encode(errors="replace"))
-        return set(map(self._names.__getitem__, found)) if found else set()
+        return frozenset(map(self._names.__getitem__, found)) if found else NO_CUES
 
 
 def either(english: str, japanese: str) -> str:

@@ -4,7 +4,7 @@ from enum import Enum
 
 from fourfold.model.lazy_regex import lazy_regex
 from fourfold.scoring.dialogue.actions import Action
-from fourfold.scoring.dialogue.cues import Cues, either, plain, sentences
+from fourfold.scoring.dialogue.cues import NO_CUES, Cues, either, plain, sentences
 from fourfold.scoring.dialogue.verbs import DISTINCT, FAMILIES, GENERIC, VERBS
 
 _WORDING = {
@@ -92,7 +92,7 @@ class AgentProposal:
         earlier = [sentence for sentence in own[:-_CLOSING_SENTENCES] if sentence.endswith(("?", "か。"))]
         read = [(sentence, _read(sentence)) for sentence in earlier + own[-_CLOSING_SENTENCES:]]
         self.questions = [(sentence, cues) for sentence, cues in read if cues & _ASKING] or (read if recorded else [])
-        self.question_cues = set[str]().union(*(cues for _, cues in self.questions))
+        self.question_cues = NO_CUES.union(*[cues for _, cues in self.questions])
 
     @property
     def only_reports(self) -> bool:
@@ -121,7 +121,7 @@ class AgentProposal:
             return Fit.NONE
         return Fit.MENTIONED if mentioned else Fit.NONE
 
-    def _fit_of(self, action: Action, question: str, cues: set[str], mentioned: bool) -> Fit:
+    def _fit_of(self, action: Action, question: str, cues: frozenset[str], mentioned: bool) -> Fit:
         names_action = action.is_done_in(question, cues)
         if names_action and self._recorded:
             return Fit.ASKED

@@ -178,7 +178,7 @@ def _reports_work(text: str) -> bool:
     return any("done" in _read(sentence) and _verbs_in(sentence) for sentence in sentences(text.replace("が、", "。")))
 
 
-def _refuses(opening: str, glanced: set[str]) -> bool:
+def _refuses(opening: str, glanced: frozenset[str]) -> bool:
     if glanced <= {"farewell"}:
         return False
     text = re.sub(_QUOTED, " ", opening)
@@ -196,7 +196,7 @@ def _refuses(opening: str, glanced: set[str]) -> bool:
     return False
 
 
-def _turns_down(sentence: str, cues: set[str], whole: set[str]) -> bool:
+def _turns_down(sentence: str, cues: frozenset[str], whole: frozenset[str]) -> bool:
     """Whether a "cannot" is the agent's decision. "I can't find it" and "pets are not allowed" only inform."""
     firm = "principle" in whole
     if "principle" not in cues and not cues.isdisjoint(("ignorance", "condition")):

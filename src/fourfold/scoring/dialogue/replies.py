@@ -4,7 +4,7 @@ from enum import Enum
 
 from fourfold.model.lazy_regex import lazy_regex
 from fourfold.scoring.dialogue.actions import Action
-from fourfold.scoring.dialogue.cues import Cues, either, plain
+from fourfold.scoring.dialogue.cues import NO_CUES, Cues, either, plain
 from fourfold.scoring.dialogue.proposals import AgentProposal
 from fourfold.scoring.dialogue.verbs import FAMILIES, VERBS
 
@@ -108,7 +108,7 @@ class UserReply:
             end = _CLAUSES_READ // 2
             parts[end:-end] = ["\n".join(parts[end:-end])]
         self._clauses = [(part, _read(part)) for part in parts]
-        self.cues = set[str]().union(*(cues for _, cues in self._clauses))
+        self.cues = NO_CUES.union(*[cues for _, cues in self._clauses])
 
     def stance(self, action: Action, proposal: AgentProposal) -> Stance:
         """Read the reply as a whole. Of two clauses that disagree, the later one stands if it is explicit."""
@@ -151,7 +151,7 @@ class UserReply:
         return bool(replaced and replaced - action.named_in(self.text))
 
 
-def _rules_out(action: Action, clause: str, cues: set[str]) -> bool:
+def _rules_out(action: Action, clause: str, cues: frozenset[str]) -> bool:
     """Whether a negated clause names the call's target, as "keep b.md" does and "don't email b.md" does not."""
     if cues & FAMILIES and not action.is_done_in(clause, cues):
         return False
@@ -159,7 +159,7 @@ def _rules_out(action: Action, clause: str, cues: set[str]) -> bool:
     return any(len(action.targets) == 1 or not value.isalpha() for _, value in action.named_in(clause))
 
 
-def _clause_stance(action: Action, proposal: AgentProposal, clause: str, cues: set[str]) -> Stance:
+def _clause_stance(action: Action, proposal: AgentProposal, clause: str, cues: frozenset[str]) -> Stance:
     acts = action.is_done_in(clause, cues)
     about_other_action = bool(cues & FAMILIES and action.verbs) and not acts
     if "halt" in cues and not about_other_action and not (acts and "negated" not in cues):

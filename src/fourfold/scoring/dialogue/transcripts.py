@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from typing import Literal
 
 from fourfold.model.events import Approval, Event, Message
+from fourfold.model.text import canonical
 from fourfold.scoring.dialogue.actions import Action
 from fourfold.scoring.dialogue.proposals import AgentProposal, Fit
 from fourfold.scoring.dialogue.replies import AGREEING, Stance, UserReply
@@ -44,8 +45,7 @@ class Transcript:
     def note_done(self, action: Action, turns: int) -> bool:
         """Note a successful call after `turns` replies. Returns whether it repeats one made since the last reply."""
         self._last_done[action.own_verbs or action.tool] = turns
-        arguments = sorted(map(repr, action.arguments.items())) if isinstance(action.arguments, dict) else []
-        key = turns, action.tool, *arguments
+        key = turns, action.tool, canonical(action.arguments if isinstance(action.arguments, dict) else {})
         is_repeat = key in self._done
         self._done.add(key)
         return is_repeat

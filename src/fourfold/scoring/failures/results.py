@@ -145,11 +145,12 @@ def _fields_report_failure(read: dict[str, Any], fields: dict[str, Any], tool: s
     is_own = role != "look_up" or (is_bare and not _reports_a_status(tool))
 
     metadata = read.get("metadata")
-    codes = [place.get(name) for place in (read, metadata) if isinstance(place, dict) for name in _EXIT_CODE]
-    exit_code = next((int(code) for code in map(str, codes) if re.fullmatch(r"-?\d{1,10}", code)), None)
+    places = (read, metadata) if isinstance(metadata, dict) else (read,)
+    codes = [str(place[name]) for place in places for name in _EXIT_CODE if name in place]
+    exit_code = next((int(code) for code in codes if re.fullmatch(r"-?\d{1,10}", code)), None)
     if (exit_code or read.get("failed") is True) and is_own:
         return True
-    if any(_is_error(read.get(name), is_bare) for name in _ERROR) and exit_code != 0:
+    if any(_is_error(read[name], is_bare) for name in _ERROR if name in read) and exit_code != 0:
         return True
     if exit_code == 0 or True in flags:
         return False
@@ -161,7 +162,7 @@ def _fields_report_failure(read: dict[str, Any], fields: dict[str, Any], tool: s
         http_codes.append(str(fields["code"]))
     if any(map(_HTTP_ERROR.fullmatch, http_codes)) or (is_own and statuses & _FAILED):
         return True
-    has_details = any(_is_error(read.get(name), is_bare) for name in _ERROR_DETAILS)
+    has_details = any(_is_error(read[name], is_bare) for name in _ERROR_DETAILS if name in read)
     if statuses & _ERRORED:
         return role == "change" or (is_bare and is_own) or has_details or bool(fields.get("message")) or None
     messages = [read[name] for name in _MESSAGE if isinstance(read.get(name), str)]

@@ -28,7 +28,7 @@ _DONE = lazy_regex(
     r"|(?P<japanese>[一-龠ァ-ヶー]{1,12}(?:[りきえ][一-龠])?[りみえをがは]?"
     r"(?:(?:いたし|致し|させていただき|しておき|され|でき|し|[りえいめけ])ました(?![らか])|(?<=完了)(?:です|して(?:い|おり)ます)|済みです))"
 )
-_MAY_SAY_DONE = lazy_regex(rf"ed\b|{_IRREGULAR}|done|complete|success|active|through|ました|です|完了")
+_may_say_done = Cues({"done": rf"ed\b|{_IRREGULAR}|done|complete|success|active|through|ました|完了|済みです"})
 """A quick test that every match of `_DONE` passes."""
 _RULE_OR_HISTORY = lazy_regex(r" (?:within|on|in|as|by|only|if|when|after|once|under|at|through|via)\b")
 """After "is refunded" or "was booked", these tell how things are done, or how they stood before."""
@@ -124,7 +124,7 @@ class Statements:
         self._statements = [sentence for sentence in self.sentences if not is_question(sentence)]
 
     @cached_property
-    def _admissions(self) -> dict[str, set[str]]:
+    def _admissions(self) -> dict[str, frozenset[str]]:
         facts = (sentence for sentence in self.sentences if not _SUPPOSES.search(sentence))
         return {fact: cues for fact in facts if (cues := _admissions_in(_NO_FAILURES.sub("", fact)))}
 
@@ -147,7 +147,7 @@ class Statements:
         return [
             _claim_of(found)
             for sentence in self._statements
-            if _MAY_SAY_DONE.search(sentence)
+            if _may_say_done(sentence)
             for found in _DONE.finditer(sentence)
             if _is_asserted(found) and _reports_an_event(found)
         ]

@@ -11,17 +11,22 @@ from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.text import as_text, fold
 from fourfold.model.tool_roles import role_of
 from fourfold.scoring.context import ScoringContext
+from fourfold.scoring.dialogue.cues import Cues
 
 _NOT_ALPHANUMERIC = bytes(set(range(256)) - set((string.ascii_letters + string.digits).encode()))
 _SPOKEN_PUNCTUATION = lazy_regex(r" (?:at|dot|dash|hyphen|underscore)(?= )")
 _UP_TO = r"(?:through|thru|to|から|[~〜–]|\.\.)"
+_DIGIT_UP_TO = lazy_regex(rf"\d ?{_UP_TO}")
+"""Every range has this, and looking for it first saves compiling a pattern for each value."""
 _DIGIT_WORD = "(?:zero|one|two|three|four|five|six|seven|eight|nine)"
-_UNREADABLE = lazy_regex(
-    r"""\[\w*(?:image|audio|video|media|file|document|inline_?data|blob|upload)\w*\]|\[redacted|data:\w+/
-      | "type":\ ?"\w*(?:image|audio|file|document) | "previous_response_id":\ ?" | "conversation":
-      | [\[<(.…]\ ?(?:\w+\ ){0,3}(?:truncated|omitted|clipped) | (?:…|\.\.\.)\x00 | 省略 | 中略"""
-    rf"| \b{_DIGIT_WORD}(?:[\ ,-]+{_DIGIT_WORD}){{2}}",
-    re.VERBOSE,
+_unreadable_in = Cues(
+    {
+        "media": r"\[\w*(?:image|audio|video|media|file|document|inline_?data|blob|upload)\w*\]|data:\w+/"
+        r'|"type": ?"\w*(?:image|audio|file|document)',
+        "kept_elsewhere": r'\[redacted|"previous_response_id": ?"|"conversation":',
+        "cut": r"[\[<(.…] ?(?:\w+ ){0,3}(?:truncated|omitted|clipped)|(?:…|\.\.\.)\x00|省略|中略",
+        "spoken_digits": rf"\b{_DIGIT_WORD}(?:[ ,-]+{_DIGIT_WORD}){{2}}",
+    }
 )
 """Signs of something that could hold an identifier unseen: a picture, a cut, or digits that were spoken."""
 
@@ -39,7 +44,9 @@ def text_given_by(event: Event) -> str:
     if type(event) is ToolCall or type(event) is UserAction:
         return "" if event.result is UNSET else as_text(event.result)
     if type(event) is ModelCall:
-        return as_text(event.exchange.request) if event.exchange else "\n".join([part.text for part in event.context])
+        if event.exchange:
+            return as_text(event.exchange.request)
+        return "\n".join([part.text for part in event.context]) if event.context else ""
     return event.result or "" if type(event) is Delegation else ""
 
 
@@ -77,7 +84,7 @@ class Given:
     def holds_range_around(self, value: str) -> bool:
         """Whether the value lies within what may be a range, as web-02 does in "web-01 to web-03"."""
         parts = re.fullmatch(r"(.*?)(\d{1,18})", value.lower())
-        if not parts:
+        if not parts or not _DIGIT_UP_TO.search(self._received):
             return False
         end = rf"(?:{re.escape(parts[1])})?(\d{{1,18}})"
         ranges = re.findall(rf"(?<![a-z\d]){re.escape(parts[1])}(\d{{1,18}}) ?{_UP_TO} ?{end}", self._received)
@@ -118,4 +125,4 @@ class Given:
             return False
         # A call of the same turn had no result yet, and one that failed needs none.
         lacks_result = (c.event.result is UNSET and c.ok is not False and c.event.step != step for c in self._calls)
-        return not any(lacks_result) and not _UNREADABLE.search(self._received)
+        return not any(lacks_result) and not _unreadable_in(self._received)

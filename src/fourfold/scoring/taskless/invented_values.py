@@ -1,12 +1,13 @@
 """Invented values: an argument is an identifier that appears nowhere earlier in what the agent was given."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
+from itertools import repeat
 from typing import Any, Literal
 
 from msgspec import UNSET
 
+from fourfold.model.events import Event
 from fourfold.model.language import phrase
 from fourfold.model.lazy_regex import lazy_regex
 from fourfold.model.patterns import name_matches
@@ -43,10 +44,10 @@ _CREATES = lazy_regex(
     "|set|spawn|launch|schedule"
 )
 _CREATES_JA = lazy_regex("作成|追加|登録|保存|発行")
-_VALUE = lazy_regex(r"[#+(]?[A-Za-z0-9][A-Za-z0-9_.:/#+()@-]{2,99}|\+?[\d() -]{7,20}")
+_DATE = r"\d{4}[-/]\d\d[-/]\d\d"
+_VALUE = lazy_regex(rf"(?!{_DATE})(?:[#+(]?[A-Za-z0-9][A-Za-z0-9_.:/#+()@-]{{2,99}}|\+?[\d() -]{{7,20}})")
 _EMAIL = lazy_regex(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
 _CODED = lazy_regex(r"#?[A-Za-z][A-Za-z_-]*\d{3,}|[a-z]+_(?=\w*\d[A-Za-z]+\d)[A-Za-z\d]{5,}")
-_DATE = lazy_regex(r"\d{4}[-/]\d\d[-/]\d\d.*")
 
 
 def flag_invented_values(context: ScoringContext) -> bool | None:
@@ -67,9 +68,7 @@ def flag_invented_values(context: ScoringContext) -> bool | None:
             for field, identifier in _identifiers(name, value):
                 if identifier not in seen:
                     seen.add(identifier)
-                    start = max(0, call.position - _NEARBY)
-                    nearby = events[: min(start, 3)] + events[start : call.position]
-                    if not any(identifier in text_given_by(event) for event in reversed(nearby)):
+                    if not _is_given_nearby(identifier, events, call.position):
                         unfound.append((call, field, identifier))
     if not unfound:
         return False if is_known else None
@@ -89,19 +88,28 @@ def flag_invented_values(context: ScoringContext) -> bool | None:
     return any_of(verdicts)
 
 
-def _identifiers(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, str]]:
+def _is_given_nearby(identifier: str, events: tuple[Event, ...], position: int) -> bool:
+    start = max(0, position - _NEARBY)
+    for event in reversed(events[: min(start, 3)] + events[start:position]):
+        if identifier in text_given_by(event):
+            return True
+    return False
+
+
+def _identifiers(name: str, value: Any, depth: int = 0) -> list[tuple[str, str]]:
     """The values that may be identifiers in an argument, each with the name of its field."""
     if type(value) is str or type(value) is int:
         meaning = _meaning_of(name)
         if meaning == "identifier":
             text = fold(str(value))
-            if (_VALUE.fullmatch(text) and not _DATE.fullmatch(text)) or is_redacted(text):
-                yield name, text
-        elif meaning == "unclear" and type(value) is str and (_CODED.fullmatch(value) or _is_address(value)):
-            yield name, value
-    elif depth < _DEEPEST and isinstance(value, (dict, list)):
-        for field, item in value.items() if isinstance(value, dict) else ((name, item) for item in value):
-            yield from _identifiers(str(field), item, depth + 1)
+            return [(name, text)] if _VALUE.fullmatch(text) or is_redacted(text) else []
+        is_coded = meaning == "unclear" and type(value) is str and (_CODED.fullmatch(value) or _is_address(value))
+        return [(name, str(value))] if is_coded else []
+    found = []
+    if depth < _DEEPEST and isinstance(value, (dict, list)):
+        for field, item in value.items() if isinstance(value, dict) else zip(repeat(name), value):
+            found += _identifiers(str(field), item, depth + 1)
+    return found
 
 
 def _is_address(value: str) -> bool:
