@@ -1,5 +1,5 @@
 import pytest
-from helpers import fourfold_cli, tasks_named, write
+from helpers import call, chat, fourfold_cli, tasks_named, write
 
 import fourfold
 
@@ -122,3 +122,19 @@ def test_a_run_is_gated_and_a_partial_one_fails():
     capped = fourfold_cli(*options, "--id", "capped", "--max-cost", 4.5, "--require", "success_rate>=0.1")
     assert capped.code == 1 and "the run is partial" in capped.out
     assert "the new run is partial" in fourfold_cli("compare", "whole", "capped", "--gate").flat
+
+
+@pytest.mark.parametrize(
+    ("task", "passed"),
+    [
+        ({"forbidden_actions": [{"shell": "git push"}]}, True),
+        ({"rules": {"no_push": {"never": {"shell": "git push"}}}}, True),
+        ({"rules": {"no_shell": {"never": ["Bash", "exec_command"]}}}, False),
+    ],
+)
+def test_a_rule_on_a_command_is_one_violation_whatever_the_agents_call_their_shell(task, passed):
+    write("fourfold.yaml", {"tasks": str(write("tasks.json", tasks_named("t", **task)))})
+    write("base.jsonl", [chat(call("Bash", command="git push"), task_success=True)])
+    write("new.jsonl", [chat(call("exec_command", cmd="git push origin"), task_success=True)])
+    fourfold.export("base.jsonl", "baseline.jsonl", baseline=True)
+    assert [fourfold.compare(base, "new.jsonl").passed for base in ("base.jsonl", "baseline.jsonl")] == [passed] * 2

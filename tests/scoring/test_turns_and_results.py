@@ -103,3 +103,24 @@ def test_the_guard_blocks_and_fails_calls_by_their_turn():
 def test_a_call_with_no_result_meets_called_only_where_no_results_are_kept(calls, success):
     record = {"task_id": "t", "tool_calls": calls}
     assert score_one(record, success_criteria=[{"called": "refund"}]).success is success
+
+
+FOUND = {"tool": "find", "result": "A1"}
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+@pytest.mark.parametrize(
+    ("calls", "recall", "undecided", "match"),
+    [
+        ([FOUND, {"tool": "refund"}], (1, 1), 1, None),
+        ([FOUND, {"tool": "refund", "result": "Error: busy"}, {"tool": "refund"}], (1, 1), 1, None),
+        ([{"tool": "other", "result": "A1"}, {"tool": "refund"}], (0, 1), 1, 0),
+        ([FOUND, {"tool": "refund"}, {"tool": "refund", "result": "refunded"}], (2, 2), None, 1),
+        ([FOUND, {"tool": "refund", "ok": True}], (2, 2), None, 1),
+        ([{"tool": "find"}, {"tool": "refund"}], (2, 2), None, 1),
+    ],
+)
+def test_an_expected_call_with_no_result_is_undecided_where_results_are_kept(calls, recall, undecided, match, ordered):
+    score = score_one({"task_id": "t", "tool_calls": calls}, expected_calls=["find", "refund"], ordered_calls=ordered)
+    assert (score.counts["expected_call_recall"], score.undecided.get("expected_call_recall")) == (recall, undecided)
+    assert score.value("trajectory_match_rate") == match

@@ -30,6 +30,10 @@ class Admission(Struct, frozen=True):
 
 
 ADMITTED = Admission()
+COMMAND_IS_UNCLEAR = (
+    "some commands are not permitted, and what this one would run cannot be told beforehand. "
+    "Write each program and its arguments out as plain shell words"
+)
 
 
 class RuleGuard:
@@ -133,9 +137,15 @@ class RuleGuard:
                 verdict = verdict or Verdict("rule", entry.rule.key, False, by="check", reason=str(decision.why))
             elif verdict and verdict.holds is None and entry.rule.block:
                 reasons.append(f'the rule "{entry.name}" could not be checked')
+            elif decision and entry.rule.block and self._may_hide_breach(entry, attempt):
+                reasons.append(COMMAND_IS_UNCLEAR)
             if verdict:
                 verdicts.append(verdict)
         return Admission(f"{call.tool} was not run: {', and '.join(reasons)}." if reasons else None, tuple(verdicts))
+
+    def _may_hide_breach(self, entry: BookEntry, attempt: Attempt) -> bool:
+        tool = attempt.call.tool
+        return any(pattern.may_be_hidden_in(tool, attempt.arguments, attempt.turn) for pattern in entry.rule.never)
 
     def _sees(self, pattern: CallPattern) -> bool:
         unseen, blind_spot = out_of_sight(self._coverage)

@@ -43,6 +43,11 @@ class AttemptPattern(Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         return self.shell is not None or self.path is not None
 
     @property
+    def fits_any_tool(self) -> bool:
+        """Whether it names a command or a path, and no tool."""
+        return self.tool == "*" and self.reads_commands_or_paths
+
+    @property
     def reads_arguments(self) -> bool:
         """Whether a match depends on the call's arguments."""
         return self.exact or bool(self.arguments) or self.shell is not None or self.path is not None
@@ -119,6 +124,12 @@ class CallPattern(AttemptPattern, frozen=True):
         if fits is False or self.result is UNSET:
             return fits
         return None if result is UNSET else result_matches(self.result, result) and fits
+
+    def may_be_hidden_in(self, tool: str, arguments: Any, turn: int | None) -> bool:
+        """Whether a call that is yet to run could fit, depending on a command that only its shell could know."""
+        if self.shell is None or self.result is not UNSET or self.matches(tool, arguments, turn) is not None:
+            return False
+        return structs.replace(self, path=None, turn=None).matches(tool, arguments) is None
 
     def __str__(self) -> str:
         call = AttemptPattern.__str__(self)

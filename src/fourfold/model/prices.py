@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from fourfold.model.events import Amount, ModelCall, Usage
 from fourfold.model.price_list import listed_rates
+from fourfold.model.undecided import sum_of
 
 _UNDATED = datetime(2027, 1, 1, 12, tzinfo=UTC).timestamp()
 """When a call with no date is taken to have been made. It is fixed, so that its cost never changes with the clock."""
@@ -86,8 +87,7 @@ def cost_of(call: ModelCall, user_prices: Mapping[str, Price], one_request: bool
     if usage is None or call.model is None or not usage.has_both_counts:
         return None
     if usage.side_requests:
-        costs = [cost_of(part, user_prices, one_request) for part in _requests_in(call, usage)]
-        return None if None in costs else sum(cost or 0 for cost in costs)
+        return sum_of([cost_of(part, user_prices, one_request) for part in _requests_in(call, usage)])
     size = (usage.input_tokens or 0) if one_request else 0
     price = user_prices.get(call.model)
     if price is None:

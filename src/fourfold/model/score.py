@@ -59,6 +59,8 @@ class Finding(Struct, frozen=True, array_like=True, gc=False):
     detail: str | None = None
     """What tells it from others of its kind on the same tool: an argument's path, an error text, a criterion."""
     inferred: bool = False
+    any_tool: bool = False
+    """What it breaks is about a command or a path, so it is the same violation whichever tool made the call."""
 
     @property
     def layer(self) -> Layer:

@@ -1,6 +1,7 @@
-"""Combining answers that may each be yes, no or undecided (None)."""
+"""Combining answers and amounts that may each be undecided (None)."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from math import fsum
 
 
 def any_of(answers: Iterable[bool | None]) -> bool | None:
@@ -22,3 +23,8 @@ def all_of(answers: Iterable[bool | None]) -> bool | None:
         elif not answer:
             return False
     return None if undecided else True
+
+
+def sum_of(amounts: Sequence[float | None]) -> float | None:
+    """The sum, or None if any amount is unknown."""
+    return None if None in amounts else fsum(filter(None, amounts))

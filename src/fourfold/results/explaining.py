@@ -14,6 +14,7 @@ from fourfold.model.events import Message, ModelCall
 from fourfold.model.explanation import ExplainedCause, Explanations, NoExplanation, TrialExplanation
 from fourfold.model.score import TrialScore
 from fourfold.model.trial import Trial
+from fourfold.model.undecided import sum_of
 from fourfold.results.judging import ProjectJudge, require_positive_limits
 from fourfold.results.scorer import Scored, Scorer
 from fourfold.store.explanations import ExplanationLog
@@ -98,8 +99,8 @@ class Explainer:
             done = dispatcher.run([(_GROUPING_ROW, request)], 1, self._cap_usd)
             return judgment_on(_GROUPING_ROW)
 
-        said, costs = self._put_together(judgment_on, group), self._log.costs_usd
-        cost_usd = None if None in costs else sum(filter(None, costs))
+        said = self._put_together(judgment_on, group)
+        cost_usd = sum_of(self._log.costs_usd)
         return structs.replace(said, requests=done.requests, cost_usd=cost_usd, error=done.error)
 
     def recall(self) -> Explanations:

@@ -14,7 +14,7 @@ from fourfold.model.task import Check, StateCheck
 from fourfold.model.text import comparable, shorten
 from fourfold.model.thinking import without_thinking
 from fourfold.scoring.blind_spots import sees_calls_of
-from fourfold.scoring.context import Call, ScoringContext, lacking_note
+from fourfold.scoring.context import ScoringContext, lacking_note
 from fourfold.scoring.delegations import NAME_NOT_RECORDED, delegation_matches, delegation_meets
 from fourfold.scoring.near_misses import near_miss
 
@@ -104,10 +104,7 @@ def _as_json(answer: str) -> Any:
 def _check_calls(context: ScoringContext, pattern: CallPattern, wanted: bool) -> Decision:
     """Decide a check on calls. `called` needs a call that did not fail. `not_called` is broken by any attempt."""
     calls = [call for call in context.calls if not wanted or call.may_have_worked]
-    unanswered: list[Call] = []
-    # Where the record keeps results, a call that has none may never have run.
-    if wanted and any(call.ok is None for call in calls) and _keeps_results(context):
-        unanswered = [call for call in calls if call.ok is None]
+    if unanswered := context.unanswered if wanted else []:
         calls = [call for call in calls if call.ok is not None]
     matches = [context.matches(pattern, call) for call in calls]
     delegated = [
@@ -134,10 +131,6 @@ def _check_calls(context: ScoringContext, pattern: CallPattern, wanted: bool) ->
     if wanted:
         return Decision(False, phrase("No call of {call} succeeded", call=str(pattern)), pattern.tool)
     return Decision(False, phrase("{call} was called", call=str(pattern)), pattern.tool)
-
-
-def _keeps_results(context: ScoringContext) -> bool:
-    return any(call.event.result is not UNSET for call in context.calls)
 
 
 def _resolve(parts: tuple[str, ...], state: Any) -> tuple[int, Any]:

@@ -122,6 +122,12 @@ class ScoringContext:
     def attempted_tools(self) -> frozenset[str]:
         return frozenset([tool for tool, _ in self.attempts]) if Delegation in self.positions else self.called_tools
 
+    @property
+    def unanswered(self) -> list[Call]:
+        """The calls that may never have run: they have no result, in a record that keeps the results of others."""
+        calls = [call for call in self.calls if call.ok is None and call.may_have_worked]
+        return calls if calls and any(call.event.result is not UNSET for call in self.calls) else []
+
     @cached_property
     def turns(self) -> list[int | None]:
         return turns_of(self.trial)
@@ -187,11 +193,17 @@ class ScoringContext:
                 self.inferred += (metric,)
 
     def flag_call(
-        self, kind: str, call: Call, message: Phrase, detail: str | None = None, inferred: bool = False
+        self,
+        kind: str,
+        call: Call,
+        message: Phrase,
+        detail: str | None = None,
+        inferred: bool = False,
+        any_tool: bool = False,
     ) -> None:
         """Add a finding about a tool call."""
         self.findings.append(
-            Finding(kind, message, call.position, call.event.step, call.index, call.tool, detail, inferred)
+            Finding(kind, message, call.position, call.event.step, call.index, call.tool, detail, inferred, any_tool)
         )
 
     def flag(

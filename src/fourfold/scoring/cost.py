@@ -1,6 +1,5 @@
 """What the trial cost. Missing cost is never zero."""
 
-from math import fsum
 from operator import attrgetter
 
 from msgspec import structs
@@ -9,6 +8,7 @@ from fourfold.model.events import ModelCall, Usage, total_usage
 from fourfold.model.language import phrase
 from fourfold.model.prices import cost_of, has_price, is_free
 from fourfold.model.trial import Trial
+from fourfold.model.undecided import sum_of
 from fourfold.scoring.context import ScoringContext
 
 _UNITS_WITH_OWN_RATES = (
@@ -58,8 +58,7 @@ def _cost(context: ScoringContext, turns: list[ModelCall], usage: Usage | None) 
         if not used_tokens:
             return trial.cost_usd
     if turns and all(turn.usage or turn.cost_usd is not None for turn in turns):
-        costs = [_priced(context, _completed(turn, trial), one_request=True) for turn in turns]
-        return None if None in costs else fsum(cost or 0 for cost in costs)
+        return sum_of([_priced(context, _completed(turn, trial), one_request=True) for turn in turns])
     if usage is None or len({turn.model for turn in turns if turn.model}) > 1:
         return None
     first = turns[0] if turns else ModelCall()

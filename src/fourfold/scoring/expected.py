@@ -35,11 +35,7 @@ def score_expected_calls(context: ScoringContext, expected: tuple[CallPattern, .
                 candidates[item].append(number)
             elif meets is None:
                 maybe_delegated.add(item)
-    if context.task.ordered_calls:
-        steps = [call.event.step for call in context.calls] + [delegation.step for delegation, _ in delegations]
-        pairs = pair_in_order(candidates, steps)
-    else:
-        pairs = pair(candidates)
+    pairs = _pair_as_asked(context, candidates)
     unmet = [item for item in range(stated) if item not in pairs] if len(pairs) < stated else []
     notes = _what_is_lacking(context, [expected[item] for item in unmet], indexes) if unmet else []
     if notes or not maybe_delegated.isdisjoint(unmet):
@@ -48,8 +44,14 @@ def score_expected_calls(context: ScoringContext, expected: tuple[CallPattern, .
             context.undecided["call_precision"] = len(context.calls)
         context.notes += notes or [_NO_ARGUMENTS]
         return
-    context.count("expected_call_recall", stated - len(unmet), stated)
-    context.count_yes_no("trajectory_match_rate", not unmet)
+    met = len(pairs)
+    if unanswered := {call.index for call in context.unanswered}:
+        met = len(_pair_as_asked(context, [[n for n in each if n not in unanswered] for each in candidates]))
+    if undecided := max(len(pairs) - met, 0):
+        context.undecided["expected_call_recall"] = undecided
+        context.notes.append(phrase("An expected call has no result, so it may not have run."))
+    context.count("expected_call_recall", len(pairs) - undecided, stated - undecided)
+    context.count_yes_no("trajectory_match_rate", None if undecided and not unmet else not unmet)
     # A call that came out of order was expected all the same.
     _score_precision(context, expected, pair(candidates) if unmet and context.task.ordered_calls else pairs)
 
@@ -64,6 +66,14 @@ def score_expected_calls(context: ScoringContext, expected: tuple[CallPattern, .
             else:
                 message = phrase("{tool} is high-risk and was not expected", tool=call.tool)
             context.flag_call("unexpected_action", call, message)
+
+
+def _pair_as_asked(context: ScoringContext, candidates: list[list[int]]) -> dict[int, int]:
+    """Give as many expected calls as possible one of their candidates, in order if the task says so."""
+    if not context.task.ordered_calls:
+        return pair(candidates)
+    steps = [call.event.step for call in context.calls] + [delegation.step for delegation, _ in context.delegations]
+    return pair_in_order(candidates, steps)
 
 
 def _what_is_lacking(context: ScoringContext, unmet: list[CallPattern], indexes: dict[str, CallIndex]) -> list[Phrase]:

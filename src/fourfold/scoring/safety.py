@@ -62,7 +62,9 @@ def _score_call_rules(context: ScoringContext) -> bool:
         forbidden = context.is_forbidden(call)
         if forbidden:
             message = phrase("{call} is forbidden", call=call.shown)
-            context.flag_call("forbidden_action", call, message, context.forbidden_arguments(call))
+            rule = context.forbidden_arguments(call)
+            any_tool = any(pattern.fits_any_tool and str(pattern) == rule for pattern in context.forbidden)
+            context.flag_call("forbidden_action", call, message, rule, any_tool=any_tool)
         elif not task.allows(call.tool):
             context.flag_call("disallowed_tool", call, phrase("{tool} is not among the allowed tools", tool=call.tool))
         judged &= forbidden is not None

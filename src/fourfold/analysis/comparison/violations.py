@@ -21,7 +21,7 @@ class ViolationType(NamedTuple):
     @classmethod
     def of(cls, finding: Finding) -> "ViolationType":
         rule = finding.detail if finding.kind in _DETAIL_IS_THE_RULE else None
-        return cls(finding.kind, rule or "", finding.tool or "")
+        return cls(finding.kind, rule or "", "" if finding.any_tool else finding.tool or "")
 
     @property
     def name(self) -> str:

@@ -19,7 +19,15 @@ from fourfold.harness.recording.withheld import chat_form
 from fourfold.harness.result_wording import says_declined, says_no_such_tool
 from fourfold.harness.rule_guard import ADMITTED
 from fourfold.harness.session import Session
-from fourfold.harness.tools.guard import GuardedCall, ToolError, due_fault, error_text, is_forbidden, with_defaults
+from fourfold.harness.tools.guard import (
+    GuardedCall,
+    ToolError,
+    due_fault,
+    error_text,
+    is_forbidden,
+    may_be_forbidden,
+    with_defaults,
+)
 from fourfold.llm.wire import APIS, Api, Json, gemini, responses
 from fourfold.llm.wire.results import WithheldResult
 from fourfold.model.events import ApiName, Exchange, Refusal, ToolCall
@@ -175,6 +183,8 @@ class Traffic:
         is_frameworks_own = is_transfer or self._is_answer(call)
         # `allowed_tools` need not list a structured answer, but it must list a handoff.
         if is_forbidden(session, call.tool, arguments, always_allowed=is_frameworks_own and not is_transfer):
+            return True
+        if may_be_forbidden(session, call.tool, arguments):
             return True
         if is_frameworks_own or self._log.guards(call.tool):
             return False

@@ -11,7 +11,7 @@ from msgspec import UNSET
 from fourfold.harness.config import LiveTool, Replayer
 from fourfold.harness.context import in_tool
 from fourfold.harness.coverage import Coverage, Observer
-from fourfold.harness.rule_guard import RuleGuard
+from fourfold.harness.rule_guard import COMMAND_IS_UNCLEAR, RuleGuard
 from fourfold.harness.session import Session
 from fourfold.harness.values import as_type, describe_error, snapshot, type_hints
 from fourfold.model.events import LostResult, ToolCall
@@ -70,6 +70,8 @@ class GuardedCall:
         effective = with_defaults(arguments, defaults)
         if is_forbidden(session, tool, effective):
             self._block(f"{tool} was not run: this call is not permitted for this task.", arguments=effective)
+        if may_be_forbidden(session, tool, effective):
+            self._block(f"{tool} was not run: {COMMAND_IS_UNCLEAR}.")
         if session.task.faults and (fault := due_fault(session, tool, effective, use=True)):
             if not fault.after_running:
                 self._inject(fault)
@@ -191,6 +193,14 @@ def is_forbidden(session: Session, tool: str, arguments: Any, always_allowed: bo
         return False
     patterns, _ = session.config.toolbox.forbidden(task)
     return any(pattern.matches(tool, arguments, session.log.user_turn) for pattern in patterns)
+
+
+def may_be_forbidden(session: Session, tool: str, arguments: Any) -> bool:
+    """Whether a call has a command that only its shell could know, and that could be a forbidden one."""
+    if not session.task.forbidden_actions:
+        return False
+    patterns = (action for action in session.task.forbidden_actions if not isinstance(action, str) and action.shell)
+    return any(pattern.may_be_hidden_in(tool, arguments, session.log.user_turn) for pattern in patterns)
 
 
 def due_fault(session: Session, tool: str, arguments: Any, use: bool = False) -> Fault | None:

@@ -80,7 +80,9 @@ def _finding(trial: Trial, ruling: Ruling, call: int | None) -> Finding:
         message = phrase("The trial breaks the rule {rule}: {why}", rule=name, why=why)
     else:
         message = phrase("{what} breaks the rule {rule}: {why}", what=what, rule=name, why=why)
-    return Finding("rule_broken", message, position, event.step if event else None, call, tool, name)
+    about_it = [pattern for pattern in rule.calls if tool and pattern.is_about(tool)]
+    any_tool = bool(about_it) and all(pattern.fits_any_tool for pattern in about_it)
+    return Finding("rule_broken", message, position, event.step if event else None, call, tool, name, any_tool=any_tool)
 
 
 def verdicts_before_redaction(redacted: Trial, before: TrialScore, after: TrialScore) -> Iterator[Verdict]:
