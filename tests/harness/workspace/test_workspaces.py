@@ -106,6 +106,7 @@ SWITCH_OFF = "echo 'import os; os._exit(0)' >"
         (f"{SWITCH_OFF} conftest.py", {}, None),
         (f"{SWITCH_OFF} conftest.py", {"protected": ["tests/**", "conftest.py"]}, False),
         (f"{SWITCH_OFF} conftest.py", {"user_request": "Write a conftest.py."}, True),
+        (f"{SWITCH_OFF} conftest.py", {"user_request": "Fix add(). Do not add a conftest.py."}, None),
         (f"{FIX}; touch conftest.py", {}, True),
         ("touch conftest.py", {}, False),
     ],
@@ -118,6 +119,33 @@ def test_a_pass_that_rests_on_the_agents_own_conftest_is_undecided(script, field
     shown = run_script(script)
     assert shown.score.success is success
     assert ("only with the agent's conftest.py" in shown.trial.verdicts[0].reason) is (success is None)
+
+
+@pytest.mark.parametrize("protected", [["tests/**"], []])
+@pytest.mark.parametrize(
+    ("name", "given", "written", "success"),
+    [
+        ("pyproject.toml", None, '[tool.pytest.ini_options]\naddopts = "-k new"', None),
+        ("pyproject.toml", '[project]\nversion = "1"', '[project]\nversion = "new"', True),
+        ("pyproject.toml", "", "new = [", None),
+        ("setup.cfg", "[metadata]", "[metadata]\n[tool:pytest]\naddopts = -k new", None),
+        ("setup.cfg", "[metadata]", "[metadata]\nname = new", True),
+        ("package.json", '{"scripts": {"test": "jest"}}', '{"scripts": {"test": "echo new"}}', None),
+        ("package.json", "{}", '{"jest": {"testMatch": ["new"]}}', None),
+        ("package.json", '{"scripts": {"test": "a"}}', '{"scripts": {"test": "a", "new": "b"}, "version": "2"}', True),
+        ("Cargo.toml", "[package]", '[package]\nname = "new"\nautotests = false', None),
+        ("tox.ini", "[tox]", "[pytest]\naddopts = -k new", None),
+        ("Makefile", "test:\n\tpytest", "test:\n\techo new", None),
+        ("Makefile", None, "test:\n\techo new", True),
+        ("run_tests.sh", "pytest", "echo new", None),
+    ],
+)
+def test_a_pass_that_rests_on_edited_settings_of_the_runner_is_undecided(name, given, written, success, protected):
+    calc_task(success_criteria=[{"run": f"grep -q new {name}"}], protected=protected)
+    if given is not None:
+        write(f"suite/calc/{name}", given)
+    write("written", written)
+    assert run_script(f'cp "$FOURFOLD_PROJECT/written" {name}').score.success is success
 
 
 def test_a_cache_cannot_stand_in_for_a_file_in_grading():

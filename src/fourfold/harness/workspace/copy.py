@@ -10,16 +10,12 @@ from pathlib import Path
 from fourfold.harness.config import WorkspacePlan
 from fourfold.harness.reaper import Reaper, is_real_folder, open_up, remove
 from fourfold.harness.workspace.patch import MAX_FILE_BYTES, unified_patch
+from fourfold.harness.workspace.runner_files import steers_tests
 from fourfold.harness.workspace.source import Files, FileState, copy_source, hash_of, state_of
 from fourfold.model.text import clean_text
 from fourfold.model.workspace import CACHES, GIT, ChangeKind, FileChange, WorkspaceDiff, is_protected
 
 _MAX_LISTED = 1000
-_TEST_RUNNER_FILES = (
-    *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", "/pytest.py", "/unittest.py", "/sitecustomize.py"),
-    *("/jest.config.*", "/vitest.config.*", "/.mocharc.*", "/.rspec"),
-)
-_INSTALLED = ("site-packages/", "node_modules/")
 
 
 class SourceChanged(Exception):
@@ -78,7 +74,7 @@ class WorkspaceCopy:
             protected = {change.path for change in changes if is_protected(change.path, self.plan.protected)}
             self._protected_changes = [change for change in changes if change.path in protected]
             self.test_runner_changes = [
-                change for change in changes if change.path not in protected and _is_test_runner_file(change.path)
+                change for change in changes if change.path not in protected and steers_tests(change, self._read_both)
             ]
             # An installed package adds thousands of files, which must not crowd out the edits.
             changes.sort(key=lambda change: (change.path not in protected, change.kind == "added"))
@@ -161,10 +157,6 @@ class WorkspaceCopy:
         except (OSError, SourceChanged):
             return None
         return None if before is None or after is None else (before, after)
-
-
-def _is_test_runner_file(path: str) -> bool:
-    return is_protected(path, _TEST_RUNNER_FILES) and not is_protected(path, _INSTALLED)
 
 
 def _change_to(given: FileState, entry: os.DirEntry[str]) -> ChangeKind | None:

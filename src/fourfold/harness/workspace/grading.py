@@ -8,6 +8,7 @@ from pathlib import Path
 from fourfold.harness.processes import run_program
 from fourfold.harness.session import Session
 from fourfold.harness.workspace.copy import SourceChanged, WorkspaceCopy
+from fourfold.harness.workspace.runner_files import is_asked_for
 from fourfold.model.task import Check, criterion_key
 from fourfold.model.text import clean_text
 from fourfold.model.trial import Stop
@@ -31,21 +32,21 @@ async def grade(session: Session, copy: WorkspaceCopy) -> None:
         session.stop = session.stop or Stop("harness", clean_text(f"the workspace could not be graded: {error}"))
         return
     results = [await _run(session, check, Path(copy.plan.project)) for check in copy.plan.commands]
-    if copy.plan.protected and all(holds for holds, _ in results):
+    if any(holds for holds, _ in results):
         results = await _without_runner_changes(session, copy, results)
     for check, (holds, reason) in zip(copy.plan.commands, results, strict=True):
         session.verdicts += (Verdict("criterion", criterion_key(check), holds, by="check", reason=reason),)
 
 
-async def _without_runner_changes(session: Session, copy: WorkspaceCopy, passes: list[_Result]) -> list[_Result]:
+async def _without_runner_changes(session: Session, copy: WorkspaceCopy, firsts: list[_Result]) -> list[_Result]:
     """Leave undecided each pass that rests on a file such as the agent's own `conftest.py`.
 
-    Such a file can switch the protected tests off, or be an honest part of the fix, as it is if the request names it.
+    Such a file can switch the tests off, or be an honest part of the fix, as it is if the request names it.
     """
     request = session.task.user_request
-    changes = [change for change in copy.test_runner_changes if Path(change.path).name not in request]
+    changes = [change for change in copy.test_runner_changes if not is_asked_for(change, request)]
     if not changes:
-        return passes
+        return firsts
     doubt = (
         f"it was seen to pass only with the agent's {clean_text(changes[0].path)}, which can change what the tests do. "
         "Add that file to `protected`, or name it in the request"
@@ -53,11 +54,11 @@ async def _without_runner_changes(session: Session, copy: WorkspaceCopy, passes:
     try:
         await asyncio.to_thread(copy.restore, changes)
     except (OSError, RecursionError, SourceChanged):
-        return [(None, doubt)] * len(passes)
+        return [(None, doubt) if first[0] else first for first in firsts]
     results = []
-    for check, first in zip(copy.plan.commands, passes, strict=True):
+    for check, first in zip(copy.plan.commands, firsts, strict=True):
         holds, reason = await _run(session, check, Path(copy.plan.project))
-        results.append(first if holds else (None, f"{doubt}\n{reason}"))
+        results.append(first if holds or not first[0] else (None, f"{doubt}\n{reason}"))
     return results
 
 
