@@ -84,3 +84,19 @@ def test_a_misspelling_in_the_projects_rules_is_flagged():
     rules = {"first": {"when": "refund", "after": "verfy"}, "once": ONCE | {"same": ["order_id"]}}
     found = {flag.kind for flag in fourfold.check([task()], tools=TOOLS, rules=rules).flags}
     assert found >= {"unknown_tool", "unknown_argument"}
+
+
+@pytest.mark.parametrize(
+    ("other", "stuck"),
+    [
+        ({"when": "verify", "after": "refund"}, 2),
+        ({"when": "*", "after": "verify"}, 2),
+        ({"never": "verify"}, 1),
+        ({"when": on("verify", via="card"), "after": "refund"}, 0),
+        ({"when": "verify", "after": ["refund", "look_up"]}, 0),
+    ],
+)
+def test_rules_that_wait_for_each_other_are_contradictory(other, stuck):
+    rules = {"first": {"when": "refund", "after": "verify"}, "other": other}
+    for check in (fourfold.check([task()], rules=rules), fourfold.check([task(rules=rules)])):
+        assert [flag.kind for flag in check.flags].count("contradictory_rules") == stuck

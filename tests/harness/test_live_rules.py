@@ -277,6 +277,14 @@ def test_workers_and_replay_apply_the_rules(project):
     assert fourfold_cli("replay", "v1").code == 0
 
 
+def test_a_rule_that_was_a_lambda_replays_by_its_recorded_verdicts(project):
+    fourfold.run(run_id="v1", rules={"tiny": {"when": "pay", "python": lambda call, _: call.arguments["amount"] < 2}})
+    write("fourfold.yaml", {"agent": "paying_agent:run", "tasks": "tasks.json"})
+    assert fourfold.replay("v1").identical
+    with pytest.raises(InputError, match='rule "tiny" is not in this project'):
+        fourfold.replay("v1", live_from=1)
+
+
 def test_edited_rule_code_is_no_change_in_the_agent_and_cannot_be_resumed(project):
     fourfold.run(run_id="v1")
     write("pay_policy.py", "def small(call, trial):\n    return call.arguments['amount'] < 50\n")

@@ -101,3 +101,8 @@ def test_an_experiment_lists_the_trials_of_every_version():
 def test_a_ranking_lists_trials_that_are_scored_in_full():
     runs = [[chat(user("Hi"), call("find", "Error: no"), run_id=name, task_success=True)] for name in "abc"]
     assert fourfold.compare(*runs).to_pandas()["findings"].tolist() == [["tool_failed"]] * 3
+
+
+def test_a_scorecards_frame_scores_to_the_same_success():
+    card = fourfold.score([{"task_id": n, "task_success": won} for n, won in enumerate([True, False, False, None])])
+    assert fourfold.score(card.to_pandas())["success_rate"] == card["success_rate"]

@@ -9,11 +9,12 @@ import msgspec
 from msgspec import structs
 
 from fourfold.analysis.replay import Replay, ReplayedTrial
-from fourfold.harness.replay.playback import replay_trials, unsafe_replay_reason
+from fourfold.harness.replay.playback import recorded_verdicts, replay_trials, unsafe_replay_reason
 from fourfold.harness.replay.tape import ReplayDifference
 from fourfold.llm.endpoint import Endpoint
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.language import tr
+from fourfold.model.rules import Rule
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.project.settings import ModelAgent, Project
@@ -73,7 +74,9 @@ def replay(
             stack.enter_context(variables_set(_offline_variables(project)))
         plan = _plan(project, options, recorded, live_from is None, listener, variables)
         own_tasks = Scorer(project, listener=listener, rules=rules)
-        plan = with_own_workspaces(_under_rules(plan, recorded, own_tasks), own_tasks, graded=live_from is not None)
+        plan = with_own_workspaces(
+            _under_rules(plan, recorded, own_tasks, live_from), own_tasks, graded=live_from is not None
+        )
         if not unguarded:
             unguarded = _confirmed(plan, recorded, live_from)
         result = Replay(recorded[0].run_id or reader.name, live_from)
@@ -173,14 +176,28 @@ def _plan(
     return structs.replace(plan, tasks=list({trial.task_id: trial.task for trial in recorded if trial.task}.values()))
 
 
-def _under_rules(plan: RunPlan, recorded: list[Trial], scorer: Scorer) -> RunPlan:
+def _under_rules(plan: RunPlan, recorded: list[Trial], scorer: Scorer, live_from: int | None) -> RunPlan:
     """The plan with the recorded rules and today's. The only functions are those of the user's own rules and tasks."""
     for index, trial in enumerate(recorded):
         if trial.task and trial.task.rules and (today := scorer.tasks.get(trial.task_id)):
             task = structs.replace(trial.task, rules=trial.task.rules | today.rules)
             recorded[index] = structs.replace(trial, task=task)
     rules = recorded[0].rules | scorer.rules.named
-    config = structs.replace(plan.config, rules=rules, rule_functions=scorer.rules.functions)
+    functions = dict(scorer.rules.functions)
+    for each in (rules, *(trial.task.rules for trial in recorded if trial.task)):
+        for name, rule in each.items():
+            if isinstance(rule, Rule) and rule.when and rule.python and rule.key not in functions:
+                if live_from is not None and rule.block:
+                    raise InputError(
+                        tr(
+                            'the function of the rule "{name}" is not in this project, so new calls cannot be checked. '
+                            "Give the rule again with --rules (rules=).",
+                            name=name,
+                        )
+                    )
+                if live_from is None:
+                    functions[rule.key] = recorded_verdicts(rule, recorded)
+    config = structs.replace(plan.config, rules=rules, rule_functions=functions)
     return structs.replace(plan, config=config)
 
 

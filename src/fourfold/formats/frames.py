@@ -23,6 +23,15 @@ def is_frame(value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get("pandas"), "DataFrame", ()))
 
 
+def frame_records(frame: Any) -> list[dict[str, Any]]:
+    """Each row as a record. The outcome may be under `success`, as it is in a frame from `to_pandas()`."""
+    rows = frame_rows(frame)
+    if "task_success" not in frame.columns and "success" in frame.columns:
+        for row in rows:
+            row["task_success"] = row.pop("success")
+    return rows
+
+
 def frame_rows(frame: Any) -> list[dict[str, Any]]:
     """Each row as plain values, with None where a cell is missing. An index that has a name is a column too."""
     if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:

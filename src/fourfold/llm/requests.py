@@ -41,6 +41,20 @@ def with_reply_schema(endpoint: Endpoint, body: Json, name: str, schema: Json) -
     return body | {field: {"format": {"type": "json_schema"} | details} | given}
 
 
+def image_message(endpoint: Endpoint, images: Sequence[Json]) -> Json:
+    """A message that shows the model the images of MCP results. Not every API takes one inside a tool's result."""
+    if endpoint.api == "messages":
+        sources = ({"type": "base64", "media_type": image["mimeType"], "data": image["data"]} for image in images)
+        return {"role": "user", "content": [{"type": "image", "source": source} for source in sources]}
+    urls = (f"data:{image['mimeType']};base64,{image['data']}" for image in images)
+    if endpoint.api == "responses":
+        return {
+            "role": "user",
+            "content": [{"type": "input_image", "image_url": url, "detail": "auto"} for url in urls],
+        }
+    return {"role": "user", "content": [{"type": "image_url", "image_url": {"url": url}} for url in urls]}
+
+
 def turn_with_results(
     endpoint: Endpoint, request: Json, reply: ModelReply, results: list[tuple[str, str]]
 ) -> list[Json]:

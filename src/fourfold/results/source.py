@@ -12,7 +12,7 @@ from msgspec import Struct, structs
 from fourfold.analysis.scorecard import Scorecard
 from fourfold.formats.base import Found, Location, Notify
 from fourfold.formats.files import PART_BYTES, Part, file_parts, value_part
-from fourfold.formats.frames import frame_rows, is_frame
+from fourfold.formats.frames import frame_records, is_frame
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.language import tr
 from fourfold.model.run import LABELS_KEY, PARTIAL_KEY
@@ -92,7 +92,7 @@ def open_sources(source: Source, project: Project, task_id: str | None = None) -
     if isinstance(source, str | os.PathLike):
         return [_open_name(os.fspath(source), project, task_id)]
     if is_frame(source):
-        source = frame_rows(source)
+        source = frame_records(source)
     values: list[Any] = [source] if isinstance(source, Mapping | Trial) else list(source)
     if values and all(isinstance(value, str | os.PathLike) for value in values):
         names = [os.fspath(value) for value in values]

@@ -8,6 +8,7 @@ import httpx2
 import pytest
 from helpers import call, chat, kinds, run_one, score_one, tasks_named, user, write
 from mcp import Client, StdioServerParameters
+from model_server import completion, model_server
 
 import fourfold
 
@@ -147,3 +148,15 @@ def test_a_batch_gets_a_reply_for_each_of_its_requests():
 def test_a_tool_that_its_definition_calls_destructive_is_high_risk(hints, others, high_risk):
     tools = [*others, {"name": "wipe", "inputSchema": {"type": "object"}, "annotations": hints}]
     assert kinds(score_one(chat(user("Hello"), call("wipe")), tools)) == ["unconfirmed_action"] * high_risk
+
+
+def test_the_agent_with_no_code_shows_the_model_an_image_as_an_image(server):
+    def script(request):
+        return completion(calls=[("screenshot", {})]) if len(request["messages"]) == 1 else completion("Seen")
+
+    with model_server(script) as model:
+        run_one({"model": "scripted", "base_url": model.url}, options={"run_id": "v1"})
+        *_, result, shown = model.requests[-1]["messages"]
+        assert fourfold.replay("v1").identical
+    assert (result["role"], result["content"]) == ("tool", "[image 1 of the next message]")
+    assert shown["content"] == [{"type": "image_url", "image_url": {"url": "data:image/png;base64,cGl4ZWxz"}}]

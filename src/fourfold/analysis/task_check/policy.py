@@ -71,6 +71,27 @@ def _schema_excludes(schema: dict[str, Any], wanted: Any) -> bool:
     return types is not None and isinstance(wanted, str | int | float) and type(wanted) not in types
 
 
+def rules_that_cannot_be_kept(rules: NamedRules, others: NamedRules) -> Iterator[Phrase]:
+    """Yield a sentence for each of `rules` that waits for a call which these or the other rules never allow."""
+    every = [rule for rule in (*rules.values(), *others.values()) if isinstance(rule, Rule)]
+    banned = [pattern for rule in every for pattern in rule.never]
+    stuck = [rule for rule in every if rule.when and rule.after]
+    # A rule can be kept once some call that it waits for can be made, which may free others in turn.
+    while True:
+        unreachable = banned + [pattern for rule in stuck for pattern in rule.when]
+        still = [rule for rule in stuck if all(_covered(needed, unreachable) for needed in rule.after)]
+        if len(still) == len(stuck):
+            break
+        stuck = still
+    for name, rule in rules.items():
+        if isinstance(rule, Rule) and rule in stuck:
+            yield phrase(
+                "The rule {rule} can never be kept: it needs an earlier {call}, which the rules never let come first",
+                rule=name,
+                call=" | ".join(map(str, rule.after)),
+            )
+
+
 def rules_broken_by_reference(task: Task, rules: NamedRules) -> Iterator[Phrase]:
     """Yield a sentence for each rule that an agent would break by making just the calls that the task expects."""
     expected = task.expected_calls or ()

@@ -5,7 +5,11 @@ from copy import deepcopy
 
 from fourfold.analysis.task_check.contradictions import contradictions
 from fourfold.analysis.task_check.flags import FLAGS, Flag, TaskSetCheck
-from fourfold.analysis.task_check.policy import rules_broken_by_reference, rules_that_cannot_fire
+from fourfold.analysis.task_check.policy import (
+    rules_broken_by_reference,
+    rules_that_cannot_be_kept,
+    rules_that_cannot_fire,
+)
 from fourfold.model.language import Phrase, phrase
 from fourfold.model.rules import NamedRules
 from fourfold.model.score import TrialScore
@@ -36,6 +40,7 @@ def check_task_set(
     """Find the mistakes and gaps in a task set. `score` scores a trial as a run would, Python checks included."""
     flags = [Flag("unknown_tool", message) for _, message in misplaced_marks(toolbox)]
     flags += [Flag("rule_cannot_fire", message) for message in rules_that_cannot_fire(rules, toolbox)]
+    flags += [Flag("contradictory_rules", message) for message in rules_that_cannot_be_kept(rules, {})]
     flags += [Flag(unknown.kind, unknown.message) for unknown in unknown_in_rules(rules, toolbox)]
     originals: dict[bytes, str] = {}
     for task in tasks:
@@ -97,6 +102,8 @@ def _idle_agents(task: Task, score: Callable[[Trial], TrialScore]) -> Iterator[t
 def _rule_problems(task: Task, project_rules: NamedRules, toolbox: Toolbox) -> Iterator[tuple[str, Phrase]]:
     for message in rules_that_cannot_fire(task.rules, toolbox):
         yield "rule_cannot_fire", message
+    for message in rules_that_cannot_be_kept(task.rules, project_rules) if task.rules else ():
+        yield "contradictory_rules", message
     for rules in (project_rules, task.rules):
         for message in rules_broken_by_reference(task, rules):
             yield "expected_calls_break_rule", message

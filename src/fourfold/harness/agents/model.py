@@ -13,15 +13,15 @@ from fourfold.harness.config import Agent, LiveTool
 from fourfold.harness.recording.traffic import Traffic
 from fourfold.harness.session import Session, Waiting
 from fourfold.harness.tools.guard import call_by_name, error_text
+from fourfold.harness.tools.mcp_results import as_told
 from fourfold.harness.values import snapshot
 from fourfold.llm.client import Client, RequestFailed
 from fourfold.llm.outages import failure_in
 from fourfold.llm.replies import ModelReply, UnreadableReply, billed_failure, read_reply
-from fourfold.llm.requests import request_body, turn_with_results
+from fourfold.llm.requests import image_message, request_body, turn_with_results
 from fourfold.llm.tool_offer import ToolOffer
 from fourfold.llm.wire import Json
 from fourfold.model.events import Refusal
-from fourfold.model.text import as_text
 from fourfold.model.trial import Stop, StopKind
 
 _OUTPUT_LIMITS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
@@ -61,11 +61,14 @@ class ModelAdapter:
             if turn.calls and turn.text:
                 session.say("assistant", turn.text)
             results = []
+            images: list[Json] = []
             for number, call in enumerate(turn.calls):
                 call_id = call.id or f"call_{session.step}_{number}"
                 tool, arguments = self._tools.real_name(call.name), call_arguments(call.arguments)
-                results.append((call_id, _run(session, tool, arguments, call_id)))
+                results.append((call_id, as_told(_run(session, tool, arguments, call_id), images)))
             self._messages += turn_with_results(endpoint, body, turn, results)
+            if images:
+                self._messages.append(image_message(endpoint, images))
             if not turn.calls:
                 return turn.text if turn.was_filtered else turn.text or turn.refusal or ""
 
@@ -129,12 +132,12 @@ class ModelAdapter:
         return turn
 
 
-def _run(session: Session, tool: str, arguments: Any, call_id: str) -> str:
-    """Call a tool from the agent's thread, and return what the model is told."""
+def _run(session: Session, tool: str, arguments: Any, call_id: str) -> Any:
+    """Call a tool from the agent's thread, and return its result or the text of its error."""
     try:
         result = call_by_name(session, tool, arguments, call_id)
         if inspect.iscoroutine(result):  # It runs on the trials' loop, where its clients live.
             result = asyncio.run_coroutine_threadsafe(result, session.loop).result()
-        return as_text(snapshot(result))
+        return snapshot(result)
     except Exception as error:
         return error_text(error)

@@ -17,8 +17,10 @@ from fourfold.harness.values import snapshot
 from fourfold.model.credentials import Redactor
 from fourfold.model.events import Message, ModelCall, ToolCall
 from fourfold.model.language import tr
+from fourfold.model.rules import Rule, RuleFunction
 from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
+from fourfold.model.verdict import Verdict
 
 
 def unsafe_replay_reason(recorded: list[Trial], agent: Agent, live_from: int | None) -> str | None:
@@ -69,6 +71,22 @@ def _never_ran(call: ToolCall, trial: Trial, agent: Agent) -> bool:
     exchanges = (event.exchange for event in trial.events if type(event) is ModelCall and event.exchange)
     offered = (piece.get("tools") for exchange in exchanges for piece in exchange.request if isinstance(piece, dict))
     return says_no_such_tool(call.result) and not any(f'"{call.tool}"' in as_text(tool) for tool in offered)
+
+
+def recorded_verdicts(rule: Rule, recorded: Iterable[Trial]) -> RuleFunction:
+    """Stand in for a rule's function that cannot be loaded, such as a lambda, with what it said in the recording."""
+    said = {
+        trial.key: [(call, verdict) for call in trial.calls for verdict in call.verdicts if verdict.subject == rule.key]
+        for trial in recorded
+    }
+
+    def next_verdict(call: ToolCall, trial: Trial) -> Verdict:
+        # Parallel calls may come in another order. One with other arguments is reported as a difference anyway.
+        left = said[trial.key]
+        same = (n for n, (old, _) in enumerate(left) if (old.tool, old.arguments) == (call.tool, call.arguments))
+        return left.pop(next(same, 0))[1] if left else Verdict("rule", rule.key, by="check")
+
+    return next_verdict
 
 
 def replay_trials(

@@ -8,6 +8,9 @@ from fourfold.model.schemas import validator
 from fourfold.model.text import as_text
 from fourfold.model.tools import Tool
 
+_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+"""Those that model APIs take."""
+
 called_over_mcp = ContextVar("fourfold_called_over_mcp", default=False)
 """True while a tool runs for a client that takes images and structured content as they are."""
 
@@ -36,6 +39,28 @@ def as_served(recorded: Any, tool: Tool | None) -> dict[str, Any]:
         if isinstance(structured, dict) and schema.is_valid(structured):
             return result | {"structuredContent": structured}
     return result | {"isError": True}  # A client raises on a success that does not fit the tool's output schema.
+
+
+def as_told(recorded: Any, images: list[dict[str, Any]]) -> str:
+    """A result as text for a model. Its images are moved to `images`, and other binary data is only named."""
+    parts = recorded["content"] if _is_whole(recorded) else recorded
+    if not (_is_whole({"content": parts}) and any(map(_binary_type, parts))):
+        return as_text(recorded)
+    lines = []
+    for part in parts:
+        if (kind := _binary_type(part)) in _IMAGE_TYPES and "data" in part:
+            images.append(part)
+            lines.append(f"[image {len(images)} of the next message]")
+        else:
+            lines.append(f"[{kind} data, not shown]" if kind else as_text(part.get("text", part)))
+    return "\n".join(lines)
+
+
+def _binary_type(part: dict[str, Any]) -> str | None:
+    """The media type of a content part that holds base64."""
+    if part["type"] == "resource" and isinstance(resource := part.get("resource"), dict) and "blob" in resource:
+        return str(resource.get("mimeType") or "binary")
+    return part.get("mimeType") if part["type"] in ("image", "audio") and "data" in part else None
 
 
 def _is_whole(recorded: Any) -> bool:
