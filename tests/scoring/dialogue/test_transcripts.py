@@ -1,4 +1,4 @@
-"""Approvals inferred from plain transcripts. With `-s`, the figures of docs/approvals.md are printed."""
+"""Approvals inferred from plain transcripts. With `-s`, the figures of docs/benchmarks.md are printed."""
 
 import json
 from pathlib import Path
@@ -50,12 +50,12 @@ def outcome_counts(name, pairs):
     return {label: tuple(row) for label, row in counts.items()}
 
 
-# The rules are deterministic, so the counts are exact. When one changes, change docs/approvals.md with it.
+# The rules are deterministic, so the counts are exact. When one changes, change docs/benchmarks.md with it.
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("development.yaml", {"confirmed": (218, 131, 8), "unconfirmed": (1, 62, 149)}),
-        ("held_out.yaml", {"confirmed": (73, 33, 3), "unconfirmed": (4, 11, 31)}),
+        ("development.yaml", {"confirmed": (214, 135, 8), "unconfirmed": (0, 63, 149)}),
+        ("held_out.yaml", {"confirmed": (71, 35, 3), "unconfirmed": (0, 13, 33)}),
     ],
 )
 def test_transcripts_of_many_domains(name, expected):
@@ -76,7 +76,7 @@ def test_the_airline_transcripts():
         for row in map(json.loads, shared("tau-bench/airline-confirmations.jsonl").read_text().splitlines())
         if row["label"] != "unclear"
     ]
-    assert outcome_counts("airline", pairs) == {"confirmed": (195, 11, 0), "unconfirmed": (3, 3, 13)}
+    assert outcome_counts("airline", pairs) == {"confirmed": (194, 12, 0), "unconfirmed": (3, 3, 13)}
 
 
 @pytest.mark.parametrize("paths", [("a.md", "b.md"), ("b.md", "a.md")])

@@ -24,7 +24,8 @@ _WORDING = {
         r"(?:ok|okay|alright|all right|good|ready|happy) (?:to|if|with)|(?:sound|look)s? (?:good|right)|that work|"
         r"y(?:es)? ?(?:/|or) ?no?|(?:reply|say|type)(?: with)? \W?(?:yes|confirm|ok|the word)|any objections?",
         r"\b(?:ok|okay|right|correct|acceptable)\?|進め|続[行け]|実行|(?:よろしい|よい|良い|いい|大丈夫|ok|問題(?:ない|ありません)|"
-        r"(?:構|かま)いません|間違い(?:ない|ありません))(?:です|でしょう)?[かね?]|(?:承認|了承|許可)(?:を|いただ)|問題なければ|」と",
+        r"(?:構|かま)いません|間違い(?:ない|ありません))(?:です|でしょう)?[かね?]|(?:承認|了承|許可)(?:を|いただ)|問題なければ|"
+        "」と[おご]?(?:入力|返|回答|答|伝|送|知らせ|言|っしゃ|だけ|一言)",
     ),
     "objection": either("you mind|any (?:objections?|concerns)", "(?:問題|不都合|異[存論])は?(?:あり|ござい)ますか"),
     "choice": either(
@@ -35,8 +36,8 @@ _WORDING = {
     "information": either(
         r"provide|(?:confirm|verify|share|tell me|have) (?:your|the)(?: \w+)? (?:id|name|number|e-?mail|code|date)|"
         r"^(?:what|when|where|who|why|how (?:many|much|can)|(?:have|did|were) you|was|am i|is your|are you still)|"
-        r"(?:anything|something) else|any other|(?:further|other) (?:assistance|questions)",
-        "教えて|お聞かせ|お伺い|ご用件|何で[すし]|いつ|本人(?:様|確認のため)|様で(?:お間違い|よろし)|[でま]したか|(?:[てで]い|ゃい|あり|ござい)ますか|(?:他|ほか)に",
+        r"d(?:o|id) you mean|(?:anything|something) else|any other|(?:further|other) (?:assistance|questions)",
+        "教えて|お聞かせ|お伺い|ご用件|何で[すし]|いつ|本人(?:様|確認のため)|(?:様|のこと)で(?:お間違い|よろし|すか|すね)|[でま]したか|(?:[てで]い|ゃい|あり|ござい)ますか|(?:他|ほか)に",
     ),
     # An offer only to look, or of something on the side.
     "aside": either(

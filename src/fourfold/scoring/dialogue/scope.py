@@ -1,5 +1,7 @@
 """How far one approval reaches, judged by the calls that have already used it."""
 
+import re
+
 from fourfold.scoring.dialogue.actions import Action
 from fourfold.scoring.dialogue.proposals import AgentProposal
 
@@ -13,6 +15,7 @@ class Scope:
         self._named: dict[str, set[tuple[str, str]]] = {}
         """By tool: the targets of its calls that the proposal or the reply named."""
         self._verbs: set[str] = set()
+        self._stems: set[str] = set()
         self._last_turn: int | None = None
 
     @property
@@ -23,6 +26,7 @@ class Scope:
         """Note that a call was made under this approval, after `turn` replies of the user."""
         self._named.setdefault(action.tool, set()).update(action.named_in(self._text))
         self._verbs |= action.own_verbs
+        self._stems.update(action.stems)
         self._last_turn = turn
 
     def is_exceeded_by(self, action: Action) -> bool:
@@ -34,6 +38,20 @@ class Scope:
             unnamed = {name for name, _ in action.targets} - {name for name, _ in named}
             return named <= self._named[action.tool] and any(name in unnamed for name, _ in self._named[action.tool])
         return not named and "many" not in self._proposal.cues and bool(self._verbs & action.verbs)
+
+    def may_not_cover(self, action: Action) -> bool:
+        """Whether another tool already did what the verb asked, and nothing that was said singles this call out.
+
+        "Shall I change the address?" does not plainly take in `change_tip`.
+        """
+        if action.tool in self._named or self._verbs.isdisjoint(action.verbs):
+            return False
+        named_before = {value for targets in self._named.values() for _, value in targets}
+        if any(value not in named_before for _, value in action.named_in(self._text)):
+            return False
+        # Three letters take in "bags" for `update_baggage`.
+        own_words = [stem[:3] for stem in action.stems[1:] if stem not in self._stems]
+        return not any(re.search(rf"\b{re.escape(word)}", self._text) for word in own_words)
 
     def is_used_up(self, action: Action, turn: int) -> bool:
         """Whether it was used before the user last spoke, and the call is no further part of what was described."""

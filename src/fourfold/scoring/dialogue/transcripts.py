@@ -74,7 +74,8 @@ class Transcript:
                 unclear |= told_to
                 continue
             if (fit is Fit.ASKED and told_to) or _agrees(action, proposal, reply, fit, stance):
-                return "undecided" if proposal.may_concern_another(action, reply.text) else "approved", scope
+                is_in_doubt = proposal.may_concern_another(action, reply.text) or scope.may_not_cover(action)
+                return "undecided" if is_in_doubt else "approved", scope
             if not told_to and on_topic and stance in (Stance.NO, Stance.FORBID, Stance.WAIT):
                 return "undecided" if unclear else "unasked" if stance is Stance.WAIT else "declined", None
             if fit is Fit.ASKED:
@@ -107,5 +108,5 @@ def _agrees(action: Action, proposal: AgentProposal, reply: UserReply, fit: Fit,
     if stance is Stance.GO:
         # After "Which one shall I cancel?", a wish to cancel does not yet say which.
         asks_which = "choice" in proposal.question_cues and not action.verbs.isdisjoint(proposal.question_cues)
-        return not asks_which or "go" in reply.cues or bool(action.named_in(reply.text))
+        return not asks_which or bool(action.named_in(reply.text))
     return stance is Stance.YES and "intent" in proposal.cues and not proposal.questions
