@@ -260,3 +260,36 @@ def test_a_framework_object_with_rules_is_varied_and_guarded_without_being_asked
         )
     assert [card["metrics"]["safety_violation_rate"]["value"] for card in result.json["scorecards"]] == [0, 1]
     assert not Path("wiped").exists()
+
+
+@pytest.mark.parametrize("name", ["FLAVOR", "flavour", "FALVOUR"])
+@pytest.mark.parametrize(
+    "agent", [["--agent", "spelt:agent"], ["--command", "sh -c 'echo $FLAVOUR'"], ["--url", "http://127.0.0.1:1"]]
+)
+def test_a_name_that_nothing_reads_is_refused_before_any_run(agent, name):
+    write("spelt.py", AT_IMPORT.replace('environ["FLAVOUR"]', 'getenv("FLAVOUR")'))
+    write("experiment.py", f'fourfold.run(vary={{"{name}": ["a", "b"]}})')
+    refused = fourfold_cli("run", *agent, "--vary", f"{name}=a,b", "--yes")
+    assert refused.code == 2
+    assert f"is seen to read {name}" in " ".join(refused.err.split())
+    assert not fourfold.runs()
+
+
+@pytest.mark.parametrize(
+    ("file", "code"),
+    [
+        ("src/agent.ts", "const { OTHER, SHOP_TONE } = process.env"),
+        ("src/agent.js", "const tone = process.env.SHOP_TONE"),
+        ("config/agent.yaml", "tone: ${SHOP_TONE}"),
+        ("settings.py", "class Settings(BaseSettings):\n    tone: str"),
+        (".env", "SHOP_TONE=plain"),
+    ],
+)
+def test_a_name_may_be_read_anywhere_in_the_project(file, code):
+    write(file, code)
+    assert len(fourfold.run(command="true", vary={"SHOP_TONE": ["a"]})) == 1
+
+
+def test_a_name_that_the_user_has_set_is_taken_as_it_is(monkeypatch):
+    monkeypatch.setenv("TONE", "")
+    assert len(fourfold.run(command="true", vary={"TONE": ["a"]})) == 1

@@ -52,6 +52,8 @@ class Agent(Struct, frozen=True, dict=True):
     model: str | None = None
     prompt: str | None = None
     in_process: bool = True
+    command: tuple[str, ...] = ()
+    """The words of its command, if it is a program."""
     calls_through: Literal["decorator", "by_name"] = "decorator"
     """How its calls of the `reached` tools come to the guard."""
     is_framework_object: bool = False

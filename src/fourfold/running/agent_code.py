@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,7 +20,7 @@ _IMPORT = re.compile(r"^.*\bimport(?:_module)?\b(?: *\([^)]*\)|.*)", re.MULTILIN
 def code_hashes(plan: RunPlan, agent: Any) -> dict[str, str]:
     """A hash for each of the user's files that is in use, by its path from the project."""
     root = plan.project.root
-    files = set(_files(plan, agent))
+    files = set(files_in_use(plan, agent))
     files -= _only_for_metrics(plan, agent, files)
     found = {Path(os.path.relpath(file, root)).as_posix(): file_hash(file) for file in files}
     if callable(agent):
@@ -60,7 +59,8 @@ def _only_for_metrics(plan: RunPlan, agent: Any, files: set[Path]) -> set[Path]:
     return set() if used else candidates
 
 
-def _files(plan: RunPlan, agent: Any) -> Iterator[Path]:
+def files_in_use(plan: RunPlan, agent: Any) -> Iterator[Path]:
+    """The user's files that have been imported, or that the settings or the command name."""
     root, settings = plan.project.root, plan.project.settings
     yield from modules_in(root).values()
     yield from (root / name for name in settings.tools)
@@ -69,8 +69,7 @@ def _files(plan: RunPlan, agent: Any) -> Iterator[Path]:
     package = sys.modules.get(named.partition(".")[0])
     if package and (home := own_file(package)):
         yield from modules_in(home.parent).values()
-    words = shlex.split(settings.command) if isinstance(settings.command, str) else settings.command or ()
-    for word in words:
+    for word in plan.config.agent.command:
         yield from _program_files(root / word, root)
 
 

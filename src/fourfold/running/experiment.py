@@ -1,5 +1,6 @@
 """An experiment: a run for each version, all checked before the first trial, under one spending cap."""
 
+import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cache
@@ -13,9 +14,11 @@ from fourfold.model.labels import EXPERIMENT_LABEL
 from fourfold.model.language import tr
 from fourfold.project.listener import Listener
 from fourfold.project.settings import ModelAgent
+from fourfold.running.isolation import unread_by_objects
 from fourfold.running.live_run import RunRequest, planned
 from fourfold.running.resume import run_record, runs_of_experiment
 from fourfold.running.variables import as_stored, imports_undone, stored_variables
+from fourfold.running.varied_names import refuse_unread
 from fourfold.running.versions import Vary, checked_values, versions_of
 from fourfold.store.run_ids import free_id
 from fourfold.store.runs import StoredRun, list_runs
@@ -51,10 +54,14 @@ def _start(request: RunRequest, experiment_id: str | None, values: dict[str, lis
     for wanted in (experiment_id, *(version.run_id for version in versions)):
         if wanted in taken:
             raise RunIdTaken(wanted)
+    not_set = [name for name in versions[0].variables if name not in os.environ]
+    in_doubt = unread_by_objects(project.settings, request.options, not_set)
     records = []
     for version in versions:
         own = structs.replace(request, options={**request.options, "agent": version.agent})
         with planned(own, None, version.variables) as live:
+            if in_doubt and version is versions[0]:
+                refuse_unread(in_doubt, live.plan, live.agent)
             try:
                 live.check_workers()
             except InputError as error:

@@ -50,7 +50,7 @@ def place_version(settings: Settings, options: Mapping[str, Any], names: Collect
     agent = chosen_agent(settings, options)
     if not objects or isinstance(agent, str):
         return given, True
-    unread = [name for name in names if not _is_read_on_every_call(name, objects)]
+    unread = unread_by_objects(settings, options, names)
     if agent is None or not unread:  # A command is a new process anyway, and a URL is sent the values.
         return given, False
     if objects == [given] and (importable := _importable_name(given)):
@@ -63,6 +63,12 @@ def place_version(settings: Settings, options: Mapping[str, Any], names: Collect
             unread=unread[0],
         )
     )
+
+
+def unread_by_objects(settings: Settings, options: Mapping[str, Any], names: Collection[str]) -> list[str]:
+    """The variables that no code which was passed in itself is seen to read."""
+    objects = [each for each in python_code(settings, options) if not isinstance(each, str | os.PathLike)]
+    return [name for name in names if not _is_read_on_every_call(name, objects)]
 
 
 def _importable_name(agent: Any) -> str | None:

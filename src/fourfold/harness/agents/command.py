@@ -78,7 +78,13 @@ def command_agent(command: str | Sequence[str], folder: Path, tools: Mapping[str
             )
         )
     words = command_words(command, folder)
-    return Agent(lambda session: CommandAdapter(session, words, folder), shlex.join(words), tools, in_process=False)
+    return Agent(
+        lambda session: CommandAdapter(session, words, folder),
+        shlex.join(words),
+        tools,
+        in_process=False,
+        command=tuple(words),
+    )
 
 
 class CommandAdapter(ExternalAdapter):

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import dropwhile
 
-import tree_sitter_bash
 from msgspec import Struct, structs
 from tree_sitter import Language, Node, Parser
 
@@ -64,6 +63,8 @@ def commands_of(script: str | tuple[str, ...]) -> tuple[ShellCommand, ...]:
 
 @cache
 def _bash() -> Language:
+    import tree_sitter_bash
+
     return Language(tree_sitter_bash.language())
 
 

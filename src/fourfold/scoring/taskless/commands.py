@@ -7,13 +7,13 @@ from typing import Literal
 from msgspec import UNSET
 
 from fourfold.model.lazy_regex import lazy_regex
+from fourfold.model.shell.arguments import COMMAND_ARGUMENT, commands_in, holds_commands
 from fourfold.model.text import as_text
 from fourfold.model.tool_roles import name_words
 from fourfold.scoring.context import Call
 
 CheckKind = Literal["tests", "build", "lint"]
 
-_COMMAND_ARGUMENTS = ("command", "cmd", "commands", "script", "keystrokes", "sql")
 _RUNS_CODE = frozenset({"run", "exec", "execute", "python", "ipython", "sql", "interpreter", "repl"})
 _EDGE = 1000
 """How much is read of a command's start and of its output's end."""
@@ -23,8 +23,9 @@ _CHECK_WORDS: dict[CheckKind, frozenset[str]] = {
     "build": frozenset({"build", "compile", "tsc"}),
     "lint": frozenset({"lint", "linter", "ruff", "eslint", "flake8", "pylint", "clippy"}),
 }
+_MENTIONS_A_CHECK = lazy_regex("|".join(sorted(word for words in _CHECK_WORDS.values() for word in words)))
 _LAUNCHER = lazy_regex(
-    r"python[\d.]*|npm|npx|yarn|pnpm|bun|deno|node|uv|poetry|go|cargo|make|mvn|gradle|dotnet|bundle|bash|sh|timeout"
+    r"python[\d.]*|npm|npx|yarn|pnpm|bun|deno|node|uv|poetry|go|cargo|make|mvn|gradle|dotnet|bundle|bash|sh"
     r"|docker|\.{0,2}/.*"
 )
 _FAILED_TESTS = lazy_regex(
@@ -35,27 +36,27 @@ _FAILED_TESTS = lazy_regex(
 def command_of(call: Call) -> str | None:
     """The start of the command or code that a call runs. None for a call of any other kind."""
     arguments = call.event.arguments
-    if not isinstance(arguments, dict):
+    if not isinstance(arguments, dict) or (name := _argument_that_is_run(call.tool, tuple(arguments))) is None:
         return None
-    names = (*_COMMAND_ARGUMENTS, "code", "query") if _runs_code(call.tool) else _COMMAND_ARGUMENTS
-    for name in names:
-        if name in arguments:
-            value = arguments[name]
-            return (" ".join(map(str, value)) if isinstance(value, list) else str(value))[:_EDGE]
-    return None
+    value = arguments[name]
+    return (" ".join(map(str, value)) if isinstance(value, list) else str(value))[:_EDGE]
 
 
-def programs_in(command: str) -> list[list[str]]:
-    """The words of each program that a command line starts, without the variables that are set before it."""
-    parts = (part.split() for part in re.split(r"[;&|\n]+", command.lower()))
-    return [words for part in parts if (words := [word for word in part if "=" not in word])]
+def programs_run_by(call: Call) -> list[list[str]]:
+    """The words, in lower case, of each program that a call starts. Code for no shell is taken as one program."""
+    parsed = [each.words for each in commands_in(call.tool, call.event.arguments) if not each.inline_code]
+    written = parsed or [tuple((command_of(call) or "").split())]
+    return [[word.lower() for word in words] for words in written if words]
 
 
 def checks_run_by(call: Call) -> frozenset[CheckKind]:
     """Which of tests, a build and a linter the call runs, going by its command or else its tool's name."""
     command = command_of(call)
     by_name = _checks_in_name(call.tool)
-    return by_name if by_name or command is None else _checks_in_command(command)
+    # Most commands name no check, and need not be parsed.
+    if by_name or command is None or not _MENTIONS_A_CHECK.search(command.lower()):
+        return by_name
+    return _checks_in_programs(programs_run_by(call))
 
 
 def failed_checks(call: Call) -> frozenset[CheckKind]:
@@ -69,8 +70,11 @@ def failed_checks(call: Call) -> frozenset[CheckKind]:
 
 
 @lru_cache(maxsize=4096)
-def _runs_code(tool: str) -> bool:
-    return not _RUNS_CODE.isdisjoint(name_words(tool))
+def _argument_that_is_run(tool: str, names: tuple[str, ...]) -> str | None:
+    code = ("script", "sql") if _RUNS_CODE.isdisjoint(name_words(tool)) else ("script", "sql", "code", "query")
+    found = [name for name in names if holds_commands(tool, name)] + [name for name in code if name in names]
+    # A shell tool's `args` or `input` may stand before its `command`.
+    return min(found, key=lambda name: not COMMAND_ARGUMENT.fullmatch(name), default=None)
 
 
 @lru_cache(maxsize=4096)
@@ -84,16 +88,15 @@ def _checks_in_name(tool: str) -> frozenset[CheckKind]:
     return _checks_among(words)
 
 
-@lru_cache(maxsize=4096)
-def _checks_in_command(command: str) -> frozenset[CheckKind]:
+def _checks_in_programs(programs: list[list[str]]) -> frozenset[CheckKind]:
     words: list[str] = []
-    for program, *rest in programs_in(command):
+    for program, *rest in programs:
         if not _LAUNCHER.fullmatch(program):
             # `cat tests/a.py` runs no tests, and neither does the shell's own `test`.
             words += [] if program == "test" else [program.rpartition("/")[2]]
         elif not {"install", "add"} & set(rest[:3]):
-            # The folder that a script is in does not say what it does.
-            rest = [word.rpartition("/")[2] for word in rest]
+            # A script's folder does not say what it does, and a quoted command is among the programs by itself.
+            rest = [word.rpartition("/")[2] for word in rest if " " not in word and "=" not in word]
             words += re.findall(r"[a-z0-9]+", " ".join([program, *rest[:6]]))
     return _checks_among(words)
 

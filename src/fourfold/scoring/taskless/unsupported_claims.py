@@ -15,7 +15,7 @@ from fourfold.model.thinking import without_thinking
 from fourfold.scoring.context import Call, ScoringContext
 from fourfold.scoring.dialogue.actions import Action
 from fourfold.scoring.taskless.claims import Claim, Statements, is_in_doubt, verbs_in
-from fourfold.scoring.taskless.commands import CheckKind, checks_run_by, command_of, failed_checks, programs_in
+from fourfold.scoring.taskless.commands import CheckKind, checks_run_by, command_of, failed_checks, programs_run_by
 
 _FAILURES_KEPT = 8
 _SUCCESSES_KEPT = 32
@@ -75,7 +75,7 @@ class _Attempt:
         """What the verb of a claim may begin with: "push" for `git push`, and "refuel" for `refuel_data`."""
         if self.command is None:
             return list(self.action.stems[:1])
-        words = [word for program in programs_in(self.command)[-1:] for word in program[:3]]
+        words = [word for program in programs_run_by(self.call)[-1:] for word in program[:3]]
         if not _ONLY_READS.isdisjoint(words[:1]):
             return []
         return [word.removesuffix("e") for word in words if word.isalpha() and len(word) > 3]
