@@ -42,6 +42,11 @@ def save(server, page, value, **more):
     return httpx.post(url, json=body, headers={"origin": server}, trust_env=False, timeout=60).json()
 
 
+def follow(server, page, relation):
+    address = re.search(f'rel="{relation}" href="([^"]*)"', page)[1]
+    return httpx.get(server + html.unescape(address), trust_env=False, timeout=60).text
+
+
 def answers_on(page):
     return fourfold.review_sheet("r", re.search(r"task (t\d)", page)[1], 0, "Ann").answers
 
@@ -91,11 +96,36 @@ def test_next_passes_over_what_was_reviewed_before_two_runs_were_mixed(serve):
         fourfold.save_review("r", f"t{number}", 0, "Ann", {"task_success": True}, seed=0)
     server, met = serve(), 0
     page = open_sheet(server, mixed=alias("other"))
-    while onward := re.search(r'rel="next" href="([^"]*)"', page):
+    while 'rel="next"' in page:
         assert 'aria-pressed="true"' not in page
         save(server, page, False)
-        page, met = httpx.get(server + html.unescape(onward[1]), trust_env=False, timeout=60).text, met + 1
+        page, met = follow(server, page, "next"), met + 1
     assert (met, "6 of 6 reviewed" in page) == (3, True)
+
+
+def test_a_mixed_queue_shows_only_the_answers_that_were_given_in_it(serve):
+    for name in ("r", "other"):
+        fourfold.import_run(RECORDS, name)
+    fourfold.save_review("r", "t0", 0, "Ann", {"task_success": True, "comment": "Seen before"}, seed=0)
+    fourfold.save_review("r", "t1", 0, "Ann", {"task_success": True, "comment": "Seen before"})
+    fourfold.save_review("r", "t2", 0, "Ann", {"comment": "Seen before"}, seed=0)
+    server, met = serve(), []
+    page = open_sheet(server, mixed=alias("other"))
+    while 'rel="next"' in page:
+        assert not re.search('aria-pressed="true"|Seen before|data-joins-sample', page)
+        met.append(re.search(r"sheet=(\w+)", page.partition("data-address")[2])[1])
+        save(server, page, True)
+        last, page = page, follow(server, page, "next")
+    assert (len(met), "6 of 6 reviewed" in page) == (5, True)
+
+    server = serve()
+    page = follow(server, last.replace("data-address=", 'rel="self" href='), "self")
+    while met:
+        assert met.pop() in page.partition("data-address")[2].partition(">")[0]
+        assert (page.count('aria-pressed="true"'), "Seen before" in page) == (1, False)
+        assert ('rel="prev"' in page) == bool(met)
+        page = met and follow(server, page, "prev")
+    assert fourfold.review_sheet("r", "t1", 0, "Ann").answers == {"task_success": True, "comment": "Seen before"}
 
 
 def test_disagreements_have_a_page_and_the_command_names_a_served_files_run(serve):

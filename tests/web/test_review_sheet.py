@@ -86,6 +86,29 @@ def test_a_doubtful_sheet_of_a_file_outlives_its_server(start_server, new_tab):
     assert (task_shown(second), answers(tab)) == (task_shown(tab), {"task_success": False})
 
 
+def test_a_half_filled_sheet_of_two_runs_outlives_its_server(start_server, new_tab):
+    for name in ("r", "other"):
+        fourfold.import_run(records(1), name)
+    process, server = start_server("--port", 0)
+    tab = new_tab(sheet_address(server, mixed=alias("other")), viewport={"width": 1024, "height": 700})
+    buttons = [tab.locator("[data-press=y]"), *tab.locator("[data-press='4']").all()]
+    for button in buttons[:3]:
+        point_at(tab, button)
+    expect(tab.locator("#state")).to_have_text("Saved")
+    process.kill()
+    process.wait()
+    for button in buttons[3:]:
+        point_at(tab, button)
+    point_at(tab, tab.locator("[rel=next]"))
+    expect(tab.locator("#state")).to_have_text("Not saved")
+
+    start_server("--port", server.rpartition(":")[2])
+    for move in ("next", "prev"):
+        with tab.expect_navigation():
+            point_at(tab, tab.locator(f"[rel={move}]"))
+    assert tab.locator("[aria-pressed=true]").all_inner_texts() == ["Yes", *"444444"]
+
+
 def test_a_save_without_an_answer_fails_and_a_switch_keeps_the_sheet(serve, new_tab):
     fourfold.import_run(records(2), "r")
     tab = new_tab(sheet_address(serve()))

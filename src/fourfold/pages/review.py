@@ -5,13 +5,14 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
 
-from fourfold.grading.questions import Answer, record_mark
+from fourfold.grading.questions import Answer, answers_of, record_mark
 from fourfold.grading.sampling import shuffle_key
 from fourfold.model.errors import InputError
 from fourfold.model.events import ToolCall
 from fourfold.model.language import tr
 from fourfold.model.text import digest
 from fourfold.model.trial import Trial
+from fourfold.model.verdict import Verdicts, same_reviewer
 from fourfold.pages.cache import CachedRun
 from fourfold.pages.runs import Number
 from fourfold.pages.workspace import NotFound, Workspace
@@ -26,6 +27,7 @@ from fourfold.results.reviews import (
     sheet_of,
 )
 from fourfold.store.memory import MemoryStore
+from fourfold.store.reviews import reviews_of
 from fourfold.store.revisions import revision_of
 from fourfold.store.runs import TrialKey
 from fourfold.views.html.rendering import View, alias
@@ -51,6 +53,8 @@ class ReviewQuery(Struct, frozen=True, kw_only=True):
     at: Annotated[int, Meta(ge=1)] | None = None
     sheet: str | None = None
     """Names the trial, whatever has become of the queue. Without it, the trial is the one at place `at`."""
+    since: Number | None = None
+    """With two runs, the number of their last review when this sitting began. Without it, a sitting begins now."""
 
 
 class Answers(Struct, frozen=True, forbid_unknown_fields=True):
@@ -68,27 +72,35 @@ class OpenQueue(Struct, frozen=True):
     runs: dict[str, CachedRun]
     items: list[QueueItem]
     at: int | None
+    since: int | None
+    said: dict[tuple[str, TrialKey], Verdicts] | None
+    """With two runs, what the reviewer has said of each trial in this sitting.
+
+    Any other answer stays out of sight, because the reviewer may have known the run when they gave it.
+    """
 
     @property
     def done(self) -> int:
         return sum(item.done for item in self.items)
 
     def after(self, at: int) -> int:
-        """The place to which Next leads.
+        """The place to which Next leads."""
+        return next(filter(self._is_on_the_way, range(at + 1, len(self.items) + 1)), len(self.items) + 1)
 
-        On the way through two mixed runs it passes over finished sheets, whose answers would tell their run.
-        """
-        if len(self.runs) == 1 or self.items[at - 1].done:
-            return at + 1
-        waiting = (place for place, item in enumerate(self.items, 1) if place > at and not item.done)
-        return next(waiting, len(self.items) + 1)
+    def before(self, at: int) -> int | None:
+        """The place to which Previous leads, if there is one."""
+        return next(filter(self._is_on_the_way, range(at - 1, 0, -1)), None)
+
+    def _is_on_the_way(self, at: int) -> bool:
+        item = self.items[at - 1]
+        return self.said is None or not item.done or (item.run_id, (item.task_id, item.trial)) in self.said
 
     def place(self, at: int) -> dict[str, int | str | None]:
         """The fields of an address that lead to this place. Past the last trial comes the closing page."""
         if not 1 <= at <= len(self.items):
-            return {"at": at, "sheet": None}
+            return {"at": at, "sheet": None, "since": self.since}
         item = self.items[at - 1]
-        return {"at": at, "sheet": _sheet_id(item.run_id, (item.task_id, item.trial))}
+        return {"at": at, "sheet": _sheet_id(item.run_id, (item.task_id, item.trial)), "since": self.since}
 
 
 class ReviewPages:
@@ -115,6 +127,9 @@ class ReviewPages:
         item = items[at - 1]
         run, trial = self._trial(runs, item)
         sheet = sheet_of(trial, run.scorer, reviewer_name(query.reviewer), show_prompt=len(runs) == 1)
+        if queue.said is not None:
+            said = structs.replace(trial, verdicts=tuple(queue.said.get((run.name, trial.key), ())))
+            sheet = structs.replace(sheet, answers=answers_of(sheet.questions, said, reviewer_name(query.reviewer)))
         events = enumerate(sheet.trial.events)
         failed = {place for place, event in events if type(event) is ToolCall and event.ok is False}
         asked = [question for question in sheet.questions if question.kind == "yes_no" or not query.quick]
@@ -149,7 +164,9 @@ class ReviewPages:
         for key, answer in given.answers.items():  # A bad answer is refused before a file is stored for it.
             questions[key].verdict(answer, name)
         record = None if run.in_memory else record_mark(trial)
-        keep_review(self._workspace.stored(run), run.scorer, item.task_id, item.trial, name, answers, item.seed, record)
+        stored, is_mixed = self._workspace.stored(run), queue.said is not None
+        # A mixed queue shows only this sitting's answers, so one that repeats an earlier answer must be kept too.
+        keep_review(stored, run.scorer, item.task_id, item.trial, name, answers, item.seed, record, is_mixed)
         if len(self._latest_saves) >= _MAX_TABS:
             self._latest_saves.clear()
         if given.tab:
@@ -163,23 +180,30 @@ class ReviewPages:
             raise NotFound(tr("the run of this review is no longer here. Start the review anew."))
         runs = {names[each]: self._workspace.run(names[each]) for each in wanted}
         seed = query.seed if query.queue == "random" and query.task is None else None
-        key = structs.replace(query, at=None, sheet=None, quick=False)
+        key = structs.replace(query, at=None, sheet=None, since=None, quick=False)
         if query.at is None or key not in self._drawn:
             if len(self._drawn) >= _MAX_QUEUES:
                 self._drawn.clear()
             self._drawn[key] = [_draw(run, query) for run in runs.values()]
         picks = [(run.run, keys) for run, keys in zip(runs.values(), self._drawn[key], strict=True)]
         items = mixed_queue(picks, self._workspace.scorer, query.reviewer, seed)
-        if query.sheet is None:
-            return OpenQueue(runs, items, query.at)
-        for at, item in enumerate(items, 1):
-            if _sheet_id(item.run_id, (item.task_id, item.trial)) == query.sheet:
-                return OpenQueue(runs, items, at)
-        # The queue was drawn again without the trial that is open, so the trial is put back where it stood.
-        run, trial_key = _find_sheet(runs.values(), query.sheet)
-        at = min(query.at or 1, len(items) + 1)
-        items[at - 1 : at - 1] = mixed_queue([(run.run, [trial_key])], run.scorer, query.reviewer, seed)
-        return OpenQueue(runs, items, at)
+        places = {_sheet_id(item.run_id, (item.task_id, item.trial)): at for at, item in enumerate(items, 1)}
+        at = query.at if query.sheet is None else places.get(query.sheet)
+        if query.sheet is not None and at is None:
+            # The queue was drawn again without the trial that is open, so the trial is put back where it stood.
+            run, trial_key = _find_sheet(runs.values(), query.sheet)
+            at = min(query.at or 1, len(items) + 1)
+            items[at - 1 : at - 1] = mixed_queue([(run.run, [trial_key])], run.scorer, query.reviewer, seed)
+        if len(runs) == 1:
+            return OpenQueue(runs, items, at, None, None)
+        since = max(revision_of(run.run).review for run in runs.values()) if query.since is None else query.since
+        said = {
+            (name, review.trial): review.verdicts
+            for name, run in runs.items()
+            for review in reviews_of(run.run, since)
+            if same_reviewer(review.reviewer, reviewer_name(query.reviewer or "")) and seed in (None, *review.seeds)
+        }
+        return OpenQueue(runs, items, at, since, said)
 
     @staticmethod
     def _trial(runs: dict[str, CachedRun], item: QueueItem) -> tuple[CachedRun, Trial]:

@@ -150,6 +150,7 @@ def keep_review(
     answers: Mapping[str, Answer],
     seed: int | None,
     record: str | None,
+    keep_repeats: bool = False,
 ) -> bool:
     """Store a reviewer's answers about one trial. Returns whether anything changed."""
     name = reviewer_name(reviewer)
@@ -159,7 +160,7 @@ def keep_review(
     if record not in (None, sheet.record):
         raise InputError(tr("this trial has been run again since its sheet was opened. Open it anew."))
     verdicts = tuple(map(scorer.redact, as_verdicts(sheet.questions, answers, name)))
-    return bool(add_reviews(stored.store, [NewReview(stored.key, row, name, verdicts, seed)]))
+    return bool(add_reviews(stored.store, [NewReview(stored.key, row, name, verdicts, seed, keep_repeats)]))
 
 
 def reviewer_name(given: str) -> str:

@@ -18,6 +18,8 @@ class NewReview(Struct, frozen=True):
     verdicts: tuple[Verdict, ...]
     seed: int | None = None
     """Of the random sample that led the reviewer to the trial. None if it was reached in another way."""
+    keep_repeats: bool = False
+    """Whether to keep an answer even if the reviewer has given the same one before."""
 
 
 class Review(Struct, frozen=True):
@@ -38,7 +40,7 @@ def add_reviews(store: Store, reviews: Iterable[NewReview]) -> int:
             query = "SELECT seed, verdicts FROM reviews WHERE run = ? AND trial = ? AND reviewer = ? ORDER BY id"
             earlier = db.execute(query, key).fetchall()
             standing = set(Verdicts(verdict for _, body in earlier for verdict in decode_verdicts(body)))
-            changed = [verdict for verdict in review.verdicts if verdict not in standing]
+            changed = [verdict for verdict in review.verdicts if review.keep_repeats or verdict not in standing]
             if changed or (standing and review.seed not in (None, *(seed for seed, _ in earlier))):
                 query = "INSERT INTO reviews (run, trial, reviewer, seed, verdicts) VALUES (?, ?, ?, ?, ?)"
                 db.execute(query, (*key, review.seed, encode_verdicts(changed)))
@@ -62,13 +64,17 @@ def _under_known_names(db: sqlite3.Connection, reviews: Iterable[NewReview]) -> 
         yield review if name == review.reviewer else structs.replace(review, reviewer=name, verdicts=verdicts)
 
 
-def reviews_of(run: StoredRun) -> list[Review]:
-    """Without those of trials that have since been run again."""
+def reviews_of(run: StoredRun, since: int = 0) -> list[Review]:
+    """A run's reviews, without those of trials that have been run again.
+
+    `since` is the `review` of an earlier `Revision`. Only what was said after it is then read.
+    """
     found: dict[tuple[TrialKey, str], tuple[list[Verdict], set[int]]] = {}
     with run.store.connect() as db:
         query = """SELECT task_id, trials.trial, reviewer, seed, verdicts
-            FROM reviews CROSS JOIN trials ON trials.id = reviews.trial WHERE reviews.run = ? ORDER BY reviews.id"""
-        for task_id, number, reviewer, seed, body in db.execute(query, (run.key,)):
+            FROM reviews CROSS JOIN trials ON trials.id = reviews.trial
+            WHERE reviews.run = ? AND reviews.id > ? ORDER BY reviews.id"""
+        for task_id, number, reviewer, seed, body in db.execute(query, (run.key, since)):
             verdicts, seeds = found.setdefault(((task_id, number), reviewer), ([], set()))
             verdicts += decode_verdicts(body)
             if seed is not None:
