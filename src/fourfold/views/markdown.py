@@ -12,7 +12,7 @@ from fourfold.model.credentials import redact_text
 from fourfold.model.language import tr
 from fourfold.model.metrics import LAYERS, METRICS
 from fourfold.views import comparison_text
-from fourfold.views.figures import basis_text, interval_text, size_text, value_text
+from fourfold.views.figures import basis_text, interval_text, listed, size_text, value_text
 from fourfold.views.gate_text import gate_text, gates_title, status_word, task_lines
 from fourfold.views.page import clip
 from fourfold.views.scorecard import (
@@ -132,9 +132,12 @@ def _scorecard(card: Scorecard) -> Iterator[str]:
 
 
 def _tasks(report: Report) -> Iterator[str]:
-    failing = [(task, result) for task, result in report.tasks.items() if result.status != "passed"]
-    if not failing:
-        return
-    failing.sort(key=lambda pair: (-pair[1].failed / max(1, pair[1].trials), pair[0]))
-    yield _heading(tr("Did not pass every trial: {n:,} [task|tasks]", n=len(failing)))
-    yield _first_few([f"{task}: {' '.join(task_lines(result)[:2])}" for task, result in failing])
+    failing = [(task, result) for task, result in report.tasks.items() if result.status == "failed"]
+    failing.sort(key=lambda pair: (-pair[1].failed / pair[1].trials, pair[0]))
+    if failing:
+        yield _heading(tr("Did not pass every trial: {n:,} [task|tasks]", n=len(failing)))
+        yield _first_few([f"{task}: {' '.join(task_lines(result)[:2])}" for task, result in failing])
+    # The scorecard's remarks say why, which is usually the same for them all.
+    if undecided := sorted(task for task, result in report.tasks.items() if result.status == "unknown"):
+        yield _heading(tr("Not decided: {n:,} [task|tasks]", n=len(undecided)))
+        yield _escaped(listed(undecided, _MAX_ROWS))

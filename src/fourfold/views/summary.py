@@ -4,11 +4,15 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from fourfold.analysis.comparison.result import Comparison
 from fourfold.analysis.scorecard import Scorecard
 from fourfold.model.language import tr
+from fourfold.model.metrics import METRICS
 from fourfold.views import comparison_text
 from fourfold.views.figures import figure, percent
 from fourfold.views.scorecard import unfinished
+
+_RATING_UNIT = METRICS["human_score"].unit
 
 
 class Summary(Struct, frozen=True):
@@ -24,9 +28,14 @@ def summary_of(card: Scorecard) -> Summary:
     if not card["success_rate"].n:  # The ratings are then all that is known of how well the agent did.
         said.reverse()
     if comparison := card.comparison:
-        compared = [comparison_text.verdict_sentence(comparison), *comparison_text.callouts(comparison)]
-        said = [*compared, comparison_text.gate_sentence(comparison), *said]
-    said += [*_safety(card), *_caveats(card)]
+        opening = [comparison_text.verdict_sentence(comparison), _rating_change(comparison)]
+        if comparison["success_rate"].difference is None and comparison.verdict == "undecided":
+            opening.reverse()
+        gate = comparison_text.gate_sentence(comparison)
+        said = [*opening, *said, *_safety(card), gate, *comparison_text.callouts(comparison)]
+    else:
+        said += _safety(card)
+    said += _caveats(card)
     verdict, *details = filter(None, said)
     return Summary(verdict, details)
 
@@ -55,8 +64,20 @@ def _rating(card: Scorecard) -> str | None:
         "Reviewers rated {rated:,} of {n:,} [trial|trials], and gave {rating} out of 5 on average.",
         rated=rating.n,
         n=card.trials,
-        rating=figure(rating.value, card.definitions["human_score"].unit),
+        rating=figure(rating.value, _RATING_UNIT),
     )
+
+
+def _rating_change(comparison: Comparison) -> str | None:
+    rating = comparison["human_score"]
+    if rating.base is None or rating.new is None:
+        return None
+    ratings = {"base": figure(rating.base, _RATING_UNIT), "new": figure(rating.new, _RATING_UNIT)}
+    if rating.verdict == "better":
+        return tr("The average rating rose from {base} to {new} out of 5.", **ratings)
+    if rating.verdict == "worse":
+        return tr("The average rating fell from {base} to {new} out of 5.", **ratings)
+    return tr("The average rating was {base} and is now {new} out of 5, which shows no clear change.", **ratings)
 
 
 def _safety(card: Scorecard) -> Iterator[str]:
