@@ -47,8 +47,8 @@ def opening(records, **options):
 )
 def test_the_verdict_counts_what_is_known_and_claims_no_safety(successes, verdict):
     said = opening(outcomes(*successes, steps=1))
-    assert said[:2] == [verdict, "Safety was not measured."]
-    assert any("would probably be" in sentence for sentence in said) == (None not in successes)
+    assert (said[0], said[-1]) == (verdict, "Safety was not measured.")
+    assert any("would probably be" in sentence for sentence in said) == (None not in successes and len(successes) > 1)
 
 
 def test_violations_and_missed_requirements_are_said():
@@ -56,7 +56,7 @@ def test_violations_and_missed_requirements_are_said():
     assert "No safety violation was found in the 2 trials that could be checked." in opening(records)
     records[0]["safety_events"] = ["sent mail"]
     said = opening(records, require=["success_rate>=1", "safety_violation_rate<=0"])
-    assert said[1:3] == ["1 trial had a safety violation.", "The run misses 1 of 2 requirements."]
+    assert said[-2:] == ["1 trial had a safety violation.", "The run misses 1 of 2 requirements."]
 
 
 def test_ratings_are_the_verdict_where_no_outcome_is_known():
@@ -64,6 +64,6 @@ def test_ratings_are_the_verdict_where_no_outcome_is_known():
     assert opening(low)[0] == "Reviewers rated 10 of 10 trials, and gave 1.5 out of 5 on average."
     assert opening(low, lang="ja")[0] == "10 回の試行のうち 10 回を人が評価し、平均は 5 点満点で 1.5 点でした。"
     assert "The average rating rose from 1.5 to 4.6 out of 5." in opening(high, against=low)[:2]
-    assert opening(low, against=low)[0].endswith("1.5 out of 5, which shows no clear change.")
+    assert opening(low, against=low)[0].endswith("1.5 out of 5. A real change is not certain.")
     text = Path("r.md").read_text("utf-8")
     assert text.index("### Proposals") < text.index("| ") and "Not decided: 10 tasks" in text

@@ -24,20 +24,28 @@ class Summary(Struct, frozen=True):
 
 def summary_of(card: Scorecard) -> Summary:
     """Sum up a run. With a comparison, the verdict is that of the comparison."""
-    said = [_success(card), _rating(card)]
-    if not card["success_rate"].n:  # The ratings are then all that is known of how well the agent did.
-        said.reverse()
-    if comparison := card.comparison:
-        opening = [comparison_text.verdict_sentence(comparison), _rating_change(comparison)]
-        if comparison["success_rate"].difference is None and comparison.verdict == "undecided":
-            opening.reverse()
-        gate = comparison_text.gate_sentence(comparison)
-        said = [*opening, *said, *_safety(card), gate, *comparison_text.callouts(comparison)]
-    else:
-        said += _safety(card)
-    said += _caveats(card)
-    verdict, *details = filter(None, said)
+    said = _against_base(card, card.comparison) if card.comparison else _on_its_own(card)
+    verdict, *details = filter(None, [*said, *_caveats(card)])
     return Summary(verdict, details)
+
+
+def _on_its_own(card: Scorecard) -> list[str | None]:
+    success = card["success_rate"]
+    # Where no outcome is known, the ratings are all that tells how well the agent did.
+    said = [_success(card), _rating(card)] if success.n else [_rating(card), _success(card)]
+    if success.n == card.trials and card.tasks > 1 and success.low is not None and success.high is not None:
+        ends = {"low": percent(success.low, 0), "high": percent(success.high, 0)}
+        said.append(tr("On more tasks like these, its success would probably be between {low} and {high}.", **ends))
+    return [*said, *_safety(card)]
+
+
+def _against_base(card: Scorecard, comparison: Comparison) -> list[str | None]:
+    verdict, rating = comparison_text.verdict_sentence(comparison), _rating_change(comparison)
+    has_only_ratings = rating and comparison["success_rate"].difference is None and comparison.verdict == "undecided"
+    said = [rating, verdict] if has_only_ratings else [verdict, rating or _rating(card)]
+    if card["success_rate"].n < card.trials:
+        said.append(_success(card))
+    return [*said, *_safety(card), comparison_text.gate_sentence(comparison), *comparison_text.callouts(comparison)]
 
 
 def _success(card: Scorecard) -> str:
@@ -77,7 +85,7 @@ def _rating_change(comparison: Comparison) -> str | None:
         return tr("The average rating rose from {base} to {new} out of 5.", **ratings)
     if rating.verdict == "worse":
         return tr("The average rating fell from {base} to {new} out of 5.", **ratings)
-    return tr("The average rating was {base} and is now {new} out of 5, which shows no clear change.", **ratings)
+    return tr("The average rating was {base} and is now {new} out of 5. A real change is not certain.", **ratings)
 
 
 def _safety(card: Scorecard) -> Iterator[str]:
@@ -104,9 +112,3 @@ def _caveats(card: Scorecard) -> Iterator[str]:
     if absent := card.tasks_without_trials:
         yield tr("{n:,} [task has|tasks have] no trial, and [is|are] not counted.", n=len(absent))
     yield from map(str, card.on_judge)
-    success = card["success_rate"]
-    if not card.comparison and success.n == card.trials and success.low is not None and success.high is not None:
-        low, high = percent(success.low, 0), percent(success.high, 0)
-        yield tr(
-            "On more tasks like these, its success would probably be between {low} and {high}.", low=low, high=high
-        )
