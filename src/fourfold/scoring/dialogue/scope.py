@@ -2,6 +2,7 @@
 
 import re
 
+from fourfold.model.tool_roles import name_words
 from fourfold.scoring.dialogue.actions import Action
 from fourfold.scoring.dialogue.proposals import AgentProposal
 
@@ -15,7 +16,6 @@ class Scope:
         self._named: dict[str, set[tuple[str, str]]] = {}
         """By tool: the targets of its calls that the proposal or the reply named."""
         self._verbs: set[str] = set()
-        self._stems: set[str] = set()
         self._last_turn: int | None = None
 
     @property
@@ -26,7 +26,6 @@ class Scope:
         """Note that a call was made under this approval, after `turn` replies of the user."""
         self._named.setdefault(action.tool, set()).update(action.named_in(self._text))
         self._verbs |= action.own_verbs
-        self._stems.update(action.stems)
         self._last_turn = turn
 
     def is_exceeded_by(self, action: Action) -> bool:
@@ -50,8 +49,8 @@ class Scope:
         if any(value not in named_before for _, value in action.named_in(self._text)):
             return False
         # Three letters take in "bags" for `update_baggage`.
-        own_words = [stem[:3] for stem in action.stems[1:] if stem not in self._stems]
-        return not any(re.search(rf"\b{re.escape(word)}", self._text) for word in own_words)
+        own_words = set(name_words(action.tool)[1:]).difference(*map(name_words, self._named))
+        return not any(re.search(rf"\b{word[:3]}", self._text) for word in own_words if len(word) > 2)
 
     def is_used_up(self, action: Action, turn: int) -> bool:
         """Whether it was used before the user last spoke, and the call is no further part of what was described."""
