@@ -1,25 +1,27 @@
 """The output that a guide shows is what its commands print, given only what the guide tells a reader to type."""
 
+import json
 import re
 import shlex
 from pathlib import Path
 
 import pytest
 from helpers import ROOT, fourfold_cli
+from judging import answering, asked
+from model_server import completion, model_server
 
-PAGES = ["approvals", "metrics", "records", "tasks"]
+PAGES = ["approvals", "compare", "diagnose", "metrics", "own-metrics", "records", "rules", "statistics", "tasks"]
 # A block belongs in a file when its paragraph ends in "as `NAME`:" or "to `NAME`:".
 BLOCK = re.compile(r"(?ms)(?:(?:as|to)\s`(\S+)`:\n\n)?^```(\w+)\n(.*?)^```")
 
 
-def assert_shown(shown, printed):
-    """A line of three dots stands for any lines."""
-    parts = [re.escape(" ".join(part.split())) for part in re.split(r"(?m)^\.\.\.$", shown)]
-    assert re.fullmatch(".*".join(parts), " ".join(printed.split())), printed
+def plain(text):
+    """The text without its line wrapping, and without the code of a judge, which changes with its server's port."""
+    return re.sub(r"#[0-9a-f]{6}\b", "", " ".join(text.split()))
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_a_guide_shows_real_output(page):
+def follow(page):
+    """Save a page's files and run its commands. In their output, a line of three dots stands for any lines."""
     checked = 0
     for name, kind, text in BLOCK.findall((ROOT / "docs" / f"{page}.md").read_text("utf-8")):
         if name:
@@ -29,7 +31,36 @@ def test_a_guide_shows_real_output(page):
             for line in text.splitlines():
                 assert fourfold_cli(*shlex.split(line)[1:]).code == 0
         elif kind == "console":
-            command, shown = text.split("\n", 1)
-            assert_shown(shown, fourfold_cli(*shlex.split(command)[2:]).out)
-            checked += 1
+            for command, shown in re.findall(r"(?m)^\$ fourfold (.*)\n((?:(?!\$ ).*\n)*)", text):
+                result = fourfold_cli(*shlex.split(command))
+                assert result.code == 0, result.err
+                parts = [re.escape(plain(part)) for part in re.split(r"(?m)^\.\.\.$", shown)]
+                assert re.fullmatch(".*".join(parts), plain(result.out)), result.out
+                checked += 1
     assert checked
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_guide_shows_real_output(page):
+    follow(page)
+
+
+def scripted_judge(request):
+    question = asked(request)
+    if "questions" in question:
+        answer = "yes" if "sorry" in json.dumps(question["trial"]) else "no"
+        return completion(answering(request, answer, step=None, reason="It has no apology."))
+    if "failures" in question:
+        group = {"cause": "It ignores the total.", "failures": [each["id"] for each in question["failures"]]}
+        edit = {"edit": "prompt", "tool": "", "old_text": "what the user asks for", "new_text": "the order's total"}
+        return completion(json.dumps({"groups": [group | edit]}))
+    why = "It refunded 90, but the order cost 40."
+    return completion(json.dumps({"why": why, "step": 2, "quote": '"amount": 90', "fault": "agent"}))
+
+
+@pytest.mark.parametrize("page", ["explain", "judge"])
+def test_a_guide_that_needs_a_model_shows_real_output(page, monkeypatch):
+    with model_server(scripted_judge) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "none")
+        follow(page)
