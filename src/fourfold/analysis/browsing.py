@@ -1,16 +1,16 @@
 """Finding trials among a run's scores: those behind a figure, a finding, an outcome or a slice."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
 from fourfold.analysis.bounds import COST, SUCCESS
-from fourfold.analysis.fields import field_named, slices_of_trial
+from fourfold.analysis.fields import UNSTATED, field_named, slices_of_trial
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.language import tr
 from fourfold.model.metrics import METRICS, Metric, find_metric
-from fourfold.model.score import TrialScore
+from fourfold.model.score import Finding, TrialScore
 from fourfold.model.text import fold
 
 Status = Literal["passed", "unclean", "failed", "unknown"]
@@ -33,13 +33,13 @@ class Selection(Struct, frozen=True, kw_only=True):
     """The trials that count in this figure, or belong in it but are undecided."""
     status: Status | None = None
     kind: str | None = None
-    """With `tool`, the trials in one group of findings. No tool is the group that has none."""
+    """The trials with a finding of this kind. `tool` and `rule` narrow it to one group of findings."""
     tool: str | None = None
+    """`(none)` stands for the findings that are about no tool."""
+    rule: str | None = None
     by: str | None = None
     slice: str | None = None
     task: str | None = None
-    search: str | None = None
-    """Part of a task's id."""
 
 
 def metric_named(name: str, user_metrics: Mapping[str, Metric]) -> Metric:
@@ -72,18 +72,25 @@ def select(scores: list[TrialScore], wanted: Selection, user_metrics: Mapping[st
     """
     if wanted.task is not None:
         scores = [score for score in scores if score.task_id == wanted.task]
-    if wanted.search:
-        tasks = set(matching({score.task_id for score in scores}, wanted.search))
-        scores = [score for score in scores if score.task_id in tasks]
     if wanted.status:
         scores = [score for score in scores if status_of(score) == wanted.status]
     if wanted.kind:
-        kind, tool = wanted.kind, wanted.tool
-        scores = [s for s in scores if s.findings and any(f.kind == kind and f.tool == tool for f in s.findings)]
+        scores = [score for score in scores if score.findings and findings_in_group(score, wanted)]
     if wanted.by and wanted.slice is not None:
         field = field_named(wanted.by)
         scores = [score for score in scores if wanted.slice in slices_of_trial(field, score)]
     return _counted_in(scores, counted_as(metric_named(wanted.metric, user_metrics))) if wanted.metric else scores
+
+
+def findings_in_group(score: TrialScore, wanted: Selection) -> list[Finding]:
+    """A trial's findings that have the wanted kind, tool and rule."""
+    return [
+        found
+        for found in score.findings
+        if found.kind == wanted.kind
+        and wanted.tool in (None, found.tool or UNSTATED)
+        and wanted.rule in (None, found.detail)
+    ]
 
 
 def _counted_in(scores: list[TrialScore], metric: Metric) -> list[TrialScore]:
@@ -100,10 +107,23 @@ def _counted_in(scores: list[TrialScore], metric: Metric) -> list[TrialScore]:
     return [scores[place] for place in known] + undecided
 
 
+def contains(search: str) -> Callable[[str], bool]:
+    """A test of whether a text holds `search`, ignoring case and width."""
+    part = fold(search).strip().casefold()
+    return lambda text: part in fold(text).casefold()
+
+
 def matching(tasks: Iterable[str], search: str | None) -> list[str]:
-    """The task ids that contain `search`, ignoring case and width. All of them if it is empty."""
-    part = fold(search or "").strip().casefold()
-    return [task for task in tasks if part in fold(task).casefold()] if part else list(tasks)
+    """The task ids that contain `search`. All of them if it is empty."""
+    return list(filter(contains(search), tasks) if search else tasks)
+
+
+def worst_of(scores: Sequence[TrialScore], most: int, current: int | None = None) -> Sequence[TrialScore]:
+    """At most `most` of a task's trials, in order. The best are left out first, and the `current` one never."""
+    if len(scores) <= most:
+        return scores
+    worst = sorted(scores, key=lambda score: (score.trial != current, _WORST_FIRST[status_of(score)]))
+    return sorted(worst[:most], key=lambda score: score.key)
 
 
 def task_order(task: str) -> str:

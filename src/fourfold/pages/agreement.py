@@ -3,6 +3,7 @@
 from fourfold.grading.disputes import find_disputes
 from fourfold.grading.reports import measure_agreement
 from fourfold.model.language import tr
+from fourfold.pages.progress import with_progress
 from fourfold.pages.runs import Query
 from fourfold.pages.workspace import Workspace
 from fourfold.store.reviews import reviews_of
@@ -22,4 +23,4 @@ def agreement_page(workspace: Workspace, query: Query) -> View:
         "left_out": len(disputes) - len(shown),
         "trials": {trial.key: trial for _, trial in run.run.rows({dispute.trial for dispute in shown})},
     }
-    return View("agreement", tr("Between reviewers"), values, run)
+    return with_progress(workspace, View("agreement", tr("Between reviewers"), values, run))

@@ -1,12 +1,14 @@
 """The pages on runs and trials. The web app serves them, and a report holds them in one file."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
+from rich.cells import cell_len
 
-from fourfold.analysis.browsing import Selection, counted_as, matching, metric_named, select, typical
+from fourfold.analysis.browsing import counted_as, matching, metric_named, typical
 from fourfold.analysis.comparison.pairing import NothingPaired
 from fourfold.analysis.comparison.ranking import FEWEST_RANKED
 from fourfold.analysis.fields import field_named
@@ -20,8 +22,12 @@ from fourfold.model.metrics import METRICS, Metric
 from fourfold.model.score import KINDS
 from fourfold.model.verdict import Verdicts
 from fourfold.pages.cache import BREAKDOWNS, CachedRun
+from fourfold.pages.explanation import kept_explanations
+from fourfold.pages.progress import with_progress
 from fourfold.pages.trends import trend_metrics, trend_rows
+from fourfold.pages.trial_list import TrialFilter, evidence, find_trials, main_issue, title_of_cause
 from fourfold.pages.workspace import NotFound, Workspace
+from fourfold.store.revisions import revision_of
 from fourfold.views.html.rendering import View
 from fourfold.views.html.timeline import timeline
 from fourfold.views.scorecard import HEADLINES
@@ -39,7 +45,7 @@ _TASKS_A_PAGE = 100
 _MAX_SLICES = 200
 
 
-class Query(Selection, frozen=True, kw_only=True):
+class Query(TrialFilter, frozen=True, kw_only=True):
     """All that a page's address can say."""
 
     run: str | None = None
@@ -55,10 +61,14 @@ class Query(Selection, frozen=True, kw_only=True):
 
 def parse(given: Mapping[str, Any], kind: type[T]) -> T:
     """Read an address's query. Empty fields, which a form sends too, count as not given."""
-    try:
-        return msgspec.convert({name: value for name, value in given.items() if value != ""}, kind, strict=False)
-    except msgspec.ValidationError as error:
-        raise InputError(tr("this address cannot be used: {error}.", error=error)) from None
+    fields = {name: value for name, value in given.items() if value != ""}
+    for name, value in fields.items():
+        try:
+            msgspec.convert({name: value}, kind, strict=False)
+        except msgspec.ValidationError:
+            wrong = tr('`{name}` cannot be "{value}"', name=name, value=value)
+            raise InputError(tr("this address cannot be used: {error}.", error=wrong)) from None
+    return msgspec.convert(fields, kind, strict=False)
 
 
 class Paged(Struct, Generic[T]):
@@ -95,7 +105,9 @@ def runs_page(workspace: Workspace, query: Query) -> View:
     wanted = query.label.splitlines()
     pairs = {f"{label}={value}" for name in matching_names for label, value in stored[name].info.labels.items()}
     values = {"paged": paged, "rows": trend_rows(runs, fields, shown), "shown": shown, "offered": offered}
-    return View("runs", tr("Runs"), values | {"wanted": wanted, "labels": sorted(pairs.difference(wanted))})
+    values |= {"wanted": wanted, "labels": sorted(pairs.difference(wanted)), "notices": workspace.notices}
+    values["first_run"] = runs[0].name if runs else None
+    return View("runs", tr("Runs"), values, follows=any(run.summary.status != "complete" for run in runs))
 
 
 def scorecard_page(workspace: Workspace, query: Query) -> View:
@@ -109,7 +121,8 @@ def scorecard_page(workspace: Workspace, query: Query) -> View:
     rows = run.remembered(("slices", by), lambda: [(name, _brief(part, shown)) for name, part in slices[:_MAX_SLICES]])
     breakdown = {"by": by, "shown": shown, "slices": rows, "left_out": len(slices) - len(rows)}
     whole = {"card": card, "calibration": run.judge().calibration}
-    return View("scorecard", tr("Scorecard"), whole | breakdown, run)
+    others = {"has_reviews": revision_of(run.run).review > 0, "notices": workspace.notices}
+    return with_progress(workspace, View("scorecard", tr("Scorecard"), whole | breakdown | others, run))
 
 
 def trials_page(workspace: Workspace, query: Query) -> View:
@@ -117,18 +130,23 @@ def trials_page(workspace: Workspace, query: Query) -> View:
     if query.kind not in (None, *KINDS):
         raise InputError(tr('there is no kind of finding "{kind}".', kind=query.kind))
     run.slice_by([field_named(query.by)] if query.by else [])
-    wanted = Selection(**{name: getattr(query, name) for name in Selection.__struct_fields__})
+    wanted = TrialFilter(**{name: getattr(query, name) for name in TrialFilter.__struct_fields__})
     named = run.results(workspace.scorecard_options().fields).totals.tally.user_metrics() if query.metric else {}
     figure_of = metric_named(query.metric, named) if query.metric else None
-    found = _paged(run.remembered(wanted, lambda: select(run.scores(), wanted, named)), query.page, _ROWS_A_PAGE)
+    metric = figure_of and counted_as(figure_of)
+    found = _paged(find_trials(run, wanted, named), query.page, _ROWS_A_PAGE)
+    evidence_of = evidence(run, wanted, metric)
+    clues_of = evidence_of or partial(main_issue, run)
     values = {
         "paged": found,
-        "rows": [run.trials[score.key] for score in found.items],
-        "metric": figure_of and counted_as(figure_of),
+        "rows": [(score, clues_of(score)) for score in found.items],
+        "shows_evidence": evidence_of is not None,
+        "metric": metric,
         "figure_of": figure_of,
         "field": query.by and field_named(query.by),
+        "cause": query.cause and title_of_cause(run, query.cause),
     }
-    return View("trials", tr("Trials"), values, run)
+    return with_progress(workspace, View("trials", tr("Trials"), values, run))
 
 
 def _successes(workspace: Workspace, run: CachedRun) -> dict[str, tuple[float, int]]:
@@ -155,8 +173,13 @@ def grid_page(workspace: Workspace, query: Query) -> View:
     if keep := keeps.get(query.show):
         tasks = [task for task in tasks if keep(*sums.get(task, (0, 0)), len(keys[task]))]
     paged = _paged(tasks if query.order else sorted(tasks, key=rate), query.page, _TASKS_A_PAGE)
-    most = max((len(keys[task]) for task in paged.items), default=0)
-    return View("grid", tr("Tasks"), {"paged": paged, "sums": sums, "most_trials": most}, run)
+    values = {
+        "paged": paged,
+        "sums": sums,
+        "most_trials": max((len(keys[task]) for task in paged.items), default=0),
+        "longest_id": max(map(cell_len, paged.items), default=0),
+    }
+    return with_progress(workspace, View("grid", tr("Tasks"), values, run))
 
 
 def _shown_trial(workspace: Workspace, run: CachedRun, task: str | None, number: int | None) -> dict[str, Any]:
@@ -192,21 +215,24 @@ def trial_page(workspace: Workspace, query: Query) -> View:
     run = workspace.run(query.run)
     shown = _shown_trial(workspace, run, query.task, query.trial)
     title = tr("task {task}, trial {trial}", task=query.task, trial=shown["score"].trial)
-    return View("trial", title, {"shown": shown}, run)
+    return with_progress(
+        workspace, View("trial", title, {"shown": shown, "place": {"trial": shown["score"].trial}}, run)
+    )
 
 
 def diagnosis_page(workspace: Workspace, query: Query) -> View:
     run = workspace.run(query.run)
-    return View("diagnosis", tr("Diagnosis"), {"diagnosis": run.diagnosis()}, run)
+    values = {"diagnosis": run.diagnosis(), "explanation": kept_explanations(run)}
+    return with_progress(workspace, View("diagnosis", tr("Diagnosis"), values, run))
 
 
-def _base_of(workspace: Workspace, new: CachedRun, name: str | None) -> CachedRun | None:
-    """The run to compare with: by default the one before, or for the first run, the one after."""
-    names = list(workspace.runs())
-    place = names.index(new.name)
-    if name is None and len(names) > 1:
-        name = names[place - 1 if place else 1]
-    return None if name is None else workspace.run(name)
+def _base_and_new(workspace: Workspace, query: Query) -> tuple[CachedRun, CachedRun]:
+    """The two runs to compare. Without a `base`, they are `run` and its neighbour, the older first."""
+    run, names = workspace.run(query.run), list(workspace.runs())
+    if query.base is not None:
+        return workspace.run(query.base), run
+    place = names.index(run.name)
+    return (workspace.run(names[place - 1]), run) if place else (run, workspace.run(names[:2][-1]))
 
 
 def compare_page(workspace: Workspace, query: Query) -> View:
@@ -217,12 +243,17 @@ def compare_page(workspace: Workspace, query: Query) -> View:
         if not chosen:
             raise NotFound(tr("no run has these labels."))
         if len(chosen) >= FEWEST_RANKED:
-            return View("ranking", tr("Compare"), {"ranking": workspace.ranking(list(map(workspace.run, chosen)))})
+            runs = list(map(workspace.run, chosen))
+            ranking = workspace.ranking(runs)
+            view = View("ranking", tr("Compare"), {"ranking": ranking, "first_run": ranking.by_success()[0].run_id})
+            return with_progress(workspace, view, *runs)
         query = msgspec.structs.replace(query, base=chosen[0], run=chosen[-1])
-    new = workspace.run(query.run)
-    base = _base_of(workspace, new, query.base)
+    base, new = _base_and_new(workspace, query)
     values: dict[str, Any] = {"names": list(workspace.runs()), "base": base, "comparison": None, "problem": None}
-    if base and base is not new:
+    values["place"] = {"base": base.name, "runs": None, "label": None}
+    if base is not new and not (base.trials and new.trials):
+        values["problem"] = tr("The runs can be compared once each has a finished trial.")
+    elif base is not new:
         try:
             values["comparison"] = workspace.comparison(base, new)
         except NothingPaired as error:
@@ -237,17 +268,20 @@ def compare_page(workspace: Workspace, query: Query) -> View:
             both = (task for task in new.keys_by_task() if task in base.keys_by_task())
             tasks = new.remembered(("moved", base.version), lambda: sorted(both, key=moved, reverse=True))
             values["paged"] = _paged(matching(tasks, query.search), query.page, _ROWS_A_PAGE // 2)
-    return View("compare", tr("Compare"), values, new)
+    return with_progress(workspace, View("compare", tr("Compare"), values, new), *dict.fromkeys((base, new)))
 
 
 def pair_page(workspace: Workspace, query: Query) -> View:
-    new = workspace.run(query.run)
-    base = _base_of(workspace, new, query.base) or new
+    base, new = _base_and_new(workspace, query)
     sides = [
         _shown_trial(workspace, base, query.task, query.base_trial),
         _shown_trial(workspace, new, query.task, query.trial),
     ]
-    return View("pair", tr("Task {task} in both runs", task=query.task), {"sides": sides, "base": base}, new)
+    place = {"base": base.name, "base_trial": sides[0]["score"].trial, "trial": sides[1]["score"].trial}
+    view = View(
+        "pair", tr("Task {task} in both runs", task=query.task), {"sides": sides, "base": base, "place": place}, new
+    )
+    return with_progress(workspace, view, base, new)
 
 
 PAGES: dict[str, Callable[[Workspace, Query], View]] = {

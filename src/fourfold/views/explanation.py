@@ -1,4 +1,4 @@
-"""The judge model's explanations in a terminal, set apart from what Fourfold's rules found."""
+"""The judge model's explanations as sentences and in a terminal, set apart from what Fourfold's rules found."""
 
 from fourfold.grading.reports import PROBLEMS
 from fourfold.model.explanation import (
@@ -42,12 +42,8 @@ def explanation_page(said: Explanations, origin: Origin, full: bool = False) -> 
     if not (explained or said.no_verdict):
         page.paragraph(tr("No trial failed, so the model was not asked."))
         return page
-    caveat = tr("Quotations were checked against the trials. The rest is the model's opinion, and changes no metric.")
-    page.paragraph(caveat, style="dim")
-    failed = len(explained) + len(said.no_verdict)
-    page.paragraph(tr("It explained {done:,} of {n:,} failed [trial|trials].", done=len(explained), n=failed))
-    if explained:
-        page.paragraph(_faults(explained))
+    for place, sentence in enumerate(opening(said)):
+        page.paragraph(sentence, style="" if place else "dim")
     causes = said.causes if full else said.causes[:_MAX_CAUSES]
     for number, cause in enumerate(causes, 1):
         _cause(page, number, cause, full)
@@ -68,7 +64,18 @@ def explanation_page(said: Explanations, origin: Origin, full: bool = False) -> 
     return page
 
 
-def _faults(trials: list[TrialExplanation]) -> str:
+def opening(said: Explanations) -> list[str]:
+    """How far the model is to be trusted, how many trials it explained, and whose fault they were."""
+    explained = said.explained
+    failed = len(explained) + len(said.no_verdict)
+    return [
+        tr("Quotations were checked against the trials. The rest is the model's opinion, and changes no metric."),
+        tr("It explained {done:,} of {n:,} failed [trial|trials].", done=len(explained), n=failed),
+        *([faults_text(explained)] if explained else []),
+    ]
+
+
+def faults_text(trials: list[TrialExplanation]) -> str:
     counts = ", ".join(f"{_CULPRITS[fault]} {n:,}" for fault, n in count_faults(trials).items())
     return tr("At fault: {counts}.", counts=counts)
 
@@ -76,7 +83,7 @@ def _faults(trials: list[TrialExplanation]) -> str:
 def _cause(page: Page, number: int, cause: ExplainedCause, full: bool) -> None:
     page.gap()
     page.paragraph(cause.cause if full else shorten(cause.cause, 300), f"{number:>3}. ", "bold")
-    page.paragraph(_faults(cause.trials), _INDENT)
+    page.paragraph(faults_text(cause.trials), _INDENT)
     for trial in cause.trials if full else cause.trials[:1]:
         _trial(page, trial, full)
     if cause.edit:
@@ -86,23 +93,29 @@ def _cause(page: Page, number: int, cause: ExplainedCause, full: bool) -> None:
         page.paragraph(discarded, _INDENT, "dim")
 
 
-def _trial(page: Page, trial: TrialExplanation, full: bool) -> None:
-    where = tr(
+def trial_place(trial: TrialExplanation) -> str:
+    return tr(
         "{task} #{trial}, step {step} ({fault}):",
         task=trial.task_id,
         trial=trial.trial,
         step=trial.step,
         fault=_CULPRITS[trial.fault],
     )
-    page.paragraph(f"{where} {trial.why if full else shorten(trial.why, 600)}", "   - ")
+
+
+def _trial(page: Page, trial: TrialExplanation, full: bool) -> None:
+    page.paragraph(f"{trial_place(trial)} {trial.why if full else shorten(trial.why, 600)}", "   - ")
     page.paragraph(trial.quote if full else shorten(trial.quote, 240), _INDENT + "> ", "dim")
 
 
-def _edit(page: Page, edit: DraftEdit) -> None:
-    title = tr("Draft edit to the prompt:")
+def edit_title(edit: DraftEdit) -> str:
     if edit.tool:
-        title = tr("Draft edit to the description of {tool}:", tool=edit.tool)
-    page.paragraph(title, _INDENT)
+        return tr("Draft edit to the description of {tool}:", tool=edit.tool)
+    return tr("Draft edit to the prompt:")
+
+
+def _edit(page: Page, edit: DraftEdit) -> None:
+    page.paragraph(edit_title(edit), _INDENT)
     for sign, text, style in (("-", edit.old_text or "", "red"), ("+", edit.new_text, "green")):
         for line in text.splitlines():
             page.paragraph(line, (f"{_INDENT}  {sign} ", style), style)

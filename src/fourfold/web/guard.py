@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 
+from fourfold.model.language import tr
 from fourfold.model.text import digest
 
 HEADERS = {
@@ -33,10 +34,10 @@ def refusal_of(request: Request, token: str | None) -> Response | None:
     """
     host, origin = request.headers.get("host", ""), request.headers.get("origin")
     if token is None and not is_loopback(_host_name(host)):
-        return PlainTextResponse("This server answers only to localhost. Open the address that it printed.", 403)
+        return PlainTextResponse(tr("This server answers only to localhost. Open the address that it printed."), 403)
     writes = request.method not in ("GET", "HEAD")
     if (origin is not None or writes) and origin not in (f"http://{host}", f"https://{host}"):
-        return PlainTextResponse("This request does not come from one of this server's pages.", 403)
+        return PlainTextResponse(tr("This request does not come from one of this server's pages."), 403)
     if token is None:
         return None
     # Cookies are shared by all ports of a host, so each server names its own.
@@ -47,7 +48,7 @@ def refusal_of(request: Request, token: str | None) -> Response | None:
         response.set_cookie(cookie, token, httponly=True, samesite="lax")
         return response
     if not _same(request.cookies.get(cookie, ""), token):
-        return PlainTextResponse("This server needs its token. Open the whole address that it printed.", 401)
+        return PlainTextResponse(tr("This server needs its token. Open the whole address that it printed."), 401)
     return None
 
 

@@ -15,6 +15,8 @@ from msgspec import Struct
 
 from fourfold.analysis import browsing
 from fourfold.analysis.diagnosis.advice import LEVERS
+from fourfold.analysis.diagnosis.tally import UNEXPLAINED
+from fourfold.analysis.fields import UNSTATED
 from fourfold.analysis.key_figures import KEY_METRICS
 from fourfold.model.credentials import Redactor
 from fourfold.model.language import current_language, tr
@@ -22,7 +24,18 @@ from fourfold.model.metrics import LAYERS, METRICS, REVIEW_DIMENSIONS
 from fourfold.model.score import KINDS
 from fourfold.model.task import criterion_key
 from fourfold.model.text import as_text, digest, shorten
-from fourfold.views import comparison_text, diagnosis_text, figures, gate_text, judge, ranking_text, runs, scorecard
+from fourfold.model.trial import STOP_REASONS
+from fourfold.views import (
+    comparison_text,
+    diagnosis_text,
+    explanation,
+    figures,
+    gate_text,
+    judge,
+    ranking_text,
+    runs,
+    scorecard,
+)
 from fourfold.views.html import plots
 from fourfold.views.html.scatter import scatter
 from fourfold.views.html.timeline import call_of, readable, verdict_label
@@ -41,6 +54,10 @@ class View(Struct, frozen=True):
     values: Mapping[str, Any]
     run: Any = None
     """The run that the page is about, if it may be named."""
+    unfinished: Sequence[str] = ()
+    """A sentence on each of its runs that is not finished."""
+    follows: bool = False
+    """Whether the browser is to keep it up to date."""
 
 
 def alias(run_id: str) -> str:
@@ -59,11 +76,15 @@ class Site:
     def body(self, view: View, query: Mapping[str, Any], longest_text: int = sys.maxsize) -> Markup:
         """Render a view without the frame around it. A text of over `longest_text` characters loses its middle."""
         values = {"run": view.run, "title": view.title, "query": dict(query), "longest_text": longest_text}
-        return Markup(self._render(view.template, **values, **view.values))
+        return Markup(self._render(view.template, unfinished=view.unfinished, **values, **view.values))
 
     def page(self, name: str, view: View, query: Mapping[str, Any], theme: str) -> str:
-        """Render a view as a whole page of the web app."""
-        return self._render("app", name=name, view=view, query=dict(query), theme=theme, body=self.body(view, query))
+        """Render a view as a whole page of the web app.
+
+        Its links name what the address left to a default: the view's run, and the fields in its value `place`.
+        """
+        whole = dict(query) | ({"run": view.run.name} if view.run else {}) | view.values.get("place", {})
+        return self._render("app", name=name, view=view, query=whole, theme=theme, body=self.body(view, whole))
 
     def file(self, title: str, tabs: Mapping[str, str], pages: Sequence[tuple[str, str, Markup]]) -> str:
         """Render a report in one file.
@@ -106,6 +127,7 @@ def _environment() -> Environment:
         browsing=browsing,
         comparison_text=comparison_text,
         diagnosis_text=diagnosis_text,
+        explanation_text=explanation,
         figures=figures,
         gate_text=gate_text,
         judge_text=judge,
@@ -120,5 +142,8 @@ def _environment() -> Environment:
         LEVERS=LEVERS,
         METRICS=METRICS,
         REVIEW_DIMENSIONS=REVIEW_DIMENSIONS,
+        STOP_REASONS=STOP_REASONS,
+        UNEXPLAINED=UNEXPLAINED,
+        UNSTATED=UNSTATED,
     )
     return environment

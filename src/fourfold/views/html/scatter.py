@@ -1,6 +1,7 @@
 """Where the points and names go in the plot of success against cost, in the units of its SVG."""
 
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from math import ceil, floor, hypot, log10
 from typing import NamedTuple
 
@@ -69,13 +70,16 @@ def scatter(ranking: Ranking) -> Scatter | None:
     ticks, x_of = _cost_axis(costs, logarithmic)
     places = [(x_of(run.cost_usd or 0), _y_of(run.success or 0)) for run in runs]
     taken = [Box(x - _POINT_RADIUS, y - _POINT_RADIUS, x + _POINT_RADIUS, y + _POINT_RADIUS) for x, y in places]
+    # Long names lose only the start that all of them share, so that no two look alike.
+    names = [run.run_id for run in runs]
+    shared = sum(1 for _ in takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False)))
+    dropped = max(0, min(shared - 1, max(map(len, names)) - _LONGEST_NAME))
     points = []
     for run, (x, y) in zip(runs, places, strict=True):
         cost, success = mark_of(COST, run[COST.name]), mark_of(SUCCESS, run[SUCCESS.name])
         left, right = (x if end is None else x_of(end) for end in (cost.low, cost.high))
         top, bottom = (y if end is None else _y_of(end) for end in (success.high, success.low))
-        # The runs of an experiment differ at the end of their names.
-        name = run.run_id if len(run.run_id) <= _LONGEST_NAME else "…" + run.run_id[1 - _LONGEST_NAME :]
+        name = "…" + run.run_id[dropped:] if dropped else run.run_id
         if name_box := _free_box(x, y, (cell_len(name) + 1) * _CELL_WIDTH, taken):
             taken.append(name_box)
         points.append(PlottedRun(run, x, y, Box(left, top, right, bottom), name, name_box))
