@@ -244,7 +244,7 @@ def test_a_breakdown_has_the_commands_figures(serve):
     outcomes = {"m1": [True, False, False, False], "m2": [True, True]}
     write("a.json", [HELLO | {"model": m, "task_success": ok} for m, own in outcomes.items() for ok in own])
     page = get(serve("a.json") + "/scorecard?by=model").text
-    rows = re.findall(r'>(m\d)</a></th>\s*<td [^>]*>(\d)</td>\s*<td [^>]*>([^<]*)', page)
+    rows = re.findall(r">(m\d)</a></th>\s*<td [^>]*>(\d)</td>\s*<td [^>]*>([^<]*)", page)
     assert rows == [("m1", "4", "25%"), ("m2", "2", "100%")]
     assert "m1 4 25%" in fourfold_cli("score", "a.json", "--by", "model").flat
 
