@@ -84,7 +84,9 @@ def timeline(
     if trial.final_answer and not any(type(e) is ev.Message and e.text == trial.final_answer for e in trial.events):
         root.append(TimelineItem("assistant", EventRow(tr("answer"), trial.final_answer)))
     if diff := trial.workspace_diff:
-        root.append(TimelineItem("act", EventRow(tr("files"), "\n".join(changed_files(diff))), patch=diff.patch))
+        protected = [found for found in by_event.get(None, ()) if found.kind == "protected_file_changed"]
+        files = EventRow(tr("files"), "\n".join(changed_files(diff)))
+        root.append(TimelineItem("act", files, findings=protected, patch=diff.patch))
     for command, verdict in command_results(trial):
         root.append(TimelineItem("act", EventRow(tr("grading"), command, verdict.reason, verdict.holds is False)))
     if trial.state not in (UNSET, None, {}):
