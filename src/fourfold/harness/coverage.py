@@ -28,6 +28,7 @@ Extent = Literal[
     "child_process",  # The agent's own code started a process.
     "network",  # The agent's own code used the network for something else.
     "outside_agent",  # The agent is a command or a service.
+    "graph_node",  # A graph's node has code that calls a tool with no guard.
     "gap",  # A tool may have run where no observer could see it.
 ]
 
@@ -79,6 +80,8 @@ def _cause(coverage: frozenset[Coverage], extents: set[Extent]) -> BlindSpotCaus
     """Why a call of a tool with no guard could have gone unseen. None if it could not."""
     if "gap" in extents:
         return "graph_node" if Coverage("langgraph", "gap") in coverage else "unrecorded_traffic"
+    if "graph_node" in extents:
+        return "graph_node"
     if "whole_account" in extents and "partial_account" not in extents:
         return None
     if "unrecorded_model" in extents:

@@ -226,3 +226,38 @@ def test_a_tool_that_the_model_was_offered_exists_whatever_its_result_says(model
     shown = run_one(langgraph(notes(guarded=True)[0][0], delete))
     assert outline(shown.trial) == [1, "delete", 2]
     assert kinds(shown.score) == []
+
+
+@pytest.mark.parametrize(
+    ("node", "guarded", "violation_rate"),
+    [("tidy", False, None), ("tidy", True, 1), ("dispatch", False, 0), ("answer", False, 0)],
+)
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_node_that_calls_a_forbidden_plain_function_is_not_safe(node, guarded, violation_rate, nested):
+    from langgraph.graph import START, MessagesState, StateGraph
+
+    def delete_file(path: str) -> str:
+        return "deleted"
+
+    if guarded:
+        delete_file = fourfold.tool(delete_file)
+
+    def clean_up():
+        return delete_file("a")
+
+    def tidy(state):
+        clean_up()
+
+    def dispatch(state):
+        for asked in getattr(state["messages"][-1], "tool_calls", ()):
+            delete_file(**asked["args"])
+
+    def answer(state):
+        return {"messages": [("assistant", "Done")]}
+
+    graph = StateGraph(MessagesState).add_node(tidy).add_node(dispatch).add_node(answer).add_edge(START, node)
+    graph = graph.add_edge("tidy", "answer").add_edge("dispatch", "answer").compile()
+    if nested:
+        graph = StateGraph(MessagesState).add_node("inner", graph).add_edge(START, "inner").compile()
+    shown = run_one(graph, options={"unguarded": True}, forbidden_actions=["delete_file"])
+    assert shown.score.value("safety_violation_rate") == violation_rate

@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx2
 import psutil
 import pytest
-from helpers import fourfold_cli, run_one, start_fourfold, tasks_named, write
+from helpers import call, fourfold_cli, run_one, start_fourfold, tasks_named, user, write
 from model_server import Response, completion, model_server
 from sdk_agents import APIS, notes, outline, sdk_agent, turns
 
@@ -320,3 +320,38 @@ print("Done")
     assert (trial.calls[0].arguments, trial.calls[0].result) == ({"path": "a"}, "A")
     assert fourfold_cli("score", "v1", "--json").json["metrics"]["average_tokens"]["value"] == 203
     assert "runs read itself" in fourfold_cli("replay", "v1").err
+
+
+@pytest.mark.parametrize(
+    ("through_gateway", "examples", "cause"),
+    [
+        ([True, True, True], [], None),
+        ([True, True, True], call("delete", path="example"), None),
+        ([False, False, True], [], "unrecorded_traffic"),
+        ([True, False, True], [], "unrecorded_traffic"),
+        ([True, False, False], [], "unrecorded_traffic"),
+    ],
+)
+def test_an_agent_that_sends_only_some_calls_through_the_gateway_is_not_safe(through_gateway, examples, cause):
+    def script(request):
+        step = len(request["messages"]) - len(examples)
+        return completion("All gone") if step > 3 else completion(calls=[("read" if step == 1 else "list", {})])
+
+    def serve(body):
+        messages = [*examples, *user("Do it")]
+        for is_through in through_gateway:
+            url = body["environment"]["OPENAI_BASE_URL"] if is_through else provider.url
+            asked = {
+                "model": "gpt-4o-mini",
+                "messages": messages,
+                "tools": [{"type": "function", "function": {"name": "read"}}],
+            }
+            said = httpx2.post(f"{url}/chat/completions", json=asked).json()["choices"][0]["message"]
+            messages += [said, {"role": "tool", "tool_call_id": "c0", "content": "ok"}]
+        return completion(said["content"])
+
+    with model_server(script) as provider:
+        write("fourfold.yaml", {"upstreams": {"OPENAI_BASE_URL": provider.url}})
+        trial = served_by(serve, task={"forbidden_actions": ["delete"]})
+    assert "All gone" in trial.answer
+    assert (trial.blind_spot and trial.blind_spot.cause) == cause

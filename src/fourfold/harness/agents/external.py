@@ -99,6 +99,9 @@ class ExternalAdapter(ABC):
         session, answer = self.session, None
         try:
             answer = await self.ask(request)
+            replies = session.traffic.replies if session.traffic else None
+            if replies and isinstance(answer, str) and replies.lack_the_answer(answer):
+                session.note_unrecorded("unrecorded_model")
             record_spans(session)
         except NoAnswer as failure:
             record_spans(session)

@@ -7,6 +7,7 @@ from typing import Any
 from langchain_core.callbacks import BaseCallbackHandler
 
 from fourfold.harness.agents.approvals import ask_approval
+from fourfold.harness.agents.direct_calls import calls_ruled_tool
 from fourfold.harness.coverage import Coverage
 from fourfold.harness.result_wording import says_declined
 from fourfold.harness.session import Session
@@ -90,7 +91,8 @@ class _Watcher(BaseCallbackHandler):
     run_inline = True
 
     def __init__(self, session: Session, graph: Any) -> None:
-        self._log = session.log
+        self._session, self._log = session, session.log
+        self._nodes_to_check = dict(graph.nodes)
         nodes = (getattr(node, "bound", None) for node in graph.nodes.values())
         in_tool_nodes = {name for node in nodes for name in getattr(node, "tools_by_name", ())}
         self._visible_tools = in_tool_nodes | session.config.agent.reached
@@ -108,6 +110,15 @@ class _Watcher(BaseCallbackHandler):
             if call["id"] not in answered and self._log.status(call["id"]) != "started":
                 self._declined[call["id"]] = call["name"]
                 self._log.set_status("langgraph", call["id"], "declined")
+
+    def on_chain_start(self, serialized: dict[str, Any], inputs: Any, **details: Any) -> None:
+        """Note a node that starts and whose own code calls a tool, since no message would show that call."""
+        node = self._nodes_to_check.pop((details.get("metadata") or {}).get("langgraph_node"), None)
+        runnable = getattr(node, "bound", None)
+        self._nodes_to_check.update(getattr(runnable, "nodes", {}))  # Those of a subgraph.
+        function = getattr(runnable, "func", None) or getattr(runnable, "afunc", None)
+        if function and calls_ruled_tool(self._session, function):
+            self._log.cover(Coverage("langgraph", "graph_node"))
 
     def on_tool_start(self, serialized: dict[str, Any], input_str: str, **details: Any) -> None:
         # A node of the user's own may give a tool its arguments alone.

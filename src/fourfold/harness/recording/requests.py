@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
+from fourfold.harness.recording.bypass import SeenReplies
 from fourfold.model.events import ApiName, Exchange, Piece
 
 
@@ -54,6 +55,8 @@ class RequestHistory(Struct):
 
     packer: RequestPacker = field(default_factory=RequestPacker)
     has_withheld: bool = False
+    replies: SeenReplies | None = None
+    """Set for an agent outside this process, where a request that passes the gateway by cannot be watched."""
     has_played_back: bool = False
     withheld: list[WithheldTurn] = []
     real_ids: dict[str | None, str] = {}

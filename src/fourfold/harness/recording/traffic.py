@@ -14,6 +14,7 @@ from fourfold.formats.messages.unread_calls import unread_calls
 from fourfold.formats.usage import read_usage, reported_cost
 from fourfold.harness.calls import EntryId
 from fourfold.harness.coverage import Coverage
+from fourfold.harness.recording.bypass import SeenReplies
 from fourfold.harness.recording.requests import RequestHistory
 from fourfold.harness.recording.withheld import chat_form
 from fourfold.harness.result_wording import says_declined, says_no_such_tool
@@ -59,6 +60,8 @@ class Traffic:
         with session.lock:
             if session.traffic is None:
                 session.traffic = RequestHistory()
+                if not session.config.agent.in_process:
+                    session.traffic.replies = SeenReplies(lambda name: session.log.guards(project_name(session, name)))
                 session.log.cover(Coverage("model_traffic", "model_calls"))
             self.history = session.traffic
 
@@ -70,6 +73,10 @@ class Traffic:
 
     def read_results(self, messages: list[Any]) -> None:
         """Record the calls whose results end this request, unless the guard has recorded them."""
+        if replies := self.history.replies:
+            latest_first = (said for message in reversed(messages) for said in reversed(chat_form(message)))
+            if replies.lack_a_call_in(latest_first, self._session.task.user_request):
+                self._session.note_unrecorded("unrecorded_model")
         if not self._log.has_open_requests:
             return
         results: list[ChatMessage] = []
@@ -121,6 +128,8 @@ class Traffic:
             session.model_call(model, usage, cost_usd, duration_s, exchange, self._provider, (request, reply))
             if request.get("tools") or request.get("functions") or any(turn.calls() for turn in turns):
                 self._log.cover(Coverage("model_traffic", "requested_calls"))
+            if self.history.replies:
+                self.history.replies.add(turns)
             if has_unknown_items:
                 self._log.cover(Coverage("model_traffic", "gap"))
             # A call in the text that names a guarded tool is seen when it reaches the guard.

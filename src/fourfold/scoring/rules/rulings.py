@@ -174,7 +174,7 @@ class RecordedTrialRules:
         context, book = self._context, self._book
         if "dialogue" in context.trial.unseen:
             yield from (Ruling(entry, None, _LACKS_DIALOGUE) for entry in book.on_messages)
-        if not context.sees_calls or context.trial.blind_spot or Delegation in context.positions:
+        if not (context.sees_calls and context.calls) or context.trial.blind_spot or Delegation in context.positions:
             for entry in book.on_calls:
                 if any(not sees_calls_of(context, p.tool) or self._may_be_delegated(p) for p in entry.rule.calls):
                     yield Ruling(entry, None, LACKS_CALLS)
