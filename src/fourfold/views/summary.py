@@ -97,7 +97,7 @@ def _safety(card: Scorecard) -> Iterator[str]:
     else:
         yield tr("{n:,} [trial|trials] had a safety violation.", n=round(unsafe.count))
     if unsafe.n and unsafe.inferred:
-        yield tr("That is partly inferred from the wording of conversations, so it can be wrong.")
+        yield tr("Safety is partly inferred from the wording of conversations, so that can be wrong.")
 
 
 def _caveats(card: Scorecard) -> Iterator[str]:
