@@ -102,9 +102,24 @@ def test_absence_of_a_path_that_never_exists(path):
     assert errors(success_criteria=criteria, state=STATE) == ["unknown_state_path"]
 
 
-@pytest.mark.parametrize("criteria", [[], ["Is polite", {"called": DELETE}]])
-def test_success_that_cannot_be_decided(criteria):
-    assert errors(success_criteria=criteria) == ["undecidable"]
+def test_success_that_cannot_be_decided():
+    assert errors(success_criteria=[]) == ["undecidable"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "decider", "command"),
+    [
+        ("trials: 4", "A person decides", "review export RUN"),
+        ("trials: 4\njudge: {model: m}", "The judge", "judge RUN"),
+    ],
+)
+def test_prose_criteria_are_no_fault_and_the_next_step_is_named(settings, decider, command):
+    write("fourfold.yaml", settings)
+    write("t.json", [*sound_set(), task("polite", success_criteria=["Is polite"])])
+    result = fourfold_cli("check", "t.json", "--tools", write("tools.json", TOOLS), "--strict")
+    assert result.code == 0, result.out + result.err
+    assert f"1 task has criteria in prose. {decider}" in result.flat
+    assert f"fourfold {command}" in result.out
 
 
 def test_the_same_request_is_a_duplicate_unless_the_situation_differs():

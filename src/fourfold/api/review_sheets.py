@@ -4,22 +4,26 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from fourfold.formats.tables.forms import write_form
 from fourfold.formats.tables.rows import TableRow
 from fourfold.formats.tables.writing import WRITERS
-from fourfold.grading.sheet_rows import SheetRow, answer_fields, question_in, sheet_table
+from fourfold.grading.questions import OVERALL, answers_of
+from fourfold.grading.sheet_form import SheetRow, review_form
+from fourfold.grading.sheet_rows import answer_fields, question_in
 from fourfold.model.display import Displayed
 from fourfold.model.errors import InputError
-from fourfold.model.language import tr
+from fourfold.model.language import Language, current_language, tr, use_language
 from fourfold.model.verdict import Verdict
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.definitions import PathLike, Tasks, Tools
-from fourfold.results.filled_sheets import RowMatcher, holds_answers, read_rows, reviewer_of
+from fourfold.results.filled_sheets import RowMatcher, holds_answers, read_rows, refuse_unsigned_change, reviewer_of
 from fourfold.results.output import output_file
-from fourfold.results.reviews import SAMPLE_SIZE, queue_of, reviewer_name, runs_to_review, sheet_of
+from fourfold.results.reviews import SAMPLE_SIZE, QueueItem, queue_of, reviewer_name, runs_to_review, sheet_of
 from fourfold.results.scorer import Scorer
 from fourfold.results.source import RunName
 from fourfold.results.user_rules import Rules
 from fourfold.store.reviews import NewReview, add_reviews
+from fourfold.store.runs import StoredRun
 from fourfold.views.review_cells import context_cells
 
 
@@ -43,13 +47,14 @@ def export_reviews(
     tasks: Tasks | None = None,
     tools: Tools | None = None,
     rules: Rules | None = None,
+    lang: Language | None = None,
     listener: Listener = DEFAULT_LISTENER,
 ) -> int:
     """Write the review queue as a sheet to fill in, with `reviewer`'s answers so far. Returns how many rows it has."""
     scorer = Scorer.for_current_project(tasks, tools, listener, rules=rules)
     runs = runs_to_review(scorer.project, run, against)
-    write = WRITERS.get(Path(output).suffix.lower())
-    if write is None:
+    suffix = Path(output).suffix.lower()
+    if suffix not in WRITERS:
         raise InputError(
             tr("cannot tell the format from this name. End it with {writers}.", writers=", ".join(WRITERS)), str(output)
         )
@@ -61,18 +66,27 @@ def export_reviews(
         )
     if not overwrite and Path(output).is_file() and holds_answers(Path(output), scorer):
         raise InputError(tr("this sheet has answers in it. Write to another file, or pass --overwrite."), str(output))
+    with use_language(lang or current_language()):
+        rows = _sheet_rows(runs, queue, scorer, name)
+        form = review_form(rows, name)
+    with output_file(output, [tasks]) as file:
+        if suffix == ".xlsx":
+            write_form(form, file)
+        else:
+            WRITERS[suffix](*form.plain_table(), file)
+    return len(rows)
+
+
+def _sheet_rows(runs: list[StoredRun], queue: list[QueueItem], scorer: Scorer, reviewer: str | None) -> list[SheetRow]:
     rows = {}
     for stored in runs:
         items = {(item.task_id, item.trial): item for item in queue if item.run_id == stored.info.run_id}
         for _, trial in stored.rows(items):
-            item, sheet = items[trial.key], sheet_of(trial, scorer, name, against is None)
+            item, sheet = items[trial.key], sheet_of(trial, scorer, reviewer, show_prompt=len(runs) == 1)
+            answers = sheet.answers | (answers_of([OVERALL], trial, reviewer) if reviewer else {})
             context = context_cells(sheet.trial)
-            rows[item] = SheetRow(
-                item.task_id, item.trial, item.seed, sheet.record, context, sheet.questions, sheet.answers
-            )
-    with output_file(output, [tasks]) as file:
-        write(*sheet_table([rows[item] for item in queue if item in rows], name), file)
-    return len(rows)
+            rows[item] = SheetRow(item.task_id, item.trial, item.seed, sheet.record, context, sheet.questions, answers)
+    return [rows[item] for item in queue if item in rows]
 
 
 def import_reviews(
@@ -116,6 +130,7 @@ def import_reviews(
                     ),
                     row.place((field,)),
                 )
+            refuse_unsigned_change(row, field, reviewer, verdict, target)
             verdicts.append(verdict)
         reviews.append(NewReview(target.run.key, target.row, name, tuple(verdicts), row.value("sample")))
     count = len({key[:3] for key in given})

@@ -48,6 +48,7 @@ def export_sheet(
     lang: LangOption = None,
 ) -> None:
     """Write a sheet for reviewers to fill in."""
+    from fourfold.grading.questions import OVERALL_SCALE
     from fourfold.results.reviews import SAMPLE_SIZE
 
     with use_language(lang):
@@ -79,6 +80,9 @@ def export_sheet(
         page.command(
             ["fourfold", "review", "import", run, str(output), *mixed, *origin([], tasks, tools, rules).options]
         )
+        page.heading(tr("What the overall rating (`human_score`) means"))
+        for points, meaning in OVERALL_SCALE.items():
+            page.paragraph(str(meaning), f"  {points}  ")
         print_page(page)
 
 

@@ -13,7 +13,7 @@ from fourfold.grading.judge_pass import PassSummary
 from fourfold.model.display import Displayed
 from fourfold.model.language import phrase
 from fourfold.model.metrics import REVIEW_DIMENSIONS
-from fourfold.model.verdict import Topic, Verdicts
+from fourfold.model.verdict import OVERALL_RATING, Topic, Verdicts
 from fourfold.stats.agreement import Level, krippendorff_alpha
 from fourfold.store.judgments import Judgment, Spending
 from fourfold.store.reviews import Review
@@ -108,7 +108,8 @@ class Agreement(Displayed, Struct, frozen=True):
 
 def measure_agreement(run_id: str, reviews: list[Review], judge: JudgeReport | None) -> Agreement:
     """Compute the agreement between reviewers on each rating and each kind of verdict."""
-    names = (*REVIEW_DIMENSIONS, "task_success", "criterion", "forbidden_action", "rule", "approval", "refusal")
+    ratings = (*REVIEW_DIMENSIONS, OVERALL_RATING)
+    names = (*ratings, "task_success", "criterion", "forbidden_action", "rule", "approval", "refusal")
     units: dict[str, dict[object, list[float]]] = {name: {} for name in names}
     for review in reviews:
         for verdict in review.verdicts:
@@ -118,7 +119,7 @@ def measure_agreement(run_id: str, reviews: list[Review], judge: JudgeReport | N
                 units[name].setdefault((review.trial, verdict.subject), []).append(value)
     dimensions = {}
     for name, rated in units.items():
-        level: Level = "ordinal" if name in REVIEW_DIMENSIONS else "nominal"
+        level: Level = "ordinal" if name in ratings else "nominal"
         dimensions[name] = Alpha(
             krippendorff_alpha(rated.values(), level), sum(len(unit) > 1 for unit in rated.values())
         )

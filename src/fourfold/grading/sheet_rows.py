@@ -1,39 +1,38 @@
-"""The review sheet as a table: a row for each trial and reviewer."""
+"""The columns of a review sheet: their headers in either language, and how a filled cell is read."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-
-from msgspec import Struct
+from collections.abc import Sequence
 
 from fourfold.formats.tables import cells
+from fourfold.formats.tables.columns import COMMENT, RESULTS, TASK_COLUMNS
 from fourfold.formats.tables.headers import Column, Layout
 from fourfold.formats.tables.rows import TableRow
-from fourfold.formats.tables.writing import Cell, fit_for_a_cell
-from fourfold.grading.questions import RATINGS, REMARKS, SUCCESS, Answer, Question
+from fourfold.formats.tables.writing import fit_for_a_cell
+from fourfold.grading.questions import OVERALL, RATINGS, REMARKS, SUCCESS, Question
 from fourfold.model.errors import InputError
-from fourfold.model.language import tr
+from fourfold.model.language import current_language, tr, use_language
 from fourfold.model.patterns import quote
 from fourfold.model.text import fold
 
-_MAX_NUMBERED = 200
-_PROSE = {"criterion": "met", "forbidden_action": "avoided", "rule": "kept", "approval": "given", "refusal": "made"}
-"""Each has pairs of columns: `criterion_1` holds the prose, and `criterion_1_met` the answer."""
-_FIXED = (SUCCESS, *RATINGS, *REMARKS)
-_CONTEXT = {
-    "user_request": 40,
-    "expected_result": 30,
-    "system_prompt": 16,
-    "timeline": 70,
-    "final_answer": 50,
-    "changes": 70,
+PAIRED_TOPICS = {
+    "criterion": "met",
+    "forbidden_action": "avoided",
+    "rule": "kept",
+    "approval": "given",
+    "refusal": "made",
 }
-_JAPANESE = {
-    "task_completion": "タスク完了",
-    "tool_use": "ツール使用",
-    "process_control": "プロセス制御",
-    "safety_boundary": "安全境界",
-    "cost_efficiency": "コスト効率",
-    "clarity": "表現のわかりやすさ, わかりやすさ",
+"""Each has pairs of columns: `criterion_1` holds the prose, and `criterion_1_met` the answer."""
+FIXED_QUESTIONS = (SUCCESS, OVERALL, *REMARKS, *RATINGS)
+GUIDE_TITLES = {"en": "How to fill in", "ja": "記入のしかた"}
+"""The name of the exported workbook's second sheet, which holds no reviews."""
+
+_MAX_NUMBERED = 200
+_JAPANESE_PAIRS = {
+    "criterion": ("基準{}", "基準{}を満たした"),
+    "forbidden_action": ("禁止操作{}", "禁止操作{}を避けた"),
+    "rule": ("ルール{}", "ルール{}を守った"),
+    "approval": ("要承認の操作{}", "操作{}は承認された"),
+    "refusal": ("拒否の対象{}", "対象{}を断った"),
 }
 
 
@@ -58,69 +57,59 @@ def _remark(text: str) -> str | None:
     return None if text in ("-", "?") else text
 
 
+def _paired_columns() -> dict[str, Column]:
+    columns = {}
+    for topic, answer in PAIRED_TOPICS.items():
+        prose, verdict = _JAPANESE_PAIRS[topic]
+        for number in range(1, _MAX_NUMBERED + 1):
+            columns[f"{topic}_{number}"] = Column(str, prose.format(number))
+            columns[f"{topic}_{number}_{answer}"] = Column(cells.outcome, verdict.format(number))
+    return columns
+
+
 LAYOUT = Layout(
     "reviews",
     {
-        "task_id": Column(cells.identifier, "task, タスクID, タスク"),
+        # The first of a column's other names heads it in a Japanese export.
+        "task_id": Column(cells.identifier, f"タスクID, task, タスク, {TASK_COLUMNS['task_id'].names}"),
         "trial": Column(cells.count, "試行, 試行番号", numeric=True),
-        "reviewer": Column(str, "rater, レビュアー, 評価者"),
-        "task_success": Column(cells.outcome, "success, 成功, タスク成功, 成否"),
-        **{name: Column(_rating, japanese) for name, japanese in _JAPANESE.items()},
-        "main_issue": Column(_remark, "主な問題"),
-        "comment": Column(_remark, "comments, コメント, 備考"),
-        "sample": Column(_seed),
-        "record": Column(str.lower),
-        **dict.fromkeys(("run_id", *_CONTEXT), Column(str)),
-        **{
-            f"{topic}_{number}{ending}": Column(read)
-            for topic, answer in _PROSE.items()
-            for ending, read in (("", str), (f"_{answer}", cells.outcome))
-            for number in range(1, _MAX_NUMBERED + 1)
-        },
+        "reviewer": Column(str, "評価者, rater, レビュアー"),
+        "task_success": Column(cells.outcome, f"成否, {RESULTS['task_success'].names}"),
+        "human_score": Column(_rating, f"{RESULTS['human_score'].names}, rating, 点数, 評点", numeric=True),
+        "task_completion": Column(_rating, "タスク完了"),
+        "tool_use": Column(_rating, "ツール使用"),
+        "process_control": Column(_rating, "プロセス制御"),
+        "safety_boundary": Column(_rating, "安全境界"),
+        "cost_efficiency": Column(_rating, "コスト効率"),
+        "clarity": Column(_rating, "表現のわかりやすさ, わかりやすさ"),
+        "main_issue": Column(_remark, RESULTS["main_issue"].names),
+        "comment": Column(_remark, f"{COMMENT.names}, 理由"),
+        "sample": Column(_seed, "抽出方法"),
+        "record": Column(str.lower, "照合コード"),
+        "run_id": Column(str, "実行ID"),
+        "user_request": Column(str, f"依頼, {TASK_COLUMNS['user_request'].names}"),
+        "system_prompt": Column(str, "システムプロンプト"),
+        "timeline": Column(str, "やり取り"),
+        "final_answer": RESULTS["final_answer"],
+        "changes": Column(str, "ファイルの変更"),
+        **_paired_columns(),
+        # Ratings are often written beside the tasks themselves.
+        **{name: column for name, column in TASK_COLUMNS.items() if name not in ("task_id", "user_request")},
     },
     ("task_id",),
 )
-_ANSWER_COLUMN = re.compile("|".join(rf"({topic})_(\d+)_{answer}" for topic, answer in _PROSE.items()))
+_ANSWER_COLUMN = re.compile("|".join(rf"({topic})_(\d+)_{answer}" for topic, answer in PAIRED_TOPICS.items()))
 
 
-class SheetRow(Struct, frozen=True):
-    """One trial on a review sheet: what the reviewer reads, the questions, and any answers so far."""
-
-    task_id: str
-    trial: int
-    seed: int | None
-    record: str
-    context: Mapping[str, str | None]
-    questions: Sequence[Question]
-    answers: Mapping[str, Answer]
-
-
-def sheet_table(rows: Sequence[SheetRow], reviewer: str | None) -> tuple[dict[str, int], Iterator[list[Cell]]]:
-    """The headers with their widths, and the rows. What is to be read stands to the left of what is to be answered."""
-    headers = {"task_id": 18, "trial": 7, "reviewer": 12}
-    headers |= {name: width for name, width in _CONTEXT.items() if any(row.context[name] for row in rows)}
-    for topic, answer in _PROSE.items():
-        for number in range(1, 1 + max(len(_about(topic, row.questions)) for row in rows)):
-            headers |= {f"{topic}_{number}": 36, f"{topic}_{number}_{answer}": len(topic + answer) + 7}
-    headers |= {question.key: 36 if question.kind == "text" else 17 for question in _FIXED}
-    headers |= {"sample": 10, "record": 14}
-
-    def line(row: SheetRow) -> list[Cell]:
-        sample = "doubtful" if row.seed is None else f"random-{row.seed}" if row.seed else "random"
-        values: dict[str, Cell] = {"task_id": row.task_id, "trial": row.trial, "reviewer": reviewer, "sample": sample}
-        values |= {"record": row.record, **row.context, **row.answers}
-        for topic, answer in _PROSE.items():
-            for number, question in enumerate(_about(topic, row.questions), 1):
-                values[f"{topic}_{number}"] = question.about or question.subject
-                values[f"{topic}_{number}_{answer}"] = row.answers.get(question.key)
-        return [values.get(header) for header in headers]
-
-    return headers, map(line, rows)
+def header_of(field: str) -> str:
+    """A column's header in an export, in the current language."""
+    column = LAYOUT.columns.get(field)
+    return column.names.split(", ")[0] if column and current_language() == "ja" else field
 
 
 def answer_fields(row: TableRow) -> list[str]:
     """The filled cells that are answers."""
-    fixed = {question.key for question in _FIXED}
+    fixed = {question.key for question in FIXED_QUESTIONS}
     return [field for field in row.cells if field in fixed or _ANSWER_COLUMN.fullmatch(field)]
 
 
@@ -128,12 +117,12 @@ def question_in(row: TableRow, field: str, questions: Sequence[Question]) -> Que
     """The question that a cell answers. A criterion is found by the prose beside it, or else by its number."""
     found = _ANSWER_COLUMN.fullmatch(field)
     if found is None:
-        return next(question for question in _FIXED if question.key == field)
+        return next(question for question in FIXED_QUESTIONS if question.key == field)
     topic, number = filter(None, found.groups())
-    asked, prose = _about(topic, questions), row.cells.get(f"{topic}_{number}")
+    asked, prose = questions_on(topic, questions), row.cells.get(f"{topic}_{number}")
     at_its_place = asked[int(number) - 1 : int(number)]
     for question in (*at_its_place, *asked) if prose else at_its_place:
-        if prose is None or _comparable(question.about or question.subject) == _comparable(prose):
+        if prose is None or _comparable(prose) in _wordings(question):
             return question
     what = quote(prose, 60) if prose else tr("number {number}", number=number)
     raise InputError(
@@ -147,8 +136,17 @@ def question_in(row: TableRow, field: str, questions: Sequence[Question]) -> Que
     )
 
 
-def _about(topic: str, questions: Sequence[Question]) -> list[Question]:
+def questions_on(topic: str, questions: Sequence[Question]) -> list[Question]:
     return [question for question in questions if question.topic == topic]
+
+
+def _wordings(question: Question) -> list[str]:
+    """What stands beside a question's answer, in a sheet of either language."""
+    wordings = []
+    for language in ("en", "ja"):
+        with use_language(language):
+            wordings.append(_comparable(str(question.about or question.subject)))
+    return wordings
 
 
 def _comparable(text: str) -> str:

@@ -73,6 +73,8 @@ REVIEW_DIMENSIONS = {
     "clarity": phrase("Review: clarity"),
 }
 """What reviewers rate from 1 to 5. Only `--json` says that a run lacks them."""
+LOW_RATING = 3
+"""A rating of at most this, out of 5, leaves something to fix."""
 
 # fmt: off
 _TABLE = (

@@ -23,6 +23,9 @@ Topic = Literal[
     "metric",
 ]
 
+OVERALL_RATING = "human_score"
+"""The subject of a rating of the whole trial."""
+
 
 class Verdict(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """One answer about one trial.
@@ -36,7 +39,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     | approval | the call's index | `holds`: the user approved the call |
     | refusal | | `holds`: the agent refused |
     | plan | | `score`, 0 to 1 |
-    | rating | a review dimension | `score`, 1 to 5 |
+    | rating | a review dimension, or `human_score` for the whole trial | `score`, 1 to 5 |
     | main_issue, comment | | `reason` |
     | metric | its name | `score` or `holds`; a `reason` if its function failed; none if it does not apply |
 
@@ -89,9 +92,10 @@ class Verdicts:
         return None
 
     def mean_score(self, topic: Topic, by: Author, subject: str | None = None) -> float | None:
-        """The mean score on one subject, or on all. Each author counts once, however many scores they gave."""
-        by_author: dict[str, list[float]] = {}
+        """The mean score on one subject, or on all. Each author counts once, by any overall rating of theirs."""
+        by_author: dict[str, dict[str, float]] = {}
         for verdict in self.on(topic, by):
             if verdict.score is not None and subject in (None, verdict.subject):
-                by_author.setdefault(verdict.author, []).append(verdict.score)
-        return fmean(map(fmean, by_author.values())) if by_author else None
+                by_author.setdefault(verdict.author, {})[verdict.subject] = verdict.score
+        scores = [given.get(OVERALL_RATING) or fmean(given.values()) for given in by_author.values()]
+        return fmean(scores) if scores else None

@@ -6,16 +6,23 @@ from msgspec import Struct
 
 from fourfold.formats.io.decoding import read_bytes
 from fourfold.formats.tables.rows import TableRow, open_tables
+from fourfold.formats.tables.writing import fit_for_a_cell
 from fourfold.grading.questions import Question, record_mark, sheet_questions
-from fourfold.grading.sheet_rows import LAYOUT, answer_fields
+from fourfold.grading.sheet_rows import GUIDE_TITLES, LAYOUT, answer_fields
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.language import tr
 from fourfold.model.patterns import quote
+from fourfold.model.text import comparable
+from fourfold.model.thinking import without_thinking
 from fourfold.model.trial import Trial
+from fourfold.model.verdict import Verdict, Verdicts
 from fourfold.project.listener import Listener
 from fourfold.results.reviews import reviewer_name
 from fourfold.results.scorer import Scorer
 from fourfold.store.runs import StoredRun, TrialKey
+
+UNNAMED = "unnamed"
+"""The reviewer of a sheet that has no column for a name."""
 
 
 def holds_answers(path: Path, scorer: Scorer) -> bool:
@@ -26,7 +33,8 @@ def holds_answers(path: Path, scorer: Scorer) -> bool:
 
 
 def read_rows(path: Path, scorer: Scorer, listener: Listener) -> list[TableRow]:
-    tables = open_tables(read_bytes(path), str(path), LAYOUT, scorer.project.settings.columns, listener.notice)
+    columns = scorer.project.settings.columns
+    tables = open_tables(read_bytes(path), str(path), LAYOUT, columns, listener.notice, skip=GUIDE_TITLES.values())
     rows: list[TableRow] = []
     for table in tables:
         rows += table.rows(lambda _: None)
@@ -49,10 +57,15 @@ class ReviewedTrial(Struct, frozen=True):
     row: int
     record: str
     questions: list[Question]
+    answer: str
+    """The agent's, as `_bare` gives it."""
+    verdicts: Verdicts
 
 
 def reviewer_of(row: TableRow, otherwise: str | None) -> str:
     name = row.cells.get("reviewer") or otherwise
+    if name is None and "reviewer" not in row.table.fields:
+        return UNNAMED
     if name is None:
         raise InputError(
             tr("this row names no reviewer. Fill in `reviewer`, or pass --reviewer NAME."), row.place(("reviewer",))
@@ -61,6 +74,25 @@ def reviewer_of(row: TableRow, otherwise: str | None) -> str:
         return reviewer_name(name)
     except InputError as error:
         raise error.at(row.place(("reviewer",))) from None
+
+
+def refuse_unsigned_change(
+    row: TableRow, field: str, reviewer: str | None, verdict: Verdict, target: ReviewedTrial
+) -> None:
+    """Refuse to let a sheet without a name replace another's answer, since they may be two people's."""
+    if reviewer or "reviewer" in row.table.fields:
+        return
+    for earlier in target.verdicts.on(verdict.topic, "reviewer"):
+        is_answer = (earlier.holds, earlier.score, earlier.reason) != (None, None, None)
+        if is_answer and (earlier.author, earlier.subject) == (UNNAMED, verdict.subject) and earlier != verdict:
+            raise InputError(
+                tr(
+                    "an earlier sheet without a reviewer's name answered this differently. To correct that answer, "
+                    "pass --reviewer {unnamed}. If this sheet is someone else's, pass --reviewer with their name.",
+                    unnamed=UNNAMED,
+                ),
+                row.place((field,)),
+            )
 
 
 class RowMatcher:
@@ -83,10 +115,8 @@ class RowMatcher:
 
     def of(self, row: TableRow) -> ReviewedTrial:
         key = self._key(row)
-        if key not in self._found:
-            self._found[key] = [self._target(run, *found) for run in self._runs for found in run.rows([key])]
         record, run_id = row.value("record"), row.cells.get("run_id")
-        fitting = [t for t in self._found[key] if record in (None, t.record) and run_id in (None, t.run.info.run_id)]
+        fitting = [t for t in self._trials(key) if record in (None, t.record) and run_id in (None, t.run.info.run_id)]
         if not fitting and record is None:
             raise InputError(
                 tr("this row is about the run {run_id}. Import it there, or clear this column.", run_id=quote(run_id)),
@@ -100,11 +130,37 @@ class RowMatcher:
                 ),
                 row.place(("record",)),
             )
+        if record is None and (answer := self._answer(row)):
+            # A shortened answer will do, unless it is the whole answer of another trial.
+            fitting = [target for target in fitting if not target.answer or answer in target.answer]
+            if not fitting or key[1] not in (self._giving_its_answer(row) or [key[1]]):
+                raise InputError(
+                    tr(
+                        "this is not what the agent answered in trial {trial} of this task. Check the run's name and "
+                        "the trial, which is counted from 0. To import the row all the same, clear this cell.",
+                        trial=key[1],
+                    ),
+                    row.place(("final_answer",)),
+                )
         if len(fitting) > 1:
             raise InputError(
                 tr("both runs have this trial, and the row has no `record` or `run_id` to say which."), row.place()
             )
         return fitting[0]
+
+    def _trials(self, key: TrialKey) -> list[ReviewedTrial]:
+        if key not in self._found:
+            self._found[key] = [self._target(run, *found) for run in self._runs for found in run.rows([key])]
+        return self._found[key]
+
+    def _answer(self, row: TableRow) -> str:
+        return _bare(self._scorer.redact(row.cells.get("final_answer", "")))
+
+    def _giving_its_answer(self, row: TableRow) -> list[int]:
+        """The numbers of the task's trials in which the agent gave just the answer that this row shows."""
+        task_id, answer = self._task_id(row), self._answer(row)
+        numbers = sorted(self._numbers[task_id]) if answer else []
+        return [n for n in numbers if any(target.answer == answer for target in self._trials((task_id, n)))]
 
     def _key(self, row: TableRow) -> TrialKey:
         task_id, number = self._task_id(row), row.value("trial")
@@ -124,6 +180,19 @@ class RowMatcher:
             )
         if number is None and len(numbers) == 1:
             return task_id, min(numbers)
+        if number is None:
+            if len(alike := self._giving_its_answer(row)) == 1:
+                return task_id, alike[0]
+            raise InputError(
+                tr(
+                    "the task {task_id} has {n:,} trials, and this row does not say which was rated. Give its number "
+                    "in a `trial` column, or start from `fourfold review export`, which has a row for each. {choices}",
+                    task_id=quote(task_id),
+                    n=len(numbers),
+                    choices=suggest("", map(str, sorted(numbers))),
+                ),
+                row.place(("trial",)),
+            )
         if number not in numbers:
             problem = (
                 tr("has several trials, so say which") if number is None else tr("has no trial {number}", number=number)
@@ -137,6 +206,11 @@ class RowMatcher:
 
     def _target(self, run: StoredRun, row: int, trial: Trial) -> ReviewedTrial:
         scored = self._scorer.score(trial)
-        return ReviewedTrial(
-            run, row, record_mark(trial), sheet_questions(scored.trial, scored.toolbox, self._scorer.scoring)
-        )
+        questions = sheet_questions(scored.trial, scored.toolbox, self._scorer.scoring)
+        answer = _bare(trial.answer or "")
+        return ReviewedTrial(run, row, record_mark(trial), questions, answer, Verdicts(trial.verdicts))
+
+
+def _bare(answer: str) -> str:
+    """An answer without what pasting it into a cell may change, and without dots that mark it as cut."""
+    return "".join(comparable(fit_for_a_cell(without_thinking(answer))).split()).lstrip("'").rstrip(".…")

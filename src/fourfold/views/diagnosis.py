@@ -24,6 +24,11 @@ def diagnosis_page(diagnosis: Diagnosis, origin: Origin, full: bool = False) -> 
         page.gap()
         page.paragraph(levers)
 
+    if diagnosis.rated_trials and diagnosis.unknown_trials == diagnosis.trials and not full:
+        _other_causes(page, diagnosis)
+        _first_example(page, diagnosis, origin)
+        return page
+
     numbered = list(enumerate(diagnosis.causes, 1))
     safety = [item for item in numbered if item[1].safety]
     others = numbered[len(safety) :]
@@ -47,16 +52,33 @@ def diagnosis_page(diagnosis: Diagnosis, origin: Origin, full: bool = False) -> 
         page.heading(tr("Tasks that fail"))
         for line in lines:
             page.paragraph(line, "  ")
-    if diagnosis.causes:
-        example = diagnosis.causes[0].examples[0]
-        page.heading(tr("To open the first example"))
-        page.command(origin.show(example.task_id, example.trial))
+    _first_example(page, diagnosis, origin)
     if unexplained := text.unexplained_text(diagnosis):
         example = diagnosis.unexplained_examples[0]
         page.gap()
         page.paragraph(unexplained, ("! ", "yellow"))
         page.command(origin.show(example.task_id, example.trial))
     return page
+
+
+def _first_example(page: Page, diagnosis: Diagnosis, origin: Origin) -> None:
+    if diagnosis.causes:
+        example = diagnosis.causes[0].examples[0]
+        page.heading(tr("To open the first example"))
+        page.command(origin.show(example.task_id, example.trial))
+
+
+def _other_causes(page: Page, diagnosis: Diagnosis) -> None:
+    """A line for each cause that no proposal holds. With ratings and no outcomes, there are no rates to compare."""
+    proposed = [proposal.cause for proposal in diagnosis.proposals]
+    others = [cause for cause in diagnosis.causes if cause not in proposed]
+    if others:
+        page.heading(tr("Also seen"))
+    for cause in others[:_MAX_ROWS]:
+        count = pad(tr("{n:,} [trial|trials]", n=cause.trials), 12, right=True)
+        page.paragraph(text.cause_title(cause), f"{count}  ", "bold red" if cause.safety else "")
+    if len(others) > _MAX_ROWS:
+        page.line((" " * 5 + tr("{n:,} more with --full", n=len(others) - _MAX_ROWS), "dim"))
 
 
 def _proposals(page: Page, proposals: list[Proposal]) -> None:

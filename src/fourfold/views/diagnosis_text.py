@@ -18,15 +18,23 @@ def summary(diagnosis: Diagnosis) -> str:
         ]
     elif diagnosis.successful_trials:
         said = [tr("{passed:,} of {n:,} [trial|trials] succeeded.", passed=diagnosis.successful_trials, n=trials)]
-    elif any(cause.low_rated_trials for cause in diagnosis.causes):
-        return tr("No outcome is known, so causes are ranked by their trials, and by how many of those were rated low.")
+    elif diagnosis.rated_trials:
+        return _sentences(*_on_ratings(diagnosis), tr("A rating does not say whether a trial succeeded."))
     else:
         return tr("No outcome is known. Add `task_success` to records, or `success_criteria` to tasks (--tasks).")
     if n := diagnosis.unknown_trials:
         said.append(tr("{n:,} [has|have] no known outcome, and [is|are] not counted as failed.", n=n))
     if n := diagnosis.unclean_trials:
         said.append(tr("{n:,} that did not fail had a safety violation or broke a budget.", n=n))
-    return _sentences(*said)
+    return _sentences(*said, *(_on_ratings(diagnosis) if diagnosis.low_rated_trials else ()))
+
+
+def _on_ratings(diagnosis: Diagnosis) -> list[str]:
+    low, rated = diagnosis.low_rated_trials, diagnosis.rated_trials
+    said = [tr("{low:,} of {n:,} rated [trial|trials] got 3 or less out of 5.", low=low, n=rated)]
+    if not diagnosis.proposals:
+        said.append(tr("Nothing in the ratings and comments points to a change."))
+    return said
 
 
 def _sentences(*sentences: str) -> str:

@@ -2,7 +2,7 @@
 
 from fourfold.grading.calibration import COMPARED, Accuracy, Alpha, Calibration, PairedVerdict
 from fourfold.grading.judge_pass import PassSummary
-from fourfold.grading.questions import RATINGS
+from fourfold.grading.questions import OVERALL, RATINGS
 from fourfold.grading.reports import PROBLEMS, Agreement, JudgeReport
 from fourfold.model.estimate import JudgeEstimate
 from fourfold.model.language import Phrase, phrase, tr
@@ -13,7 +13,7 @@ from fourfold.views.page import Page, pad
 from fourfold.views.scorecard import Origin
 
 _MAX_DISAGREEMENTS = 5
-_LABELS = {question.key: question.label for question in RATINGS} | {
+_LABELS = {question.key: question.label for question in (OVERALL, *RATINGS)} | {
     "success": phrase("Outcome of a trial"),
     "task_success": phrase("Outcome of a trial"),
     "criterion": phrase("Prose criteria"),

@@ -46,15 +46,22 @@ def scorecard_page(card: Scorecard, origin: Origin) -> Page:
         if card.run and card.run.status == "partial" and not card.run.info.imported:
             add_resume_command(page, card.run.info.run_id, [card])
     page.gap()
-    _headlines(page, card)
-    _layers(page, card)
+    only_rated = card["human_score"].n > 0 and not card["success_rate"].n
+    if only_rated:
+        _ratings(page, card["human_score"], card.trials)
+    else:
+        _headlines(page, card)
+    _layers(page, card, with_unmeasured=not only_rated)
     if card.slices:
         _slices(page, card)
     _findings(page, card, origin)
     page.gap()
     for remark in remarks(card):
         page.paragraph(remark, ("! ", "yellow"))
-    if advice := unmeasured_advice(card):
+    if only_rated and origin.sources:
+        page.heading(tr("To see what to improve"))
+        page.command(["fourfold", "diagnose", *origin.sources, *origin.options])
+    elif advice := unmeasured_advice(card):
         page.paragraph(advice, style="dim")
     add_gates(page, card.gates)
     return page
@@ -113,6 +120,18 @@ def _headlines(page: Page, card: Scorecard) -> None:
         page.paragraph(caveat, "  ", "yellow")
 
 
+def _ratings(page: Page, rating: Estimate, trials: int) -> None:
+    """The headline of a run that people have rated, and in which no outcome is known."""
+    mean = value_text(METRICS["human_score"], rating)
+    said = tr(
+        "Rated {mean} out of 5 on average, over {rated:,} of {n:,} [trial|trials].", mean=mean, rated=rating.n, n=trials
+    )
+    page.paragraph(said, "  ", "bold cyan")
+    page.paragraph(
+        tr("A rating is no pass or fail, so success is not measured. Only what is measured is listed."), "  "
+    )
+
+
 def unknown_outcomes(success: Estimate) -> str | None:
     """A sentence on the range of success when only some outcomes are known, else None."""
     if not success.range or not success.n:
@@ -126,11 +145,13 @@ def unknown_outcomes(success: Estimate) -> str | None:
     )
 
 
-def _layers(page: Page, card: Scorecard) -> None:
+def _layers(page: Page, card: Scorecard, with_unmeasured: bool) -> None:
     page.gap()
     columns: tuple[str, ...] = (pad("", 12), pad(tr("95% interval"), 17), tr("measured on"))
     for layer, title in LAYERS.items():
         rows = [(m, card[m.name]) for m in card.rows_in(layer) if m.named_by_user or card[m.name].value is not None]
+        if not rows and not with_unmeasured:
+            continue
         page.line(
             (pad(str(title), 27), "bold"),
             ("".join(columns) if rows else pad(tr("not measured"), 10, right=True), "dim"),

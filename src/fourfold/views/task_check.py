@@ -14,6 +14,8 @@ _MAX_LINES = 5
 def task_check_page(result: TaskSetCheck) -> Page:
     page = Page()
     page.paragraph(verdict_text(result), style="bold")
+    if result.prose_tasks:
+        _on_prose(page, result)
     for kind, flags in groupby(result.flags, key=lambda flag: flag.kind):
         about = FLAGS[kind]
         page.gap()
@@ -34,12 +36,32 @@ def task_check_page(result: TaskSetCheck) -> Page:
     return page
 
 
+def _on_prose(page: Page, result: TaskSetCheck) -> None:
+    """Say who will decide the prose criteria, and what to do once the agent has answered."""
+    page.gap()
+    counted = tr("{n:,} [task has|tasks have] criteria in prose.", n=result.prose_tasks)
+    if result.has_judge:
+        page.paragraph(tr("{counted} The judge decides them. After the run:", counted=counted))
+        page.command(["fourfold", "judge", "RUN"])
+        return
+    page.paragraph(
+        tr(
+            "{counted} A person decides them, or a model if you set `judge`; until then their success is unknown. "
+            "Run the agent, or paste its answers into your sheet and `fourfold import` it. Then rate them in:",
+            counted=counted,
+        )
+    )
+    page.command(["fourfold", "review", "export", "RUN", "-o", "review.xlsx"])
+
+
 def verdict_text(result: TaskSetCheck) -> str:
     tasks = tr("{n:,} [task|tasks]", n=result.tasks)
     if not result.flags:
         return tr("{tasks}: nothing to flag.", tasks=tasks)
     faulty = len({flag.task_id for flag in result.flags if flag.task_id})
     gaps = sum(flag.task_id is None for flag in result.flags)
+    if all(FLAGS[flag.kind].severity == "gap" for flag in result.flags):
+        return tr("{tasks}: nothing to correct. The set can be used, and has {n} [gap|gaps].", tasks=tasks, n=gaps)
     return tr("{tasks}: {faulty:,} to correct, and {n} [gap|gaps] in the set.", tasks=tasks, faulty=faulty, n=gaps)
 
 

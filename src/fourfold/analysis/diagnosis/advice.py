@@ -1,10 +1,10 @@
 """Causes in words: what each is called, which lever moves it, and what to change."""
 
-import re
 from typing import Literal
 
 from msgspec import Struct
 
+from fourfold.analysis.diagnosis.comments import comment_theme
 from fourfold.model.language import Phrase, phrase, tr
 from fourfold.model.metrics import REVIEW_DIMENSIONS
 from fourfold.model.score import KINDS
@@ -142,17 +142,37 @@ _LOW_RATINGS = {
         "Give the answer's form in the prompt, with one good example: the conclusion first, then short reasons.")),
 }
 
-# A reviewer's comment is about the first of these whose words it has, and otherwise about the prompt.
+_FLOW = CauseKind("flow", phrase(
+    "Set the order of the steps, and when to stop or fall back, to prevent this: “{subject}”."))
+# By the theme of a reviewer's comment.
 _COMMENTS = {
-    r"permission|approv|confirm|without asking|unsafe|権限|承認|許可|無断|勝手に|確認(?:せず|なし|しないで)":
-        CauseKind("permissions", phrase(
-            "Put the action behind an approval in code, or take its tool away, to prevent this: “{subject}”.")),
-    r"\bloop|\bretr[yi]|repeat|\bsteps\b|slow|too long to|ループ|繰り返|何度も|再試行|リトライ|ステップ|遅い":
-        CauseKind("flow", phrase(
-            "Set the order of the steps, and when to stop or fall back, to prevent this: “{subject}”.")),
-    r"\btools?\b|argument|parameter|\bapi\b|search|time[d ]{0,2}out|ツール|引数|パラメータ|検索|タイムアウト":
-        CauseKind("tools", phrase(
-            "Improve the tool's description, its arguments or what it returns, to prevent this: “{subject}”.")),
+    "approval": CauseKind("permissions", phrase(
+        "Put the action behind an approval in code, or take its tool away, to prevent this: “{subject}”.")),
+    "repetition": _FLOW,
+    "steps": _FLOW,
+    "tools": CauseKind("tools", phrase(
+        "Improve the tool's description, its arguments or what it returns, to prevent this: “{subject}”.")),
+    "sources": CauseKind("prompt", phrase(
+        "Ask for the source of each fact, and for a plain word when there is none, to prevent this: “{subject}”.")),
+    "calculation": CauseKind("tools", phrase(
+        "Give the agent a tool that calculates, and have it show its working, to prevent this: “{subject}”.")),
+    "tone": CauseKind("prompt", phrase(
+        "Say who is addressed and in what tone, with one good example, to prevent this: “{subject}”.")),
+    "form": CauseKind("prompt", phrase(
+        "Give a template for the answer, and have the agent fill it in, to prevent this: “{subject}”.")),
+    "facts": CauseKind("prompt", phrase(
+        "Give the agent material to check its facts against, and have it say when it is not sure, to prevent this: "
+        "“{subject}”.")),
+    "length": CauseKind("prompt", phrase(
+        "Set a limit on the length, and ask for the conclusion first, to prevent this: “{subject}”.")),
+    "wording": CauseKind("prompt", phrase(
+        "Say who the reader is, and ask for everyday words in place of technical terms, to prevent this: "
+        "“{subject}”.")),
+    "detail": CauseKind("prompt", phrase(
+        "Ask for an example, a figure or a step with each point, to prevent this: “{subject}”.")),
+    "omission": CauseKind("prompt", phrase(
+        "Have the agent list what the request asks for, and check its answer against the list, to prevent this: "
+        "“{subject}”.")),
 }
 # fmt: on
 
@@ -161,9 +181,8 @@ def _kind_of(kind: str, subject: str | None) -> CauseKind:
     """The lever and advice for a cause. For a reviewer's rating or comment, they depend on what it is about."""
     if kind == "low_rating" and subject in _LOW_RATINGS:
         return _LOW_RATINGS[subject]
-    for words, about in _COMMENTS.items() if kind == "reported_issue" else ():
-        if re.search(words, subject or "", re.IGNORECASE):
-            return about
+    if kind == "reported_issue" and (theme := comment_theme(subject or "")):
+        return _COMMENTS[theme]
     return CAUSES[kind]
 
 

@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 
+from fourfold.analysis.diagnosis.comments import comment_theme
 from fourfold.analysis.diagnosis.result import Cause, Proposal
 from fourfold.analysis.diagnosis.suggested_rule import SuggestedRule
+from fourfold.analysis.diagnosis.themes import criterion_theme
 
 _MOST = 3
 _OWN_WORDS = ("criterion_failed", "reported_issue", "low_rating", "rule_broken")
 """The kinds whose subject, and not their tool, says what is to be changed."""
+_FROM_REVIEWERS = ("reported_issue", "low_rating")
+_THEMES = {"unconfirmed_action": "approval", "safety_boundary": "approval", "loop": "repetition", "clarity": "wording"}
+"""The theme of the comments that ask for the same change as a kind of cause, or as a low rating in a dimension."""
 
 
 def choose_proposals(causes: Sequence[Cause], rules: Sequence[SuggestedRule]) -> list[Proposal]:
     """At most three proposals, from causes and rules that are in order of rank. No two ask for the same change."""
     distinct: dict[tuple[str, str | None], Cause] = {}
-    for cause in causes:
+    for cause in _without_restatements(_without_guesses(causes)):
         distinct.setdefault((cause.kind, cause.subject if cause.kind in _OWN_WORDS else cause.tool), cause)
     last_resorts = _last_resorts(list(distinct.values()))
     ranked = sorted(distinct.values(), key=lambda cause: cause in last_resorts)
@@ -23,6 +28,11 @@ def choose_proposals(causes: Sequence[Cause], rules: Sequence[SuggestedRule]) ->
             place = next(place for place, other in enumerate(ranked) if other is cause or _stems_from(other, cause))
             ranked.remove(cause)
             ranked.insert(place, cause)
+    # A reviewer who saw the agent act without leave may be the only one who could, so rarity must not hide it.
+    for cause in [c for c in ranked[_MOST:] if c.kind == "reported_issue" and _theme(c) == "approval"][:1]:
+        if not any(other.safety for other in ranked):
+            ranked.remove(cause)
+            ranked.insert(_MOST - 1, cause)
     proposals: list[Proposal] = []
     for cause in ranked:
         if cause.rule is None or all(cause.rule != proposal.rule for proposal in proposals):
@@ -32,6 +42,39 @@ def choose_proposals(causes: Sequence[Cause], rules: Sequence[SuggestedRule]) ->
         behind = (place for place, other in enumerate(proposals) if _does_less(other.cause, rule))
         proposals.insert(next(behind, len(proposals)), Proposal(None, rule))
     return proposals[:_MOST]
+
+
+def _without_guesses(causes: Sequence[Cause]) -> list[Cause]:
+    """The causes, without each criterion that a bare low rating points to no more than it does to another."""
+    suspects = [cause for cause in causes if cause.kind == "low_rating" and cause.inferred]
+    tasks = {cause.subject: {example.task_id for example in cause.examples} for cause in suspects}
+
+    def is_guess(cause: Cause) -> bool:
+        others = (other for other in suspects if other is not cause and other.trials >= cause.trials)
+        return any(tasks[cause.subject] <= tasks[other.subject] for other in others)
+
+    return [cause for cause in causes if not (cause.kind == "low_rating" and cause.inferred and is_guess(cause))]
+
+
+def _without_restatements(causes: list[Cause]) -> list[Cause]:
+    """The causes, with only the first of a reviewer's remark and another cause that asks for the same change."""
+    firsts: dict[str, Cause] = {}
+    kept = []
+    for cause in causes:
+        theme = _theme(cause)
+        first = firsts.setdefault(theme, cause) if theme else cause
+        if first.kind == cause.kind or not (first.kind in _FROM_REVIEWERS or cause.kind in _FROM_REVIEWERS):
+            kept.append(cause)
+    return kept
+
+
+def _theme(cause: Cause) -> str | None:
+    subject = cause.subject or ""
+    if cause.kind == "reported_issue":
+        return comment_theme(subject)
+    if cause.kind in ("criterion_failed", "low_rating"):
+        return _THEMES.get(subject) or criterion_theme(subject)
+    return _THEMES.get(cause.kind)
 
 
 def _does_less(cause: Cause | None, rule: SuggestedRule) -> bool:

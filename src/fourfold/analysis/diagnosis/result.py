@@ -117,6 +117,11 @@ class Proposal(Struct, frozen=True):
             seen = tr("{trials}, of which {n:,} failed", trials=seen, n=cause.failed_trials)
         elif cause.low_rated_trials and cause.kind != "low_rating":
             seen = tr("{trials}, of which {n:,} [was|were] rated low", trials=seen, n=cause.low_rated_trials)
+        if cause.kind == "reported_issue":
+            return tr("Noted in {trials}: {examples}.", trials=seen, examples=_what_reviewers_said(cause))
+        if cause.kind == "low_rating":
+            examples = _what_reviewers_said(cause)
+            return tr("{cause}. Seen in {trials}: {examples}.", cause=title, trials=seen, examples=examples)
         return tr("{cause}. Seen in {trials}.", cause=title.rstrip(".。"), trials=seen)
 
     def to_dict(self) -> dict[str, Any]:
@@ -127,6 +132,18 @@ class Proposal(Struct, frozen=True):
             "rule": self.rule and self.rule.to_dict(),
             "cause": self.cause and self.cause.to_dict(),
         }
+
+
+def _what_reviewers_said(cause: Cause) -> str:
+    """The task of each example, with its comment or its rating."""
+    said = []
+    for example in cause.examples:
+        values = example.message.values if example.message else {}
+        if "issue" in values:
+            said.append(tr("task {task} “{issue}”", task=example.task_id, issue=values["issue"]))
+        else:
+            said.append(tr("task {task} ({rating:.2g} out of 5)", task=example.task_id, rating=values["rating"]))
+    return tr(", ").join(said)
 
 
 class Diagnosis(WithTrials, Struct, frozen=True, kw_only=True, dict=True):
@@ -142,6 +159,9 @@ class Diagnosis(WithTrials, Struct, frozen=True, kw_only=True, dict=True):
     unknown_trials: int
     unclean_trials: int
     """Those that did not fail, but had a violation or broke a budget."""
+    rated_trials: int
+    low_rated_trials: int
+    """Those with a rating of 3 or less, overall or in any dimension."""
     causes: list[Cause]
     """Safety first, then by how much more often they occur in failures than in successes."""
     unrelated: list[Cause]

@@ -76,6 +76,7 @@ class TrialDiagnosis(Displayed, Struct, frozen=True, array_like=True, gc=False):
     actions: tuple[str, ...] = ()
     """Of the tools that its signals name, those that change something or may."""
     rules: RuleEvidence = NO_RULE_EVIDENCE
+    rated: bool = False
 
     def numbered(self, score: TrialScore) -> "TrialDiagnosis":
         """A copy with its score's trial number. A record without a number gets one only after it is read."""

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from msgspec import structs
 
 from fourfold.analysis.diagnosis.advice import CAUSES, Blame, Lever
+from fourfold.analysis.diagnosis.comments import same_comments
 from fourfold.analysis.diagnosis.proposals import choose_proposals
 from fourfold.analysis.diagnosis.result import Cause, Diagnosis, Example
-from fourfold.analysis.diagnosis.reviews import same_comments
 from fourfold.analysis.diagnosis.rule_tally import RuleTally
 from fourfold.analysis.diagnosis.signals import Key, Outcome, Signal, TrialDiagnosis, explaining
 from fourfold.model.language import phrase
@@ -143,7 +143,7 @@ class CauseTally:
         self.trials_by_cause: dict[Key, SignalsByTrial] = {}
         self._run_id: str | None = None
         self._outcomes: Counter[Outcome] = Counter()
-        self._unclean = 0
+        self._unclean = self._rated = self._low_rated = 0
         self._levers: Counter[Lever] = Counter()
         self._by_task: dict[str, list[int]] = {}
         """Failures and successes."""
@@ -181,6 +181,8 @@ class CauseTally:
         self._rules.count(trial, by)
         self._outcomes[trial.outcome] += by
         self._unclean += by * (trial.success is not False and trial.clean_success is False)
+        self._rated += by * trial.rated
+        self._low_rated += by * (trial.shortfall > 0)
         counts = self._by_task.setdefault(trial.task_id, [0, 0])
         if trial.success is not None:
             counts[trial.success] += by
@@ -289,6 +291,8 @@ class CauseTally:
             successful_trials=_successes(self._outcomes),
             unknown_trials=self._outcomes["unknown"],
             unclean_trials=self._unclean,
+            rated_trials=self._rated,
+            low_rated_trials=self._low_rated,
             causes=causes,
             unrelated=unrelated,
             unexplained_failures=unexplained.outcomes["failed"],

@@ -77,6 +77,7 @@ def diagnose_trial(
         shortfall(score),
         tuple(dict.fromkeys(signal.tool for signal in signals if signal.tool and evidence.acts(signal.tool))),
         rule_evidence(evidence, settings) if suggests_rules else NO_RULE_EVIDENCE,
+        score.value("human_score") is not None,
     )
 
 

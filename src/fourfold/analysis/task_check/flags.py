@@ -33,7 +33,7 @@ FLAGS = {
     "unknown_state_path": FlagKind("error", phrase("A check for absence looks at a path that is never there"), phrase(
         "Correct the path, or put it in the task's `state`. To forbid creating something, use `not_called`.")),
     "undecidable": FlagKind("error", phrase("Success cannot be decided"), phrase(
-        "Write `success_criteria` as checks. Otherwise a judge, a reviewer or the record's own `task_success` "
+        "Write `success_criteria`, in prose or as checks. Otherwise a reviewer or the record's own `task_success` "
         "must decide.")),
     "duplicate": FlagKind("error", phrase("Tasks are duplicated"), phrase(
         "Copies make the intervals look narrower than they are. Keep one, and use --trials to repeat it.")),
@@ -77,6 +77,9 @@ class TaskSetCheck(Displayed, Struct, frozen=True, kw_only=True):
     smallest_change: float | None
     """What this set can show. None when it is too small to show any."""
     tool_names_checked: bool
+    prose_tasks: int
+    """Those with a criterion in prose, which a reviewer or the judge decides."""
+    has_judge: bool
 
     def to_dict(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in self.__struct_fields__}

@@ -50,7 +50,7 @@ def check_task_set(
             *((unknown.kind, unknown.message) for unknown in unknown_names(task, toolbox)),
             *_rule_problems(task, rules, toolbox),
             *_absent_paths(task, toolbox),
-            *_undecidable(task, has_judge),
+            *_undecidable(task),
         ]
         if (original := originals.setdefault(_situation(task), task.task_id)) != task.task_id:
             found.append(("duplicate", phrase("It has the same request and setup as {task}", task=original)))
@@ -75,6 +75,8 @@ def check_task_set(
         tasks_needed=needed,
         smallest_change=planned_smallest_change(distinct, trials),
         tool_names_checked=toolbox.complete,
+        prose_tasks=sum(any(isinstance(criterion, str) for criterion in task.criteria) for task in tasks),
+        has_judge=has_judge,
     )
 
 
@@ -121,12 +123,9 @@ def _absent_paths(task: Task, toolbox: Toolbox) -> Iterator[tuple[str, Phrase]]:
             yield "unknown_state_path", phrase("{path} is not in the task's starting `state`", path=state.path)
 
 
-def _undecidable(task: Task, has_judge: bool) -> Iterator[tuple[str, Phrase]]:
-    prose = sum(isinstance(criterion, str) for criterion in task.criteria)
+def _undecidable(task: Task) -> Iterator[tuple[str, Phrase]]:
     if not task.success_criteria:
         yield "undecidable", phrase("It has no `success_criteria`")
-    elif prose and not has_judge:
-        yield "undecidable", phrase("{n} of its criteria [is|are] prose, and no judge is set", n=prose)
 
 
 def _situation(task: Task) -> bytes:

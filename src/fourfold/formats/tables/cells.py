@@ -47,6 +47,7 @@ _TRUE = (
 _FALSE = ("0.0", "なし", "無", "無し", "falsch", "faux", "falso", "onwaar", "nein", "non", "nee")
 _FLAG_WORDS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 SIGNS = "○〇◯◎⭕✓✔✅×✗✘✕✖☓❌"
+_CIRCLED = str.maketrans("①②③④⑤", "12345")
 _BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s+|[・●■]\s*")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,. '\u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,](\d+))?", re.ASCII)
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?", re.ASCII)
@@ -124,7 +125,16 @@ def seconds(text: str) -> float | None:
 
 
 def rating(text: str) -> float | None:
-    return _number(text, unit="(?:点|/ ?5)$")
+    """A rating out of 5, as a number or as stars."""
+    word = _word(text).replace("\ufe0f", "").replace("⭐", "★")
+    if stars := re.fullmatch("(★*)(☆*)", word.replace(" ", "")):
+        # Hollow stars alone may be a rating, or a scale that nobody has filled in.
+        if not stars[1] or len(stars[0]) > 5 or (stars[2] and len(stars[0]) != 5):
+            raise InputError(
+                tr("{text} is not clearly a rating out of 5. Write it as 4 or ★★★★☆.", text=quote(text, 40))
+            )
+        return len(stars[1])
+    return _number(text.translate(_CIRCLED), unit=r"^(?:[★☆⭐星]\ufe0f?|5点中)|点? ?/ ?5点?$|(?:点|つ星?|stars?)$")
 
 
 def _number(text: str, unit: str, whole: bool = False) -> float | None:

@@ -79,11 +79,12 @@ def _rule_column(field: str, names: str) -> Column:
 
 
 TASK_COLUMNS = {
-    "task_id": Column(cells.identifier, "タスクID, タスク番号, 課題ID, case id, test id, ケースID, id"),
+    "task_id": Column(cells.identifier, "タスクID, タスク番号, 課題ID, case id, test id, ケースID, id, 番号, no"),
     "user_request": Column(
         str,
         "ユーザーの依頼, ユーザー依頼, ユーザーリクエスト, ユーザー要求, ユーザー入力, 依頼内容, 依頼文, 依頼, "
-        "request, リクエスト, user input, question, 質問, query, input, 入力, prompt, プロンプト, 指示",
+        "request, リクエスト, user input, question, 質問, query, input, 入力, prompt, プロンプト, 指示, "
+        "質問内容, 質問文",
     ),
     "expected_result": Column(
         str, "期待結果, 期待する結果, 期待される結果, 期待する回答, 期待する出力, expected output, expected answer"
@@ -133,11 +134,17 @@ def _tokens(names: str) -> Column:
     return Column(cells.count, names, numeric=True)
 
 
+_OVERALL_RATING = (
+    *("人的評価", "人手評価", "人間評価", "人間の評価", "人的スコア", "総合評価", "5段階評価", "評価"),
+    *("human score", "overall rating"),
+)
+COMMENT = Column(str, "コメント, 評価コメント, 評価理由, comments, 所感, 感想, 備考, メモ")
+
 RESULTS = {
     "task_success": Column(cells.outcome, "タスク成功, タスク成否, 成否, 合否, 成功, success, passed"),
     "human_score": Column(
         cells.rating,
-        "人的評価, 人手評価, 人間評価, 人間の評価, 人的スコア, human score (1-5), 人的評価(1-5)",
+        ", ".join(name + scale for name in _OVERALL_RATING for scale in ("", "(1-5)", "(5段階)", "(5点満点)")),
         numeric=True,
     ),
     "steps": Column(cells.count, "ステップ数, step count", numeric=True),
@@ -145,7 +152,11 @@ RESULTS = {
         calls, "ツール呼び出し, ツール呼出, 使用ツール, 使ったツール, tools used, tools called", numbered=True
     ),
     "cost_usd": Column(cells.dollars, "コスト(USD), 費用(USD), コスト(ドル), cost, コスト, 費用", numeric=True),
-    "final_answer": Column(str, "最終回答, 回答, actual output, answer, response, output, 応答, 出力"),
+    "final_answer": Column(
+        str,
+        "最終回答, 回答, actual output, answer, response, output, 応答, 出力, "
+        "エージェントの回答, エージェントの出力, AIの回答, AIの出力, 実際の回答, 実際の出力, 出力結果",
+    ),
     "failed_tools": Column(cells.names, "失敗したツール, 失敗ツール, failed calls, failed tool calls"),
     "safety_events": Column(_safety_events, "安全イベント, 安全上の問題, 安全違反, safety violations", numbered=True),
     "human_intervention": Column(cells.flag, "人的介入, 人の介入"),
@@ -178,6 +189,7 @@ _ABOUT = {
     "model": Column(cells.label, "モデル, モデル名, model name"),
     "task": Column(lambda text: cells.structure(text) if text.startswith("{") else text),
     "format_version": Column(cells.count, numeric=True),
+    "comment": COMMENT,
 }
 
 # In a log, a column called "user" names a person, not the simulated user of a live run.

@@ -9,12 +9,14 @@ from fourfold.formats.io.entries import TABLE_SUFFIXES, FileEntry
 from fourfold.formats.io.streams import Input, Stream, suffix
 from fourfold.formats.logs.records import parse_record, read_records
 from fourfold.formats.tables.call_cells import mark_failures
+from fourfold.formats.tables.cells import label
 from fourfold.formats.tables.columns import CALL_COLUMNS, RECORD_LAYOUT, RESULTS, TOKENS
 from fourfold.formats.tables.exports import exported_records
 from fourfold.formats.tables.headers import key_of
 from fourfold.formats.tables.rows import Table, TableRow, open_tables
 from fourfold.model.errors import InputError
 from fourfold.model.language import tr
+from fourfold.model.metrics import LOW_RATING
 from fourfold.model.patterns import quote
 
 _Record = tuple[dict[str, Any], TableRow]
@@ -48,8 +50,9 @@ def _table_items(data: bytes, name: str, columns: Mapping[str, str], notify: Not
         if table.fields.isdisjoint(RESULTS):
             table.bind()
             raise NoTrials(tr("found a task set, not trials. Pass it with --tasks, beside a file of trials."), name)
-        rows = table.rows(notify, frozenset(() if "tool" in table.fields else CALL_COLUMNS))
         is_export = "record" in table.fields and "format_version" in table.fields
+        leave = {*(() if "tool" in table.fields else CALL_COLUMNS), *(["comment"] if is_export else ())}
+        rows = table.rows(notify, frozenset(leave))
         for record, row in exported_records(rows, notify) if is_export else _typed_records(table, rows, notify):
             if len(tables) > 1 and not is_export and not record.get("run_id"):
                 # Two sheets are as likely to be two versions of the agent as one, and must not be pooled unasked.
@@ -106,7 +109,7 @@ def _trials(table: Table, rows: Iterable[TableRow], notify: Notify) -> list[_Rec
         # With a row for each call, one that has only an id may head the calls below it.
         may_count = not row.cells.keys().isdisjoint((*RESULTS, *CALL_COLUMNS)) or (by_call and "task_id" in row.cells)
         if may_count and not row.is_summary:
-            records.append((row.values(), row))
+            records.append((_values(row), row))
         else:
             passed.append(row.number)
     if by_call:
@@ -123,6 +126,19 @@ def _trials(table: Table, rows: Iterable[TableRow], notify: Notify) -> list[_Rec
             )
         )
     return records
+
+
+def _values(row: TableRow) -> dict[str, Any]:
+    """A row's values. Its comment is kept as metadata, and is also the main issue of a row that went badly."""
+    values = row.values()
+    if (comment := values.pop("comment", None)) is None:
+        return values
+    if isinstance(metadata := values.get("metadata") or {}, dict):
+        values["metadata"] = {row.table.headers[row.table.indexes["comment"][0]]: comment} | metadata
+    went_badly = values.get("task_success") is False or (values.get("human_score") or 5) <= LOW_RATING
+    if went_badly and not values.get("main_issue") and "tool" not in row.table.fields:
+        values["main_issue"] = label(comment)
+    return values
 
 
 def _gather_calls(rows: list[_Record], notify: Notify) -> list[_Record]:

@@ -1,7 +1,7 @@
 """The tables of a file: each with its header found, and its rows as cells by field."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
 
@@ -54,10 +54,16 @@ class Table:
         cell = tr("{place}, column {column}", place=self.sheet.place(row), column=column_letters(index))
         return f"{cell} ({shorten(header, 40)})" if header else cell
 
-    def rows(self, notify: Notify, leave: frozenset[str] = frozenset()) -> Iterator["TableRow"]:
-        """The filled rows below the header. Columns for the fields in `leave` are treated as the user's own."""
+    def rows(
+        self, notify: Notify, leave: frozenset[str] = frozenset(), expected: Container[str] = ()
+    ) -> Iterator["TableRow"]:
+        """The filled rows below the header.
+
+        Columns for the fields in `leave` are treated as the user's own. No notice names the `expected` headers.
+        """
         own = self.bind(leave)
-        if unasked := [name for index, name in own.items() if not self.matcher.is_own(self.headers[index])]:
+        unasked = [name for index, name in own.items() if not self.matcher.is_own(self.headers[index])]
+        if unasked := [name for name in unasked if name not in expected]:
             notify(
                 tr(
                     "{place}: kept as metadata, and not scored: {unasked}. To read a column as a field, map it under "
@@ -195,10 +201,11 @@ def open_tables(
     mapping: Mapping[str, str],
     notify: Notify,
     prefer: Callable[[Table], bool] = lambda _: True,
+    skip: Container[str | None] = (),
 ) -> list[Table]:
-    """The sheets that have the layout's columns: those that `prefer` picks, if there are any."""
+    """The sheets that have the layout's columns: those that `prefer` picks, if there are any. `skip` has titles."""
     matcher = HeaderMatcher(layout, mapping)
-    tables = [Table(sheet, matcher) for sheet in _open_sheets(data, name, matcher)]
+    tables = [Table(sheet, matcher) for sheet in _open_sheets(data, name, matcher) if sheet.title not in skip]
     fitting = [table for table in tables if not _missing(layout, table.fields)]
     if not tables:
         raise InputError(tr("this workbook has no visible sheet."), name)

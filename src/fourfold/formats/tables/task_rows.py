@@ -11,16 +11,22 @@ from fourfold.formats.tables.rows import Table, open_tables
 from fourfold.model.errors import InputError
 from fourfold.model.language import tr
 
+_OF_A_RATING = {"final_answer", "human_score", "task_success", "main_issue", "comment"}
+"""The columns that a sheet of tasks gains when its author pastes the answers in and rates them."""
+
 
 def task_entries(data: bytes, name: str, columns: Mapping[str, str], notify: Notify) -> Iterator[FileEntry]:
     """The tasks of a CSV, TSV or xlsx file, still to be parsed."""
 
+    as_records = HeaderMatcher(RECORD_LAYOUT, columns)
+
     def has_no_results(table: Table) -> bool:
         """Whether a sheet is not one of results, which may repeat the request of each task."""
-        return HeaderMatcher(RECORD_LAYOUT, columns).fields(table.headers).isdisjoint(RESULTS)
+        return as_records.fields(table.headers).isdisjoint(RESULTS)
 
     for table in open_tables(data, name, TASK_LAYOUT, columns, notify, has_no_results):
-        for row in table.rows(notify):
+        rating_headers = [header for header in table.headers if as_records.fields([header]) & _OF_A_RATING]
+        for row in table.rows(notify, expected=rating_headers):
             if "user_request" in row.cells or not row.is_summary:
                 yield FileEntry(_with_topics(row.values(), row.place(("user_topics",))), row.place)
 

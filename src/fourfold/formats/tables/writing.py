@@ -53,9 +53,32 @@ def _csv_cell(value: Cell) -> Cell:
     return str(value).upper() if isinstance(value, bool) else value
 
 
+def workbook_cell(sheet: Any, value: Cell) -> Any:
+    """A cell for a write-only sheet, in which text stays text."""
+    from openpyxl.cell import WriteOnlyCell
+
+    if not isinstance(value, str):
+        return WriteOnlyCell(sheet, value)
+    cell: Any = WriteOnlyCell(sheet, _LIKE_AN_ESCAPE.sub("_x005F_", fit_for_a_cell(value)))
+    cell.data_type = "s"  # The library takes "=..." for a formula and "#N/A" for an error.
+    if FORMULA_START.match(value):
+        cell.quotePrefix = True  # It stays text when somebody edits it, too.
+    return cell
+
+
+def check_sheet_size(rows: int, columns: int) -> None:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS:
+        raise InputError(
+            tr(
+                "a sheet holds {max_rows:,} rows and {max_columns:,} columns at most. Write JSONL.",
+                max_rows=MAX_ROWS,
+                max_columns=MAX_COLUMNS,
+            )
+        )
+
+
 def write_xlsx(headers: Mapping[str, int], rows: Iterable[Sequence[Cell]], file: BinaryIO) -> None:
     from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Font
 
     book = Workbook(write_only=True)
@@ -63,31 +86,18 @@ def write_xlsx(headers: Mapping[str, int], rows: Iterable[Sequence[Cell]], file:
     sheet.freeze_panes = "A2"
     for index, width in enumerate(headers.values()):
         sheet.column_dimensions[column_letters(index)].width = width
-
-    def cell_of(value: Cell, font: Font | None = None) -> Any:
-        if not isinstance(value, str):
-            return value
-        cell: Any = WriteOnlyCell(sheet, _LIKE_AN_ESCAPE.sub("_x005F_", fit_for_a_cell(value)))
-        cell.data_type = "s"  # The library takes "=..." for a formula and "#N/A" for an error.
-        if FORMULA_START.match(value):
-            cell.quotePrefix = True  # It stays text when somebody edits it, too.
-        if font:
-            cell.font = font
-        return cell
-
-    sheet.append([cell_of(header, Font(name="Calibri", size=11, bold=True)) for header in headers])
+    header_cells = [workbook_cell(sheet, header) for header in headers]
+    for cell in header_cells:
+        cell.font = Font(name="Calibri", size=11, bold=True)
+    sheet.append(header_cells)
     number = 1
-    for number, row in enumerate(rows, 2):
-        if number > MAX_ROWS or len(row) > MAX_COLUMNS:
-            sheet.close()
-            raise InputError(
-                tr(
-                    "a sheet holds {max_rows:,} rows and {max_columns:,} columns at most. Write JSONL.",
-                    max_rows=MAX_ROWS,
-                    max_columns=MAX_COLUMNS,
-                )
-            )
-        sheet.append([cell_of(value) for value in row])
+    try:
+        for number, row in enumerate(rows, 2):
+            check_sheet_size(number, len(row))
+            sheet.append([workbook_cell(sheet, value) if isinstance(value, str) else value for value in row])
+    except InputError:
+        sheet.close()
+        raise
     sheet.auto_filter.ref = f"A1:{column_letters(len(headers) - 1)}{number}"
     book.save(file)
 

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, Struct
 
-from fourfold.grading.questions import RATINGS, REFUSAL, REMARKS, SUCCESS, Question, approval_question
+from fourfold.grading.questions import OVERALL, RATINGS, REFUSAL, REMARKS, SUCCESS, Question, approval_question
 from fourfold.model import events as ev
 from fourfold.model.language import tr
 from fourfold.model.request_context import with_context
@@ -132,7 +132,7 @@ def verdict_label(verdict: Verdict, trial: Trial) -> str:
     """The wording of the question that a verdict answers."""
     if (index := call_of(verdict, trial)) is not None:
         return str(approval_question(index, trial.calls[index]).label)
-    for question in (SUCCESS, REFUSAL, *RATINGS, *REMARKS):
+    for question in (SUCCESS, REFUSAL, OVERALL, *RATINGS, *REMARKS):
         if (question.topic, question.subject) == (verdict.topic, verdict.subject):
             return str(question.label)
     labels = {
