@@ -1,5 +1,6 @@
 """Runs reading jobs on several cores, and hands back their results in order."""
 
+import gc
 import os
 import signal
 import sys
@@ -16,15 +17,25 @@ _jobs: Sequence[Callable[[], Iterable[Any]]] = ()
 """Set in worker processes only."""
 
 
+def cores_for_forking() -> int:
+    """How many cores this process and its forks can use. Forking is safe only on Linux and without other threads."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" and threading.active_count() == 1 else 1
+
+
+def prepare_forked_process() -> None:
+    """Call first in a fork that scores trials. Ctrl-C is left to its parent."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Collecting would touch, and so copy, every page that is shared with the parent. Trials hold no cycles.
+    gc.freeze()
+    gc.set_threshold(100_000)
+
+
 def in_order(jobs: Sequence[Callable[[], Iterable[T]]], fork: bool) -> Iterator[Iterable[T]]:
     """Give each job's results in turn. With `fork`, several processes may do the jobs.
 
     Workers are forked, so jobs need not pickle and the caller's script needs no main guard.
-
-    Forking is safe only on Linux and without other threads; anywhere else the jobs run here, one by one.
     """
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    workers = min(len(os.sched_getaffinity(0)), len(jobs), _MAX_WORKERS) if fork and can_fork else 1
+    workers = min(cores_for_forking(), len(jobs), _MAX_WORKERS) if fork else 1
     if workers < 2:
         yield from (job() for job in jobs)
         return
@@ -45,14 +56,9 @@ def in_order(jobs: Sequence[Callable[[], Iterable[T]]], fork: bool) -> Iterator[
 
 
 def _start_worker(jobs: Sequence[Callable[[], Iterable[Any]]]) -> None:
-    import gc
-
     global _jobs
     _jobs = jobs
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # Collecting would touch, and so copy, every page that is shared with the parent. Trials hold no cycles.
-    gc.freeze()
-    gc.set_threshold(100_000)
+    prepare_forked_process()
 
 
 def _work(index: int) -> list[Any]:

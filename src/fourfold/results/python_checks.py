@@ -73,6 +73,9 @@ class PythonChecks:
                         raise error.at(tr("task {task_id}", task_id=task.task_id)) from error
                     self._by_task.setdefault(task.task_id, {})[check.python] = loaded[key]
 
+    def __bool__(self) -> bool:
+        return bool(self._by_task)
+
     def authors(self, task: Task) -> set[str]:
         """What the verdicts of a task's checks are signed with."""
         return {function.code for function in self._by_task.get(task.task_id, {}).values()}

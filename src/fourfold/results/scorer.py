@@ -156,6 +156,11 @@ class Scorer:
         tasks = self.tasks.values()  # Reading them finds the checks that were passed.
         return PythonChecks(tasks, self._code_folders, self._passed_checks)
 
+    @property
+    def calls_user_functions(self) -> bool:
+        """Whether some check, metric or rule is a Python function."""
+        return bool(self.checks or self.metrics.settings or self.rules.functions)
+
     @cached_property
     def project_tools(self) -> list[Tool]:
         from fourfold.project.tools import definitions, gather

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -15,6 +16,7 @@ from fourfold.model.score import TrialScore
 from fourfold.model.trial import Trial
 from fourfold.project.settings import no_price
 from fourfold.running.plan import RunPlan
+from fourfold.running.scoring_queue import ScoringQueue
 from fourfold.running.spending import charge_stored_trial, chargeable_calls
 from fourfold.store.runs import StoredRun
 from fourfold.store.writing import TrialWriter
@@ -60,8 +62,7 @@ class TrialCollector:
         resume = f"fourfold run --resume --id {shlex.quote(self.stored.info.experiment or run_id)}"
         try:
             self._count_stored_trials()
-            waiting = (job for job in jobs if (job[0].task_id, job[1]) not in self._done)
-            runner(plan.config, waiting, self._collect, self._should_stop, self._tick)
+            self._run_jobs((job for job in jobs if (job[0].task_id, job[1]) not in self._done), runner)
             self._writer.commit()
         except KeyboardInterrupt:
             self._writer.commit()
@@ -103,22 +104,36 @@ class TrialCollector:
                 self._finished += 1
                 self._count(scored.score)
 
-    def _collect(self, trial: Trial) -> None:
-        scorer, budget = self.plan.scorer, self.plan.config.budget
+    def _run_jobs(self, jobs: Iterable[Job], runner: Runner) -> None:
+        config = self.plan.config
+        # With a spending cap or an early stop, each score decides whether another trial may start.
+        queue = ScoringQueue(self.plan, self._keep, may_lag=config.budget.cap_usd is None and not self._stopper)
+        try:
+            runner(config, jobs, partial(self._collect, queue), self._should_stop, partial(self._tick, queue))
+            queue.flush()
+        except BaseException:
+            self._on_trial = None  # The error may have been its own.
+            raise
+        finally:
+            queue.end_process()
+            queue.flush()  # After Ctrl-C or an error, the trials that have finished are still stored.
+
+    def _collect(self, queue: ScoringQueue, trial: Trial) -> None:
         if self._stopper:
             trial = self._stopper.marked(trial)
         if self._with_violations and (attempts := self._with_violations.pop(trial.key, None)):
             trial = structs.replace(trial, earlier_attempts=attempts)
-        scored = scorer.score(structs.replace(trial, run_id=self.stored.info.run_id))
-        kept = scorer.redacted_trial(scored)
-        # What is reported now must be what the stored trial will give later.
-        score = scored.score if kept is scored.trial else scorer.rescore(kept).score
-        self._writer.add(kept)
+        queue.add(structs.replace(trial, run_id=self.stored.info.run_id))
+
+    def _keep(self, trial: Trial, score: TrialScore) -> None:
+        """Store and count a trial that has been scored and redacted."""
+        budget = self.plan.config.budget
+        self._writer.add(trial)
         self._finished += 1
         if self._cut_short:
             self._cut_short.pop(trial.key, None)
-        if kept.stop and kept.stop.wrong_settings:
-            self._wrong_settings = self._wrong_settings or kept.stop.message
+        if trial.stop and trial.stop.wrong_settings:
+            self._wrong_settings = self._wrong_settings or trial.stop.message
         self._outages = self._outages + 1 if trial.stop and trial.stop.kind in ("provider", "user") else 0
         cost_is_unknown = not trial.stop and "average_cost_usd" not in score.counts
         if budget.cap_usd is not None and cost_is_unknown and not chargeable_calls(self.plan, trial):
@@ -141,7 +156,8 @@ class TrialCollector:
             self.ending = "outage"
         return self.ending is not None
 
-    def _tick(self) -> None:
+    def _tick(self, queue: ScoringQueue) -> None:
+        queue.flush_if_slow()
         self._writer.commit_if_due()
         if report := self.plan.scorer.listener.progress:
             report(self._finished, self.stored.info.planned)
