@@ -106,10 +106,10 @@ def test_a_pause_moves_no_other_call():
     log, _ = started_log()
     paused = log.observe("decorator", ToolCall("delete", {}))
     running = log.observe("decorator", ToolCall("read", {}))
-    log.pause(paused, "delete")
+    log.pause(paused)
     log.revise(running, result="text")
     assert merge(log.entries).events[1:] == (ToolCall("read", {}, "text"),)
-    assert not log.calls_of("delete")
+    assert log.take_paused() == [ToolCall("delete", {})]
 
 
 def test_writing_and_merging_change_no_earlier_entry():
@@ -129,10 +129,8 @@ def test_the_calls_so_far_hold_each_call_once_with_its_latest_result():
     log.report("spans", turn, reported)
     log.report("returned_messages", turn, reported)
     log.revise(first, result="observed")
-    assert [(call.arguments["order"], call.result) for call in log.calls_of("refund")] == [
-        (1, "observed"),
-        (2, "reported"),
-    ]
+    calls = sorted((call.arguments["order"], call.result) for call in log.events_so_far()[1:])
+    assert calls == [(1, "observed"), (2, "reported")]
 
 
 def test_a_model_call_that_was_observed_and_reported_counts_once():

@@ -5,7 +5,7 @@ Each appends what it knows to the `CallLog`, and `merge` works out what happened
 """
 
 import threading
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -95,8 +95,6 @@ class CallLog:
         self.user_turn = 0
         """How often the user has spoken, which is the `turn` of a call pattern."""
         self._events: dict[EntryId, Event] = {}
-        self._calls: dict[str, dict[EntryId | tuple[EntryId, int], ToolCall]] = {}
-        """By tool. A call that was only reported is known by its report and its position there."""
         self._open_requests: dict[EntryId, Requested] = {}
         self._statuses: dict[str | None, RequestStatus] = {}
         self._coverage: set[Coverage] = set()
@@ -129,14 +127,12 @@ class CallLog:
 
     def _index(self, entry: EntryId, event: Event) -> None:
         self._events[entry] = event
-        if type(event) is ToolCall:
-            self._calls.setdefault(event.tool, {})[entry] = event
+        if type(event) is Message:
+            self.user_turn += is_from_user(event)
         elif type(event) is ModelCall and event.exchange:
             self._exchanges[entry] = event
         elif type(event) is Approval and not event.approved:
             self._last_declined_approval = entry
-        elif is_from_user(event):
-            self.user_turn += 1
 
     @property
     def event_count(self) -> int:
@@ -152,25 +148,19 @@ class CallLog:
         with self.lock:
             return _events_from(self.entries, 0)
 
-    def calls_of(self, tool: str) -> Collection[ToolCall]:
-        """The calls of a tool so far, each once, in constant time. One that is still running has no result.
-
-        This is a view, so hold the lock while reading it.
-        """
-        return self._calls.get(tool, {}).values()
-
     def calls_since(self, start: EntryId) -> dict[EntryId, ToolCall]:
         """The calls that were observed after an entry, and those that a model has asked for since and are open."""
         with self.lock:
             known = self._events | {entry: requested.call for entry, requested in self._open_requests.items()}
         return {entry: event for entry, event in known.items() if entry > start and type(event) is ToolCall}
 
-    def pause(self, entry: EntryId, tool: str) -> None:
+    def pause(self, entry: EntryId) -> None:
         """Take back a call that a framework broke off to ask for approval. The framework makes it anew afterwards."""
         with self.lock:
             self._append(Superseded(entry))
-            del self._events[entry]
-            self._paused.append(self._calls[tool].pop(entry))
+            call = self._events.pop(entry)
+            assert type(call) is ToolCall
+            self._paused.append(call)
 
     def take_paused(self) -> list[ToolCall]:
         """The calls that were paused since this was last asked."""
@@ -248,12 +238,10 @@ class CallLog:
             new_calls = _calls_in(reported)
             pairs = _pair_calls(_calls_in(observed), new_calls)
             merged = _merge_turn(observed, reported, pairs, opening.step)
-            entry = self._append(Reported(observer, turn, reported, merged))
+            self._append(Reported(observer, turn, reported, merged))
             for position in pairs.values():
                 del new_calls[position]
             self.claim(new_calls)
-            for position, call in new_calls.items():
-                self._calls.setdefault(call.tool, {})[entry, position] = call
             return merged
 
     def absorb_usage(self, usage: Usage | None, cost_usd: float | None) -> bool:

@@ -149,7 +149,7 @@ class GuardedCall:
         """Record that the tool raised. A call that was cancelled, or cut off with its trial, gets no result."""
         if is_pause(error):
             self._end(failed=False)
-            self._session.log.pause(self._entry, self._tool)
+            self._session.log.pause(self._entry)
             if self.late_fault:  # It is due again when the framework makes the call anew.
                 with self._session.lock:
                     self._session.faults_used[self._session.task.faults.index(self.late_fault)] -= 1
