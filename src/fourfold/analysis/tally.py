@@ -2,6 +2,8 @@
 
 from array import array
 from collections.abc import MutableSequence
+from functools import cache
+from itertools import chain
 from math import comb
 from typing import Any
 
@@ -67,32 +69,30 @@ class Tally:
         """By metric: how many trials' counts rest on a reading of what was said."""
         self.own_metrics: dict[str, set[OwnMetric]] = {}
         """By name: each different thing that the trials say of a metric of the user's own."""
-        self._rows: dict[str, MutableSequence[int]] = {}
-        """By task id: each count's numerator, then its denominator. Packed, since tasks can be many."""
-        self._columns: dict[str, int] = {}
+        self._columns: dict[str, list[MutableSequence[int]]] = {}
+        """By the name of a count: its numerators and its denominators. Packed, since tasks can be many."""
+        self._positions: dict[str, int] = {}
+        """By task id: where it stands in every column."""
+        self._room = 0
+        """How long every column is."""
         self._undecided: dict[str, dict[str, int]] = {}
 
     def add(self, score: TrialScore) -> None:
         task, columns = score.task_id, self._columns
         self.trials[task] = self.trials.get(task, 0) + 1
-        if not score.counts.keys() <= columns.keys():
-            for name in score.counts:
-                columns.setdefault(name, 2 * len(columns))
-        row = self._rows.get(task)
-        if row is None:
-            row = self._rows[task] = array("q", [0, 0]) * len(columns)
-        elif len(row) < 2 * len(columns):
-            row.extend([0] * (2 * len(columns) - len(row)))
+        at = self._positions.setdefault(task, len(self._positions))
+        if at == self._room:
+            self._make_room(at // 4 + 1)
         for name, (numerator, denominator) in score.counts.items():
-            column = columns[name]
-            row[column + 1] += denominator
+            numerators, denominators = columns.get(name) or self._new_column(name)
+            denominators[at] += denominator
             if numerator:
-                total = row[column] + (_PARTS if numerator == 1 else round(numerator * _PARTS))
+                total = numerators[at] + (_PARTS if numerator == 1 else round(numerator * _PARTS))
                 try:
-                    row[column] = total
+                    numerators[at] = total
                 except OverflowError:  # Millions of tokens.
-                    row = self._rows[task] = list(row)
-                    row[column] = total
+                    numerators = columns[name][0] = list(numerators)
+                    numerators[at] = total
         for name, amount in score.undecided.items():
             by_task = self._undecided.setdefault(name, {})
             by_task[task] = by_task.get(task, 0) + amount
@@ -107,6 +107,15 @@ class Tally:
                 self.own_metrics.setdefault(name, set()).add(kind)
         if score.findings:
             self._add_findings(score)
+
+    def _new_column(self, name: str) -> list[MutableSequence[int]]:
+        self._columns[name] = [_zeros(self._room), _zeros(self._room)]
+        return self._columns[name]
+
+    def _make_room(self, tasks: int) -> None:
+        self._room += tasks
+        for numbers in chain.from_iterable(self._columns.values()):
+            numbers.extend(_zeros(tasks))
 
     def _add_findings(self, score: TrialScore) -> None:
         counted = set()
@@ -178,12 +187,10 @@ class Tally:
 
     def raw_sums(self, name: str) -> dict[str, TaskTotal]:
         """The sums of one named count by task id, exactly as the trials gave them."""
-        if (at := self._columns.get(name)) is None:
+        if name not in self._columns:
             return {}
-        rows = self._rows.items()
-        return {
-            task: (row[at] / _PARTS, row[at + 1]) for task, row in rows if at < len(row) and (row[at + 1] or row[at])
-        }
+        rows = zip(self._positions, *self._columns[name], strict=False)
+        return {task: (parts / _PARTS, denominator) for task, parts, denominator in rows if denominator or parts}
 
     def undecided(self, metric: Metric) -> dict[str, int]:
         """By task id: the trials or calls that belong in the denominator but could not be decided."""
@@ -191,8 +198,7 @@ class Tally:
 
     def total(self, name: str) -> float:
         """The sum of a count's numerators over the whole run."""
-        at = self._columns.get(name)
-        return 0 if at is None else sum(row[at] for row in self._rows.values() if at < len(row)) / _PARTS
+        return sum(self._columns[name][0]) / _PARTS if name in self._columns else 0
 
     def could_show(self, metric: Metric) -> bool:
         """Whether some record held what the metric needs, even if nothing in it called for the metric."""
@@ -214,6 +220,10 @@ def own_metric_of(name: str, kinds: set[OwnMetric]) -> Metric:
     return own_metric(name, directions.pop() if len(directions) == 1 else None, yes_no)
 
 
+def _zeros(length: int) -> "array[int]":
+    return array("q", [0]) * length
+
+
 def _subtract(counts: dict[Any, int], key: object, amount: int) -> None:
     counts[key] -= amount
     if not counts[key]:
@@ -228,8 +238,9 @@ def k_of(metric: Metric) -> int:
 def pass_k_by_task(metric: Metric, successes: dict[str, TaskTotal]) -> dict[str, TaskTotal]:
     """The chance that all (pass^K), or any (pass@K), of K trials drawn from a task's own succeed."""
     all_pass, k = metric.name.startswith("pass^"), k_of(metric)
-    outcomes = ((task, round(passed), n) for task, (passed, n) in successes.items() if n >= k)
-    return {
-        task: (comb(passed, k) / comb(n, k) if all_pass else 1 - comb(n - passed, k) / comb(n, k), 1)
-        for task, passed, n in outcomes
-    }
+
+    @cache  # Many tasks have the same sums.
+    def chance(passed: float, n: int) -> TaskTotal:
+        return comb(round(passed), k) / comb(n, k) if all_pass else 1 - comb(n - round(passed), k) / comb(n, k), 1
+
+    return {task: chance(passed, n) for task, (passed, n) in successes.items() if n >= k}

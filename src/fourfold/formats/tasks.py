@@ -25,7 +25,7 @@ from fourfold.formats.io.decoding import read_bytes
 from fourfold.formats.io.entries import TABLE_SUFFIXES, FileEntry, read_entries
 from fourfold.formats.rules import parse_rules
 from fourfold.model.errors import InputError
-from fourfold.model.language import tr
+from fourfold.model.language import phrase, tr
 from fourfold.model.metrics import check_name
 from fourfold.model.patterns import AttemptPattern, check_matchers, check_pattern, is_matcher, quote
 from fourfold.model.schemas import validator
@@ -38,6 +38,7 @@ _LISTS = frozenset(
 )
 _NAME_LISTS = ("allowed_tools", "expected_calls", "tags")
 _CALL_LISTS = ("forbidden_actions", "expected_calls")
+_NEEDS_WORKSPACE = phrase("this needs a `workspace`: the folder that each trial gets a copy of.")
 
 
 def read_tasks(path: Path, columns: Mapping[str, str], notify: Notify) -> dict[str, Task]:
@@ -113,16 +114,15 @@ def parse_task(raw: Any, at: FieldPath = (), in_record: bool = False) -> Task:
 
 def _check_workspace(task: Task, at: FieldPath) -> None:
     """Refuse what needs a workspace where there is none, and a protected glob that no change could ever fit."""
-    needs_one = tr("this needs a `workspace`: the folder that each trial gets a copy of.")
     if task.workspace is not None and (not task.workspace.strip() or "\0" in task.workspace):
         raise FieldError(tr('this must be the path of a folder, such as "fixtures/calc".'), (*at, "workspace"))
     for index, criterion in enumerate(task.success_criteria if task.workspace is None else ()):
         if isinstance(criterion, Check) and criterion.run is not None:
-            raise FieldError(needs_one, (*at, "success_criteria", index, "run"))
+            raise FieldError(str(_NEEDS_WORKSPACE), (*at, "success_criteria", index, "run"))
     for index, glob in enumerate(task.protected):
         try:
             if task.workspace is None:
-                raise InputError(needs_one)
+                raise InputError(str(_NEEDS_WORKSPACE))
             check_protected_glob(glob)
         except InputError as error:
             raise FieldError(error.problem, (*at, "protected", index)) from None
@@ -171,11 +171,13 @@ def _item_spelt_out(field: str, item: Any) -> Any:
     if isinstance(item, dict):
         if field != "success_criteria":
             return item
-        calls = {name: {"tool": item[name]} for name in ("called", "not_called") if isinstance(item.get(name), str)}
-        texts = {
-            name: as_text(item[name]) for name in ("contains", "not_contains") if type(item.get(name)) in (int, float)
-        }
-        return item | calls | texts
+        criterion = dict(item)
+        for name, value in item.items():
+            if name in ("called", "not_called") and isinstance(value, str):
+                criterion[name] = {"tool": value}
+            elif name in ("contains", "not_contains") and type(value) in (int, float):
+                criterion[name] = as_text(value)
+        return criterion
     item = as_id(item)
     if not isinstance(item, str) or field in ("protected", "success_criteria", "tags"):
         return item

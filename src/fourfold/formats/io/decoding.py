@@ -76,7 +76,11 @@ def json_values(text: str) -> Iterator[tuple[Any, int]]:
         line, counted = line + text.count("\n", counted, position), position
         try:
             value, position = _lenient.raw_decode(text, position)
-            yield _decode(json.dumps(value, ensure_ascii=False).encode(errors="replace")), line
+            try:
+                value = _decode(text[counted:position])
+            except ValueError:  # It has something that only the lenient decoder reads.
+                value = _decode(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+            yield value, line
         except json.JSONDecodeError as error:
             reason = (
                 tr("it ends too soon") if error.pos >= len(text.rstrip()) else error.msg.removesuffix(" at").lower()

@@ -17,7 +17,6 @@ from fourfold.model.language import tr
 MAX_DEPTH = 100
 MAX_VALUES_FROM_ALIASES = 1_000_000
 
-_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _NUMBER = re.compile(r"[-+]?(?:(?P<whole>0|[1-9]\d{0,99})|(?:0|[1-9]\d*)?\.\d+(?:[eE][-+]?\d\d?)?)", re.ASCII)
 _TYPOGRAPHIC_QUOTES = re.compile("[“”„]([^“”]+)[”“]|‘([^‘’]+)’")
@@ -32,8 +31,10 @@ def yaml_documents(
 ) -> list[tuple[Any, yaml.Node]]:
     """Each document of a text as a value, with the node that knows its lines."""
     try:
-        _check_depth(text, file)
         nodes = list(yaml.compose_all(text, _Loader))
+    except _TooDeep as error:
+        problem = tr("nested more than {max_depth} levels deep. Flatten it.", max_depth=MAX_DEPTH)
+        raise InputError(problem, f"{file}:{line_of(error.args[0], ())}") from None
     except (yaml.YAMLError, UnicodeError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = " ".join(filter(None, [getattr(error, "context", None), getattr(error, "problem", None)]))
@@ -65,16 +66,26 @@ def to_yaml(value: Any) -> str:
     return yaml.safe_dump(value, allow_unicode=True, sort_keys=False, width=120)
 
 
-def _check_depth(text: str, file: str) -> None:
-    """Refuse text that is nested too deeply. The C composer recurses without a limit of its own."""
+class _TooDeep(Exception):
+    """Its argument is the first node that is nested too deeply."""
+
+
+class _Loader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[misc]
+    """Counts the depth as the composer enters and leaves each node. The C composer recurses without a limit."""
+
     depth = 0
-    for event in yaml.parse(text, _Loader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH and event.start_mark:
-            raise InputError(
-                tr("nested more than {max_depth} levels deep. Flatten it.", max_depth=MAX_DEPTH),
-                f"{file}:{event.start_mark.line + 1}",
-            )
+
+    def descend_resolver(self, parent: yaml.Node | None, index: object) -> None:
+        if self.depth > MAX_DEPTH:
+            raise _TooDeep(parent)
+        self.depth += 1
+
+    def ascend_resolver(self) -> None:
+        self.depth -= 1
+
+    def resolve(self, kind: type, value: object, implicit: object) -> str:
+        """Give a node no tag, since `_Builder` decides what it is."""
+        return ""
 
 
 class _Builder:
