@@ -10,14 +10,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from fourfold.model.errors import InputError
+from fourfold.model.garbage import OBJECTS_BETWEEN_COLLECTIONS
 from fourfold.model.language import tr
 
 if TYPE_CHECKING:
     from cyclopts import App, CycloptsError
 
 _EXIT_TIMEOUT_S = 3
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
-"""At Python's own 700, looking for reference cycles takes a tenth of a quick run, though trials hardly make any."""
 
 # In the order of --help, which is the order in which a newcomer needs them.
 _COMMANDS = {
@@ -130,7 +129,7 @@ def _exit(code: int) -> None:
 
 def main() -> None:
     """Run the `fourfold` program."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     # What every command imports lives to the end, and need not be searched for cycles. A user's code must come later,
     # or its files would not be closed at exit.
     import_module("cyclopts")

@@ -11,6 +11,7 @@ from fourfold.analysis.comparison.totals import RunTotals
 from fourfold.analysis.scorecard import Scorecard
 from fourfold.harness.engine import Job, run_trials
 from fourfold.model.errors import InputError
+from fourfold.model.garbage import fewer_collections
 from fourfold.model.score import TrialScore
 from fourfold.project.listener import Listener
 from fourfold.project.settings import Project
@@ -57,7 +58,7 @@ def planned(request: RunRequest, resumed: StoredRun | None, variables: Mapping[s
     """Plan a run, with its environment variables set for as long as the block lasts."""
     project = as_it_was(request.project, resumed) if resumed else request.project
     agent, own_process = place_version(project.settings, request.options, variables)
-    with variables_set(variables), ExitStack() as stack:
+    with variables_set(variables), fewer_collections(), ExitStack() as stack:
         if variables and not own_process:
             stack.enter_context(imports_undone(project, agent))
         options = {**request.options, "agent": agent}
