@@ -1,9 +1,11 @@
 """What a run changes in Python is undone, and what it leaves running stays cut off."""
 
+import gc
 import socket
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 
 import pytest
 from helpers import ROOT, run_one, write
@@ -193,3 +195,11 @@ wait_until_undone()
 print(len(ran))
 """
     assert printed_by(script) == ["0"]
+
+
+@pytest.mark.parametrize(("before", "set_by_agent", "after"), [(700, None, 700), (0, None, 0), (700, 900, 900)])
+def test_a_run_leaves_the_threshold_for_garbage_as_the_users_code_set_it(before, set_by_agent, after, request):
+    request.addfinalizer(partial(gc.set_threshold, *gc.get_threshold()))
+    gc.set_threshold(before)
+    run_one(lambda _: set_by_agent and gc.set_threshold(set_by_agent))
+    assert gc.get_threshold()[0] == after

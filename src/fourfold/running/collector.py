@@ -158,6 +158,6 @@ class TrialCollector:
 
     def _tick(self, queue: ScoringQueue) -> None:
         queue.flush_if_slow()
-        self._writer.commit_if_due()
+        self._writer.commit()
         if report := self.plan.scorer.listener.progress:
             report(self._finished, self.stored.info.planned)
