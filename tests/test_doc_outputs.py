@@ -10,7 +10,8 @@ from helpers import ROOT, fourfold_cli
 from judging import answering, asked
 from model_server import completion, model_server
 
-PAGES = ["approvals", "compare", "diagnose", "metrics", "own-metrics", "records", "rules", "statistics", "tasks"]
+PAGES = ["approvals", "compare", "diagnose", "formats", "metrics", "own-metrics"]
+PAGES += ["records", "rules", "statistics", "tasks"]
 # A block belongs in a file when its paragraph ends in "as `NAME`:" or "to `NAME`:".
 BLOCK = re.compile(r"(?ms)(?:(?:as|to)\s`(\S+)`:\n\n)?^```(\w+)\n(.*?)^```")
 
