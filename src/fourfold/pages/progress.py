@@ -15,7 +15,7 @@ def with_progress(workspace: Workspace, view: View, *runs: CachedRun) -> View:
     runs = runs or (view.run,)
     said = [(run.name, text) for run in runs if (text := _progress_text(workspace, run))]
     sentences = [f"{name}: {text}" if len(runs) > 1 else text for name, text in said]
-    if len(runs) == 1 and not runs[0].trials:
+    if len(runs) == 1 and not runs[0].summary.trials:
         # Figures of no trials would all be "not measured", each with advice that does not apply.
         view = View("empty", view.title, {"message": tr("No trial of this run has finished yet.")}, view.run)
     return structs.replace(view, unfinished=sentences, follows=any(run.summary.status != "complete" for run in runs))
@@ -23,7 +23,7 @@ def with_progress(workspace: Workspace, view: View, *runs: CachedRun) -> View:
 
 def _progress_text(workspace: Workspace, run: CachedRun) -> str | None:
     totals = run.results(workspace.scorecard_options().fields).totals
-    summary, trials = run.summary, len(run.trials)
+    summary, trials = run.summary, sum(totals.tally.trials.values())
     if summary.status != "complete":
         # The store may have grown since the page's trials were read, and a page must not show two counts.
         summary = structs.replace(summary, trials=trials, settled=sum(each.settled for each in run.trials.values()))

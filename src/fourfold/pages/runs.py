@@ -251,7 +251,7 @@ def compare_page(workspace: Workspace, query: Query) -> View:
     base, new = _base_and_new(workspace, query)
     values: dict[str, Any] = {"names": list(workspace.runs()), "base": base, "comparison": None, "problem": None}
     values["place"] = {"base": base.name, "runs": None, "label": None}
-    if base is not new and not (base.trials and new.trials):
+    if base is not new and not (base.summary.trials and new.summary.trials):
         values["problem"] = tr("The runs can be compared once each has a finished trial.")
     elif base is not new:
         try:
