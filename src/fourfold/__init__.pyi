@@ -53,6 +53,7 @@ from .harness.tools.guard import ToolTimeout as ToolTimeout
 from .model.errors import InputError as InputError
 from .model.estimate import JudgeEstimate as JudgeEstimate
 from .model.explanation import Explanations as Explanations
+from .model.language import use_language as use_language
 from .model.run import RunSummary as RunSummary
 from .model.score import Finding as Finding
 from .model.score import TrialScore as TrialScore

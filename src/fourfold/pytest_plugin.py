@@ -12,8 +12,6 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from fourfold.model.language import tr
-
 if TYPE_CHECKING:
     from fourfold.analysis.gate import GateResult
     from fourfold.analysis.task_results import TaskResults
@@ -38,9 +36,11 @@ def pytest_configure(config: pytest.Config) -> None:
     if not (config.option.fourfold or config.option.fourfold_tasks):
         return
     from fourfold.model.errors import InputError
+    from fourfold.model.language import use_language
 
     try:
-        path = _task_file(config.option.fourfold_tasks)
+        with use_language(None):
+            path = _task_file(config.option.fourfold_tasks)
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
     config.addinivalue_line("markers", "fourfold: a task or a requirement of the Fourfold task set")
@@ -51,6 +51,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def _task_file(given: str | None) -> Path:
     from fourfold.model.errors import InputError
+    from fourfold.model.language import tr
     from fourfold.project.settings import Project
 
     project = Project.find()
@@ -126,12 +127,13 @@ class _Evaluation:
 
     def decided(self, cases: _Cases, session: pytest.Session) -> "tuple[TaskResults, list[GateResult]]":
         from fourfold.model.errors import InputError
+        from fourfold.model.language import use_language
 
         if self._decided is None:
             whole = any(isinstance(item, _Requirement) for item in session.items)
             tasks = cases.task_ids if whole else [item.task_id for item in session.items if isinstance(item, _Task)]
             try:
-                with chdir(self._config.invocation_params.dir):
+                with chdir(self._config.invocation_params.dir), use_language(None):
                     self._decided = cases.decide(tasks)
             except InputError as error:
                 self._decided = str(error).replace("--yes (unguarded=True)", "--fourfold-yes")
@@ -148,10 +150,12 @@ class _TaskSet(pytest.File):
 
     def collect(self) -> Iterator[pytest.Item]:
         from fourfold.model.errors import InputError
+        from fourfold.model.language import use_language
         from fourfold.views.page import safe
 
         try:
-            self.cases = self.evaluation.cases()
+            with use_language(None):
+                self.cases = self.evaluation.cases()
         except InputError as error:
             raise self.CollectError(safe(str(error))) from None
         for task_id in self.cases.task_ids:

@@ -146,7 +146,7 @@ def test_output_fits_80_columns_is_plain_and_its_command_works(lang, task_id):
         ('{"task_id": "a"}\n{"steps": 3}\n', 'r.jsonl:2: this record has no "task_id"'),
         ('{"task_id": "a"}\n7\n', "r.jsonl:2: expected a record"),
         ('{"task_id": "a", "trial": 0}\n' * 2, 'r.jsonl:2: trial 0 of task "a" comes twice'),
-        ('{"task_id": "a", "human_score": 9}', "human_score: expected a number <= 5"),
+        ('{"task_id": "a", "human_score": 9}', "human_score: expected a number of at most 5"),
         ('{"task_id": "a", "task_success": "maybe"}', 'task_success: expected true or false, but found "maybe"'),
         (
             '[{"task_id": "a"}, {"task_id": "b", "tool_calls": [{"ok": true}]}]',

@@ -1,6 +1,7 @@
 """What the command line says to someone who is new to it."""
 
 import os
+import re
 import sys
 
 import pytest
@@ -8,7 +9,7 @@ from helpers import fourfold_cli, fourfold_process, write
 
 
 def test_help_opens_with_the_first_commands_to_try():
-    listed = [line.split()[1] for line in fourfold_cli("--help").out.splitlines() if line[:1] == "│" and line[2] != " "]
+    listed = re.findall(r"(?m)^  (\S+)", fourfold_cli("--help").out)
     assert listed[:4] == ["demo", "init", "run", "score"]
 
 
@@ -19,6 +20,11 @@ def test_help_opens_with_the_first_commands_to_try():
         ("review export v1", "--output is missing. See `fourfold review export --help`."),
         ("report v1 -o", "--output needs a value."),
         ("run v1", 'did not expect "v1". See `fourfold run --help`.'),
+        ("scoer", 'there is no command "scoer". Did you mean "score"? See `fourfold --help`.'),
+        ("score a --task=t.yaml", 'there is no option --task. Did you mean "--tasks"?'),
+        ("run --trials two", '--trials takes a whole number, not "two".'),
+        ("score a --lang fr", '--lang cannot be "fr". Choose from: en, ja.'),
+        ("run --id a --id b", "--id is given twice."),
     ],
 )
 def test_a_mistake_in_usage_is_named(words, said):

@@ -73,7 +73,7 @@ def test_tasks_may_share_fields_through_an_anchor():
         ("success_criteria: [{contians: x}]", 'Did you mean "contains"?'),
         ("expected_calls: [{tool: a, argumnets: {}}]", 'Did you mean "arguments"?'),
         ("user_request: Again", '"user_request" is given twice'),
-        ("max_steps: 0", "max_steps: expected a whole number >= 1"),
+        ("max_steps: 0", "max_steps: expected a whole number of at least 1"),
         ("success_criteria: [{contains: a, regex: b}]", "exactly one of"),
         ("success_criteria: [{regex: '(?=a)'}]", "not a usable regular expression"),
         ("forbidden_actions: [{tool: a, arguments: {b: {regex: '('}}}]", "not a usable regular expression"),

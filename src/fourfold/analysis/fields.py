@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 
 from fourfold.model.errors import InputError, closest, suggest
-from fourfold.model.language import tr
+from fourfold.model.language import Phrase, tr
 from fourfold.model.metadata import flattened, labels_of
 from fourfold.model.patterns import name_matches
 from fourfold.model.score import TrialScore
@@ -70,7 +70,7 @@ def _metadata_slices(field: str, labels: Callable[[str], tuple[str, ...]]) -> It
     return names
 
 
-def refuse_unknown_keys(fields: Iterable[str], present: Collection[str], holder: str = "trial") -> None:
+def refuse_unknown_keys(fields: Iterable[str], present: Collection[str], holder: Phrase) -> None:
     """Raise InputError, with the keys that there are, for a metadata field that is not among them."""
     for key in sorted(metadata_keys(fields).difference(present)):
         near = closest(key, present)

@@ -16,7 +16,7 @@ from fourfold.analysis.task_draft import TaskDraft, draft_task, task_as_written
 from fourfold.api.show import show
 from fourfold.formats.task_appending import tasks_already_in, with_tasks_added
 from fourfold.model.errors import InputError, suggest
-from fourfold.model.language import tr
+from fourfold.model.language import phrase, tr
 from fourfold.model.metadata import flattened
 from fourfold.model.task import Check, Task, unnamed
 from fourfold.model.tools import Tool, Toolbox
@@ -152,7 +152,7 @@ def sample_tasks(
     reader, chooser = TrialReader(source, scorer, several_runs=True), SampleChooser(size)
     conversations = with_request = 0
     for trial in reader.trials():
-        require_conversation(trial, "sampled")
+        require_conversation(trial, phrase("sampled"))
         scored = scorer.score(trial)
         conversations += 1
         if _request_of(scored.trial):

@@ -8,7 +8,7 @@ from msgspec import structs
 from fourfold.analysis.diagnosis import CauseTally, Diagnosis, TrialDiagnosis
 from fourfold.analysis.trial_rows import trial_row
 from fourfold.model.estimate import JudgeEstimate
-from fourfold.model.language import tr
+from fourfold.model.language import phrase, tr
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.baseline import require_conversation
 from fourfold.results.definitions import Tasks, Tools
@@ -47,7 +47,7 @@ def diagnose(
     unknown_tasks: set[str] = set()
 
     def diagnose_one(scored: Scored) -> tuple[TrialDiagnosis, Scored | None]:
-        require_conversation(scored.trial, "diagnosed")
+        require_conversation(scored.trial, phrase("diagnosed"))
         return scorer.diagnose(scored), scored if explain else None
 
     for score, (unnumbered, scored) in reader.scores(diagnose_one, may_fork=not explain):

@@ -1,6 +1,7 @@
 """The estimate of `diagnose --explain`."""
 
 from fourfold.model.estimate import JudgeEstimate
+from fourfold.model.language import phrase
 from fourfold.results.baseline import require_conversation
 from fourfold.results.definitions import Tasks, Tools
 from fourfold.results.explaining import Explainer
@@ -17,6 +18,6 @@ def explain_estimate(
     reader = TrialReader(source, Scorer.for_current_project(tasks, tools, rules=rules))
     explainer = Explainer(reader.scorer, [each.stored for each in reader.sources])
     for score, scored in reader.scores(lambda scored: scored, may_fork=False):
-        require_conversation(scored.trial, "diagnosed")
+        require_conversation(scored.trial, phrase("diagnosed"))
         explainer.add(scored, score)
     return explainer.estimate()

@@ -13,7 +13,7 @@ from fourfold.harness.replay.playback import recorded_verdicts, replay_trials, u
 from fourfold.harness.replay.tape import ReplayDifference
 from fourfold.llm.endpoint import Endpoint
 from fourfold.model.errors import InputError, suggest
-from fourfold.model.language import tr
+from fourfold.model.language import phrase, tr
 from fourfold.model.rules import Rule
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
@@ -122,7 +122,7 @@ def _recorded(
     trials, passed = [], {}
     for found in reader.trials():
         if number in (None, found.trial):
-            require_conversation(found, "replayed")
+            require_conversation(found, phrase("replayed"))
             scored = reader.scorer.score(found)
             trial = reader.scorer.restored(scored.trial)
             if trial.task is None or not trial.task.user_request:

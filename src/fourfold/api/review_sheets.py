@@ -56,7 +56,7 @@ def export_reviews(
     suffix = Path(output).suffix.lower()
     if suffix not in WRITERS:
         raise InputError(
-            tr("cannot tell the format from this name. End it with {writers}.", writers=", ".join(WRITERS)), str(output)
+            tr("cannot tell the format from this name. End it with {formats}.", formats=", ".join(WRITERS)), str(output)
         )
     name = None if reviewer is None else reviewer_name(reviewer)
     queue = queue_of(runs, scorer, name, None if doubtful else seed, size)

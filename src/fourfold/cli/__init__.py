@@ -7,14 +7,15 @@ import sys
 import threading
 from collections.abc import Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING
+from itertools import pairwise
+from typing import TYPE_CHECKING, cast, get_args
 
 from fourfold.model.errors import InputError
 from fourfold.model.garbage import OBJECTS_BETWEEN_COLLECTIONS
-from fourfold.model.language import tr
+from fourfold.model.language import Language, retell, tr, use_language
 
 if TYPE_CHECKING:
-    from cyclopts import App, CycloptsError
+    from cyclopts import App
 
 _EXIT_TIMEOUT_S = 3
 
@@ -52,10 +53,13 @@ def build_app(command: str | None = None) -> "App":
     """Build the command line. Given the name of the command that will run, it imports no other."""
     from cyclopts import App, Parameter
 
+    from fourfold.cli.help import HelpPrinter
+
     app = App(
         name="fourfold",
         help="Evaluate LLM agents on outcome, process, tool use and safety, with cost.",
         help_format="plaintext",
+        help_formatter=HelpPrinter(),
         version=_version,
         suppress_keyboard_interrupt=False,
         default_parameter=Parameter(negative=(), show_default=False),
@@ -67,17 +71,13 @@ def build_app(command: str | None = None) -> "App":
     return app
 
 
-def _usage_problem(error: "CycloptsError") -> str:
-    """Word a usage error, and point to the command's help."""
-    from cyclopts import MissingArgumentError, UnusedCliTokensError
-
-    problem = str(error)
-    if isinstance(error, MissingArgumentError) and error.argument:
-        name = error.argument.name
-        problem = tr("{name} needs a value.", name=name) if error.keyword else tr("{name} is missing.", name=name)
-    elif isinstance(error, UnusedCliTokensError):
-        problem = tr('did not expect "{words}".', words=" ".join(error.unused_tokens or ()))
-    return f"{problem} See `{' '.join(['fourfold', *(error.command_chain or ()), '--help'])}`."
+def _language_asked_for(arguments: Sequence[str]) -> Language | None:
+    """The value of --lang. It is looked for before parsing, so that help and usage errors are in that language too."""
+    words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--lang=") else [word])]
+    for option, value in pairwise(words):
+        if option == "--lang" and value in get_args(Language):
+            return cast(Language, value)
+    return None
 
 
 def execute(arguments: Sequence[str]) -> int:
@@ -85,6 +85,11 @@ def execute(arguments: Sequence[str]) -> int:
 
     Exit codes: 0 done, 1 a gate failed or a replay diverged, 2 bad input or usage, 130 interrupted.
     """
+    with use_language(_language_asked_for(arguments)):
+        return _execute(arguments)
+
+
+def _execute(arguments: Sequence[str]) -> int:
     from cyclopts import CycloptsError
 
     from fourfold.cli.terminal import complain
@@ -98,7 +103,9 @@ def execute(arguments: Sequence[str]) -> int:
         )
         sys.stdout.flush()
     except CycloptsError as error:
-        complain(_usage_problem(error))
+        from fourfold.cli.usage import usage_problem
+
+        complain(usage_problem(error))
         return 2
     except InputError as error:
         complain(str(error))
@@ -112,6 +119,12 @@ def execute(arguments: Sequence[str]) -> int:
                 encoding=encoding,
             )
         )
+        return 2
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        problem = tr("{text}.", text=retell(error.strerror)) if error.strerror else str(error)
+        complain(f"{error.filename}: {problem}" if error.filename else problem)
         return 2
     except KeyboardInterrupt:
         return 130
@@ -144,6 +157,3 @@ def main() -> None:
         # The reader, such as `head`, has seen enough. Python would complain again as it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
-    except OSError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)

@@ -54,7 +54,9 @@ LabelOption = Annotated[
     Parameter(name="--label", json_list=False, help="NAME=VALUE, kept with the run to find it by. Repeatable."),
 ]
 JsonOption = Annotated[bool, Parameter(name="--json", help="Print JSON.")]
-LangOption = Annotated[Language | None, Parameter(name="--lang", help="The report's language. Default: the locale's.")]
+LangOption = Annotated[
+    Language | None, Parameter(name="--lang", help="The language of reports, errors and help. Default: the locale's.")
+]
 
 
 def origin(

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 import msgspec
 
@@ -44,9 +44,10 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
 
 
-def complain(message: str, kind: str = "error") -> None:
+def complain(message: str, kind: Literal["error", "warning", "note"] = "error") -> None:
     """Print an error, warning or note to stderr, without secrets or control characters."""
-    print(f"{kind}: {safe(_redactor().redact(message))}", file=sys.stderr)
+    label = {"error": tr("error"), "warning": tr("warning"), "note": tr("note")}[kind]
+    print(f"{label}: {safe(_redactor().redact(message))}", file=sys.stderr)
 
 
 def _redactor() -> Redactor:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from fourfold.formats.io.streams import Input, Stream
 from fourfold.model.errors import InputError
-from fourfold.model.language import tr
+from fourfold.model.language import Phrase, tr
 from fourfold.model.trial import Trial
 
 _BLOCK_BYTES = 1 << 20
@@ -93,7 +93,7 @@ class FileReader(Struct, frozen=True):
 class LogFormat(Struct, frozen=True):
     """What a format's module declares as its `FORMAT`. It has an item reader, a file reader, or both."""
 
-    name: str
+    name: Phrase
     """As it stands in the list of what Fourfold reads."""
     items: ItemReader | None = None
     files: FileReader | None = None

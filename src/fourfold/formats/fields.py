@@ -9,21 +9,13 @@ import msgspec
 from fourfold.model.errors import InputError, suggest
 from fourfold.model.language import tr
 from fourfold.model.lazy_regex import lazy_regex
+from fourfold.model.library_messages import in_plain_words
 from fourfold.model.patterns import quote
 from fourfold.model.text import fold
 
 T = TypeVar("T")
 FieldPath = tuple[str | int, ...]
 
-_TYPE_WORDS = {
-    "str": "text",
-    "int": "a whole number",
-    "float": "a number",
-    "bool": "true or false",
-    "array": "a list",
-    "object": "an object",
-    "null": "null",
-}
 _TEXT_FIELDS = {
     "task_id",
     "user_request",
@@ -93,16 +85,12 @@ def _explain(message: str, value: Any, kind: type, at: FieldPath) -> FieldError:
         return FieldError(
             tr("{invalid} is not a valid value. {advice}", invalid=quote(invalid[1]), advice=advice), (*at, *path)
         )
-    wanted = re.sub(r"`([^`]*)`", _in_words, problem.partition(", got")[0]).replace("Expected", "expected")
+    wanted = in_plain_words(problem.partition(", got")[0])
     if "..." in location:  # The message leaves out a mapping's key, so the value cannot be looked up.
-        return FieldError(f"{wanted}.", (*at, *path))
+        return FieldError(tr("{text}.", text=wanted), (*at, *path))
     for part in path:
         value = value[part]
     return FieldError(tr("{wanted}, but found {value}.", wanted=wanted, value=quote(value)), (*at, *path))
-
-
-def _in_words(types: re.Match[str]) -> str:
-    return " or ".join(_TYPE_WORDS.get(name, name) for name in types[1].split(" | ") if name != "null")
 
 
 def _choices(kind: type, path: FieldPath) -> list[str]:

@@ -3,6 +3,7 @@
 import io
 import json
 import mmap
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
@@ -169,7 +170,7 @@ def _if_any(read: _ReadTrials, name: str) -> _ReadTrials:
                 tr(
                     "{name} was passed over: {problem}.",
                     name=name,
-                    problem=error.problem.partition(". ")[0].rstrip("."),
+                    problem=re.split(r"\. |。", error.problem)[0].rstrip("."),
                 )
             )
 

@@ -120,7 +120,7 @@ def item_reader(first: Item | None, name: str) -> ItemReader:
 
 def unrecognised(found: str, where: str) -> NoTrials:
     """The error for a file in no known format: what was found, and what Fourfold reads."""
-    known = "; ".join(listing.load().name for listing in LISTINGS)
+    known = tr("; ").join(str(listing.load().name) for listing in LISTINGS)
     return NoTrials(tr("found {found}. Fourfold reads {known}.", found=found, known=known), where)
 
 

@@ -122,7 +122,7 @@ def _check_workspace(task: Task, at: FieldPath) -> None:
     for index, glob in enumerate(task.protected):
         try:
             if task.workspace is None:
-                raise InputError(str(_NEEDS_WORKSPACE))
+                raise InputError(_NEEDS_WORKSPACE)
             check_protected_glob(glob)
         except InputError as error:
             raise FieldError(error.problem, (*at, "protected", index)) from None

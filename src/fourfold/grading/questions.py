@@ -66,9 +66,9 @@ class Question(Struct, frozen=True):
 
 
 _EXPECTED = {
-    "yes_no": "true or false",
-    "rating": "a whole number from 1 to 5",
-    "text": f"text of {MAX_CHARACTERS:,} characters at most",
+    "yes_no": phrase("true or false"),
+    "rating": phrase("a whole number from 1 to 5"),
+    "text": phrase("text of {n:,} characters at most", n=MAX_CHARACTERS),
 }
 
 

@@ -10,7 +10,7 @@ from fourfold.formats.tables.rows import TableRow
 from fourfold.formats.tables.writing import fit_for_a_cell
 from fourfold.grading.questions import OVERALL, RATINGS, REMARKS, SUCCESS, Question
 from fourfold.model.errors import InputError
-from fourfold.model.language import current_language, tr, use_language
+from fourfold.model.language import current_language, phrase, tr, use_language
 from fourfold.model.patterns import quote
 from fourfold.model.text import fold
 
@@ -68,7 +68,7 @@ def _paired_columns() -> dict[str, Column]:
 
 
 LAYOUT = Layout(
-    "reviews",
+    phrase("reviews"),
     {
         # The first of a column's other names heads it in a Japanese export.
         "task_id": Column(cells.identifier, f"タスクID, task, タスク, {TASK_COLUMNS['task_id'].names}"),

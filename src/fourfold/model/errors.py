@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable
 
-from fourfold.model.language import tr
+from fourfold.model.language import Phrase, tr
 
 
 class InputError(Exception):
-    """Something the user gave cannot be used. The message says where, what and how to fix it."""
+    """Something the user gave cannot be used. The message says where, what and how to fix it.
 
-    def __init__(self, problem: str, where: str | None = None) -> None:
-        super().__init__(problem, where)
-        self.problem = problem
+    It is in the language that was in use when the error was raised.
+    """
+
+    def __init__(self, problem: str | Phrase, where: str | None = None) -> None:
+        self.problem = str(problem)
+        super().__init__(self.problem, where)
         self.where = where
 
     def __str__(self) -> str:
@@ -37,5 +40,6 @@ def suggest(name: str, known: Iterable[str], most: int = 12) -> str:
         return tr('Did you mean "{match}"?', match=match)
     if not choices or not most:
         return ""
-    ending = ", ..." if len(choices) > most else "."
-    return tr("Choose from: {choices}{ending}", choices=", ".join(choices[:most]), ending=ending)
+    if len(choices) > most:
+        return tr("Choose from: {choices}, ...", choices=", ".join(choices[:most]))
+    return tr("Choose from: {choices}.", choices=", ".join(choices))

@@ -1,9 +1,14 @@
 """English and Japanese.
 
 Text is written in English where it is used. `locale/ja/*.toml` maps each English template to its translation.
+
+What is stored in a record, sent to an agent or said by a library is always English. `locale/ja/quoted/*.toml` holds
+the templates of such messages, so that `retell` can translate one when it is shown. In a translation, `{field!t}`
+asks for that.
 """
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,6 +21,8 @@ from msgspec import Struct
 Language = Literal["en", "ja"]
 
 _language: ContextVar[Language] = ContextVar("language", default="en")
+_LONGEST_KNOWN_MESSAGE = 1000
+"""An agent's own errors are compared with the templates too, and a very long one would be slow to match."""
 
 
 def locale_language() -> Language:
@@ -33,7 +40,7 @@ def current_language() -> Language:
 
 @contextmanager
 def use_language(language: Language | None) -> Iterator[None]:
-    """Translate into `language` inside the block. None means the locale's."""
+    """Write errors, warnings and reports in `language` inside the block. None means the locale's."""
     token = _language.set(language or locale_language())
     try:
         yield
@@ -42,24 +49,47 @@ def use_language(language: Language | None) -> Iterator[None]:
 
 
 @cache
-def catalog(language: Language) -> Mapping[str, str]:
+def catalog(language: Language, folder: str = "") -> Mapping[str, str]:
     """Load the translations of a language, keyed by their English template."""
     if language == "en":
         return {}
     import tomllib
 
-    files = sorted((Path(__file__).parent / "locale" / language).glob("*.toml"))
+    files = sorted((Path(__file__).parent / "locale" / language / folder).glob("*.toml"))
     return {key: text for file in files for key, text in tomllib.loads(file.read_text("utf-8")).items()}
 
 
 def tr(template: str, /, **values: object) -> str:
     """Translate a template and fill it in. `{n} [trial|trials]` picks its English form by `n`."""
-    text = catalog(_language.get()).get(template, template)
-    if "|" in text:
-        import re
+    return _fill(catalog(_language.get()).get(template, template), values)
 
+
+def _fill(text: str, values: Mapping[str, object]) -> str:
+    if "!t}" in text:
+        values = {name: retell(str(value)) if f"{{{name}!t}}" in text else value for name, value in values.items()}
+        text = text.replace("!t}", "}")
+    if "|" in text:
         text = re.sub(r"\[([^\[\]|]*)\|([^\[\]|]*)\]", r"\1" if values.get("n") == 1 else r"\2", text)
     return text.format_map(values)
+
+
+def retell(message: str) -> str:
+    """Translate a message that is already filled in, if its template is known. Any other is left as it is."""
+    for template, text in catalog(_language.get(), "quoted").items():
+        if (values := values_in(message, template)) is not None:
+            return _fill(text, values)
+    return message
+
+
+def values_in(message: str, template: str) -> dict[str, str] | None:
+    """The values that make a template into this message, or None if none do. `{n}` stands for digits only."""
+    parts = re.split(r"\{(\w+)\}", template)
+    if len(message) > _LONGEST_KNOWN_MESSAGE or not all(words in message for words in parts[::2]):
+        return None
+    fields = [r"(?P<n>\d+)" if name == "n" else f"(?P<{name}>.*?)" for name in parts[1::2]]
+    pattern = "".join(re.escape(words) + field for words, field in zip(parts[::2], [*fields, ""], strict=True))
+    found = re.fullmatch(pattern, message, re.DOTALL)
+    return found.groupdict() if found else None
 
 
 class Phrase(Struct, frozen=True, array_like=True, gc=False):

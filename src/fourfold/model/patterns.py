@@ -308,7 +308,7 @@ def check_matchers(expected: Any) -> None:
                     )
                 )
             elif name in ("regex", "json_schema", "one_of", "any_order"):
-                wanted = {"regex": "a string", "json_schema": "an object"}.get(name, "a list")
+                wanted = {"regex": tr("a string"), "json_schema": tr("an object")}.get(name, tr("a list"))
                 raise InputError(
                     tr(
                         'the matcher "{name}" takes {wanted}, not {operand}.',

@@ -33,11 +33,11 @@ def _is_a_run(item: object) -> bool:
     return isinstance(item, str | os.PathLike | Scorecard) or is_frame(item)
 
 
-def refuse_repeated_run(sources: Iterable[Source], problem: str = "this run is named twice") -> None:
+def refuse_repeated_run(sources: Iterable[Source], problem: str | None = None) -> None:
     """Raise InputError if a run is among the sources twice."""
     names = [name.removeprefix("@") for name in map(lasting_name, sources) if name]
     if repeated := next((name for name in names if names.count(name) > 1), None):
-        raise InputError(tr("{problem}. Name it once.", problem=problem), repeated)
+        raise InputError(tr("{problem}. Name it once.", problem=problem or tr("this run is named twice")), repeated)
 
 
 def read_base(base: Source, scorer: Scorer, beside: RunResults | None = None) -> RunResults:

@@ -77,7 +77,7 @@ def cannot_rescore(what: str) -> InputError:
     )
 
 
-def require_conversation(trial: Trial, verb: str) -> None:
+def require_conversation(trial: Trial, verb: Phrase) -> None:
     """Refuse a trial of a baseline where its conversation is needed."""
     if trial.baseline:
         raise InputError(

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import structs
 
 from fourfold.model.labels import Labels, checked_labels
-from fourfold.model.language import tr
+from fourfold.model.language import phrase
 from fourfold.model.run import RunInfo, now, run_marks
 from fourfold.model.text import canonical
 from fourfold.model.trial import Trial
@@ -43,7 +43,7 @@ def store_trials(info: RunInfo, trials: Iterable[Trial], scorer: Scorer, store: 
     labels: dict[str, str] | None = None
     with writing_whole(stored) as writer:
         for trial in trials:
-            require_conversation(trial, tr("stored or reviewed"))
+            require_conversation(trial, phrase("stored or reviewed"))
             scored = scorer.score(trial)
             writer.add(scorer.redacted_trial(scored))
             models.add(scored.score.model)

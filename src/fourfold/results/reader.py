@@ -168,7 +168,7 @@ def _read_again(source: Source, scorer: Scorer) -> Iterator[ListedTrial]:
 
 def require_one_run(run_ids: Iterable[str | None], source_name: str) -> None:
     """Refuse a source that turned out to hold several runs."""
-    names = sorted(run_id or "(no run_id)" for run_id in set(run_ids))
+    names = sorted(run_id or tr("(no run_id)") for run_id in set(run_ids))
     if len(names) > 1:
         shown = ", ".join(names[:10])
         raise InputError(

@@ -9,7 +9,7 @@ from fourfold.formats.io.entries import read_entries
 from fourfold.formats.tasks import place_in_task_file
 from fourfold.formats.tools import parse_tool
 from fourfold.model.errors import InputError
-from fourfold.model.language import Phrase, tr, use_language
+from fourfold.model.language import Phrase, tr
 from fourfold.model.rules import NamedRules
 from fourfold.model.task import Task
 from fourfold.model.tools import Toolbox
@@ -29,7 +29,9 @@ def refuse_misspelt_rules(tasks: Iterable[Task], tools: Toolbox, file: Path | No
             else:
                 advice = tr("If the name is meant, write the rule as {{tool: NAME, unlisted: true}}.")
             where = file and place_in_task_file(file, columns, task.task_id, unknown.path)
-            error = FieldError(f"{_sentence(unknown.message)} {advice}", unknown.path)
+            error = FieldError(
+                tr("{problem} {advice}", problem=_sentence(unknown.message), advice=advice), unknown.path
+            )
             raise error.at(where or tr('task "{task_id}"', task_id=task.task_id))
 
 
@@ -38,7 +40,9 @@ def refuse_misspelt_named_rules(rules: NamedRules, tools: Toolbox, locate: Calla
     for unknown in unknown_in_rules(rules, tools):
         if unknown.is_mistake:
             advice = tr("If the name is meant, write the call as {{tool: NAME, unlisted: true}}.")
-            error = FieldError(f"{_sentence(unknown.message)} {advice}", unknown.path)
+            error = FieldError(
+                tr("{problem} {advice}", problem=_sentence(unknown.message), advice=advice), unknown.path
+            )
             raise error.at(locate(unknown.path) or "rules")
 
 
@@ -60,6 +64,5 @@ def refuse_misplaced_marks(tools: Toolbox, given: Iterable[object]) -> None:
 
 
 def _sentence(message: Phrase) -> str:
-    with use_language("en"):
-        text = str(message)
-    return text if text.endswith("?") else f"{text}."
+    text = str(message)
+    return text if text.endswith(("?", "。")) else tr("{text}.", text=text)

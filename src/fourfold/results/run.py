@@ -71,7 +71,7 @@ class ScorecardOptions:
         named |= {RULE_METRIC + name for rules in rule_sets for name in rules}
         self.refuse_unknown_metrics([*scorer.metrics.settings, *sorted(named)])
         in_tasks = {key for task in scorer.tasks.values() for key in flattened(task.metadata)}
-        refuse_unknown_keys(self.fields, in_tasks, "task")
+        refuse_unknown_keys(self.fields, in_tasks, phrase("task"))
         scorer.slice_by(self.fields)
 
 
@@ -144,7 +144,7 @@ class RunResults:
     def refuse_unknown_keys(self, options: ScorecardOptions) -> None:
         """Raise InputError if the options name a key of the metadata that no trial has."""
         if self.totals.tally.trials and not (self.totals.run and self.totals.run.status != "complete"):
-            refuse_unknown_keys(options.fields, self.totals.sliced.metadata_keys)
+            refuse_unknown_keys(options.fields, self.totals.sliced.metadata_keys, phrase("trial"))
 
     def compared_with(
         self, base: "RunResults", margin: float | None = None, gate: GateSettings | None = None

@@ -12,6 +12,7 @@ from fourfold.analysis.scorecard import Scorecard
 from fourfold.harness.engine import Job, run_trials
 from fourfold.model.errors import InputError
 from fourfold.model.garbage import fewer_collections
+from fourfold.model.language import phrase
 from fourfold.model.score import TrialScore
 from fourfold.project.listener import Listener
 from fourfold.project.settings import Project
@@ -29,7 +30,7 @@ from fourfold.running.workspaces import with_workspaces
 from fourfold.store.runs import StoredRun
 from fourfold.store.writing import writing
 
-_ONE_AT_A_TIME = (
+_ONE_AT_A_TIME = phrase(
     "trials run one at a time, because `setup` or `teardown` may reset something that they share. If each trial has "
     "its own, raise this with --concurrency 4, or with `concurrency` in fourfold.yaml."
 )
@@ -84,7 +85,7 @@ class LiveRun:
         if not request.unguarded:
             confirm_unguarded(plan)
         if plan.one_at_a_time and len(plan.tasks) * plan.project.settings.trials > 1:
-            request.listener.notice(_ONE_AT_A_TIME)
+            request.listener.notice(str(_ONE_AT_A_TIME))
 
     def check_workers(self) -> None:
         """Refuse a run that its workers cannot load, without running a trial."""

@@ -14,7 +14,7 @@ from msgspec import structs
 from fourfold.harness.batches import BatchResult, WorkerPool
 from fourfold.harness.engine import Job
 from fourfold.model.errors import InputError
-from fourfold.model.language import tr
+from fourfold.model.language import current_language, tr
 from fourfold.model.task import Task
 from fourfold.running import worker
 from fourfold.running.plan import RunPlan
@@ -79,6 +79,7 @@ def _spec(plan: RunPlan, options: Mapping[str, Any]) -> bytes:
             homes,
             workspaces,
             dict(plan.variables),
+            current_language(),
         )
     )
 

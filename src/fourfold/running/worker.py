@@ -15,7 +15,7 @@ from fourfold.harness.config import Budget, Services, WorkspacePlan
 from fourfold.harness.engine import Job, run_trials
 from fourfold.model.credentials import Redactor
 from fourfold.model.errors import InputError
-from fourfold.model.language import tr
+from fourfold.model.language import Language, tr, use_language
 from fourfold.model.rules import NamedRules, Rule
 from fourfold.model.task import Task
 from fourfold.model.trial import Trial
@@ -39,11 +39,18 @@ class WorkerSpec(Struct, frozen=True):
     """The project's and the tasks', each with the folders that its module may be in."""
     workspaces: dict[str, WorkspacePlan]
     variables: dict[str, str]
+    language: Language
+    """That of the errors that loading the project may raise."""
 
 
 @lru_cache(maxsize=4)
 def _plan(encoded_spec: bytes) -> RunPlan:
     spec = msgspec.json.decode(encoded_spec, type=WorkerSpec)
+    with use_language(spec.language):
+        return _load(spec)
+
+
+def _load(spec: WorkerSpec) -> RunPlan:
     if not Path(spec.root).is_dir():
         raise InputError(
             tr("a worker has no folder {root}. Every worker needs the project at the same path.", root=spec.root)

@@ -9,14 +9,14 @@ from msgspec import structs
 
 from fourfold.harness.config import WorkspacePlan
 from fourfold.model.errors import InputError
-from fourfold.model.language import tr
+from fourfold.model.language import phrase, tr
 from fourfold.model.task import Task
 from fourfold.model.workspace import is_protected
 from fourfold.results.scorer import Scorer
 from fourfold.running.plan import RunPlan
 from fourfold.store.runs import list_runs
 
-_NO_SANDBOX = (
+_NO_SANDBOX = phrase(
     "a workspace is a copy of a folder, not a sandbox. The agent, and the code that it writes, can read, change and "
     "send whatever you can. docs/coding-agents.md shows how to confine them."
 )
@@ -29,7 +29,7 @@ def with_workspaces(plan: RunPlan) -> RunPlan:
         return plan
     workspaces = _plans(coding, plan.scorer)
     if not any(run.info.workspace_hashes for run in list_runs(plan.project.store)):
-        plan.scorer.listener.notice(_NO_SANDBOX)
+        plan.scorer.listener.notice(str(_NO_SANDBOX))
     return structs.replace(plan, config=structs.replace(plan.config, workspaces=workspaces))
 
 

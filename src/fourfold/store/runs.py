@@ -138,7 +138,7 @@ def get_run(store: Store, run_id: str) -> StoredRun:
         tr(
             'there is no stored run "{run_id}". {advice}',
             run_id=run_id,
-            advice=suggest(run_id, known) or "This project has none yet.",
+            advice=suggest(run_id, known) or tr("This project has none yet."),
         )
     )
 

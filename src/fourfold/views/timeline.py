@@ -4,7 +4,7 @@ from msgspec import UNSET, Struct, structs
 
 from fourfold.analysis.trial_report import TrialReport
 from fourfold.model import events as ev
-from fourfold.model.language import tr
+from fourfold.model.language import retell, tr
 from fourfold.model.metrics import METRICS
 from fourfold.model.patterns import describe_call
 from fourfold.model.request_context import with_context
@@ -121,7 +121,7 @@ def timeline_page(report: TrialReport, full: bool = False) -> Page:
     if main_issue := report.record["main_issue"]:
         page.paragraph(tr("Main issue: {issue}", issue=main_issue), style="bold")
     if trial.stop and not trial.stop.agents_fault:
-        page.paragraph(trial.stop.message, ("! ", "yellow"))
+        page.paragraph(retell(trial.stop.message), ("! ", "yellow"))
     if trial.stop and trial.stop.traceback:
         lines = trial.stop.traceback.splitlines()
         for line in lines if full else lines[-8:]:

@@ -39,9 +39,9 @@ def shared_tasks(runs: Sequence[Mapping[str, TaskFingerprint]]) -> Pairing:
 
 def _why_none(pairing: Pairing, runs: Sequence[Mapping[str, TaskFingerprint]]) -> str:
     if len(runs) == 2:
-        each, command, older = "both", "BASE NEW", tr("base version")
+        each, command, older = tr("both"), "BASE NEW", tr("base version")
     else:
-        each, command, older = "all", "RUN RUN RUN", tr("older versions")
+        each, command, older = tr("all"), "RUN RUN RUN", tr("older versions")
     if pairing.rescorable:
         why = tr(
             "the runs have different rules. Score {each} by one task set: fourfold compare {command} --tasks FILE.",

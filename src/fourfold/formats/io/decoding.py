@@ -9,7 +9,8 @@ from typing import Any
 import msgspec
 
 from fourfold.model.errors import InputError
-from fourfold.model.language import tr
+from fourfold.model.language import phrase, tr
+from fourfold.model.library_messages import in_plain_words
 
 _decode = msgspec.json.Decoder().decode
 # Python's json module writes NaN for a missing number.
@@ -20,8 +21,10 @@ MAX_BYTES = 256 << 20
 
 ZIP_START = b"PK\x03\x04"
 
-TOO_LARGE = f"one record or document here is over {MAX_BYTES >> 20} MB. Split it, or write one record a line."
-TOO_DEEP = "values are nested too deeply to read. Flatten them, or log them as text."
+TOO_LARGE = phrase(
+    "one record or document here is over {limit} MB. Split it, or write one record a line.", limit=MAX_BYTES >> 20
+)
+TOO_DEEP = phrase("values are nested too deeply to read. Flatten them, or log them as text.")
 
 
 class BrokenJson(InputError):
@@ -82,9 +85,7 @@ def json_values(text: str) -> Iterator[tuple[Any, int]]:
                 value = _decode(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
             yield value, line
         except json.JSONDecodeError as error:
-            reason = (
-                tr("it ends too soon") if error.pos >= len(text.rstrip()) else error.msg.removesuffix(" at").lower()
-            )
+            reason = tr("it ends too soon") if error.pos >= len(text.rstrip()) else in_plain_words(error.msg)
             raise BrokenJson(reason, error.lineno, error.colno) from None
         except ValueError:
             raise BrokenJson(tr("a number is too large"), line) from None

@@ -13,6 +13,7 @@ import yaml
 from fourfold.formats.fields import FieldPath
 from fourfold.model.errors import InputError
 from fourfold.model.language import tr
+from fourfold.model.library_messages import in_plain_words
 
 MAX_DEPTH = 100
 MAX_VALUES_FROM_ALIASES = 1_000_000
@@ -37,12 +38,12 @@ def yaml_documents(
         raise InputError(problem, f"{file}:{line_of(error.args[0], ())}") from None
     except (yaml.YAMLError, UnicodeError) as error:
         mark = getattr(error, "problem_mark", None)
-        problem = " ".join(filter(None, [getattr(error, "context", None), getattr(error, "problem", None)]))
+        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
         raise InputError(
             tr(
                 "not valid YAML: {problem}. Indent with spaces, and put quotes around text that holds a colon or "
                 "starts with * or {{.",
-                problem=problem or str(error).splitlines()[0],
+                problem=in_plain_words(problem),
             ),
             f"{file}:{mark.line + 1}" if mark else file,
         ) from None

@@ -14,6 +14,7 @@ from fourfold.formats.messages.timeline import MessageTimeline
 from fourfold.formats.stops import stop_of
 from fourfold.formats.usage import usage_in_reply
 from fourfold.model.events import ToolCall
+from fourfold.model.language import phrase
 from fourfold.model.text import as_text
 from fourfold.model.trial import Stop, Trial
 
@@ -173,4 +174,4 @@ def _is_bookkeeping(part: dict[str, Any], event: _Event) -> bool:
     return isinstance(waiting, dict) and bool(first(part, _RESULT, None)) and as_text(inner.get("id")) in waiting
 
 
-FORMAT = LogFormat("Google ADK sessions", items=ItemReader(recognises, read, items_stand_alone=False))
+FORMAT = LogFormat(phrase("Google ADK sessions"), items=ItemReader(recognises, read, items_stand_alone=False))

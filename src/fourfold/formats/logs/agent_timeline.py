@@ -17,15 +17,17 @@ from fourfold.formats.messages.unread_fields import may_hold_calls
 from fourfold.formats.traces.span import nanoseconds, seconds_between
 from fourfold.model.errors import InputError
 from fourfold.model.events import Delegation, Event, Message, ModelCall, ToolCall, Usage, total_usage
-from fourfold.model.language import tr
+from fourfold.model.language import phrase, tr
 from fourfold.model.patterns import quote
 from fourfold.model.text import as_text
 from fourfold.model.trial import NOTHING_SEEN, TRANSCRIPT, BlindSpot, BlindSpotCause, Trial
 
-TOO_FEW_TOKENS = "A log lacks the final token counts of some replies. Its tokens are too few, and its cost unknown."
+TOO_FEW_TOKENS = phrase(
+    "A log lacks the final token counts of some replies. Its tokens are too few, and its cost unknown."
+)
 _GAPS = {
-    "unlogged_work": "the work of a sub-agent or script is not in the log, nor in a file beside it",
-    "unlogged_calls": "some results have no call, so the log is not whole",
+    "unlogged_work": phrase("the work of a sub-agent or script is not in the log, nor in a file beside it"),
+    "unlogged_calls": phrase("some results have no call, so the log is not whole"),
 }
 
 
@@ -140,7 +142,7 @@ def each_run(runs: Iterable[Item], read: Callable[[Any, Location], Trial], notif
             )
         usages = [event.usage for event in trial.events if type(event) is ModelCall]
         if trial.cost_usd is None and any(usage and not usage.has_both_counts for usage in usages):
-            notify(TOO_FEW_TOKENS)
+            notify(str(TOO_FEW_TOKENS))
         yield trial, place
 
 

@@ -17,6 +17,7 @@ from fourfold.formats.messages.unread_calls import unread_calls
 from fourfold.formats.traces.span import nanoseconds, seconds_between
 from fourfold.formats.usage import call_time, read_usage
 from fourfold.model.events import Amount, Count, Delegation, Event, Message, ModelCall, ToolCall, Usage, total_usage
+from fourfold.model.language import phrase
 from fourfold.model.text import as_text
 from fourfold.model.trial import NOTHING_SEEN, TRANSCRIPT, Trial
 
@@ -259,4 +260,4 @@ def _usage(metrics: dict[str, Any] | None) -> Usage | None:
     return read_usage(metrics and metrics | {"cache_write_tokens": written})
 
 
-FORMAT = LogFormat("ATIF trajectories", items=ItemReader(recognises, read))
+FORMAT = LogFormat(phrase("ATIF trajectories"), items=ItemReader(recognises, read))

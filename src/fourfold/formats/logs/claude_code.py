@@ -21,7 +21,7 @@ from fourfold.formats.logs.claude_code_files import companions, is_warm_up, sub_
 from fourfold.formats.messages import parts
 from fourfold.formats.usage import read_usage
 from fourfold.model.events import Amount, Count, ModelCall, ToolCall, Usage, total_usage
-from fourfold.model.language import tr
+from fourfold.model.language import phrase, tr
 from fourfold.model.trial import Stop, Trial
 
 _SUB_AGENT_TOOLS = ("Task", "Agent")
@@ -320,4 +320,6 @@ def _stop(result: _Result) -> Stop | None:
     return Stop("provider", result.result or "") if result.is_error else None
 
 
-FORMAT = LogFormat("logs of Claude Code", ItemReader(recognises, read, items_stand_alone=False), companions=companions)
+FORMAT = LogFormat(
+    phrase("logs of Claude Code"), ItemReader(recognises, read, items_stand_alone=False), companions=companions
+)

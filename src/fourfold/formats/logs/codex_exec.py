@@ -11,6 +11,7 @@ from fourfold.formats.logs.agent_timeline import AgentTimeline, each_run, field_
 from fourfold.formats.messages import parts
 from fourfold.formats.usage import read_usage
 from fourfold.model.events import Usage
+from fourfold.model.language import phrase
 from fourfold.model.trial import Stop, Trial
 
 _STARTS = ("thread.started", "session.created")
@@ -114,4 +115,4 @@ def failed_turn(message: str) -> Stop:
     return Stop("crash" if "context window" in message else "provider", message)
 
 
-FORMAT = LogFormat("the output of `codex exec --json`", ItemReader(recognises, read, items_stand_alone=False))
+FORMAT = LogFormat(phrase("the output of `codex exec --json`"), ItemReader(recognises, read, items_stand_alone=False))

@@ -26,6 +26,7 @@ from fourfold.formats.messages import as_chat, openai_responses, parts
 from fourfold.formats.messages.unread_fields import field_with_calls
 from fourfold.formats.usage import call_time
 from fourfold.model.events import Usage
+from fourfold.model.language import phrase
 from fourfold.model.text import as_text
 from fourfold.model.trial import Stop, Trial
 
@@ -282,4 +283,6 @@ def _worked(output: Any) -> bool | None:
     return False if _REFUSED.match(text) or field_at(output, "success") is False else None
 
 
-FORMAT = LogFormat("Codex rollouts", ItemReader(recognises, read, items_stand_alone=False), companions=companions)
+FORMAT = LogFormat(
+    phrase("Codex rollouts"), ItemReader(recognises, read, items_stand_alone=False), companions=companions
+)

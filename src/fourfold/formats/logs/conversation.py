@@ -16,6 +16,7 @@ from fourfold.formats.base import (
 from fourfold.formats.fields import as_id, convert
 from fourfold.formats.messages import is_message, pydantic_ai, read_messages
 from fourfold.formats.messages.timeline import MessageTimeline
+from fourfold.model.language import phrase
 from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
 
@@ -54,6 +55,6 @@ def read(items: Iterable[Item], notify: Notify) -> Iterator[Found]:
 
 
 FORMAT = LogFormat(
-    "messages of OpenAI, Anthropic, Bedrock, Gemini, LangChain or Pydantic AI",
+    phrase("messages of OpenAI, Anthropic, Bedrock, Gemini, LangChain or Pydantic AI"),
     items=ItemReader(recognises, read, items_stand_alone=False),
 )

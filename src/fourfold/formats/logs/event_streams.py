@@ -7,6 +7,7 @@ from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.io.json_files import line_items
 from fourfold.formats.io.streams import Input, Stream
 from fourfold.formats.logs import claude_code, codex_exec, gemini_cli
+from fourfold.model.language import phrase
 
 
 def _reader(stream: Stream) -> ItemReader | None:
@@ -38,6 +39,6 @@ def _has_events(stream: Stream) -> bool:
 
 
 FORMAT = LogFormat(
-    "the events that these agents print, among other lines",
+    phrase("the events that these agents print, among other lines"),
     files=FileReader(lambda _, stream: _has_events(stream), _read, may_be_in=_has_events),
 )

@@ -12,6 +12,7 @@ from fourfold.formats.logs.agent_timeline import AgentTimeline, each_run, elapse
 from fourfold.formats.stops import stop_of
 from fourfold.formats.usage import call_time, read_usage
 from fourfold.model.events import Amount, Count, ModelCall, Usage, total_usage
+from fourfold.model.language import phrase
 from fourfold.model.text import as_text
 from fourfold.model.trial import Stop, Trial
 
@@ -245,4 +246,4 @@ def _stop(error: Any) -> Stop | None:
     return Stop("step_limit", message) if "TurnLimited" in message else stop_of(message, cause=message)
 
 
-FORMAT = LogFormat("logs of Gemini CLI", ItemReader(recognises, read, items_stand_alone=False))
+FORMAT = LogFormat(phrase("logs of Gemini CLI"), ItemReader(recognises, read, items_stand_alone=False))

@@ -24,6 +24,7 @@ from fourfold.formats.logs.atif import read_trajectory
 from fourfold.formats.logs.harbor_agent_logs import own_trial
 from fourfold.formats.stops import stop_of
 from fourfold.model.events import Amount, Count, ModelCall, Usage, total_usage
+from fourfold.model.language import phrase
 from fourfold.model.trial import Stop, Trial
 
 # After these errors Harbor's own policy (models/trial/error_policy.py) holds a reward to be invalid.
@@ -165,4 +166,4 @@ def _is_harbor_result(path: Path) -> bool:
         return b'"task_checksum"' in stream.opening and b'"n_total_trials"' not in stream.opening
 
 
-FORMAT = LogFormat("Harbor jobs", items=ItemReader(recognises, read), companions=_companions)
+FORMAT = LogFormat(phrase("Harbor jobs"), items=ItemReader(recognises, read), companions=_companions)

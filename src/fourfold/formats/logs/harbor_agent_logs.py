@@ -41,7 +41,7 @@ def own_trial(folder: Path, notify: Notify) -> Trial | None:
     if saved and len(printed) == 1 and printed[0].cost_usd:
         # Only what Claude Code prints has its final counts.
         trials = [replace(saved[0], usage=printed[0].usage, cost_usd=printed[0].cost_usd)]
-        notices = [notice for notice in notices if notice != TOO_FEW_TOKENS]
+        notices = [notice for notice in notices if notice != str(TOO_FEW_TOKENS)]
     for notice in notices:
         notify(notice)
     return trials[0]

@@ -37,12 +37,12 @@ from fourfold.formats.traces.timeline_builder import TimelineBuilder
 from fourfold.formats.usage import call_time, read_usage
 from fourfold.model.errors import InputError
 from fourfold.model.events import Amount, Count, Usage
-from fourfold.model.language import tr
+from fourfold.model.language import phrase, tr
 from fourfold.model.text import as_text
 from fourfold.model.trial import NOTHING_SEEN, TRANSCRIPT, Stop, StopKind, Trial
 
 _MAX_UNPACKED_BYTES = 64 << 30
-_NO_SAMPLES = "this Inspect log has no samples. Run the task again, without --no-log-samples."
+_NO_SAMPLES = phrase("this Inspect log has no samples. Run the task again, without --no-log-samples.")
 
 
 def recognises(first: Any) -> bool:
@@ -359,7 +359,7 @@ class _Tree:
 
 
 FORMAT = LogFormat(
-    "Inspect logs",
+    phrase("Inspect logs"),
     items=ItemReader(recognises, read),
     files=FileReader(_is_archive, _read_archives),
     companions=_converted_copies,

@@ -13,6 +13,7 @@ from fourfold.formats.messages import as_chat
 from fourfold.formats.stops import stop_of
 from fourfold.formats.usage import call_time, read_usage, usage_in_reply
 from fourfold.model.events import Amount
+from fourfold.model.language import phrase
 from fourfold.model.trial import Stop, Trial
 
 _SYSTEM_PROMPT = re.compile(r"mswea_bash_command|Your response must contain exactly ONE bash code block")
@@ -176,4 +177,4 @@ def _stop(status: str | None) -> Stop | None:
     return Stop("harness", status) if status in ("KeyboardInterrupt", "UserInterruption") else stop_of(status)
 
 
-FORMAT = LogFormat("mini-swe-agent trajectories", ItemReader(recognises, read, items_stand_alone=False))
+FORMAT = LogFormat(phrase("mini-swe-agent trajectories"), ItemReader(recognises, read, items_stand_alone=False))

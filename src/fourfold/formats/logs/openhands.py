@@ -23,6 +23,7 @@ from fourfold.formats.logs.openhands_sdk import add_sdk_events, error_stop, is_s
 from fourfold.formats.messages import as_chat
 from fourfold.formats.usage import call_time, read_usage
 from fourfold.model.events import Amount, ModelCall, total_usage
+from fourfold.model.language import phrase
 from fourfold.model.trial import Stop, Trial
 
 _NO_CALL = ("null", "change_agent_state", "recall", "condensation", "condensation_request", "initialize", "start")
@@ -206,4 +207,6 @@ def _companions(paths: set[Path]) -> set[Path]:
     return found - set(conversations.values())
 
 
-FORMAT = LogFormat("logs of OpenHands", ItemReader(recognises, read, items_stand_alone=False), companions=_companions)
+FORMAT = LogFormat(
+    phrase("logs of OpenHands"), ItemReader(recognises, read, items_stand_alone=False), companions=_companions
+)

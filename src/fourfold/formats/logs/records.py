@@ -20,7 +20,7 @@ from fourfold.formats.tools import parse_tools
 from fourfold.formats.usage import read_usage, reported_cost
 from fourfold.model.errors import InputError, closest
 from fourfold.model.events import Event, Message, ModelCall, ToolCall
-from fourfold.model.language import tr
+from fourfold.model.language import phrase, tr
 from fourfold.model.metadata import own_id
 from fourfold.model.patterns import quote
 from fourfold.model.rules import NamedRules
@@ -329,4 +329,4 @@ def _recorded_event(event: dict[str, Any]) -> dict[str, Any]:
     return event | {"usage": read_usage(event["usage"])} if event.get("usage") else event
 
 
-FORMAT = LogFormat("records with a task_id", items=ItemReader(recognises, read_records))
+FORMAT = LogFormat(phrase("records with a task_id"), items=ItemReader(recognises, read_records))

@@ -10,7 +10,7 @@ from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.logs.records import parse_record
 from fourfold.formats.messages import parts
 from fourfold.formats.messages.tagged_calls import CALL_TAGS, RESPONSE_TAGS
-from fourfold.model.language import tr
+from fourfold.model.language import phrase, tr
 from fourfold.model.patterns import quote
 from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
@@ -119,4 +119,4 @@ def _tagged_result(text: str) -> dict[str, Any]:
     return {"role": "tool", "content": text}
 
 
-FORMAT = LogFormat("ShareGPT conversations", items=ItemReader(recognises, read))
+FORMAT = LogFormat(phrase("ShareGPT conversations"), items=ItemReader(recognises, read))

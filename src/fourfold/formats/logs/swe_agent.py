@@ -14,6 +14,7 @@ from fourfold.formats.io.decoding import call_arguments, embedded_json
 from fourfold.formats.logs.agent_timeline import AgentTimeline, each_run, field_at, text_of
 from fourfold.formats.messages import as_chat
 from fourfold.model.events import Amount, Count, Usage
+from fourfold.model.language import phrase
 from fourfold.model.trial import Stop, StopKind, Trial
 
 _EDITS_OPEN_FILE = ("edit", "insert", "append")
@@ -135,4 +136,4 @@ def _written_call(action: str) -> tuple[str, dict[str, str]]:
     return name if name in _OWN_COMMANDS else "bash", {"command": action}
 
 
-FORMAT = LogFormat("SWE-agent trajectories", ItemReader(recognises, read))
+FORMAT = LogFormat(phrase("SWE-agent trajectories"), ItemReader(recognises, read))

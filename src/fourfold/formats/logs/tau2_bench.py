@@ -24,7 +24,7 @@ from fourfold.formats.messages.timeline import CALLS_UNSEEN, MessageTimeline
 from fourfold.formats.tools import parse_tools
 from fourfold.model.errors import InputError
 from fourfold.model.events import Amount, Count, Message
-from fourfold.model.language import tr
+from fourfold.model.language import phrase, tr
 from fourfold.model.patterns import CallPattern
 from fourfold.model.task import Task
 from fourfold.model.text import as_text
@@ -241,4 +241,4 @@ def _is_scripted_greeting(message: Any) -> bool:
     )
 
 
-FORMAT = LogFormat("tau2-bench results", items=ItemReader(recognises, read))
+FORMAT = LogFormat(phrase("tau2-bench results"), items=ItemReader(recognises, read))

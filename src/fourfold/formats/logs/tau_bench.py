@@ -20,6 +20,7 @@ from fourfold.formats.io.decoding import call_arguments
 from fourfold.formats.messages import read_messages
 from fourfold.formats.stops import stop_of
 from fourfold.model.events import Amount, Count
+from fourfold.model.language import phrase
 from fourfold.model.patterns import CallPattern, literal
 from fourfold.model.task import MUST_BE_TOLD, Task
 from fourfold.model.tools import Tool
@@ -128,4 +129,4 @@ def _with_text_actions(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return rewritten
 
 
-FORMAT = LogFormat("tau-bench results", items=ItemReader(recognises, read))
+FORMAT = LogFormat(phrase("tau-bench results"), items=ItemReader(recognises, read))

@@ -160,7 +160,7 @@ def _beside_content(message: dict[str, Any]) -> dict[str, Any]:
     # A result may repeat the call that it answers.
     for name in message.keys() - _KNOWN_FIELDS - ({"tool_call"} if message["role"] == "tool" else set()):
         if isinstance(message[name], list | dict) and message[name] and _MENTIONS_CALL.search(name):
-            raise _unknown_calls(f"the field {quote(name)}")
+            raise _unknown_calls(tr("the field {name}", name=quote(name)))
     if "toolCalls" in fields or "toolCallId" in fields:
         fields = {"tool_calls": fields.get("toolCalls"), "tool_call_id": fields.get("toolCallId")} | fields
     if isinstance(metadata := fields.get("metadata"), dict) and isinstance(metadata.get("usage"), dict):
@@ -225,7 +225,7 @@ def _sort(parts: list[Any]) -> tuple[list[str], list[dict[str, Any]], list[dict[
                 results.append(result(output, part["toolCallId"], tool, part["state"] == "output-error"))
         elif not _NOT_DIALOGUE.search(kind):
             if _MENTIONS_CALL.search(kind) or kind.endswith("_call") or part.keys() & {"arguments", "args", "function"}:
-                raise _unknown_calls(f"a part of type {quote(kind)}")
+                raise _unknown_calls(tr("a part of type {kind}", kind=quote(kind)))
             if not _MEDIA.search(kind) and may_hold_calls(kind, part):
                 unread.append(kind)
             texts.append(f"[{kind}]")  # A turn made only of an image or a file is still a turn.

@@ -9,7 +9,7 @@ from fourfold.formats.tables import cells
 from fourfold.formats.tables.call_cells import calls
 from fourfold.formats.tables.headers import Column, Layout
 from fourfold.model.errors import InputError
-from fourfold.model.language import tr
+from fourfold.model.language import phrase, tr
 from fourfold.model.patterns import quote
 from fourfold.model.task import CHECK_KINDS
 
@@ -115,7 +115,7 @@ TASK_COLUMNS = {
     "metadata": Column(partial(cells.structure, field="metadata"), "メタデータ"),
 }
 
-TASK_LAYOUT = Layout("tasks", TASK_COLUMNS, ("task_id",), ("user_request",))
+TASK_LAYOUT = Layout(phrase("tasks"), TASK_COLUMNS, ("task_id",), ("user_request",))
 
 
 def _safety_events(text: str) -> list[Any] | None:
@@ -197,5 +197,5 @@ _LIVE_ONLY = ("user", "user_topics", "faults")
 _OF_THE_TASK = {field: column for field, column in TASK_COLUMNS.items() if field not in _LIVE_ONLY}
 
 RECORD_LAYOUT = Layout(
-    "records", _OF_THE_TASK | RESULTS | _ABOUT | CALL_COLUMNS, ("task_id",), (*RESULTS, "user_request")
+    phrase("records"), _OF_THE_TASK | RESULTS | _ABOUT | CALL_COLUMNS, ("task_id",), (*RESULTS, "user_request")
 )

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from fourfold.model.errors import InputError, closest
-from fourfold.model.language import tr
+from fourfold.model.language import Phrase, tr
 from fourfold.model.patterns import quote
 from fourfold.model.text import fold
 
@@ -31,7 +31,7 @@ class Column(Struct, frozen=True):
 class Layout:
     """The columns of one kind of table. It must have a field from each group in `needs`."""
 
-    def __init__(self, kind: str, columns: Mapping[str, Column], *needs: tuple[str, ...]) -> None:
+    def __init__(self, kind: Phrase, columns: Mapping[str, Column], *needs: tuple[str, ...]) -> None:
         self.kind, self.columns, self.needs = kind, columns, needs
 
     @cached_property

@@ -15,18 +15,18 @@ from fourfold.formats.tables.exports import exported_records
 from fourfold.formats.tables.headers import key_of
 from fourfold.formats.tables.rows import Table, TableRow, open_tables
 from fourfold.model.errors import InputError
-from fourfold.model.language import tr
+from fourfold.model.language import Phrase, phrase, tr
 from fourfold.model.metrics import LOW_RATING
 from fourfold.model.patterns import quote
 
 _Record = tuple[dict[str, Any], TableRow]
 _KEY = ("run_id", "task_id", "trial")
 _VERDICTS = ("task_success", "human_score")
-_BLANK_DEFAULTS: tuple[tuple[str, Any, str], ...] = (
-    ("safety_events", [], "a blank safety_events is read as none"),
-    ("failed_tools", [], "a blank failed_tools is read as none"),
-    ("human_intervention", False, "a blank human_intervention is read as FALSE"),
-    ("ok", True, "a call without a mark is read as one that worked"),
+_BLANK_DEFAULTS: tuple[tuple[str, Any, Phrase], ...] = (
+    ("safety_events", [], phrase("a blank safety_events is read as none")),
+    ("failed_tools", [], phrase("a blank failed_tools is read as none")),
+    ("human_intervention", False, phrase("a blank human_intervention is read as FALSE")),
+    ("ok", True, phrase("a call without a mark is read as one that worked")),
 )
 
 
@@ -242,4 +242,4 @@ def _notice_units(table: Table, notify: Notify) -> None:
             )
 
 
-FORMAT = LogFormat("tables of records", files=FileReader(_is_table, _read_files))
+FORMAT = LogFormat(phrase("tables of records"), files=FileReader(_is_table, _read_files))

@@ -15,7 +15,7 @@ from fourfold.formats.traces import console, jaeger, langfuse, langsmith, mlflow
 from fourfold.formats.traces.assembly import read_trials
 from fourfold.formats.traces.span import Telemetry
 from fourfold.model.errors import InputError
-from fourfold.model.language import tr
+from fourfold.model.language import phrase, tr
 from fourfold.model.patterns import quote
 
 _ENCODINGS = (otlp, jaeger, langfuse, mlflow, langsmith, console, span_lists)
@@ -138,8 +138,10 @@ def _decoded(items: Iterable[Item]) -> Iterator[tuple[Telemetry, Location]]:
 
 
 FORMAT = LogFormat(
-    "OpenTelemetry traces (OTLP, Jaeger, console output, lists of spans) and exports of Phoenix, Langfuse, MLflow "
-    "and LangSmith",
+    phrase(
+        "OpenTelemetry traces (OTLP, Jaeger, console output, lists of spans) and exports of Phoenix, Langfuse, MLflow "
+        "and LangSmith"
+    ),
     items=ItemReader(recognises, read, items_stand_alone=False),
     files=FileReader(_holds_spans, _read_files, files_stand_alone=False, may_be_in=_mentions_spans),
 )
