@@ -307,3 +307,13 @@ def test_deleting_a_run_deletes_its_explanations_and_no_others():
         assert explained("new").requests == 0
     fourfold.delete_run("new")
     assert not list(Path(".fourfold/explanations").rglob("*.json"))
+
+
+def test_an_html_report_shows_the_cached_explanations_and_asks_nothing():
+    log()
+    sent = []
+    with judge_server(recording(replying(), sent)):
+        explained()
+        sent.clear()
+        fourfold.report("log.jsonl", "r.html", tools="tools.json")
+    assert ("It ignores the total." in Path("r.html").read_text("utf-8"), sent) == (True, [])

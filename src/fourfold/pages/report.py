@@ -31,7 +31,8 @@ _PAGES_OF_A_SELECTION = 300
 """A run with more trials gets only this many pages. Thousands would take long to write, and nobody opens them."""
 _PAGE_BYTES = 1_000_000
 _LONGEST_TEXTS = (100_000, 10_000, 1000)
-"""A page's texts are cut to the first of these lengths at which it stays within `_PAGE_BYTES`, or else to the last."""
+"""A trial's texts are cut to the first of these lengths that keeps its page within `_PAGE_BYTES`, or to the last."""
+_LONGEST_TEXT_ELSEWHERE = 10_000
 _LINK_DISTANCES = {"": 0, "summary": 0.01, "scorecard": 0.1, "diagnosis": 0.1, "compare": 0.1}
 """How much further each link leads than the one above it. The tabs, which no page has led to, come first of all."""
 
@@ -119,7 +120,7 @@ class _Pages:
         if self._distance < self._distances.get(number, inf):
             self._distances[number] = self._distance
             heappush(self._waiting, (self._distance, number, name, query))
-        return f"@p{number}"
+        return Markup(f"@p{number}")
 
     def file(self, title: str, tabs: Mapping[str, str], summary: View, most_pages: float) -> str:
         """Render the pages that there is room for, as one file."""
@@ -148,7 +149,7 @@ class _Pages:
 
     def _body(self, anchor: str, view: View, query: Mapping[str, Any]) -> tuple[Markup, int]:
         """A page and its size. Its ids start with its anchor, which sets them apart from those of other pages."""
-        for longest_text in _LONGEST_TEXTS:
+        for longest_text in _LONGEST_TEXTS if view.template in ("trial", "pair") else [_LONGEST_TEXT_ELSEWHERE]:
             body = _OWN_ID.sub(rf"\1{anchor}-", str(self._site.body(view, query, longest_text)))
             size = len(body.encode())
             if size <= _PAGE_BYTES:
