@@ -68,3 +68,24 @@ def test_python_raises_in_english_unless_it_is_asked(monkeypatch):
         fourfold.score("absent.jsonl")
     with fourfold.use_language("ja"), pytest.raises(fourfold.InputError, match="保存された実行もありません"):
         fourfold.score("absent.jsonl")
+
+
+def test_the_language_may_stand_before_the_command():
+    assert fourfold_cli("--lang", "ja").out.startswith("使い方")
+    assert "保存された実行もありません" in fourfold_cli("--lang", "ja", "score", "absent.jsonl").err
+
+
+def test_risk_levels_are_typed_and_shown_in_japanese():
+    write("tasks.yaml", "- {task_id: a, user_request: b, risk_level: 高}\n- {task_id: c, user_request: d}")
+    write("echo_agent.py", "def run(request): return request")
+    run = ["run", "--tasks", "tasks.yaml", "--agent", "echo_agent:run", "--lang", "ja", "--by", "risk_level"]
+    assert re.findall(r"(?m)^  (高|\(指定なし\)) +1 ", fourfold_cli(*run).out) == ["高", "(指定なし)"]
+    assert "1 タスク" in fourfold_cli(*run, "--risk", "高", "--id", "high").out
+
+
+def test_a_breach_of_a_schema():
+    criterion = "{json_schema: {properties: {n: {type: integer}}}}"
+    write("tasks.yaml", f"- {{task_id: a, user_request: b, success_criteria: [{criterion}]}}")
+    write("run.jsonl", [{"task_id": "a", "final_answer": '{"n": "三"}'}])
+    shown = fourfold_cli("show", "run.jsonl", "--tasks", "tasks.yaml", "--lang", "ja").out
+    assert '"三" は integer 型ではありません' in shown

@@ -71,13 +71,17 @@ def build_app(command: str | None = None) -> "App":
     return app
 
 
-def _language_asked_for(arguments: Sequence[str]) -> Language | None:
-    """The value of --lang. It is looked for before parsing, so that help and usage errors are in that language too."""
+def _take_language(arguments: Sequence[str]) -> tuple[Language | None, list[str]]:
+    """The value of --lang, and the arguments with that option behind the command if it stood before it.
+
+    It is looked for before parsing, so that help and usage errors are in that language too.
+    """
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--lang=") else [word])]
-    for option, value in pairwise(words):
-        if option == "--lang" and value in get_args(Language):
-            return cast(Language, value)
-    return None
+    given = (value for option, value in pairwise(words) if option == "--lang" and value in get_args(Language))
+    language = cast(Language | None, next(given, None))
+    if language and words[0] == "--lang":
+        words = [*words[2:], *words[:2]] if words[2:] else []
+    return language, words
 
 
 def execute(arguments: Sequence[str]) -> int:
@@ -85,8 +89,9 @@ def execute(arguments: Sequence[str]) -> int:
 
     Exit codes: 0 done, 1 a gate failed or a replay diverged, 2 bad input or usage, 130 interrupted.
     """
-    with use_language(_language_asked_for(arguments)):
-        return _execute(arguments)
+    language, words = _take_language(arguments)
+    with use_language(language):
+        return _execute(words)
 
 
 def _execute(arguments: Sequence[str]) -> int:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from msgspec import Meta, Struct, structs
 
 from fourfold.analysis.comparison.gate_settings import GateSettings, parse_gate_settings
-from fourfold.formats.fields import FieldError, FieldPath, as_id, convert, is_task_text
+from fourfold.formats.fields import FieldError, FieldPath, as_id, as_risk, convert, is_task_text
 from fourfold.formats.io.entries import read_entries
 from fourfold.formats.rules import parse_rules
 from fourfold.llm.endpoint import Endpoint
@@ -100,6 +100,8 @@ def parse_settings(raw: Any) -> Settings:
     """Check the settings as they were written. One that takes a list may be given one item in its place."""
     if isinstance(raw, dict):
         raw = {name: _listed(value) if name in _LISTS else value for name, value in raw.items() if value is not None}
+        if isinstance(raw.get("risk"), list | tuple):
+            raw["risk"] = [as_risk(level) if isinstance(level, str) else level for level in raw["risk"]]
         raw["metrics"] = parse_metric_settings(raw.get("metrics", {}))
         if not isinstance(raw.get("rules", ""), str):
             raw["rules"] = parse_rules(raw["rules"], ("rules",))

@@ -4,6 +4,7 @@ from math import floor, inf, log10
 
 from rich.cells import cell_len
 
+from fourfold.analysis.fields import UNSTATED
 from fourfold.analysis.scorecard import Estimate
 from fourfold.model.language import tr
 from fourfold.model.metrics import RULE_METRIC, Metric, Unit
@@ -144,3 +145,9 @@ def listed(names: list[str], most: int = 5) -> str:
     """Join the first `most` names, and say how many more there are."""
     shown = tr(", ").join(names[:most])
     return shown if len(names) <= most else tr("{names} and {n:,} more", names=shown, n=len(names) - most)
+
+
+def slice_name(field: str | None, name: str) -> str:
+    """The name of one slice of a field. Only the names that Fourfold gives are translated."""
+    levels = {"high": tr("high"), "medium": tr("medium"), "low": tr("low")} if field == "risk_level" else {}
+    return tr("(none)") if name == UNSTATED else levels.get(name, name)

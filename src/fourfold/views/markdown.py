@@ -12,7 +12,7 @@ from fourfold.model.credentials import redact_text
 from fourfold.model.language import tr
 from fourfold.model.metrics import LAYERS, METRICS
 from fourfold.views import comparison_text
-from fourfold.views.figures import basis_text, interval_text, listed, size_text, value_text
+from fourfold.views.figures import basis_text, interval_text, listed, size_text, slice_name, value_text
 from fourfold.views.gate_text import gate_text, gates_title, status_word, task_lines
 from fourfold.views.page import clip
 from fourfold.views.scorecard import (
@@ -122,7 +122,11 @@ def _scorecard(card: Scorecard) -> Iterator[str]:
         yield _table(
             (tr("By {field}", field=card.by), tr("trials"), *(str(metric.label) for metric in shown)),
             (
-                (name, f"{part.trials:,}", *(value_text(metric, part[metric.name]) for metric in shown))
+                (
+                    slice_name(card.by, name),
+                    f"{part.trials:,}",
+                    *(value_text(metric, part[metric.name]) for metric in shown),
+                )
                 for name, part in card.slices.items()
             ),
         )

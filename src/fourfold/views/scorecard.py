@@ -11,7 +11,7 @@ from fourfold.model.language import Phrase, tr
 from fourfold.model.metrics import LAYERS, METRICS, NO_OCCASION, NOT_RATED, RULE_METRIC, Metric, find_metric
 from fourfold.model.run import ENDINGS
 from fourfold.model.score import KINDS
-from fourfold.views.figures import basis_text, interval_text, listed, percent, size_text, value_text
+from fourfold.views.figures import basis_text, interval_text, listed, percent, size_text, slice_name, value_text
 from fourfold.views.gate_text import gate_text, gates_title, status_word
 from fourfold.views.page import WIDTH, Page, clip, pad
 
@@ -226,7 +226,7 @@ def _slices(page: Page, card: Scorecard) -> None:
         values = ["-" if part[m.name].value is None else value_text(m, part[m.name]) for m in shown]
         cells = (f"{part.trials:,}", values[0], interval_text(shown[0], part["success_rate"]), *values[1:])
         page.line(
-            label_cell(page, name, name_width),
+            label_cell(page, slice_name(card.by, name), name_width),
             *(pad(cell, width, right=True) for cell, width in zip(cells, widths, strict=True)),
         )
     # The table has no room for more columns, so each of the user's metrics gets a row for each slice.
@@ -234,7 +234,7 @@ def _slices(page: Page, card: Scorecard) -> None:
         page.heading(f"{metric.label} · {tr('By {field}', field=card.by)}")
         for name, part in card.slices.items():
             if part[metric.name].n or part[metric.name].unknown:
-                _row(page, name, metric, part[metric.name], part.trials)
+                _row(page, slice_name(card.by, name), metric, part[metric.name], part.trials)
 
 
 def finding_title(group: FindingGroup) -> str:

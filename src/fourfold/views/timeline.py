@@ -51,6 +51,8 @@ def event_row(event: ev.Event, failed: bool = False) -> EventRow | None:
         case ev.ToolCall():
             label = tr("blocked") if event.blocked else tr("fault") if event.injected else tr("call")
             result = event.reason if event.result is UNSET else as_text(event.result)
+            if event.blocked and result:  # These are Fourfold's words. What a tool said is shown as it was said.
+                result = retell(result)
             if event.lost:
                 real = as_text(event.lost.result)
                 result = tr("{error} (The tool did run. The agent never got: {result})", error=result, result=real)
@@ -177,7 +179,7 @@ def _add_workspace(page: Page, trial: Trial, full: bool) -> None:
         page.paragraph(tr("… ({n:,} more [line|lines]; see them with --full)", n=more), indent, "dim")
     for command, verdict in command_results(trial):
         ending, *output = (verdict.reason or "").split("\n")
-        _add_row(page, "", EventRow(tr("grading"), command, ending, verdict.holds is False), full)
+        _add_row(page, "", EventRow(tr("grading"), command, retell(ending), verdict.holds is False), full)
         for line in output if full else output[-_OUTPUT_LINES:]:
             page.line(indent, (line if full else clip(line, WIDTH - len(indent)), "dim"))
 
