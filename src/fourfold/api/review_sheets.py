@@ -16,7 +16,7 @@ from fourfold.model.language import Language, current_language, tr, use_language
 from fourfold.model.verdict import Verdict
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.definitions import PathLike, Tasks, Tools
-from fourfold.results.filled_sheets import RowMatcher, holds_answers, read_rows, refuse_unsigned_change, reviewer_of
+from fourfold.results.filled_sheets import RowMatcher, is_blank_export, read_rows, refuse_unsigned_change, reviewer_of
 from fourfold.results.output import output_file
 from fourfold.results.reviews import SAMPLE_SIZE, QueueItem, queue_of, reviewer_name, runs_to_review, sheet_of
 from fourfold.results.scorer import Scorer
@@ -64,8 +64,10 @@ def export_reviews(
         raise InputError(
             tr("no trial is in doubt. Leave out --doubtful.") if doubtful else tr("no trial has finished.")
         )
-    if not overwrite and Path(output).is_file() and holds_answers(Path(output), scorer):
-        raise InputError(tr("this sheet has answers in it. Write to another file, or pass --overwrite."), str(output))
+    if not overwrite and Path(output).is_file() and not is_blank_export(Path(output), scorer):
+        raise InputError(
+            tr("this file has answers or other work in it. Write to another file, or pass --overwrite."), str(output)
+        )
     with use_language(lang or current_language()):
         rows = _sheet_rows(runs, queue, scorer, name)
         form = review_form(rows, name)

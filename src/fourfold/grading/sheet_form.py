@@ -77,8 +77,8 @@ def _to_write(field: str, width: int) -> FormColumn:
 
 def _to_choose(field: str, choices: tuple[str, ...], hint: str) -> FormColumn:
     header = header_of(field)
-    # English headers have no spaces to wrap at. The rest of the width is for the filter's button.
-    width = len(header) + 4 if header.isascii() else 13
+    # A Japanese letter is twice as wide, and the filter's button needs room too.
+    width = (1 if header.isascii() else 2) * len(header) + 4
     return FormColumn(header, width, is_answer=True, choices=choices, hint=hint)
 
 

@@ -25,11 +25,13 @@ UNNAMED = "unnamed"
 """The reviewer of a sheet that has no column for a name."""
 
 
-def holds_answers(path: Path, scorer: Scorer) -> bool:
+def is_blank_export(path: Path, scorer: Scorer) -> bool:
+    """Whether nobody's work would be lost with this file. One that cannot be read may well hold some."""
     try:
-        return any(map(answer_fields, read_rows(path, scorer, Listener(notice=lambda _: None))))
+        rows = read_rows(path, scorer, Listener(notice=lambda _: None))
     except InputError:
-        return False
+        return path.stat().st_size == 0
+    return all("record" in row.cells and not answer_fields(row) and not row.others for row in rows)
 
 
 def read_rows(path: Path, scorer: Scorer, listener: Listener) -> list[TableRow]:
@@ -180,6 +182,7 @@ class RowMatcher:
             )
         if number is None and len(numbers) == 1:
             return task_id, min(numbers)
+        choices = suggest("", map(str, sorted(numbers)))
         if number is None:
             if len(alike := self._giving_its_answer(row)) == 1:
                 return task_id, alike[0]
@@ -189,17 +192,18 @@ class RowMatcher:
                     "in a `trial` column, or start from `fourfold review export`, which has a row for each. {choices}",
                     task_id=quote(task_id),
                     n=len(numbers),
-                    choices=suggest("", map(str, sorted(numbers))),
+                    choices=choices,
                 ),
                 row.place(("trial",)),
             )
         if number not in numbers:
-            problem = (
-                tr("has several trials, so say which") if number is None else tr("has no trial {number}", number=number)
-            )
-            choices = suggest("", map(str, sorted(numbers)))
             raise InputError(
-                tr("the task {task_id} {problem}. {choices}", task_id=quote(task_id), problem=problem, choices=choices),
+                tr(
+                    "the task {task_id} has no trial {number}. {choices}",
+                    task_id=quote(task_id),
+                    number=number,
+                    choices=choices,
+                ),
                 row.place(("trial",)),
             )
         return task_id, number

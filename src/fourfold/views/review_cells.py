@@ -6,16 +6,23 @@ from itertools import accumulate
 import msgspec
 
 from fourfold.formats.tables.writing import MAX_CELL
-from fourfold.model.events import Event, Message, ModelCall, ToolCall
-from fourfold.model.language import tr
+from fourfold.model.events import Event, Message, ModelCall
+from fourfold.model.language import phrase, tr
 from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
 from fourfold.model.workspace import WorkspaceDiff
 from fourfold.views.workspace import changed_files
 
 _ROOM = MAX_CELL - 500
-_UNSHOWN = ("type", "tool", "step", "agent", "id", "duration_s", "in_tool", "run_by")
+_UNSHOWN = ("type", "tool", "step", "agent", "id", "duration_s", "in_tool", "run_by", "sequential")
 """Shown in another way, or about how the agent is wired, which would tell two versions apart."""
+_WORDS = {
+    word.template: word
+    for word in (
+        *(phrase("user"), phrase("assistant"), phrase("system")),
+        *(phrase("plan"), phrase("tool_call"), phrase("arguments"), phrase("result"), phrase("state_changes")),
+    )
+}
 
 
 def context_cells(trial: Trial) -> dict[str, str | None]:
@@ -64,22 +71,21 @@ def _fitting(lines: Iterable[str]) -> int:
     return sum(size <= _ROOM // 2 for size in accumulate(len(line) + 1 for line in lines))
 
 
-def _speaker(role: str) -> str:
-    return {"user": tr("user"), "assistant": tr("assistant"), "system": tr("system")}.get(role, role)
+def _word(name: str) -> str:
+    """A role, a type of event or one of its fields, in the current language."""
+    return str(_WORDS.get(name, name))
 
 
 def _entries(event: Event) -> list[str]:
     """An event as text. Line breaks in it are indented, so that the agent's text cannot pass for a new entry."""
     if type(event) is ModelCall:
-        texts = [f"{tr('context')} ({_speaker(part.role)}): {part.text}" for part in event.context]
+        texts = [f"{tr('context')} ({_word(part.role)}): {part.text}" for part in event.context]
     elif type(event) is Message:
-        texts = [f"{_speaker(event.role)}: {event.text}"]
+        texts = [f"{_word(event.role)}: {event.text}"]
     else:
         fields = msgspec.to_builtins(event)
         shown = (name for name in fields if name not in _UNSHOWN)
-        title = " ".join(
-            filter(None, (tr("tool_call") if type(event) is ToolCall else fields["type"], fields.get("tool")))
-        )
-        texts = [f"{title}: " + ", ".join(f"{name}={as_text(fields[name])}" for name in shown)]
+        title = " ".join(filter(None, (_word(fields["type"]), fields.get("tool"))))
+        texts = [f"{title}: " + ", ".join(f"{_word(name)}={as_text(fields[name])}" for name in shown)]
     agent = f"[{event.agent}] " if event.agent else ""
     return [f"{event.step}. {agent}{text}".replace("\n", "\n    ") for text in texts]

@@ -1,6 +1,6 @@
 """A workbook for people to fill in: wrapped text, marked answer cells with drop-downs, and a sheet of instructions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, BinaryIO
 
 from msgspec import Struct
@@ -10,6 +10,9 @@ from fourfold.formats.tables.writing import Cell, check_sheet_size, workbook_cel
 
 _HEADER_COLOUR, _ANSWER_COLOUR, _UNASKED_COLOUR = "DCE6F1", "FFF9DB", "E4E4E4"
 _GUIDE_WIDTHS = {"A": 30, "B": 80}
+_LINES_FOR_A_COMMENT = 3
+_LINE_HEIGHT, _TALLEST_ROW = 16, 409
+"""In points. Excel allows no taller row."""
 _LONGEST_HINT = 255
 """Excel's limit. It reports a workbook with a longer one as damaged."""
 
@@ -49,7 +52,8 @@ def write_form(form: Form, file: BinaryIO) -> None:
     guide: Any = book.create_sheet(form.guide_title)
     cell_of = _CellMaker()
 
-    sheet.freeze_panes, sheet.print_title_rows = "B2", "1:1"
+    sheet.freeze_panes = "B2"
+    sheet.print_title_rows, sheet.print_title_cols = "1:1", "A:A"
     last_row = len(form.rows) + 1
     sheet.auto_filter.ref = f"A1:{column_letters(len(form.columns) - 1)}{last_row}"
     for index, column in enumerate(form.columns.values()):
@@ -57,15 +61,20 @@ def write_form(form: Form, file: BinaryIO) -> None:
         sheet.column_dimensions[letters].width = column.width
         if column.choices:
             sheet.data_validations.append(_drop_down(column, f"{letters}2:{letters}{last_row}"))
-    _print_one_page_wide(sheet)
+    _print_landscape(sheet, pages_wide=2)
+    widths = [column.width for column in form.columns.values()]
+    sheet.row_dimensions[1].height = _height([column.header for column in form.columns.values()], widths)
     sheet.append([cell_of.heading(sheet, column.header) for column in form.columns.values()])
-    for row in form.rows:
+    for number, row in enumerate(form.rows, 2):
+        values = [row.get(key) for key in form.columns]
+        sheet.row_dimensions[number].height = _height(values, widths, _LINES_FOR_A_COMMENT)
         sheet.append([cell_of.entry(sheet, column, row, key) for key, column in form.columns.items()])
 
     for letters, width in _GUIDE_WIDTHS.items():
         guide.column_dimensions[letters].width = width
-    _print_one_page_wide(guide)
-    for term, text in form.guide:
+    _print_landscape(guide, pages_wide=1)
+    for number, (term, text) in enumerate(form.guide, 1):
+        guide.row_dimensions[number].height = _height([term, text], _GUIDE_WIDTHS.values())
         make = cell_of.plain if text else cell_of.heading
         guide.append([make(guide, term), make(guide, text or None)])
     book.save(file)
@@ -84,9 +93,21 @@ def _drop_down(column: FormColumn, cells: str) -> Any:
     )
 
 
-def _print_one_page_wide(sheet: Any) -> None:
+def _height(values: Iterable[Cell], widths: Iterable[int], least_lines: int = 1) -> int:
+    """The points that a row needs for its wrapped text. LibreOffice does not work this out when it opens the file."""
+    from rich.cells import cell_len
+
+    lines = least_lines
+    for value, width in zip(values, widths, strict=True):
+        if isinstance(value, str):
+            # A line seldom breaks at its very last letter.
+            lines = max(lines, sum(1 + cell_len(line) // (width - 2) for line in value.split("\n")))
+    return min(_TALLEST_ROW, _LINE_HEIGHT * lines + 6)
+
+
+def _print_landscape(sheet: Any, pages_wide: int) -> None:
     sheet.page_setup.orientation = "landscape"
-    sheet.page_setup.fitToHeight = 0
+    sheet.page_setup.fitToWidth, sheet.page_setup.fitToHeight = pages_wide, 0
     sheet.sheet_properties.pageSetUpPr.fitToPage = True
 
 

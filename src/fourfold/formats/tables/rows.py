@@ -94,7 +94,7 @@ class Table:
                     cell = above.get(field, cell) if cell in _DITTO else cell
                     given[field] = f"{given[field]}\n{cell}" if field in given else cell
             others = {
-                own.get(index) or tr("column {column}", column=column_letters(index)): cell
+                own.get(index) or f"column {column_letters(index)}": cell
                 for index, cell in enumerate(cells)
                 if cell and index not in field_at
             }
