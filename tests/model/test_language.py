@@ -101,8 +101,8 @@ def sentences_passed_to(functions, folder=""):
             yield from ((path, text) for argument in call.args for text in sentences(argument, variables))
 
 
-def translations(folder=""):
-    files = sorted((PACKAGE / "model" / "locale" / "ja" / folder).glob("*.toml"))
+def translations(folders=("", "seldom")):
+    files = [file for folder in folders for file in (PACKAGE / "model/locale/ja" / folder).glob("*.toml")]
     return [pair for file in files for pair in tomllib.loads(file.read_text("utf-8")).items()]
 
 
@@ -123,7 +123,7 @@ def test_no_template_is_translated_twice():
 
 
 def test_translations_keep_their_fields():
-    assert [key for key, text in translations() + translations("quoted") if fields(key) != fields(text)] == []
+    assert [key for key, text in translations() + translations(["quoted"]) if fields(key) != fields(text)] == []
 
 
 def test_every_error_and_warning_goes_through_translation():

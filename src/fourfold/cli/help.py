@@ -6,7 +6,7 @@ Help is written in English, in each command's docstring and parameters, and tran
 from typing import TYPE_CHECKING
 
 from fourfold.cli.terminal import print_page
-from fourfold.model.language import catalog, current_language, phrase, tr
+from fourfold.model.language import phrase, tr, translation
 from fourfold.views.page import Page, pad
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class HelpPrinter:
 
     def render_description(self, _console: object, _options: object, description: object) -> None:
         page = _page_after_gap()
-        page.paragraph(_translated(description))
+        page.paragraph(translation(english_of(description)))
         print_page(page)
 
     def __call__(self, console: object, options: object, panel: "HelpPanel") -> None:
@@ -59,7 +59,7 @@ def _name(entry: "HelpEntry") -> str:
 
 
 def _description(entry: "HelpEntry") -> str:
-    text = _translated(entry.description)
+    text = translation(english_of(entry.description))
     if entry.choices and entry.positional_label:
         text = tr("{text} One of: {choices}.", text=text, choices=", ".join(entry.choices))
     return tr("{text} Required.", text=text) if entry.required else text
@@ -68,8 +68,3 @@ def _description(entry: "HelpEntry") -> str:
 def english_of(description: object) -> str:
     """The text inside cyclopts' object for a description, on one line."""
     return " ".join(str(getattr(description, "primary_renderable", "")).split())
-
-
-def _translated(description: object) -> str:
-    english = english_of(description)
-    return catalog(current_language()).get(english, english)

@@ -1,6 +1,7 @@
 """English and Japanese.
 
 Text is written in English where it is used. `locale/ja/*.toml` maps each English template to its translation.
+Those of errors and help are in `locale/ja/seldom/`, which is read only when one is needed, to keep start-up quick.
 
 What is stored in a record, sent to an agent or said by a library is always English. `locale/ja/quoted/*.toml` holds
 the templates of such messages, so that `retell` can translate one when it is shown. In a translation, `{field!t}`
@@ -59,9 +60,17 @@ def catalog(language: Language, folder: str = "") -> Mapping[str, str]:
     return {key: text for file in files for key, text in tomllib.loads(file.read_text("utf-8")).items()}
 
 
+def translation(template: str) -> str:
+    """A template in the language in use, or as it is if it has no translation."""
+    language = _language.get()
+    if language == "en":
+        return template
+    return catalog(language).get(template) or catalog(language, "seldom").get(template, template)
+
+
 def tr(template: str, /, **values: object) -> str:
     """Translate a template and fill it in. `{n} [trial|trials]` picks its English form by `n`."""
-    return _fill(catalog(_language.get()).get(template, template), values)
+    return _fill(translation(template), values)
 
 
 def _fill(text: str, values: Mapping[str, object]) -> str:
@@ -83,13 +92,19 @@ def retell(message: str) -> str:
 
 def values_in(message: str, template: str) -> dict[str, str] | None:
     """The values that make a template into this message, or None if none do. `{n}` stands for digits only."""
-    parts = re.split(r"\{(\w+)\}", template)
+    parts = _split(template)
     if len(message) > _LONGEST_KNOWN_MESSAGE or not all(words in message for words in parts[::2]):
         return None
     fields = [r"(?P<n>\d+)" if name == "n" else f"(?P<{name}>.*?)" for name in parts[1::2]]
     pattern = "".join(re.escape(words) + field for words, field in zip(parts[::2], [*fields, ""], strict=True))
     found = re.fullmatch(pattern, message, re.DOTALL)
     return found.groupdict() if found else None
+
+
+@cache
+def _split(template: str) -> list[str]:
+    """A template's fixed words and the names of its fields, in turn."""
+    return re.split(r"\{(\w+)\}", template)
 
 
 class Phrase(Struct, frozen=True, array_like=True, gc=False):
