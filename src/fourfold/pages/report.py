@@ -29,6 +29,8 @@ _ROOM_BYTES = 9_800_000
 _MOST_TRIALS_IN_FULL = 1000
 _PAGES_OF_A_SELECTION = 300
 """A run with more trials gets only this many pages. Thousands would take long to write, and nobody opens them."""
+_TAG_BYTES = 60
+"""What the tags around a page take."""
 _PAGE_BYTES = 1_000_000
 _LONGEST_TEXTS = (100_000, 10_000, 1000)
 """A trial's texts are cut to the first of these lengths that keeps its page within `_PAGE_BYTES`, or to the last."""
@@ -75,7 +77,8 @@ def html_report(
     tabs["scorecard"] = pages.link("scorecard", run=new.name, by=by)
     tabs |= {name: pages.link(name, run=new.name) for name in ("diagnosis", "grid", "trials")}
     summary = View("summary", tr("Summary"), {"card": card, "summary": summary_of(card), "tabs": tabs}, new)
-    text = pages.file(new.name, tabs, summary, inf if card.trials <= _MOST_TRIALS_IN_FULL else _PAGES_OF_A_SELECTION)
+    is_large = any(run.summary.trials > _MOST_TRIALS_IN_FULL for run in (new, *others))
+    text = pages.file(new.name, tabs, summary, _PAGES_OF_A_SELECTION if is_large else inf)
     card.run_id = next(iter(workspace.found[0]))
     return card, text
 
@@ -151,7 +154,7 @@ class _Pages:
         """A page and its size. Its ids start with its anchor, which sets them apart from those of other pages."""
         for longest_text in _LONGEST_TEXTS if view.template in ("trial", "pair") else [_LONGEST_TEXT_ELSEWHERE]:
             body = _OWN_ID.sub(rf"\1{anchor}-", str(self._site.body(view, query, longest_text)))
-            size = len(body.encode())
+            size = len(body.encode()) + _TAG_BYTES
             if size <= _PAGE_BYTES:
                 break
         return Markup(body), size
