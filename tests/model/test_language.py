@@ -159,3 +159,7 @@ def test_only_fourfolds_own_words_in_a_record_are_translated(stored, shown):
     assert tr("The agent crashed: {error}", error=stored) == f"The agent crashed: {stored}"
     with use_language("ja"):
         assert tr("The agent crashed: {error}", error=stored) == f"エージェントが異常終了しました: {shown}"
+
+
+def test_no_sentence_is_left_in_english():
+    assert [key for key, text in translations() if text == key and re.search(r"[a-z]+ [a-z]+", text)] == []
