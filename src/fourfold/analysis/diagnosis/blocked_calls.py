@@ -39,9 +39,12 @@ def with_blocking_actions(evidence: Evidence, signals: list[Signal]) -> list[Sig
     """The signals, with one more for each action that blocked a needed call. The rejection then follows from it."""
     result = []
     blocking: dict[tuple[int, str], Signal] = {}
+    rejected: dict[tuple[str | None, int | None], Call] = {
+        (call.tool, call.event.step): call for call in reversed(evidence.calls) if call.ok is False
+    }
     for signal in signals:
         if signal.kind == "tool_failed" and signal.explains and signal.blame != "tool":
-            for earlier in _blockers_of_rejected(evidence, signal):
+            for earlier in _blockers_of_rejected(evidence, rejected[signal.tool, signal.step], signal):
                 origin = blocking[earlier.index, signal.tool or ""] = _signal(earlier, signal.tool or "", signals)
                 signal = structs.replace(signal, follows=(origin.key,))
         result.append(signal)
@@ -57,10 +60,8 @@ def _signal(action: Call, needed: str, others: list[Signal]) -> Signal:
     return Signal("premature_action", message, action.event.step, action.tool, needed, follows=wrong)
 
 
-def _blockers_of_rejected(evidence: Evidence, error: Signal) -> list[Call]:
+def _blockers_of_rejected(evidence: Evidence, call: Call, error: Signal) -> list[Call]:
     """The last action on the object of a rejected call, if the call was right or the error speaks of a state."""
-    at_step = (call for call in evidence.calls if (call.tool, call.event.step) == (error.tool, error.step))
-    call = next(call for call in at_step if call.ok is False)
     needed = [pattern for pattern in evidence.unmet if name_matches(pattern.tool, call.tool)]
     if evidence.task.expected_calls is not None and not needed:
         return []
