@@ -23,7 +23,7 @@ SCRIPT = """
 import json, os, sys, psutil, fourfold
 from fourfold.running import scoring_queue
 
-scoring_queue._FEWEST_TRIALS, scoring_queue._BATCH = 100, 20
+scoring_queue._FEWEST_TRIALS, scoring_queue._BATCH_S = 100, 0.002
 event, concurrency = sys.argv[1], int(sys.argv[2])
 scores, forks, started = [], [], []
 

@@ -157,7 +157,7 @@ class TrialCollector:
         return self.ending is not None
 
     def _tick(self, queue: ScoringQueue) -> None:
-        queue.flush_if_slow()
+        queue.move_on()
         self._writer.commit()
         if report := self.plan.scorer.listener.progress:
             report(self._finished, self.stored.info.planned)

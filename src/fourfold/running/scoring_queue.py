@@ -3,6 +3,7 @@
 import os
 import pickle
 import socket
+import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -18,7 +19,8 @@ from fourfold.running.plan import RunPlan
 
 _FEWEST_TRIALS, _FEWEST_AT_ONCE = 1000, 32
 """In a smaller run, scoring holds nothing up."""
-_BATCH = 100
+_BATCH_S = 0.025
+"""The trials that finish within this time are sent to the second process together."""
 
 _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(Trial).decode
@@ -54,7 +56,7 @@ class ScoringQueue:
         self._trials: deque[Trial] = deque()
         self._sent = 0
         """How many of the first of them are with the second process."""
-        self._has_moved = False
+        self._due = 0.0
         self._process: _ScoringProcess | None = None
         if may_lag and _suits_a_second_process(plan):
             with suppress(OSError):  # The system has no room for another process.
@@ -64,15 +66,13 @@ class ScoringQueue:
         self._trials.append(trial)
         if self._process is None or not trial.settled:  # One that was cut short may be a reason to stop the run.
             self.flush()
-        elif len(self._trials) - self._sent >= _BATCH:
-            self._exchange(self._process)
-            self._has_moved = True
+        else:
+            self.move_on()
 
-    def flush_if_slow(self) -> None:
-        """Deliver the trials that are waiting, unless a whole batch has come together since this was last called."""
-        if not self._has_moved:
-            self.flush()
-        self._has_moved = False
+    def move_on(self) -> None:
+        """Deliver the last batch and send the next, if that is due. Call it also while no trial finishes."""
+        if self._process and time.monotonic() >= self._due:
+            self._exchange(self._process)
 
     def flush(self) -> None:
         """Deliver every trial that has been added."""
@@ -96,8 +96,9 @@ class ScoringQueue:
                 process.send(batch)
         except (OSError, EOFError, pickle.UnpicklingError):
             self.end_process()
+            self.flush()
             return
-        self._sent = len(batch)
+        self._sent, self._due = len(batch), time.monotonic() + _BATCH_S
         for changed, score in results:
             trial = self._trials.popleft()
             self._deliver(changed or trial, score)
