@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
@@ -9,7 +10,7 @@ from msgspec import UNSET, Struct, structs
 
 from fourfold.harness.calls import CallLog, EntryId, merge
 from fourfold.harness.children import child_problem, new_refusals_file, refuse_in_child, take_refused_tool
-from fourfold.harness.config import RunConfig
+from fourfold.harness.config import Replayer, RunConfig
 from fourfold.harness.context import NoTrial, Unguarded, current_session, in_tool
 from fourfold.harness.coverage import Coverage, Observer, account_extent
 from fourfold.harness.recording.offered_tools import offered_tools
@@ -30,6 +31,7 @@ from fourfold.scoring.rules.book import rulebook
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
+    from threading import RLock
 
 _OUTPUT_KEPT = 4000
 _MAX_EVENTS_PER_STEP = 100
@@ -59,81 +61,91 @@ class TrialUser(Protocol):
         """The user's next message after the agent's answer. None ends the conversation."""
 
 
+# Without slots, an object with this many attributes is slow to make and to read.
+@dataclass(eq=False, repr=False, slots=True, weakref_slot=True)
 class Session:
     """What all parts of the harness share during one trial.
 
     The agent may write from several threads. Once the session is over, no more events are recorded.
     """
 
-    def __init__(self, config: RunConfig, task: Task, number: int, loop: "AbstractEventLoop") -> None:
-        self.config, self.task, self.number = config, task, number
-        self.loop = loop
-        """Where the agent runs, and so where its async tools must run."""
-        self.log = CallLog()
+    config: RunConfig
+    task: Task
+    number: int
+    loop: "AbstractEventLoop"
+    """Where the agent runs, and so where its async tools must run."""
+    log: CallLog = field(default_factory=CallLog)
+    lock: "RLock" = field(init=False)
+
+    # Lifecycle.
+    started: float = field(default_factory=time.monotonic)
+    over: bool = False
+    stop: Stop | None = None
+    latency_s: float | None = None
+    on_over: Callable[[], object] | None = None
+    waiting: Waiting | None = None
+    outage: str | None = None
+    """What went wrong with the agent's latest model request, if the provider was at fault."""
+    forked: bool = False
+    """This is a child process's copy of the trial, so what is recorded here is lost."""
+    _refusals_file: str | None = None
+    _output: str = ""
+
+    # The state that the agent's tools work on.
+    state: Any = field(init=False)
+    initial_state: Any = UNSET
+    final_state: Any = UNSET
+    _known_state: Any = UNSET
+
+    # A coding task's folder, and what grading found in it.
+    workspace: Path | None = None
+    workspace_diff: WorkspaceDiff | None = None
+    verdicts: tuple[Verdict, ...] = ()
+
+    # Turns and steps.
+    step: int = 0
+    turn: EntryId = 0
+    """The user's message that opened this turn."""
+    turn_totals: list[ModelCall] = field(default_factory=list)
+    """What the agent's own log gave as the tokens and cost of each turn, where no model call was recorded."""
+    _request: str = ""
+    _turns: int = 0
+    _reported_turns: set[EntryId] = field(default_factory=set)
+    _unrecorded_this_turn: int = 0
+    """How many requests and processes of this turn may each have asked a model unseen."""
+    _model_calls: int = 0
+    _calls_running: int = 0
+    _failed_this_step: set[str] = field(default_factory=set)
+
+    # The user, and the guard's counts.
+    user: TrialUser | None = None
+    user_cost_usd: float | None = None
+    arguments_asked_about: dict[str | None, set[str]] = field(default_factory=dict)
+    """By tool, the arguments that requests for approval have named."""
+    faults_used: dict[int, int] = field(default_factory=dict)
+    """How often each of the task's faults has been applied, by its position."""
+    rule_guard: RuleGuard | None = None
+    """Set if some rule is about calls."""
+
+    # What only some agents need.
+    traffic: RequestHistory | None = None
+    """The agent's requests to its models, once it has made one."""
+    _noted_tools: set[str] = field(default_factory=set)
+    """The tools that are known to exist, though they may be in no list."""
+    url_token: str | None = None
+    own_port: int | None = None
+    """With the token, where on loopback the trial is served, if it is."""
+    received_spans: list[Any] = field(default_factory=list)
+    tape: Replayer | None = None
+
+    def __post_init__(self) -> None:
+        config, task = self.config, self.task
         self.lock = self.log.lock
-
-        # Lifecycle.
-        self.started = time.monotonic()
-        self.over = False
-        self.stop: Stop | None = None
-        self.latency_s: float | None = None
-        self.on_over: Callable[[], object] | None = None
-        self.waiting: Waiting | None = None
-        self.outage: str | None = None
-        """What went wrong with the agent's latest model request, if the provider was at fault."""
-        self.forked = False
-        """This is a child process's copy of the trial, so what is recorded here is lost."""
-        self._refusals_file: str | None = None
-        self._output = ""
-
-        # The state that the agent's tools work on.
-        self.state: Any = {} if task.state is None else snapshot(task.state)
-        self.initial_state: Any = UNSET
-        self.final_state: Any = UNSET
-        self._known_state: Any = UNSET
-
-        # A coding task's folder, and what grading found in it.
-        self.workspace: Path | None = None
-        self.workspace_diff: WorkspaceDiff | None = None
-        self.verdicts: tuple[Verdict, ...] = ()
-
-        # Turns and steps.
-        self.step = 0
-        self.turn: EntryId = 0
-        """The user's message that opened this turn."""
-        self.turn_totals: list[ModelCall] = []
-        """What the agent's own log gave as the tokens and cost of each turn, where no model call was recorded."""
-        self._request = ""
-        self._turns = 0
-        self._reported_turns: set[EntryId] = set()
-        self._unrecorded_this_turn = 0
-        """How many requests and processes of this turn may each have asked a model unseen."""
-        self._model_calls = self._calls_running = 0
-        self._failed_this_step: set[str] = set()
-
-        # The user, and the guard's counts.
-        self.user: TrialUser | None = None
-        self.user_cost_usd: float | None = None
-        self.arguments_asked_about: dict[str | None, set[str]] = {}
-        """By tool, the arguments that requests for approval have named."""
-        self.faults_used: dict[int, int] = {}
-        """How often each of the task's faults has been applied, by its position."""
-        self.rule_guard: RuleGuard | None = None
-        """Set if some rule is about calls."""
+        self.state = {} if task.state is None else snapshot(task.state)
         if (config.rules or task.rules) and (book := rulebook(config.rules, task)).on_calls:
             self.rule_guard = RuleGuard(book, config, self.log, self._run_rule_function)
-
-        # What only some agents need.
-        self.traffic: RequestHistory | None = None
-        """The agent's requests to its models, once it has made one."""
-        self._noted_tools: set[str] = set()
-        """The tools that are known to exist, though they may be in no list."""
-        self.url_token: str | None = None
-        self.own_port: int | None = None
-        """With the token, where on loopback the trial is served, if it is."""
-        self.received_spans: list[Any] = []
-        self.tape = config.tape_for(self) if config.tape_for else None
-
+        if config.tape_for:
+            self.tape = config.tape_for(self)
         for coverage in config.agent.coverage:
             self.log.cover(coverage)
 
