@@ -411,7 +411,8 @@ class Scorer:
                 for tool in (self.project_tools if in_project else ())
                 if not names or tool.name in names or (tool.is_annotation and meant_by(tool.name, names))
             ]
-            self._last_toolbox = (own, in_project, Toolbox([*known, *own, *self._tools]))
+            # The trial's own stand first too, to keep their order: a live trial whose tools differ is scored twice.
+            self._last_toolbox = (own, in_project, Toolbox([*own, *known, *own, *self._tools]))
         return self._last_toolbox[2]
 
     @cached_property

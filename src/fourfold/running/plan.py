@@ -294,9 +294,11 @@ def _check_prices(config: RunConfig, settings: Settings) -> None:
 
 def confirm_unguarded(plan: RunPlan) -> None:
     """Ask before running tasks with rules on an agent whose calls may not be stoppable."""
+    if plan.config.agent.guarded or plan.config.agent.is_framework_object:
+        return
     ruled = [task for task in plan.tasks if task.forbidden_actions or task.allowed_tools is not None or task.faults]
     ruled += (task for task in plan.tasks if any(e.rule.block for e in rulebook(plan.config.rules, task).on_calls))
-    if plan.config.agent.guarded or plan.config.agent.is_framework_object or not ruled:
+    if not ruled:
         return
     problem = tr(
         "no tool of {name} is known to go through Fourfold. Under the rules of tasks such as {task_id}, a call is "
