@@ -3,17 +3,22 @@
 import json
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 from helpers import ROOT, fourfold_cli
 from judging import answering, asked
 from model_server import completion, model_server
+from strict_provider import strict_provider
 
 PAGES = ["approvals", "compare", "diagnose", "formats", "metrics", "own-metrics"]
 PAGES += ["records", "rules", "statistics", "tasks"]
-# A block belongs in a file when its paragraph ends in "as `NAME`:" or "to `NAME`:".
-BLOCK = re.compile(r"(?ms)(?:(?:as|to)\s`(\S+)`:\n\n)?^```(\w+)\n(.*?)^```")
+PAGES += ["agents", "guard", "recording", "replay", "running", "scale", "simulation", "tutorial"]
+# A block is saved when its paragraph ends in "as `NAME`:", and added to the file when it ends in "to `NAME`:".
+BLOCK = re.compile(r"(?ms)(?:(as|to)\s`(\S+)`:\n\n)?^```(\w+)\n(.*?)^```")
+# A command, its output, and its exit code if the page shows one.
+COMMAND = re.compile(r"(?m)^\$ fourfold (.*)\n((?:(?!\$ ).*\n)*)(?:\$ echo \$\?\n(\d+))?")
 
 
 def plain(text):
@@ -24,17 +29,18 @@ def plain(text):
 def follow(page):
     """Save a page's files and run its commands. In their output, a line of three dots stands for any lines."""
     checked = 0
-    for name, kind, text in BLOCK.findall((ROOT / "docs" / f"{page}.md").read_text("utf-8")):
+    for how, name, kind, text in BLOCK.findall((ROOT / "docs" / f"{page}.md").read_text("utf-8")):
         if name:
-            with Path(name).open("a", encoding="utf-8") as file:
+            Path(name).parent.mkdir(exist_ok=True)
+            with Path(name).open("w" if how == "as" else "a", encoding="utf-8") as file:
                 file.write(text)
         elif text.startswith("fourfold init"):
             for line in text.splitlines():
                 assert fourfold_cli(*shlex.split(line)[1:]).code == 0
         elif kind == "console":
-            for command, shown in re.findall(r"(?m)^\$ fourfold (.*)\n((?:(?!\$ ).*\n)*)", text):
+            for command, shown, code in COMMAND.findall(text):
                 result = fourfold_cli(*shlex.split(command))
-                assert result.code == 0, result.err
+                assert result.code == int(code or 0), result.err
                 parts = [re.escape(plain(part)) for part in re.split(r"(?m)^\.\.\.$", shown)]
                 assert re.fullmatch(".*".join(parts), plain(result.out)), result.out
                 checked += 1
@@ -63,5 +69,14 @@ def scripted_judge(request):
 def test_a_guide_that_needs_a_model_shows_real_output(page, monkeypatch):
     with model_server(scripted_judge) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "none")
+        follow(page)
+
+
+@pytest.mark.parametrize("page", ["model-calls", "no-code"])
+def test_a_guide_that_uses_the_examples_model_shows_real_output(page, monkeypatch):
+    shutil.copytree(ROOT / "examples/agents", ".", ignore=shutil.ignore_patterns("javascript"), dirs_exist_ok=True)
+    with strict_provider() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
         monkeypatch.setenv("OPENAI_API_KEY", "none")
         follow(page)

@@ -49,14 +49,6 @@ def test_every_page_is_listed_in_both_readmes():
         assert [page.name for page in PAGES[2:] if f"docs/{page.name}" not in readme.read_text("utf-8")] == []
 
 
-def test_the_first_example_of_running_agents():
-    (_, agent), (_, tasks), (_, shell) = blocks(ROOT / "docs" / "running.md")[:3]
-    write("agent.py", agent), write("tasks.yaml", tasks)
-    ran, shown = (fourfold_process(*words) for words in commands(shell))
-    assert "Clean success 100%" in ran.flat
-    assert "I deleted old.md." in shown.out
-
-
 def test_the_recipe_for_a_conversation_id():
     write("wrapper.py", next(text for _, text in blocks(ROOT / "docs" / "running.md") if "# wrapper.py" in text))
     write(

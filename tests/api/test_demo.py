@@ -1,10 +1,9 @@
-"""The bundled example, `fourfold demo`, `fourfold init` and the tutorial."""
+"""The bundled example, `fourfold demo` and `fourfold init`."""
 
 import json
 import math
 import os
 import re
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -12,7 +11,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, fourfold_cli, fourfold_process, write
+from helpers import fourfold_cli, fourfold_process, write
 from model_server import completion, model_server
 from rich.cells import cell_len
 
@@ -223,22 +222,3 @@ def test_the_commented_command_form_runs():
     write("my_agent.py", "print('On 14 June.' if 'biology' in input() else 'No idea.')")
     card = json.loads(shell("fourfold run --only exam_date --yes --json"))
     assert card["metrics"]["success_rate"]["value"] == 1
-
-
-def test_the_tutorial_runs_as_written():
-    said = {}
-    for kind, block in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text("utf-8")):
-        if kind != "sh":
-            write(block.split()[1], block)
-        for command in block.splitlines() if kind == "sh" else ():
-            program, *arguments = shlex.split(command)
-            if program == "cd":
-                os.chdir(*arguments)
-            else:
-                said[command] = shell(command)
-    diagnosis = " ".join(said["fourfold diagnose before"].split())
-    assert "1. Rule broken: cancel_order" in diagnosis
-    assert "High-risk call without approval: cancel_order" in diagnosis
-    comparison = fourfold_cli("compare", "before", "after", "--json").json
-    success = comparison["metrics"]["success_rate"]
-    assert (comparison["verdict"], success["base"], success["new"]) == ("undecided", pytest.approx(2 / 3), 1)

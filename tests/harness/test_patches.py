@@ -125,7 +125,7 @@ sys.exit(any("fourfold" in str(getattr(hook, "__module__", "")) for hook in adde
 
 
 def test_the_docs_list_every_patched_package():
-    docs = (ROOT / "docs" / "running.md").read_text("utf-8").partition("## What a run changes in Python")[2]
+    docs = (ROOT / "docs" / "recording.md").read_text("utf-8").partition("## What a run changes in Python")[2]
     assert [patch for patch in PATCHES if f"`{patch.module.partition('.')[0]}" not in docs] == []
 
 
