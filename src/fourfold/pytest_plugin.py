@@ -95,7 +95,7 @@ class _Cases:
 
         only = None if len(task_ids) == len(self.task_ids) else [escape(task) for task in task_ids]
         store = self._project.store
-        with store.connect(), store.claim(_NO_RUN, _WAIT_S):
+        with store.connect(to_write=True), store.claim(_NO_RUN, _WAIT_S):
             if find_run(store, self.run_id) is None:
                 run(run_id=self.run_id, unguarded=self._unguarded, only=only, **self._options)
         by_task = TaskResults()

@@ -1,7 +1,5 @@
 """`fourfold runs`: figures, labels, and that a kept figure is never stale."""
 
-from pathlib import Path
-
 from helpers import call, chat, fourfold_cli, says, user, write
 
 import fourfold
@@ -27,7 +25,6 @@ def test_runs_are_shown_with_figures_and_filtered_by_every_label():
 
 def test_an_unchanged_run_is_not_scored_again(monkeypatch):
     fourfold.import_run([RECORD], "a")
-    Path(".fourfold/figures.json").write_text("damaged")
     first = fourfold_cli("runs", "--json").json
     monkeypatch.delattr(Scorer, "score")
     assert fourfold_cli("runs", "--json").json == first

@@ -2,14 +2,21 @@ import json
 import random
 import signal
 import sqlite3
+import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from helpers import call, chat, fourfold_cli, fourfold_process, says, shared, start_fourfold, tasks_named, user, write
 
 import fourfold
+from fourfold.model.trial import Trial
+from fourfold.project.settings import Project
+from fourfold.results.importing import imported_run_info
+from fourfold.store.runs import get_run
+from fourfold.store.writing import importing
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and resource limits")
 KEY = "sk-proj-" + "a1B2c3D4e5" * 4
@@ -184,6 +191,48 @@ def test_a_bad_record_imports_nothing():
     result = fourfold_cli("import", "r.jsonl", "--id", "v1")
     assert (result.code, fourfold.runs()) == (2, [])
     assert "r.jsonl:2" in result.err
+
+
+KILLED_IMPORT = """
+import os, fourfold
+from fourfold.store.runs import StoredRun
+
+StoredRun.update = lambda *_, **__: os._exit(9)
+fourfold.import_run("r.jsonl", "v1")
+"""
+
+
+def test_a_killed_import_leaves_no_run_and_can_be_made_again():
+    write("r.jsonl", [chat(says("x"))] * 3)
+    assert subprocess.run([sys.executable, "-c", KILLED_IMPORT], check=False).returncode == 9
+    assert fourfold.runs() == []
+    assert "no such file or stored run" in fourfold_cli("score", "v1").err
+    assert fourfold.import_run("r.jsonl", "v1").status == "complete"
+    with Project.find().store.connect() as db:
+        assert db.execute("SELECT count(*) FROM trials").fetchone() == (3,)
+
+
+def test_an_import_under_way_is_neither_listed_nor_removed_and_loses_a_race_for_its_id():
+    store = Project.find().store
+
+    def import_beside(own_id, other_id):
+        with importing(store, imported_run_info(own_id, "log")) as (_, writer):
+            writer.add(Trial(task_id="t", trial=0))
+            assert own_id not in [run.info.run_id for run in fourfold.runs()]
+            fourfold.import_run([chat(says("x"))] * 2, other_id)
+
+    import_beside("a", "b")
+    with pytest.raises(fourfold.InputError, match="never overwritten"):
+        import_beside("c", "c")
+    assert [(run.info.run_id, run.trials) for run in fourfold.runs()] == [("a", 1), ("b", 2), ("c", 2)]
+
+
+def test_an_unfinished_reading_can_be_closed_by_another_thread():
+    fourfold.import_run([chat(says("x"))] * 2, "v1")
+    rows = get_run(Project.find().store, "v1").rows()
+    next(rows)
+    with ThreadPoolExecutor() as other:
+        assert other.submit(rows.close).exception() is None
 
 
 def test_a_name_that_is_both_a_file_and_a_run_is_not_guessed():

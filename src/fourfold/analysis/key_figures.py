@@ -22,7 +22,16 @@ def key_part(score: TrialScore) -> TrialScore:
     """A score with only what the three figures need, which is much quicker to add up."""
     counts = {name: score.counts[name] for name in _COUNTS if name in score.counts}
     return TrialScore(
-        score.run_id, score.task_id, score.trial, None, None, (), counts, score.undecided, inferred=score.inferred
+        score.run_id,
+        score.task_id,
+        score.trial,
+        None,
+        None,
+        (),
+        counts,
+        score.undecided,
+        score.notes,
+        inferred=score.inferred,
     )
 
 

@@ -1,18 +1,14 @@
-"""A stored run's scores, held in memory and brought up to date before each use.
+"""What the pages make of a run, remembered until the run changes. The scores and sums come from `KeptRun`."""
 
-Only trials that are new, or have new verdicts, are scored again. Whatever else a score rests on (settings, tasks,
-tools, the scorer's code) is fixed for the life of the `Scorer`: when that changes, all of this is thrown away.
-"""
-
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from itertools import islice
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from fourfold.analysis.browsing import task_order
-from fourfold.analysis.comparison.totals import RunTotals, TrialSetup
+from fourfold.analysis.comparison.totals import TrialSetup
 from fourfold.analysis.diagnosis import CauseTally, Diagnosis, TrialDiagnosis
 from fourfold.analysis.fields import METADATA, metadata_keys
 from fourfold.analysis.scorecard import Scorecard
@@ -20,19 +16,19 @@ from fourfold.grading.predictions import Prediction, Predictions, predict
 from fourfold.grading.reports import JudgeReport
 from fourfold.grading.sampling import doubt, random_sample
 from fourfold.model.errors import InputError
-from fourfold.model.language import tr
+from fourfold.model.language import Phrase, tr
 from fourfold.model.metadata import labels_of
 from fourfold.model.run import RunSummary
 from fourfold.model.score import TrialScore
 from fourfold.model.trial import Trial
 from fourfold.results.judging import judge_counts, with_calibration
-from fourfold.results.parallel import in_order
+from fourfold.results.kept_run import KeptRun, Summing
 from fourfold.results.reviews import most_doubtful
 from fourfold.results.run import RunResults, ScorecardOptions
-from fourfold.results.scorer import Scorer
-from fourfold.results.setups import SetupReader
+from fourfold.results.score_blocks import KeptTrial
+from fourfold.results.scorer import Scored, Scorer
+from fourfold.store.judgments import spending
 from fourfold.store.memory import MemoryStore
-from fourfold.store.revisions import Revision, changed_since, revision_of
 from fourfold.store.runs import StoredRun, TrialKey
 from fourfold.views.judge import judge_phrases
 
@@ -41,117 +37,97 @@ T = TypeVar("T")
 BREAKDOWNS = frozenset({"risk_level", "tag", "model"})
 """The fields that a scorecard's page offers. They are added up together."""
 
-_TRIALS_A_JOB = 1000
 _MAX_REMEMBERED = 64
 _TRIALS_LOOKED_AT = 100
 _MOST_FIELDS_OFFERED = 6
-_COMMON_COUNTS = {(count, n): (count, n) for count in range(20) for n in range(20)}
+_COMMON_COUNTS: dict[tuple[float, int], Any] = {(count, n): (count, n) for count in range(20) for n in range(20)}
 
 
-class TrialAnalysis(Struct, frozen=True, array_like=True, gc=False):
+class TrialAnalysis(KeptTrial, frozen=True):
     """All that the pages keep of a trial. It holds no events."""
 
-    score: TrialScore
     diagnosis: TrialDiagnosis
-    setup: TrialSetup
     doubt: int
     settled: bool
     prediction: Prediction
 
+    @classmethod
+    def of(cls, trial: Trial, scored: Scored, setup: TrialSetup, scorer: Scorer) -> Self:
+        score = scored.score
+        prediction = predict(scored.trial, scorer.scoring) if trial.verdicts else Prediction(score.success)
+        return cls(score, setup, scorer.diagnose(scored), doubt(trial, score), trial.settled, prediction)
 
-def analyse_trial(scorer: Scorer, setups: SetupReader, trial: Trial) -> TrialAnalysis:
-    scored = scorer.score(trial)
-    score = scored.score
+    def phrases(self) -> list[Phrase]:
+        signals = filter(None, (self.diagnosis.main_issue, *self.diagnosis.signals))
+        return super().phrases() + [signal.message for signal in signals]
+
+
+def _put(trials: dict[TrialKey, TrialAnalysis], trial: TrialAnalysis) -> bool:
     # Sharing the small pairs halves the memory of a score.
-    score.counts.update({name: _COMMON_COUNTS.get(pair, pair) for name, pair in score.counts.items()})  # type: ignore[arg-type]
-    return TrialAnalysis(
-        score=score,
-        diagnosis=scorer.diagnose(scored),
-        setup=setups.read(scored),
-        doubt=doubt(trial, score),
-        settled=trial.settled,
-        prediction=predict(scored.trial, scorer.scoring) if trial.verdicts else Prediction(score.success),
-    )
+    counts = trial.score.counts
+    counts.update(zip(counts, map(_COMMON_COUNTS.get, counts.values(), counts.values()), strict=True))
+    trials[trial.score.key] = trial
+    return True
+
+
+_TRIALS: Summing[TrialAnalysis, dict[TrialKey, TrialAnalysis]] = Summing(
+    "trials", dict, _put, lambda trials, _, new: _put(trials, new), is_kept=False
+)
+_CAUSES: Summing[TrialAnalysis, CauseTally] = Summing(
+    "causes",
+    CauseTally,
+    lambda causes, trial: causes.add(trial.diagnosis),
+    lambda causes, old, new: old.diagnosis == new.diagnosis or causes.replace(old.diagnosis, new.diagnosis),
+)
 
 
 class CachedRun:
     """The analyses of a run's trials, and what the pages have made of them."""
 
-    summary: RunSummary
-
     def __init__(self, run: StoredRun, scorer: Scorer) -> None:
         self.run, self.name, self.scorer = run, run.info.run_id, scorer
         self.in_memory = isinstance(run.store, MemoryStore)
-        self._setups = SetupReader(scorer)
         self._forget()
 
     def _forget(self) -> None:
-        self.trials: dict[TrialKey, TrialAnalysis] = {}
+        self._kept = KeptRun(self.run, self.scorer, TrialAnalysis, holds=True)
         self._sliced_keys = self.scorer.sliced_keys
-        self._revision: Revision | None = None
-        self._totals: dict[frozenset[str], RunTotals] = {}
-        self._causes: CauseTally | None = None
         self._until_a_change: dict[Hashable, Any] = {}
         self._until_a_new_trial: dict[Hashable, Any] = {}
         self._until_more_than_a_review: dict[Hashable, Any] = {}
 
     @property
     def version(self) -> Hashable:
-        return self, self._revision, self.summary.status
+        return self, self._kept.revision, self.summary.status
+
+    @property
+    def summary(self) -> RunSummary:
+        return self._kept.summary
+
+    @property
+    def trials(self) -> dict[TrialKey, TrialAnalysis]:
+        """They are read on first use, since the main pages need only sums."""
+        return self._kept.sum(_TRIALS)
+
+    @property
+    def holds_trials(self) -> bool:
+        return self._kept.blocks.has_read_all
 
     def refresh(self, run: StoredRun) -> "CachedRun":
-        """Analyse the trials that have changed since the last time."""
-        # The revision is taken first: what is written during the reading is then read again, and never missed.
-        self.run, revision, summary = run, revision_of(run), run.summary()
-        if self._revision is not None and (revision, summary) == (self._revision, self.summary):
-            return self
-        before = self._revision
-        has_only_grown = before and (revision.trial, revision.review) >= (before.trial, before.review)
-        changed = changed_since(run, before) if before and has_only_grown else None
-        if changed is None or len(changed) > max(
-            _TRIALS_A_JOB, len(self.trials) / 2
-        ):  # All at once can use every core.
-            changed = None
+        """Take note of what has changed since the last time."""
+        before, summary = self._kept.revision, self.summary
+        self.run = run
+        self._kept.refresh(run)
+        now = self._kept.revision
+        if now.trial < before.trial or now.review < before.review:  # The store was put back from a backup.
             self._forget()
-        elif self._revision and revision.trial != self._revision.trial:
+        if (now, self.summary) != (before, summary):
+            self._until_a_change.clear()
+        if (now.trial, now.trials) != (before.trial, before.trials):
             self._until_a_new_trial.clear()
-        if self._revision and revision._replace(review=self._revision.review) != self._revision:
+        if now._replace(review=before.review) != before:
             self._until_more_than_a_review.clear()
-        self._until_a_change.clear()
-        for analysis in self._analyse(changed):
-            self._put(analysis)
-        self._revision, self.summary = revision, summary
         return self
-
-    def _analyse(self, keys: list[TrialKey] | None) -> Iterator[TrialAnalysis]:
-        analyse, progress = partial(analyse_trial, self.scorer, self._setups), self.scorer.listener.progress
-        if keys is not None:
-            yield from (analyse(trial) for _, trial in self.run.rows(keys))
-            return
-        row_ranges = self.run.row_ranges(_TRIALS_A_JOB)
-        jobs = [partial(map, analyse, self.run.trials(first, last)) for first, last, _ in row_ranges]
-        # A database connection must not cross a fork, and a store in memory is nothing but one.
-        for done, part in enumerate(in_order(jobs, len(jobs) > 4 and not self.in_memory), 1):
-            yield from part
-            if progress:
-                progress(done, len(jobs))
-
-    def _put(self, new: TrialAnalysis) -> None:
-        key = new.score.key
-        old, self.trials[key] = self.trials.get(key), new
-        if old is None:
-            self._until_a_new_trial.clear()
-            for totals in self._totals.values():
-                totals.add_with_setup(new.score, new.setup)
-            if self._causes:
-                self._causes.add(new.diagnosis)
-            return
-        if self._causes and old.diagnosis != new.diagnosis and not self._causes.replace(old.diagnosis, new.diagnosis):
-            self._causes = None
-        # Totals that cannot take the new score in place of the old one are dropped, and added up again when needed.
-        for fields, totals in list(self._totals.items()):
-            if old.setup != new.setup or not totals.replace(old.score, new.score):
-                del self._totals[fields]
 
     def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
         """What `make` gives, for as long as the run stays as it is."""
@@ -162,14 +138,13 @@ class CachedRun:
         if not metadata_keys(fields) <= self._sliced_keys:
             self.scorer.slice_by(fields)
             self._forget()
-            self.refresh(self.run)
 
     def metadata_fields(self) -> list[str]:
         """The metadata fields to offer as breakdowns: those with a few values that recur in the first trials."""
 
         def make() -> list[str]:
             values: dict[str, list[tuple[str, ...]]] = {}
-            for _, trial in self.run.rows(list(islice(self.trials, _TRIALS_LOOKED_AT))):
+            for trial in islice(self.run.trials(), _TRIALS_LOOKED_AT):
                 for key, value in self.scorer.metadata_of(trial).items():
                     values.setdefault(key, []).append(labels_of(value))
             recurring = (key for key, seen in values.items() if 1 < len(set(seen)) <= len(seen) / 2)
@@ -177,19 +152,14 @@ class CachedRun:
 
         return _recall(self._until_a_new_trial, "metadata", make)
 
-    def results(self, fields: Iterable[str] = ()) -> RunResults:
-        """The run added up, whole and by each of `fields`."""
+    def results(self, fields: Iterable[str] = (), comparable: bool = False) -> RunResults:
+        """The run added up, whole and by each of `fields`. Only `comparable` results can be compared with others."""
         wanted = frozenset(fields)
         self.slice_by(wanted)
         if wanted & BREAKDOWNS:
             wanted |= BREAKDOWNS
-        if wanted not in self._totals:
-            totals = RunTotals(self.name, self.name, wanted)
-            for trial in self.trials.values():
-                totals.add_with_setup(trial.score, trial.setup)
-            self._totals[wanted] = totals
-        stored = None if self.in_memory else self.run
-        return self.remembered(("results", wanted), lambda: RunResults(self._totals[wanted], self.scorer, stored))
+        stored, totals = None if self.in_memory else self.run, partial(self._kept.totals, wanted, comparable)
+        return self.remembered(("results", wanted, comparable), lambda: RunResults(totals(), self.scorer, stored))
 
     def scorecard(self, options: ScorecardOptions) -> Scorecard:
         def make() -> Scorecard:
@@ -207,15 +177,17 @@ class CachedRun:
             each = ((key, trial.prediction) for key, trial in self.trials.items() if trial.settled)
             return kept("predictions", lambda: Predictions(each))
 
-        work = kept("work", lambda: judge_counts(self.run))
-        return self.remembered("judge", lambda: with_calibration(work, self.run, self.scorer, predictions))
+        def report() -> JudgeReport:
+            counts = kept("counts", partial(judge_counts, self.run))
+            return with_calibration(counts, self.run, self.scorer, predictions)
+
+        def kept_report() -> JudgeReport:
+            return self._kept.result("judge report", report, structs.astuple(spending(self.run)))
+
+        return self.remembered("judge", kept_report if self._kept.revision.judgments else report)
 
     def diagnosis(self) -> Diagnosis:
-        if self._causes is None:
-            self._causes = CauseTally()
-            for trial in self.trials.values():
-                self._causes.add(trial.diagnosis)
-        return self.remembered("diagnosis", self._causes.finish)
+        return self.remembered("diagnosis", lambda: self._kept.sum(_CAUSES).finish())
 
     def keys_by_task(self) -> dict[str, list[TrialKey]]:
         """The keys of each task's trials, with tasks and trials in order."""

@@ -297,12 +297,15 @@ PAGES: dict[str, Callable[[Workspace, Query], View]] = {
 
 
 def warm_up(workspace: Workspace) -> None:
-    """Score the latest runs before anyone waits for a page. Bad input is then reported at the start, too."""
-    names = list(workspace.runs())[-RUNS_A_PAGE:]
-    for run in map(workspace.run, names):
-        run.scorecard(workspace.scorecard_options())
+    """Score the latest runs before anyone waits for a page. Bad input is then reported at the start, too.
+
+    A run whose sums the store keeps needs no scoring, and its trials are left until a page lists them.
+    """
+    runs = list(map(workspace.run, list(workspace.runs())[-RUNS_A_PAGE:]))
+    scored = [run for run in runs if run.holds_trials]
+    for run in scored:
         run.results(workspace.scorecard_options().fields | BREAKDOWNS)
         run.diagnosis()
         run.scores()
-    for page in (runs_page, compare_page) if names else ():
-        page(workspace, Query())
+    if scored:
+        compare_page(workspace, Query())

@@ -55,7 +55,7 @@ def trend_rows(runs: Sequence[CachedRun], fields: Collection[str], metrics: Sequ
         task_set = task_sets.setdefault(run.remembered("task set", partial(_task_set_hash, totals)), len(task_sets))
         info = run.run.info
         line = lines.setdefault((task_set, _version_hash(info)), len(lines))
-        rows.append(TrendRow(run, info.labels, figures, len(run.trials), len(tally.trials), task_set, line))
+        rows.append(TrendRow(run, info.labels, figures, run.summary.trials, len(tally.trials), task_set, line))
     return rows
 
 

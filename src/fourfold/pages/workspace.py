@@ -139,17 +139,21 @@ class Workspace:
         present = {_identity(each) for each in runs.values()}
         self._scored = {key: scored for key, scored in self._scored.items() if key in present}
         key = _identity(run)
-        # Taken out while it is brought up to date, so that a failure leaves nothing half done behind.
-        scored = self._scored.pop(key, None) or CachedRun(run, self.scorer)
-        self._scored[key] = scored.refresh(run)
+        if key not in self._scored:
+            self._scored[key] = CachedRun(run, self.scorer)
+        scored = self._scored[key].refresh(run)
+        # Adding it up now loads whichever of the user's modules it needs, so that they are watched from here on.
+        scored.results(self.scorecard_options().fields)
         self._watch_modules()
         return scored
 
     def comparison(self, base: CachedRun, new: CachedRun) -> Comparison:
         fields = self.scorecard_options().fields
-        return new.remembered(
-            ("comparison", base.version), lambda: new.results(fields).compared_with(base.results(fields))
-        )
+
+        def compare() -> Comparison:
+            return new.results(fields, comparable=True).compared_with(base.results(fields, comparable=True))
+
+        return new.remembered(("comparison", base.version), compare)
 
     def ranking(self, runs: Sequence[CachedRun]) -> Ranking:
         fields = self.scorecard_options().fields

@@ -12,10 +12,11 @@ from fourfold.model.errors import InputError
 from fourfold.model.language import tr
 from fourfold.model.trial import Trial
 from fourfold.results.reader import TrialReader
-from fourfold.results.run import RunResults, read_comparable_run
+from fourfold.results.run import RunResults, kept_run, read_comparable_run
 from fourfold.results.scorer import Scorer
 from fourfold.results.setups import SetupReader
 from fourfold.results.source import Source, lasting_name
+from fourfold.results.trial_listing import ListsTrials
 
 
 def runs_in(base: Source) -> list[Source]:
@@ -48,15 +49,15 @@ def read_base(base: Source, scorer: Scorer, beside: RunResults | None = None) ->
     refuse_repeated_run(sources, tr("this run is in the base twice, so its trials would count double"))
     readers = [TrialReader(source, scorer) for source in sources]
     pool = RunTotals(" + ".join(reader.name for reader in readers))
-    for reader in readers:
-        _add_run(pool, reader)
-    return RunResults(pool, scorer, listings=[reader.listing for reader in readers])
+    return RunResults(pool, scorer, listings=[_add_run(pool, reader) for reader in readers])
 
 
-def _add_run(pool: RunTotals, reader: TrialReader) -> None:
-    """Add one run's trials to the pool. Refuses a task that an earlier run had in another form."""
+def _add_run(pool: RunTotals, reader: TrialReader) -> ListsTrials:
+    """Add one run's trials to the pool, and return what lists them. Refuses a task that has been edited."""
     earlier, run_id = dict(pool.fingerprints), None
-    for score, setup in reader.scores(SetupReader(reader.scorer).read):
+    kept, successes_before = kept_run(reader), pool.tally.total("success_rate")
+    trials = ((t.score, t.setup) for t in kept.trials()) if kept else reader.scores(SetupReader(reader.scorer).read)
+    for score, setup in trials:
         known = earlier.get(score.task_id)
         if known and (known.differs(setup.fingerprint, "asked") or known.differs(setup.fingerprint, "rules")):
             raise InputError(
@@ -71,8 +72,11 @@ def _add_run(pool: RunTotals, reader: TrialReader) -> None:
         marks = setup.marks and structs.replace(setup.marks, position=None)
         pool.add_with_setup(score, structs.replace(setup, marks=marks))
         run_id = score.run_id
+    if kept:
+        pool.planned_by_partial_run = max(pool.planned_by_partial_run, kept.planned_if_partial)
     own = RunResults(RunTotals(reader.name), reader.scorer, reader.stored(run_id)).totals
     pool.judges |= own.judges
     # The last stored run describes the pool's set-up, but a partial one stays, so that the comparison says so.
     if own.run and not pool.partial:
         pool.run = own.run
+    return kept.listing(pool.tally.total("success_rate") - successes_before) if kept else reader.listing

@@ -15,11 +15,10 @@ from fourfold.model.trial import Trial
 from fourfold.results.baseline import require_conversation
 from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import Scorer
-from fourfold.store.database import Store
 from fourfold.store.memory import MemoryStore
 from fourfold.store.run_ids import free_id
 from fourfold.store.runs import StoredRun, list_runs
-from fourfold.store.writing import copy_run, create_run, writing, writing_whole
+from fourfold.store.writing import create_run, importing, writing
 
 _CONTENT_HASH = "records_sha256"
 """Where in its settings a run keeps the hash by which the same records find it again."""
@@ -36,12 +35,11 @@ def _shared_labels(so_far: dict[str, str] | None, trial: Trial) -> dict[str, str
     return own if so_far is None else {name: value for name, value in so_far.items() if own.get(name) == value}
 
 
-def store_trials(info: RunInfo, trials: Iterable[Trial], scorer: Scorer, store: Store | None = None) -> StoredRun:
+def store_trials(info: RunInfo, trials: Iterable[Trial], scorer: Scorer) -> StoredRun:
     """Store numbered trials as a new run, with their tasks and tools and no credential: all of them, or none."""
-    stored = create_run(store or scorer.project.store, scorer.redact(info))
     models, count = set(), 0
     labels: dict[str, str] | None = None
-    with writing_whole(stored) as writer:
+    with importing(scorer.project.store, scorer.redact(info)) as (stored, writer):
         for trial in trials:
             require_conversation(trial, phrase("stored or reviewed"))
             scored = scorer.score(trial)
@@ -49,11 +47,12 @@ def store_trials(info: RunInfo, trials: Iterable[Trial], scorer: Scorer, store: 
             models.add(scored.score.model)
             labels = _shared_labels(labels, trial)
             count += 1
-    stored.update(
-        planned=count,
-        model=models.pop() if len(models) == 1 else None,
-        labels=scorer.redact(labels or {}) | stored.info.labels,
-    )
+        stored.update(
+            planned=count,
+            model=models.pop() if len(models) == 1 else None,
+            labels=scorer.redact(labels or {}) | stored.info.labels,
+            settings=info.settings,  # They hold only a hash, which must not be taken for a secret.
+        )
     return stored
 
 
@@ -85,11 +84,7 @@ def load_in_memory(reader: TrialReader, taken: Collection[str]) -> dict[str | No
 def persist(in_memory: StoredRun, scorer: Scorer) -> StoredRun:
     """Copy a run from memory to the project's store, as `import` would have stored its file: whole, or not at all."""
     run_id = free_id(in_memory.info.run_id, {run.info.run_id for run in list_runs(scorer.project.store)})
-    info = structs.replace(in_memory.info, run_id=run_id, settings={})
-    # Scoring and redacting are slow, so they are done in memory, where they hold up no other writer of the store.
-    redacted = store_trials(info, in_memory.trials(), scorer, MemoryStore(scorer.project.root))
-    redacted.update(settings=in_memory.info.settings)
-    return copy_run(redacted, scorer.project.store)
+    return store_trials(structs.replace(in_memory.info, run_id=run_id), in_memory.trials(), scorer)
 
 
 def find_stored_copy(in_memory: StoredRun, stored: Iterable[StoredRun]) -> StoredRun | None:

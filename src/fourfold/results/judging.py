@@ -18,6 +18,8 @@ from fourfold.model.language import Phrase, tr
 from fourfold.model.trial import Trial
 from fourfold.project.listener import Listener
 from fourfold.project.settings import DEFAULT_CONCURRENCY, Project, no_price
+from fourfold.results.kept_run import KeptRun
+from fourfold.results.score_blocks import KeptTrial
 from fourfold.results.scorer import Scorer
 from fourfold.store.judgments import JudgmentLog, judges, judgments, spending
 from fourfold.store.reviews import reviews_of
@@ -30,7 +32,10 @@ _MAX_AT_ONCE = 256
 
 def judge_remarks(run: StoredRun, scorer: Scorer) -> list[Phrase]:
     """What a scorecard's reader must know of the judge."""
-    return judge_phrases(judge_report(run, scorer))
+    kept = KeptRun(run, scorer, KeptTrial)
+    return kept.result(
+        "judge remarks", lambda: judge_phrases(judge_report(run, scorer)), structs.astuple(spending(run))
+    )
 
 
 def judge_report(run: StoredRun, scorer: Scorer) -> JudgeReport:
@@ -158,7 +163,7 @@ class JudgePass:
     ) -> PassSummary:
         planned = self.estimate()
         self._judge.approve(planned, cap_usd, on_estimate)
-        with self._run.store.connect() as db:
+        with self._run.store.connect(to_write=True) as db:
             log = JudgmentLog(db, self._run, self._name)
             if self._name in judges(self._run):
                 log.forget_others_failures()

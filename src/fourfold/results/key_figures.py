@@ -9,9 +9,9 @@ from fourfold.analysis.key_figures import key_part
 from fourfold.model.display import TrialRows
 from fourfold.model.run import RunMarks, run_marks
 from fourfold.results.reader import TrialReader
-from fourfold.results.run import RunResults
+from fourfold.results.run import RunResults, kept_results, kept_run
 from fourfold.results.scorer import Scored, Scorer
-from fourfold.results.source import Source
+from fourfold.results.source import Source, open_sources
 
 
 class KeyFigureReader:
@@ -25,15 +25,20 @@ class KeyFigureReader:
 
     def read(self, source: Source) -> RunTotals:
         """Add up one run, with the form of its tasks."""
+        sources = open_sources(source, self._scorer.project)
+        kept = kept_run(TrialReader(sources, self._full_scorer))
+        results = kept_results(kept, kept.totals()) if kept else self._score(sources)
+        self.rows.append(results.rows)
+        return results.totals
+
+    def _score(self, source: Source) -> RunResults:
         reader = TrialReader(source, self._scorer, listed_by=self._full_scorer)
         totals = RunTotals(reader.name)
         for score, (fingerprint, marks) in reader.scores(_form_and_marks):
             totals.run_id = score.run_id
             totals.add(key_part(score), marks)
             totals.add_fingerprint(score.task_id, fingerprint)
-        results = RunResults(totals, self._scorer, reader.stored(totals.run_id), [reader.listing])
-        self.rows.append(results.rows)
-        return results.totals
+        return RunResults(totals, self._scorer, reader.stored(totals.run_id), [reader.listing])
 
 
 def _form_and_marks(scored: Scored) -> tuple[TaskFingerprint, RunMarks | None]:

@@ -26,11 +26,13 @@ from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import Scored, Scorer
 from fourfold.results.setups import SetupReader
 from fourfold.results.source import Source
-from fourfold.results.trial_listing import ListedTrial, TrialListing, trials_of_live_run
+from fourfold.results.trial_listing import ListedTrial, ListsTrials, trials_of_live_run
 
 if TYPE_CHECKING:
     from fourfold.analysis.comparison.result import Comparison
     from fourfold.analysis.diagnosis import TrialDiagnosis
+    from fourfold.results.kept_run import KeptRun
+    from fourfold.results.score_blocks import KeptTrial
     from fourfold.store.runs import StoredRun
 
 Require = str | Iterable[str]
@@ -92,7 +94,7 @@ class RunResults:
         totals: RunTotals,
         scorer: Scorer,
         stored: "StoredRun | None" = None,
-        listings: Sequence[TrialListing] = (),
+        listings: Sequence[ListsTrials] = (),
     ) -> None:
         """`listings` are those of the readings that it was added up from. A live run has none."""
         self.totals, self.scorer, self.stored = totals, scorer, stored
@@ -172,7 +174,7 @@ class RunResults:
 
 
 def _trial_lister(
-    totals: RunTotals, scorer: Scorer, stored: "StoredRun | None", listings: Sequence[TrialListing]
+    totals: RunTotals, scorer: Scorer, stored: "StoredRun | None", listings: Sequence[ListsTrials]
 ) -> Callable[[], list[ListedTrial]]:
     if stored and not listings:
         count, successes = sum(totals.tally.trials.values()), totals.tally.total("success_rate")
@@ -192,12 +194,30 @@ def _rows_of_slice(trials: Callable[[], list[ListedTrial]], field: str, name: st
             yield trial_row(score, metadata)
 
 
+def kept_run(reader: TrialReader) -> "KeptRun[KeptTrial] | None":
+    """The source with the scores that the store keeps of it, if it is one stored run whose scores can be kept."""
+    source, *others = reader.sources
+    if others or source.stored is None or not source.parts or reader.scorer.has_loaded_functions:
+        return None
+    from fourfold.results.kept_run import KeptRun
+    from fourfold.results.score_blocks import KeptTrial
+
+    return KeptRun(source.stored, reader.scorer, KeptTrial)
+
+
+def kept_results(kept: "KeptRun[KeptTrial]", totals: RunTotals) -> RunResults:
+    return RunResults(totals, kept.scorer, kept.run, [kept.listing(totals.tally.total("success_rate"))])
+
+
 def read_runs(
     reader: TrialReader, fields: Iterable[str] = (), on_trial: Callable[[TrialScore], object] | None = None
 ) -> list[RunResults]:
     """Add up each run in a source, in order of run id. This keeps too little of the tasks to compare the runs."""
     runs: dict[str | None, RunTotals] = {}
     reader.scorer.slice_by(fields)
+    if kept := kept_run(reader):
+        each = (lambda trial: on_trial(trial.score)) if on_trial else None
+        return [kept_results(kept, kept.totals(fields, on_trial=each))]
     for score, marks in reader.scores(lambda scored: run_marks(scored.trial.metadata)):
         if score.run_id not in runs:
             runs[score.run_id] = RunTotals(reader.name, score.run_id, fields)
@@ -232,6 +252,9 @@ def read_comparable_run(
     scorer.slice_by(fields)
     totals = RunTotals(reader.name, None, fields)
     may_fork = beside is None or len(beside.totals.fingerprints) <= _TOO_MANY_TASKS_TO_FORK
+    if not (on_trial or on_diagnosis) and (kept := kept_run(reader)):
+        kept.may_fork = may_fork
+        return kept_results(kept, kept.totals(fields, comparable=True))
     for score, (setup, main_issue, diagnosis) in reader.scores(extract, may_fork):
         totals.run_id = score.run_id
         totals.add_with_setup(score, setup)

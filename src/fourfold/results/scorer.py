@@ -1,7 +1,7 @@
 """Gives each trial its task, tools and verdicts, scores it, and replaces credentials in what is kept or shown."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_ON_DEMAND = ("tasks", "checks", "project_tools")
 _IN_A_BASELINE = ("task_id", "run_id", "trial", "unseen", "metadata", "baseline")
 
 
@@ -159,13 +160,36 @@ class Scorer:
     @property
     def calls_user_functions(self) -> bool:
         """Whether some check, metric or rule is a Python function."""
-        return bool(self.checks or self.metrics.settings or self.rules.functions)
+        return bool(self.checks) or self.has_loaded_functions
 
     @cached_property
     def project_tools(self) -> list[Tool]:
         from fourfold.project.tools import definitions, gather
 
         return definitions(gather(self.project, self.project.settings.tools))
+
+    @property
+    def loaded_on_demand(self) -> tuple[str, ...]:
+        """Which of the inputs that are loaded only when a trial needs them have been so far."""
+        return tuple(name for name in _ON_DEMAND if name in vars(self))
+
+    def inputs(self, on_demand: Collection[str]) -> list[Any]:
+        """All that its scores rest on, apart from trials, code and secrets. Loads the inputs that are named."""
+        if "checks" in on_demand:
+            self.checks  # noqa: B018 - loading them shows whether there are any
+        return [
+            self.project.settings,
+            self._tools,
+            self.rules.named,
+            (self.rules.replace_a_records_own, self.tasks_were_passed, self._refuses_misspellings),
+            self.tasks if "tasks" in on_demand else None,
+            self.project_tools if "project_tools" in on_demand else None,
+        ]
+
+    @property
+    def has_loaded_functions(self) -> bool:
+        """Whether it has loaded a Python check, rule or metric."""
+        return bool(self.metrics.settings or self.rules.functions or ("checks" in vars(self) and self.checks))
 
     def slice_by(self, fields: Iterable[str]) -> None:
         """Have every later score carry what is needed to slice by these fields."""

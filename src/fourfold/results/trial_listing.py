@@ -1,7 +1,7 @@
 """The rows of a result's trials: kept from the reading if the source is small or in memory, else read again."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from fourfold.model.errors import InputError
 from fourfold.model.language import tr
@@ -17,6 +17,10 @@ ListedTrial = tuple[TrialScore, dict[str, Any]]
 
 _MAX_KEPT = 500
 """A source that can be read again has its scores kept only up to this many."""
+
+
+class ListsTrials(Protocol):
+    def trials(self) -> list[ListedTrial]: ...
 
 
 class TrialListing:
@@ -61,6 +65,11 @@ def _changed(name: str) -> InputError:
 def trials_of_live_run(run: "StoredRun", scorer: Scorer, count: int, successes: float) -> list[ListedTrial]:
     """The trials that a run has just stored, of which it counted `count`, with so many `successes`."""
     trials = [(scorer.rescore(trial).score, scorer.metadata_of(trial)) for trial in run.trials()]
+    return sorted(unchanged(trials, count, successes, run.info.run_id), key=lambda trial: trial[0].key)
+
+
+def unchanged(trials: list[ListedTrial], count: int, successes: float, name: str) -> list[ListedTrial]:
+    """The trials themselves. Raises InputError unless they are as many, and succeed as often, as was counted."""
     if (len(trials), sum(score.success is True for score, _ in trials)) != (count, successes):
-        raise _changed(run.info.run_id)
-    return sorted(trials, key=lambda trial: trial[0].key)
+        raise _changed(name)
+    return trials

@@ -56,7 +56,7 @@ class UserRules:
     """The project's rules, or those that were passed in their place, and the functions of the tasks' own rules."""
 
     def __init__(self, project: Project, passed: Rules | None, redactor: Redactor) -> None:
-        self._redactor, self._replace_a_records_own = redactor, passed is not None
+        self._redactor, self.replace_a_records_own = redactor, passed is not None
         self.functions: dict[str, RuleFunction] = {}
         """By the key of their rule."""
         self.homes: list[tuple[Rule, list[str] | None]] = []
@@ -84,7 +84,7 @@ class UserRules:
     @property
     def apply_here(self) -> bool:
         """Whether the user has a say on a trial's rules. If not, it keeps those that it carries."""
-        return bool(self.named) or self._replace_a_records_own
+        return bool(self.named) or self.replace_a_records_own
 
     def loaded(
         self,
@@ -130,7 +130,7 @@ class UserRules:
         rules = self.named
         if rules and trial.redaction:
             rules = {name: self._as_redacted(rule, trial.rules.get(name), trial) for name, rule in rules.items()}
-        if trial.rules and not self._replace_a_records_own:
+        if trial.rules and not self.replace_a_records_own:
             rules = trial.rules | rules
         return trial if rules == trial.rules else structs.replace(trial, rules=rules)
 

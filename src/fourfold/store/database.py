@@ -11,6 +11,7 @@ from fourfold.model.language import tr
 from fourfold.store.migrations import MIGRATIONS, format_version, migrate
 
 _PATIENCE_S = 60
+_CANNOT_WRITE = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR")
 
 
 class Store:
@@ -25,33 +26,37 @@ class Store:
         return self.path.is_file()
 
     @contextmanager
-    def connect(self) -> Iterator[sqlite3.Connection]:
-        """A connection of one's own, for one thread of one process."""
+    def connect(self, to_write: bool = False) -> Iterator[sqlite3.Connection]:
+        """A connection of one's own, for one thread at a time. `to_write` brings the store to today's format."""
         with self.explained():
-            self.make_folder()
-            db = sqlite3.connect(self.path, timeout=_PATIENCE_S, isolation_level=None)
+            db = self._open_to_write() if to_write else self._open_to_read()
         with closing(db):
-            with self.explained():
-                self._prepare(db)
             try:
                 yield db
             except sqlite3.Error as error:
                 raise self._explain(error) from None
+
+    def _open_to_write(self) -> sqlite3.Connection:
+        self.make_folder()
+        return _open(self.path.absolute().as_uri(), oldest_format=len(MIGRATIONS))
+
+    def _open_to_read(self) -> sqlite3.Connection:
+        address = f"{self.path.absolute().as_uri()}?mode=rw"
+        try:
+            return _open(address, oldest_format=1)
+        except sqlite3.OperationalError as error:
+            # Even a reader makes files beside the store, which a read-only folder or a full disk does not allow.
+            # It can do without them if the store's own file is complete, as it is when the log is empty.
+            log = self.path.with_name(f"{self.path.name}-wal")
+            if not error.sqlite_errorname.startswith(_CANNOT_WRITE) or (log.exists() and log.stat().st_size):
+                raise
+            return _open(f"{address}&immutable=1", oldest_format=1)
 
     def make_folder(self) -> None:
         """Make the store's folder, which Git is told to ignore."""
         if not (ignore := self.folder / ".gitignore").exists():
             self.folder.mkdir(exist_ok=True)
             ignore.write_text("*\n", "utf-8")
-
-    def _prepare(self, db: sqlite3.Connection) -> None:
-        db.execute("PRAGMA foreign_keys = ON")
-        # With a write-ahead log, this survives any crash of the program, and a power cut loses only the last commits.
-        db.execute("PRAGMA synchronous = NORMAL")
-        if format_version(db) < len(MIGRATIONS):
-            _use_write_ahead_log(db)
-            with transaction(db):
-                migrate(db)
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -95,6 +100,16 @@ class Store:
                 claimed = True
             yield claimed
 
+    def is_claimed(self, run: int) -> bool:
+        """Whether a process works on a run. This only reads, so it works in a folder that cannot be written."""
+        address = f"{self.lock_file(run).absolute().as_uri()}?mode=ro"
+        try:
+            with closing(sqlite3.connect(address, timeout=0.02, uri=True)) as lock:
+                lock.execute("PRAGMA user_version")
+        except sqlite3.OperationalError as error:
+            return error.sqlite_errorname.startswith("SQLITE_BUSY")
+        return False
+
     def lock_file(self, run: int) -> Path:
         return self.folder / f"run-{run}.lock"
 
@@ -102,6 +117,24 @@ class Store:
         """Where the judge's explanations of a stored run are cached, or with None, those of files."""
         folder = self.folder / "explanations"
         return folder if run is None else folder / f"run-{run}"
+
+
+def _open(address: str, oldest_format: int) -> sqlite3.Connection:
+    """Connect to a store, and migrate it if its format is older than the one given."""
+    # A reading that was left unfinished is closed by whichever thread collects it.
+    db = sqlite3.connect(address, timeout=_PATIENCE_S, isolation_level=None, check_same_thread=False, uri=True)
+    try:
+        db.execute("PRAGMA foreign_keys = ON")
+        # With a write-ahead log, this survives any crash of the program, and a power cut loses only the last commits.
+        db.execute("PRAGMA synchronous = NORMAL")
+        if format_version(db) < oldest_format:
+            _use_write_ahead_log(db)
+            with transaction(db):
+                migrate(db)
+    except BaseException:
+        db.close()
+        raise
+    return db
 
 
 def _use_write_ahead_log(db: sqlite3.Connection) -> None:

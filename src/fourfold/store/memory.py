@@ -26,9 +26,12 @@ class MemoryStore(Store):
         return True
 
     @contextmanager
-    def connect(self) -> Iterator[sqlite3.Connection]:
+    def connect(self, to_write: bool = False) -> Iterator[sqlite3.Connection]:
         yield self._db
 
     @contextmanager
     def claim(self, run: int, wait_s: float = 0) -> Iterator[bool]:
         yield True
+
+    def is_claimed(self, run: int) -> bool:
+        return False

@@ -1,6 +1,7 @@
 """The store's schema. Its format version is the number of migrations applied, kept in SQLite's `user_version`.
 
 A released migration is never edited: a change to the schema, or to the JSON in it, is a new entry.
+A store is migrated only when something is added to it, so reading must work in every format.
 """
 
 import sqlite3
@@ -76,7 +77,20 @@ def _first(db: sqlite3.Connection) -> None:
         db.execute(statement)
 
 
-MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_first]
+def add_kept_entries(db: sqlite3.Connection) -> None:
+    """Add the table of disposable scores. `basis` is a hash of what an entry was computed from."""
+    db.execute(
+        """CREATE TABLE IF NOT EXISTS kept (
+            id INTEGER PRIMARY KEY,
+            run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+            basis TEXT NOT NULL,
+            name TEXT NOT NULL,
+            body BLOB NOT NULL,
+            UNIQUE (run, basis, name))"""
+    )
+
+
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_first, add_kept_entries]
 
 
 def format_version(db: sqlite3.Connection) -> int:

@@ -34,7 +34,7 @@ class Review(Struct, frozen=True):
 def add_reviews(store: Store, reviews: Iterable[NewReview]) -> int:
     """Keep what is new in each review, for all of them or for none. Returns how many had something new."""
     added = 0
-    with store.connect() as db, transaction(db):
+    with store.connect(to_write=True) as db, transaction(db):
         for review in _under_known_names(db, reviews):
             key = (review.run, review.row, review.reviewer)
             query = "SELECT seed, verdicts FROM reviews WHERE run = ? AND trial = ? AND reviewer = ? ORDER BY id"

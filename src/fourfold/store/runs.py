@@ -1,7 +1,6 @@
 """Finding, listing, reading and deleting stored runs."""
 
 import shutil
-import sqlite3
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from operator import itemgetter
@@ -20,6 +19,9 @@ from fourfold.store.verdicts import has_verdicts, verdicts_of
 
 TrialKey = tuple[str, int]
 """Within a run: the task's id and the trial's number."""
+
+IMPORTING = "importing "
+"""What a run's name starts with until it has been imported whole. No id has a space, so it hides no other run."""
 
 _END = 2**62
 _decode_trial = msgspec.json.Decoder(Trial).decode
@@ -41,8 +43,7 @@ class StoredRun:
         summary = RunSummary(self.info, trials, settled)
         if summary.status == "complete":
             return summary
-        with self.store.claim(self.key, wait_s=0.02) as idle:
-            return structs.replace(summary, running=not idle)
+        return structs.replace(summary, running=self.store.is_claimed(self.key))
 
     def tasks(self) -> list[Task]:
         """The task set that it was to run. An imported run has none."""
@@ -70,7 +71,13 @@ class StoredRun:
         """Every trial with its row, or those that exist of the ones with these keys."""
         return self._read("1 ORDER BY id", [()]) if keys is None else self._read("task_id = ? AND trial = ?", keys)
 
-    def _read(self, condition: str, values: Iterable[tuple[object, ...]]) -> Iterator[tuple[int, Trial]]:
+    def rows_as_of(self, rows: Iterable[int], last_review: int, last_judgment: int) -> Iterator[tuple[int, Trial]]:
+        """The trials in these rows, without the verdicts that came after a certain review and judgment."""
+        return self._read("id = ?", ((row,) for row in rows), last_review, last_judgment)
+
+    def _read(
+        self, condition: str, values: Iterable[tuple[object, ...]], last_review: int = _END, last_judgment: int = _END
+    ) -> Iterator[tuple[int, Trial]]:
         with self.store.connect() as db:
 
             @lru_cache(maxsize=4096)
@@ -89,7 +96,7 @@ class StoredRun:
                         task=task and document(task, Task),
                         tools=document(tools, tuple[Tool, ...]) if tools else (),
                     )
-                    if graded and (verdicts := verdicts_of(db, self.key, row)):
+                    if graded and (verdicts := verdicts_of(db, self.key, row, last_review, last_judgment)):
                         trial = structs.replace(trial, verdicts=trial.verdicts + verdicts)
                     yield row, trial
 
@@ -106,7 +113,7 @@ class StoredRun:
 
     def update(self, **changes: object) -> None:
         self.info = structs.replace(self.info, **changes)
-        with self.store.connect() as db:
+        with self.store.connect(to_write=True) as db:
             db.execute("UPDATE runs SET info = ? WHERE id = ?", (msgspec.json.encode(self.info).decode(), self.key))
 
     def delete(self) -> None:
@@ -123,7 +130,12 @@ class StoredRun:
 
 def list_runs(store: Store) -> list[StoredRun]:
     """All stored runs, the oldest first."""
-    return _select(store, "ORDER BY id")
+    return _select(store, "WHERE name NOT GLOB ? ORDER BY id", f"{IMPORTING}*")
+
+
+def unfinished_imports(store: Store) -> list[StoredRun]:
+    """The runs that are being imported, or were when their process was killed."""
+    return _select(store, "WHERE name GLOB ?", f"{IMPORTING}*")
 
 
 def find_run(store: Store, run_id: str) -> StoredRun | None:
@@ -149,10 +161,3 @@ def _select(store: Store, clause: str, *values: str) -> list[StoredRun]:
     with store.connect() as db:
         rows = db.execute(f"SELECT id, info FROM runs {clause}", values).fetchall()
     return [StoredRun(store, key, msgspec.json.decode(info, type=RunInfo)) for key, info in rows]
-
-
-def insert_run(db: sqlite3.Connection, info: RunInfo) -> int | None:
-    """Add a run, and return its key, or None if its id is taken."""
-    query = "INSERT INTO runs (name, info) VALUES (?, ?) ON CONFLICT DO NOTHING"
-    cursor = db.execute(query, (info.run_id, msgspec.json.encode(info).decode()))
-    return cursor.lastrowid if cursor.rowcount else None

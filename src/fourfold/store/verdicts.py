@@ -21,11 +21,14 @@ def has_verdicts(db: sqlite3.Connection, run: int) -> bool:
     return bool(db.execute(query, (run,)).fetchone()[0])
 
 
-def verdicts_of(db: sqlite3.Connection, run: int, row: int) -> tuple[Verdict, ...]:
-    """The judge's, then the reviewers', each oldest first."""
-    query = """SELECT 0, id, verdicts FROM judgments WHERE run = ?1 AND trial = ?2
-        UNION ALL SELECT 1, id, verdicts FROM reviews WHERE run = ?1 AND trial = ?2 ORDER BY 1, 2"""
-    return tuple(verdict for _, _, body in db.execute(query, (run, row)) for verdict in decode_verdicts(body))
+def verdicts_of(
+    db: sqlite3.Connection, run: int, row: int, last_review: int, last_judgment: int
+) -> tuple[Verdict, ...]:
+    """The judge's, then the reviewers', each oldest first and up to the given id."""
+    query = """SELECT 0, id, verdicts FROM judgments WHERE run = ?1 AND trial = ?2 AND id <= ?4
+        UNION ALL SELECT 1, id, verdicts FROM reviews WHERE run = ?1 AND trial = ?2 AND id <= ?3 ORDER BY 1, 2"""
+    found = db.execute(query, (run, row, last_review, last_judgment))
+    return tuple(verdict for _, _, body in found for verdict in decode_verdicts(body))
 
 
 def file_carried_verdicts(db: sqlite3.Connection, run: int, trial: Trial) -> None:

@@ -3,9 +3,10 @@
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from hashlib import sha256
+from uuid import uuid4
 
 import msgspec
 from msgspec import structs
@@ -16,11 +17,10 @@ from fourfold.model.run import RunInfo
 from fourfold.model.task import Task
 from fourfold.model.trial import Trial
 from fourfold.store.database import Store, transaction
-from fourfold.store.runs import StoredRun, insert_run
+from fourfold.store.runs import IMPORTING, StoredRun, find_run, unfinished_imports
 from fourfold.store.verdicts import file_carried_verdicts
 
 COMMIT_EVERY_S = 0.05
-_TRIALS_A_BATCH = 1000
 _encode = msgspec.json.Encoder().encode
 
 
@@ -36,27 +36,21 @@ class RunIdTaken(InputError):
 
 
 def create_run(store: Store, info: RunInfo, tasks: Iterable[Task] = ()) -> StoredRun:
-    with store.connect() as db, transaction(db):
-        key = insert_run(db, info)
-        if key is None:
-            raise RunIdTaken(info.run_id)
+    with store.connect(to_write=True) as db, transaction(db):
+        key = _insert_run(db, info.run_id, info)
         documents = _Documents(db, key)
         rows = [(key, position, documents.key_of(task)) for position, task in enumerate(tasks)]
         db.executemany("INSERT INTO tasks VALUES (?, ?, ?)", rows)
     return StoredRun(store, key, info)
 
 
-def copy_run(source: StoredRun, store: Store) -> StoredRun:
-    """Copy an imported run to another store in one transaction, so that even a killed process leaves no part of it."""
-    with store.connect() as db, transaction(db):
-        key = insert_run(db, source.info)
-        if key is None:
-            raise RunIdTaken(source.info.run_id)
-        copy = StoredRun(store, key, source.info)
-        writer = TrialWriter(db, copy)
-        for first, last, _ in source.row_ranges(_TRIALS_A_BATCH):
-            writer.insert(list(source.trials(first, last)))
-    return copy
+def _insert_run(db: sqlite3.Connection, name: str, info: RunInfo) -> int:
+    """Add a run, and return its key."""
+    query = "INSERT INTO runs (name, info) VALUES (?, ?) ON CONFLICT DO NOTHING"
+    cursor = db.execute(query, (name, _encode(info).decode()))
+    if not cursor.rowcount:
+        raise RunIdTaken(name)
+    return cursor.lastrowid or 0
 
 
 class _Documents:
@@ -161,7 +155,7 @@ class TrialWriter:
 @contextmanager
 def writing(run: StoredRun) -> Iterator[TrialWriter]:
     """Only one process at a time writes a run. However the block ends, the trials that it added are committed."""
-    with run.store.claim(run.key) as claimed, run.store.connect() as db:
+    with run.store.claim(run.key) as claimed, run.store.connect(to_write=True) as db:
         if not claimed:
             raise InputError(tr('the run "{run_id}" is being run by another process.', run_id=run.info.run_id))
         writer = TrialWriter(db, run)
@@ -172,11 +166,25 @@ def writing(run: StoredRun) -> Iterator[TrialWriter]:
 
 
 @contextmanager
-def writing_whole(run: StoredRun) -> Iterator[TrialWriter]:
-    """For a copy of recorded trials, of which a part would pass for the whole: if the block fails, the run goes."""
-    try:
-        with writing(run) as writer:
-            yield writer
-    except BaseException:
-        run.delete()
-        raise
+def importing(store: Store, info: RunInfo) -> Iterator[tuple[StoredRun, TrialWriter]]:
+    """Write a run of which a part would pass for the whole. It gets its id, and is listed, only when the block ends.
+
+    If the block fails, the run is deleted. If the process is killed, the next import deletes it.
+    """
+    if find_run(store, info.run_id):
+        raise RunIdTaken(info.run_id)
+    for unfinished in unfinished_imports(store):
+        if not store.is_claimed(unfinished.key):
+            unfinished.delete()
+    with ExitStack() as on_failure, ExitStack() as claim, store.connect(to_write=True) as db:
+        # The run is claimed before anyone can see it, so that no other import takes it for abandoned.
+        with transaction(db):
+            run = StoredRun(store, _insert_run(db, f"{IMPORTING}{uuid4()}", info), info)
+            claim.enter_context(store.claim(run.key))
+        on_failure.callback(run.delete)
+        writer = TrialWriter(db, run)
+        yield run, writer
+        writer.commit()
+        if not db.execute("UPDATE OR IGNORE runs SET name = ? WHERE id = ?", (info.run_id, run.key)).rowcount:
+            raise RunIdTaken(info.run_id)
+        on_failure.pop_all()

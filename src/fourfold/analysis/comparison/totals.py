@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from fourfold.analysis.comparison.trial_values import TrialValues
 from fourfold.analysis.slices import SlicedTally
+from fourfold.analysis.tally import Tally
 from fourfold.model.events import Message, ToolCall
 from fourfold.model.rules import Rule
 from fourfold.model.run import RunMarks, RunSummary, ShufflePosition
@@ -144,7 +145,6 @@ class RunTotals:
         self.judges: set[str] = set()
         self.run: RunSummary | None = None
         self.sliced = SlicedTally(fields)
-        self.tally = self.sliced.whole
         self.values = TrialValues()
         self.fingerprints: dict[str, TaskFingerprint] = {}
         self.positions: dict[str, ShufflePosition] = {}
@@ -197,6 +197,10 @@ class RunTotals:
             return False
         self.values.replace(old, new)
         return True
+
+    @property
+    def tally(self) -> Tally:
+        return self.sliced.whole
 
     @property
     def name(self) -> str:
