@@ -85,9 +85,11 @@ class Workspace:
         return list_runs(self.project.store)
 
     def catch_up(self) -> None:
-        """Start afresh if a file that the scores rest on has changed: the project's own files or a source."""
+        """Start afresh if what the scores rest on has changed: the project's files, its secrets or a source."""
         self._watch_modules()
-        if self._stamps() != self._loaded or any(stamp_of(file) != was for file, was in self._modules.values()):
+        code_changed = any(stamp_of(file) != was for file, was in self._modules.values())
+        secrets_changed = self.project.redactor().secrets != self.scorer.redactor.secrets
+        if self._stamps() != self._loaded or code_changed or secrets_changed:
             self._loaded = {}
             self._load()
 
