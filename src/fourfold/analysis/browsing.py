@@ -1,5 +1,6 @@
 """Finding trials among a run's scores: those behind a figure, a finding, an outcome or a slice."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Literal
 
@@ -127,8 +128,8 @@ def worst_of(scores: Sequence[TrialScore], most: int, current: int | None = None
 
 
 def task_order(task: str) -> str:
-    """The sort key of a task id. Ids that are numbers go by their value."""
-    return task.zfill(20) if task.isdecimal() else task
+    """The sort key of a task id. Numbers in it go by their value, so that `t2` comes before `t10`."""
+    return re.sub("[0-9]+", lambda number: number[0].zfill(20), task)
 
 
 def typical(scores: Collection[TrialScore]) -> TrialScore:
