@@ -28,7 +28,8 @@ LAYOUT_FAULTS = """() => {
       range.setEnd(text, word.index + word[0].length);
       const boxes = [...range.getClientRects()];
       if (boxes.some((box) => box.right > Math.min(frame.right, innerWidth) + 1)) faults.push("cut: " + word[0]);
-      if (/^[\\w$%.,]{1,16}$/.test(word[0]) && boxes[0].bottom <= boxes.at(-1).top + 4) faults.push("broken: " + word[0]);
+      const isOnTwoLines = boxes[0].bottom <= boxes.at(-1).top + 4;
+      if (isOnTwoLines && /^[\\w$%.,]{1,16}$/.test(word[0])) faults.push("broken: " + word[0]);
     }
   }
   return faults;

@@ -138,8 +138,29 @@ def test_on_a_real_log_each_cause_lists_its_trials_and_each_main_issue_marks_its
     assert len(with_issues) > 100
     for (task, number), issue in with_issues.items():
         shown = run_pages.trial_page(workspace, Query(task=task, trial=number)).values["shown"]
-        assert issue.step is not None, (task, number)
-        assert [entry.step for entry in shown["timeline"] if entry.step == shown["issue_step"]] == [issue.step]
+        assert shown["trial"].events[shown["issue_place"]].step == issue.step, (task, number)
+        assert shown["issue_place"] in [entry.place for entry in shown["timeline"]]
+
+
+@pytest.mark.parametrize(
+    ("events", "marked"),
+    [
+        ([{"type": "tool_call", "step": 1, "tool": tool} for tool in ("look", "wipe")], "wipe"),
+        (
+            [
+                {"type": "plan", "steps": ["guess"], "tools": ["guess"]},
+                {"type": "message", "step": 1, "role": "assistant", "text": "No"},
+            ],
+            "guess",
+        ),
+    ],
+)
+def test_the_main_issue_marks_its_own_call_among_parallel_ones_or_a_plan_before_any_step(site, events, marked):
+    task = {"user_request": "Go", "expected_calls": [{"tool": "look"}], "forbidden_actions": ["wipe"]}
+    page = site(write("r.json", {"task_id": "t", "events": events, "task": task, "task_success": False}))
+    shown = page("/trial?task=t")
+    assert marked in re.search(r'id="t-issue".*?</li>', shown, re.DOTALL)[0]
+    assert 'href="#t-issue"' in shown
 
 
 def test_the_failures_without_a_cause_are_listed_too_with_ids_in_natural_order(site):

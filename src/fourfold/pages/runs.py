@@ -29,7 +29,7 @@ from fourfold.pages.trial_list import TrialFilter, evidence, find_trials, main_i
 from fourfold.pages.workspace import NotFound, Workspace
 from fourfold.store.revisions import revision_of
 from fourfold.views.html.rendering import View
-from fourfold.views.html.timeline import timeline
+from fourfold.views.html.timeline import issue_place, timeline
 from fourfold.views.scorecard import HEADLINES
 from fourfold.views.timeline import unexpected_positions
 
@@ -195,7 +195,7 @@ def _shown_trial(workspace: Workspace, run: CachedRun, task: str | None, number:
     scorer = run.scorer
     scored = scorer.score(found)
     trial, issue = scorer.redacted_trial(scored), scorer.main_issue(scored)
-    diagnosed = run.trials[task, number].diagnosis.main_issue
+    diagnosed = None if trial.main_issue else run.trials[task, number].diagnosis.main_issue
     events = enumerate(trial.events)
     succeeded = scorer.scoring.with_tools(scored.toolbox).succeeded
     failed = {place for place, event in events if type(event) is ToolCall and succeeded(event) is False}
@@ -205,7 +205,7 @@ def _shown_trial(workspace: Workspace, run: CachedRun, task: str | None, number:
         "score": scored.score,
         "others": others,
         "main_issue": trial.main_issue or (issue and str(issue)),
-        "issue_step": None if trial.main_issue or diagnosed is None else diagnosed.step,
+        "issue_place": issue_place(trial, scored.score.findings, diagnosed) if diagnosed else None,
         "timeline": timeline(trial, scored.score.findings, failed, unexpected_positions(trial, scored.score)),
         "verdicts": [verdict for verdict in Verdicts(trial.verdicts) if verdict.by != "check"],
     }
@@ -215,9 +215,8 @@ def trial_page(workspace: Workspace, query: Query) -> View:
     run = workspace.run(query.run)
     shown = _shown_trial(workspace, run, query.task, query.trial)
     title = tr("task {task}, trial {trial}", task=query.task, trial=shown["score"].trial)
-    return with_progress(
-        workspace, View("trial", title, {"shown": shown, "place": {"trial": shown["score"].trial}}, run)
-    )
+    view = View("trial", title, {"shown": shown, "place": {"trial": shown["score"].trial}}, run)
+    return with_progress(workspace, view)
 
 
 def diagnosis_page(workspace: Workspace, query: Query) -> View:

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, Struct
 
+from fourfold.analysis.diagnosis import Signal
 from fourfold.grading.questions import OVERALL, RATINGS, REFUSAL, REMARKS, SUCCESS, Question, approval_question
 from fourfold.model import events as ev
 from fourfold.model.language import tr
@@ -94,6 +95,22 @@ def timeline(
     if printed := as_text(trial.metadata.get("output", "")):
         root.append(TimelineItem("system", EventRow(tr("printed"), "", printed)))
     return root
+
+
+def issue_place(trial: Trial, findings: Iterable[Finding], issue: Signal) -> int | None:
+    """The index of the event to mark as the main issue: its finding's, else its call's, else the first of its step."""
+    for finding in findings:
+        if finding.event is not None and (finding.message, finding.step) == (issue.message, issue.step):
+            return finding.event
+    if issue.step is None:
+        return None
+    # A step that only called the model has no entry, so the last entry before it stands for it.
+    shown = [
+        (place, event) for place, event in enumerate(trial.events) if event.step <= issue.step and event_row(event)
+    ]
+    in_step = [(place, event) for place, event in shown if event.step == issue.step] or shown[-1:]
+    calls = [(place, event) for place, event in in_step if type(event) is ev.ToolCall and event.tool == issue.tool]
+    return next((place for place, _ in calls or in_step), None)
 
 
 def _branch(open_branches: list[Branch], line: list[str]) -> Branch:
