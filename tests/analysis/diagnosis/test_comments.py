@@ -54,6 +54,14 @@ def test_a_complaint_that_ends_like_praise_is_an_issue(comment):
     assert proposed((3, comment)) == [(comment, 1)]
 
 
+@pytest.mark.parametrize(
+    "comment", ["許可を求めたのはよいが、要約が雑", "いちばん長い川を答えていない", "グループ分けが変"]
+)
+def test_a_word_of_a_theme_is_not_enough(comment):
+    (proposal,) = fourfold.diagnose(sheet((2, comment))).proposals
+    assert proposal.change.startswith("Change the prompt: Add an instruction")
+
+
 def test_a_bare_rating_does_not_become_a_proposal_for_each_criterion():
     assert proposed((2, ""), (1, ""), criteria="敬語\n三行以内\n例がある") == [(None, 2)]
 

@@ -34,6 +34,7 @@ _CONCESSION = lazy_regex(
     "|^(?:ただし?|でも|しかし)[、,]"
 )
 """All that stands before the point of a sentence, as in "polite, but too long"."""
+_CONJUNCTION = lazy_regex(r"\W*(?:だ?(?:が|けれども?|けど)|ものの|but)\W*$")
 
 
 def issues_in(comment: str) -> list[str]:
@@ -59,7 +60,11 @@ def _may_name_an_issue(sentence: str) -> bool:
 @lru_cache(maxsize=4096)
 def comment_theme(comment: str) -> str | None:
     """What a comment complains of, if its words are known. In "good sources, but too long", the end counts first."""
-    return complaint_theme(_CONCESSION.sub("", comment)) or complaint_theme(comment)
+    concession = _CONCESSION.match(comment)
+    if concession is None:
+        return complaint_theme(comment)
+    granted, point = _CONJUNCTION.sub("", concession[0]), comment[concession.end() :]
+    return complaint_theme(point) or (None if _PRAISE.search(granted.casefold()) else complaint_theme(granted))
 
 
 def same_comments(comments: Iterable[str]) -> dict[str, str]:

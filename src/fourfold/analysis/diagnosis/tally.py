@@ -380,7 +380,7 @@ def _with_comments_joined(parts: list[_Part]) -> tuple[list[_Part], dict[Key, Ke
     for ((kind, _, comment), _, _), group in parts:
         if kind == "reported_issue":
             trials[comment or ""] += group.outcomes.total()
-    same = same_comments(sorted(trials, key=lambda comment: (-trials[comment], comment)))
+    same = same_comments(sorted(trials, key=lambda comment: (-trials[comment], len(comment), comment)))
     repeated = {first for comment, first in same.items() if trials[comment] > 1 or comment != first}
     wordings: dict[Key, Key] = {
         ("reported_issue", None, comment): ("reported_issue", None, first)

@@ -9,11 +9,11 @@ _SOON = "[^、。,]{0,14}?"
 """A few more letters of the same clause."""
 _IS_LACKING = (
     rf"{_SOON}(?:(?<!問題)(?<!問題は)(?<!問題あり)(?<!申し分)(?:ない|なく|なかっ|なし|無[いくし]|ません)"
-    "|不明|不足|乏し|ほし|欲し|抜け|漏れ|曖昧|あいまい)"
+    "|不明|不足|弱い|乏し|ほし|欲し|抜け|漏れ|曖昧|あいまい)"
 )
 _WITHOUT = r"(?:\b(?:no|not|without|missing|lacks?|lacking|needs?)\b|n't)[^.,;]{0,20}?\b"
-_TOO = "(?:い(?!が|けど)|すぎ|過ぎ|くて|かった|く$)"
-"""The endings with which an adjective complains."""
+_TOO = "(?:い(?![がく一-龥ァ-ヶ]|けど)|すぎ|過ぎ|くて|かった|く$)"
+"""The endings with which an adjective complains. Before a noun, as in 長い川, it only describes."""
 
 # A comment has the first theme whose words it holds.
 _COMPLAINTS = {
@@ -30,7 +30,7 @@ _COMPLAINTS = {
     ),
     "sources": (
         rf"{_WITHOUT}(?:sources?\b(?! code)|citations?|cite|references?)|cites nothing|unsourced",
-        f"(?:出典|出所|根拠|引用|参考文献|参照元|情報源|ソース(?!コード)){_IS_LACKING}",
+        f"(?:出典|出所|根拠|引用|参考|参照元|情報源|ソース(?!コード)){_IS_LACKING}",
         f"どこ(?:から|の){_SOON}情報",
     ),
     "calculation": (
@@ -51,6 +51,7 @@ _COMPLAINTS = {
         r"incorrect|inaccurate|factual error|hallucinat|made[ -]up|\b(?:is|are) wrong",
         "(?:間違い|まちがい|誤り)(?![はが]?(?:な|ありま))|(?:間違|まちが|誤)って(?:いる|る|いた|います)|誤情報",
         f"事実と{_SOON}(?:違|異な)|不正確|でたらめ|嘘|捏造|ハルシネーション|存在しない",
+        "(?:答え|回答|内容)が違|情報が古",
     ),
     "length": (
         "too long|verbose|wordy|rambl",
@@ -58,13 +59,13 @@ _COMPLAINTS = {
     ),
     "wording": (
         "jargon|too technical|hard to (?:read|follow|understand)|confusing",
-        f"難し{_TOO}|むずかし|難解|(?:[わ分]かり|読み|伝わり)(?:にく|づら)",
+        f"難し{_TOO}|むずかし|難解|(?:[わ分]かり|読み|伝わり)(?:にく|づら|やすくな)",
         f"(?:専門用語|カタカナ語)(?:が多|だらけ|ばかり|{_IS_LACKING})",
     ),
     "detail": (
         f"vague|too (?:short|generic|abstract)|{_WITHOUT}(?:examples?|details?)",
         f"(?:具体[例性的]|例え|たとえ|例(?=[がもを])){_IS_LACKING}|もっと(?:具体|詳し)",
-        f"抽象的|曖昧|あいまい|漠然|一般論|説明不足|[短浅薄]{_TOO}",
+        f"抽象的|曖昧|あいまい|漠然|一般論|説明(?:不足|が足りな)|[短浅薄]{_TOO}",
     ),
     "omission": (
         "incomplete|left out|ignore[ds]",
