@@ -156,7 +156,7 @@ def test_on_a_real_log_each_cause_lists_its_trials_and_each_main_issue_marks_its
     ],
 )
 def test_the_main_issue_marks_its_own_call_among_parallel_ones_or_a_plan_before_any_step(site, events, marked):
-    task = {"user_request": "Go", "expected_calls": [{"tool": "look"}], "forbidden_actions": ["wipe"]}
+    task = {"user_request": "Go", "expected_calls": [{"tool": "refund"}], "forbidden_actions": ["wipe"]}
     page = site(write("r.json", {"task_id": "t", "events": events, "task": task, "task_success": False}))
     shown = page("/trial?task=t")
     assert marked in re.search(r'id="t-issue".*?</li>', shown, re.DOTALL)[0]
