@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -9,12 +10,15 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, fourfold_cli
 from judging import answering, asked
-from model_server import completion, model_server
+from model_server import Response, completion, model_server
 from strict_provider import strict_provider
+
+import fourfold
 
 PAGES = ["approvals", "compare", "diagnose", "formats", "metrics", "own-metrics"]
 PAGES += ["records", "rules", "statistics", "tasks"]
 PAGES += ["agents", "guard", "recording", "replay", "running", "scale", "simulation", "tutorial"]
+PAGES += ["coding-agents", "frameworks", "production-logs", "settings"]
 # A block is saved when its paragraph ends in "as `NAME`:", and added to the file when it ends in "to `NAME`:".
 BLOCK = re.compile(r"(?ms)(?:(as|to)\s`(\S+)`:\n\n)?^```(\w+)\n(.*?)^```")
 # A command, its output, and its exit code if the page shows one.
@@ -80,3 +84,20 @@ def test_a_guide_that_uses_the_examples_model_shows_real_output(page, monkeypatc
         monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
         monkeypatch.setenv("OPENAI_API_KEY", "none")
         follow(page)
+
+
+def arithmetic(request):
+    answers = {"What is 17 + 25?": "42", "What is 12 * 12?": "144", "What is 100 - 37?": "63"}
+    answer = "No idea." if "nano" in request["model"] else answers[request["messages"][-1]["content"]]
+    return Response(json.dumps(json.loads(completion(answer).body) | {"model": request["model"]}).encode())
+
+
+def test_the_guide_to_experiments(monkeypatch, capsys):
+    with model_server(arithmetic) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "none")
+        follow("experiments")
+        runpy.run_path("choose.py")
+    assert capsys.readouterr().out == "gpt-4o 1.0\ngpt-4o-mini 1.0\n"
+    assert [(run.trials, run.status) for run in fourfold.runs()] == [(6, "complete")] * 3 + [(3, "complete")] * 2
+    assert [request["model"] for request in server.requests[-6:]] == ["gpt-4o"] * 3 + ["gpt-4o-mini"] * 3

@@ -1,16 +1,11 @@
 """The docs' links lead somewhere, their commands parse, and their examples run."""
 
-import json
-import os
 import re
+import runpy
 import shlex
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from helpers import ROOT, fourfold_process, write
-from model_server import Response, completion, model_server
 
 import fourfold
 from fourfold.cli import build_app
@@ -67,9 +62,10 @@ def test_the_recipe_for_a_conversation_id():
         assert fourfold.run("wrapper:run", tasks=tasks, trials=3)["success_rate"].value == 1
 
 
-def test_the_python_example():
-    script = write("example.py", blocks(ROOT / "docs" / "python.md")[0][1])
-    assert "failed" in subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
+def test_the_python_example(capsys):
+    (_, script), (_, printed), (_, more) = blocks(ROOT / "docs" / "python.md")
+    runpy.run_path(str(write("example.py", script + more)))
+    assert capsys.readouterr().out == printed
 
 
 @pytest.mark.parametrize("readme", PAGES[:2], ids=lambda page: page.name)
@@ -79,29 +75,3 @@ def test_the_readmes_walk_through(readme):
         if words[0] != "serve":
             result = fourfold_process(*words)
             assert result.code == 0, result.err
-
-
-def arithmetic(request):
-    answers = {"What is 17 + 25?": "42", "What is 12 * 12?": "144", "What is 100 - 37?": "63"}
-    answer = "No idea." if "nano" in request["model"] else answers[request["messages"][-1]["content"]]
-    return Response(json.dumps(json.loads(completion(answer).body) | {"model": request["model"]}).encode())
-
-
-def test_the_guide_to_experiments():
-    printed = []
-    with model_server(arithmetic) as server:
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        environment = os.environ | {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "none", "PATH": path}
-        for kind, text in blocks(ROOT / "docs" / "experiments.md"):
-            if kind != "sh":
-                write(text.splitlines()[0].removeprefix("# "), text)
-            if kind == "sh" or text.startswith("# choose.py"):
-                command = ["sh", "-ec", text] if kind == "sh" else [sys.executable, "choose.py"]
-                done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
-                assert done.returncode == 0, done.stderr
-                printed.append(done.stdout)
-    assert "exp-gpt-4o-mini-short.md" in printed[0]
-    assert printed[-1] == "gpt-4o 1.0\ngpt-4o-mini 1.0\n"
-    runs = fourfold.runs()
-    assert [(run.trials, run.status) for run in runs] == [(6, "complete")] * 6 + [(3, "complete")] * 4
-    assert [request["model"] for request in server.requests[-6:]] == ["gpt-4o"] * 3 + ["gpt-4o-mini"] * 3

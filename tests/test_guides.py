@@ -1,30 +1,14 @@
-"""The guides to production logs and to notebooks run as they are written."""
+"""The guide to notebooks runs as it is written."""
 
 import re
-import shlex
 
 import nbclient
 import nbformat
-from helpers import ROOT, fourfold_process, write
+from helpers import ROOT
 
 
 def blocks(page, kind):
     return re.findall(rf"(?ms)^```{kind}\n(.*?)^```", (ROOT / "docs" / page).read_text("utf-8"))
-
-
-def test_the_guide_to_production_logs():
-    page = "production-logs.md"
-    write("log.jsonl", blocks(page, "jsonl")[0]), write("agent.py", blocks(page, "python")[0])
-    results = [fourfold_process(*shlex.split(line)[1:]) for line in "".join(blocks(page, "sh")).splitlines()]
-    assert not any(result.code for result in results), "".join(result.err for result in results)
-    scored, _, _, drafted, _ = results
-    assert "3 tasks" in scored.flat and "By metadata.intent" in scored.flat
-    assert drafted.out == blocks(page, "text")[0]
-    again = fourfold_process(
-        "run", "--agent", "agent:agent", "--tasks", "tasks.yaml", "--by", "metadata.intent", "--json"
-    ).json
-    rates = {name: part["metrics"]["success_rate"]["value"] for name, part in again["slices"].items()}
-    assert rates == {"refund": None, "tracking": 1}
 
 
 AFTERWARDS = """
@@ -51,3 +35,4 @@ def test_the_guide_to_notebooks_in_a_real_kernel(tmp_path, monkeypatch):
     scorecard, comparison = (notebook.cells[number].outputs[-1].data for number in (0, 2))
     assert "By metadata.size" in scorecard["text/html"] and scorecard["text/plain"].startswith("Scorecard(")
     assert "better" in comparison["text/html"].lower()
+    assert notebook.cells[1].outputs[-1].data["text/plain"] == blocks("notebooks.md", "text")[0].strip()
