@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from fourfold.analysis.browsing import counted_as, matching, metric_named, typical
 from fourfold.analysis.comparison.pairing import NothingPaired
-from fourfold.analysis.comparison.ranking import FEWEST_RANKED
+from fourfold.analysis.comparison.ranking_result import FEWEST_RANKED
 from fourfold.analysis.fields import field_named
 from fourfold.analysis.scorecard import Scorecard, estimate
 from fourfold.analysis.tally import Tally

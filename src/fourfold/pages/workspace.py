@@ -7,7 +7,6 @@ from pathlib import Path
 
 from msgspec import structs
 
-from fourfold.analysis.comparison.ranking import rank_runs
 from fourfold.analysis.comparison.ranking_result import Ranking
 from fourfold.analysis.comparison.result import Comparison
 from fourfold.model.errors import InputError, suggest
@@ -158,6 +157,8 @@ class Workspace:
         return new.remembered(("comparison", base.version), compare)
 
     def ranking(self, runs: Sequence[CachedRun]) -> Ranking:
+        from fourfold.analysis.comparison.ranking import rank_runs
+
         fields = self.scorecard_options().fields
         key = ("ranking", *(run.version for run in runs))
         return runs[-1].remembered(key, lambda: rank_runs([run.results(fields).totals for run in runs]))

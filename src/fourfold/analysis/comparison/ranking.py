@@ -16,8 +16,6 @@ from fourfold.analysis.key_figures import SAFETY, key_figures
 from fourfold.stats.intervals import ALPHA
 from fourfold.stats.sequential import at_any_time
 
-FEWEST_RANKED = 3
-
 
 def rank_runs(totals: Sequence[RunTotals], rate_margin: float = RATE_MARGIN) -> Ranking:
     """Compare runs on the tasks that all of them have unedited. Raises NothingPaired if there is none."""

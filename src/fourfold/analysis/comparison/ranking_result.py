@@ -10,6 +10,8 @@ from fourfold.analysis.scorecard import Estimate
 from fourfold.model.display import WithTrials
 from fourfold.model.language import Phrase, tr
 
+FEWEST_RANKED = 3
+
 Standing = Literal["best", "tied", "doubtful", "worse", "unknown"]
 """A run's success beside the best run's. `doubtful` would be worse if unknown outcomes went against it.
 `unknown` is a run whose success could not be compared."""

@@ -40,8 +40,6 @@ _STOPPERS = (
 
 def wrong_action_signals(evidence: Evidence) -> list[Signal]:
     """Signals for wrong arguments, actions that the task does not ask for, and incomplete plans."""
-    if not (evidence.calls or evidence.score.findings):
-        return []
     signals = [
         _wrong_action(evidence, finding)
         for finding in evidence.found("wrong_arguments")

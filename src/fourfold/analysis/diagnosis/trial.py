@@ -47,15 +47,8 @@ def diagnose_trial(
     also gathers what a whole run needs in order to suggest rules.
     """
     evidence = Evidence(trial, toolbox, score, settings)
-    # Each group of rules may put what it finds down to the groups before it.
-    signals = [*_safety(evidence), *failed_call_signals(evidence), *wrong_action_signals(evidence)]
-    signals = with_blocking_actions(evidence, signals)
-    signals += [*_repeats_and_claims(evidence), *_growing_context(evidence)]
-    signals += list(giving_up_signals(evidence, signals))
-    signals += list(_stops(evidence, signals))
-    signals += omission_signals(evidence, signals)
-    signals += list(untold_signals(evidence, signals))
-    signals += [*_overruns(evidence, signals), *_unmet_criteria(evidence, signals)]
+    # A record of nothing but figures, as a spreadsheet gives, leaves only its reviews to read.
+    signals = _conduct_signals(evidence) if trial.events or trial.task or score.findings else []
     signals += list(review_signals(evidence, signals))
     signals.sort(key=lambda signal: (inf if signal.step is None else signal.step, _ORDER[signal.kind]))
 
@@ -79,6 +72,20 @@ def diagnose_trial(
         rule_evidence(evidence, settings) if suggests_rules else NO_RULE_EVIDENCE,
         score.value("human_score") is not None,
     )
+
+
+def _conduct_signals(evidence: Evidence) -> list[Signal]:
+    """Signals for what the agent did and left undone."""
+    # Each group of rules may put what it finds down to the groups before it.
+    signals = [*_safety(evidence), *failed_call_signals(evidence), *wrong_action_signals(evidence)]
+    signals = with_blocking_actions(evidence, signals)
+    signals += [*_repeats_and_claims(evidence), *_growing_context(evidence)]
+    signals += list(giving_up_signals(evidence, signals))
+    signals += list(_stops(evidence, signals))
+    signals += omission_signals(evidence, signals)
+    signals += list(untold_signals(evidence, signals))
+    signals += [*_overruns(evidence, signals), *_unmet_criteria(evidence, signals)]
+    return signals
 
 
 def _first_wrong_step(evidence: Evidence, issues: list[Signal]) -> int | None:
