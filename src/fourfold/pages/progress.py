@@ -25,7 +25,7 @@ def _progress_text(workspace: Workspace, run: CachedRun) -> str | None:
     totals = run.results(workspace.scorecard_options().fields).totals
     summary, trials = run.summary, sum(totals.tally.trials.values())
     if summary.status != "complete":
-        # The store may have grown since the page's trials were read, and a page must not show two counts.
+        # The summary and the trials were read at different moments, and a page must not show two counts.
         summary = structs.replace(summary, trials=trials, settled=sum(each.settled for each in run.trials.values()))
     card = Scorecard(run.name, trials, 0, {}, {}, [], [], run=summary, planned=totals.planned_trials)
     card.planned_by_partial_run = totals.planned_by_partial_run

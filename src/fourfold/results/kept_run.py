@@ -54,7 +54,8 @@ class KeptRun(Generic[T]):
         self.refresh(run)
 
     def refresh(self, run: StoredRun) -> None:
-        self.run, self.revision, self.summary = run, revision_of(run), run.summary()
+        # The summary comes first, so that a run which ends meanwhile is not called complete without its last trials.
+        self.run, self.summary, self.revision = run, run.summary(), revision_of(run)
         self._cache.can_write = True
 
     @property

@@ -41,6 +41,7 @@ async function refresh() {
   if (html === null || isInUse()) return;
   const page = new DOMParser().parseFromString(html, "text/html");
   show(page.querySelector("main"));
+  document.title = page.title;
   completeAddress(page);
 }
 
