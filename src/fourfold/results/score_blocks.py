@@ -16,7 +16,7 @@ from fourfold.model.run import LABELS_KEY
 from fourfold.model.score import TrialScore
 from fourfold.model.tools import Tool
 from fourfold.model.trial import Trial
-from fourfold.results.parallel import in_order
+from fourfold.results.parallel import cores_for_forking, in_order
 from fourfold.results.score_cache import ScoreCache
 from fourfold.results.scorer import Scored, Scorer
 from fourfold.results.setups import SetupReader
@@ -61,8 +61,9 @@ class _Reading(Struct, Generic[T]):
     """What a process hands back of one block."""
 
     states: list[TrialState]
+    trials: dict[TrialState, T]
+    """Another process leaves out those that are in `encoded`, which is much quicker to pass on."""
     encoded: bytes | None
-    not_encoded: dict[TrialState, T]
     is_new: bool
     loaded: tuple[str, ...]
     """What the scorer has loaded by now."""
@@ -84,8 +85,8 @@ class ScoreBlocks(Generic[T]):
         blocks = row_blocks(self._run, _ROWS_A_BLOCK)
         # A database connection must not cross a fork, and a store in memory is nothing but one.
         fork = may_fork and not self._held and not isinstance(self._run.store, MemoryStore)
-        jobs = [partial(self._read_block, revision, rows) for rows in blocks]
-        readings = in_order(jobs, fork and len(blocks) >= _FEWEST_BLOCKS_TO_FORK)
+        fork = fork and len(blocks) >= _FEWEST_BLOCKS_TO_FORK and cores_for_forking() > 1
+        readings = in_order([partial(self._read_block, revision, rows, fork) for rows in blocks], fork)
         held: dict[TrialState, T] = {}
         unwritten: dict[str, bytes] = {}
         for done, (rows, (reading,)) in enumerate(zip(blocks, readings, strict=True), 1):
@@ -95,8 +96,8 @@ class ScoreBlocks(Generic[T]):
             if done == len(blocks) or sum(map(len, unwritten.values())) > _BYTES_A_WRITE:
                 self._cache.write(unwritten)
                 unwritten = {}
-            found = self._decode(reading.encoded) | reading.not_encoded
-            trials = {state: self._held.get(state) or found[state] for state in reading.states}
+            found = self._decode(reading.encoded) | reading.trials if fork else reading.trials
+            trials = {state: found[state] for state in reading.states}
             if self._holds:
                 held |= trials
             yield from trials.values()
@@ -122,22 +123,25 @@ class ScoreBlocks(Generic[T]):
         is_detailed = self._kind is not KeptTrial if detailed is None else detailed
         return f"{BLOCK}{rows[0]}{' in detail' if is_detailed else ''}"
 
-    def _read_block(self, revision: Revision, rows: tuple[int, int]) -> list[_Reading[T]]:
-        """Find or score the trials in a range of rows, perhaps in another process."""
+    def _read_block(self, revision: Revision, rows: tuple[int, int], in_fork: bool) -> list[_Reading[T]]:
+        """Find or score the trials in a range of rows."""
         states = trial_states(self._run, revision, [rows])
-        known = {state: self._held[state] for state in states if state in self._held}
-        if len(known) == len(states):
-            return [_Reading(states, None, {}, False, ())]
+        held = {state: self._held[state] for state in states if state in self._held}
+        if len(held) == len(states):
+            return [_Reading(states, held, None, False, ())]
+        known = held
         for name in dict.fromkeys([self._name(rows), self._name(rows, detailed=True)]):
             encoded = self._cache.read(name)
             kept = self._decode(encoded)
-            if all(state in kept for state in states):
-                return [_Reading(states, encoded, {}, False, self._scorer.loaded_on_demand)]
             known = kept | known
+            if all(state in kept for state in states):
+                return [_Reading(states, {} if in_fork else known, encoded, False, self._scorer.loaded_on_demand)]
         known |= self._score([state for state in states if state not in known], revision)
         trials = {state: known[state] for state in states if state in known}
         encoded, not_encoded = self._encode_exactly(trials) if self._cache.is_usable else (None, trials)
-        return [_Reading(list(trials), encoded, not_encoded, True, self._scorer.loaded_on_demand)]
+        return [
+            _Reading(list(trials), not_encoded if in_fork else trials, encoded, True, self._scorer.loaded_on_demand)
+        ]
 
     def _score(self, states: list[TrialState], revision: Revision) -> dict[TrialState, T]:
         scorer, by_row = self._scorer, {state[0]: state for state in states}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct, structs
 
+from fourfold.analysis.comparison.totals import TaskFingerprint, fingerprint, guard_effect, hashes_differ
 from fourfold.analysis.fields import metadata_keys
 from fourfold.formats.base import Notify
 from fourfold.formats.fields import FieldPath
@@ -36,7 +37,6 @@ from fourfold.scoring import score_trial
 from fourfold.scoring.redacted import as_before_redaction
 
 if TYPE_CHECKING:
-    from fourfold.analysis.comparison.totals import TaskFingerprint
     from fourfold.analysis.diagnosis import TrialDiagnosis
 
 T = TypeVar("T")
@@ -58,10 +58,8 @@ class Scored(Struct, frozen=True):
     """Hashes of the project's rules that it was scored by, and of those that it carried."""
 
     @property
-    def fingerprint(self) -> "TaskFingerprint":
+    def fingerprint(self) -> TaskFingerprint:
         """What it was given and scored by, for telling whether it can be compared with another run's."""
-        from fourfold.analysis.comparison.totals import fingerprint, guard_effect
-
         found = fingerprint(self.recorded_task, self.trial.task, self.trial, named_rules=self.rules_hash)
         if effect := guard_effect(self.trial, self.score):
             return structs.replace(found, guard_effect=effect, guard_rules=self.recorded_rules_hash)
@@ -284,7 +282,6 @@ class Scorer:
 
     def _carried(self, trial: Trial, baseline: Baseline) -> Scored:
         """The score that a baseline carries. Refuses whatever would have given the full trial another."""
-        from fourfold.analysis.comparison.totals import fingerprint, hashes_differ
         from fourfold.results.baseline import cannot_rescore, settings_hash
 
         if trial != Trial(**{name: getattr(trial, name) for name in _IN_A_BASELINE}):

@@ -73,7 +73,8 @@ class StoredRun:
 
     def rows_as_of(self, rows: Iterable[int], last_review: int, last_judgment: int) -> Iterator[tuple[int, Trial]]:
         """The trials in these rows, without the verdicts that came after a certain review and judgment."""
-        return self._read("id = ?", ((row,) for row in rows), last_review, last_judgment)
+        listed = msgspec.json.encode(list(rows)).decode()
+        return self._read("id IN (SELECT value FROM json_each(?))", [(listed,)], last_review, last_judgment)
 
     def _read(
         self, condition: str, values: Iterable[tuple[object, ...]], last_review: int = _END, last_judgment: int = _END

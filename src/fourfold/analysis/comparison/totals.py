@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import count, takewhile
+from operator import attrgetter
 from zlib import crc32
 
 from msgspec import Struct, structs
@@ -23,6 +24,7 @@ _LABELS = ("task_id", "user_request", "risk_level", "tags", "metadata")
 _CODING = ("workspace", "protected")
 """A workspace counts by its files and not by its path, and a task without one has no trace of either in its hashes."""
 _RULES = tuple(name for name in Task.__struct_fields__ if name not in (*_SETTING, *_LABELS, *_CODING))
+_setting_of, _rules_of = attrgetter(*_SETTING), attrgetter(*_RULES)
 _SHORT_HASH = 0xFFF
 """The bits that are kept of a hash that covers a secret. They are too few to confirm a guess."""
 
@@ -86,7 +88,7 @@ def fingerprint(
         return TaskFingerprint(*(trial.baseline.task.get(part, 0) for part in TaskFingerprint.__struct_fields__))
     asked = rules = 0
     if as_run and as_run.user_request:
-        asked = crc32(canonical([as_run.user_request.split(), *(getattr(as_run, name) for name in _SETTING)]))
+        asked = crc32(canonical([as_run.user_request.split(), *_setting_of(as_run)]))
         if as_run.workspace is not None:
             asked = crc32(trial.workspace_diff.source_hash.encode(), asked) if trial and trial.workspace_diff else 0
     if as_scored:
@@ -97,7 +99,7 @@ def fingerprint(
         ):
             as_scored = structs.replace(as_scored, success_criteria=as_scored.criteria)  # A name changes no score.
         code = crc32(canonical(sorted(checks))) if checks else 0
-        rules = crc32(canonical([getattr(as_scored, name) for name in _RULES])) ^ code
+        rules = crc32(canonical(_rules_of(as_scored))) ^ code
         if trial and trial.redaction and (kept := trial.redaction.task_hashes):
             asked, rules = kept[0], kept[1] ^ (code & _SHORT_HASH)
         if as_scored.protected:
