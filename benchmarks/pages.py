@@ -45,14 +45,14 @@ PAGES = (
 )
 
 
-def store_run(folder, name, tasks):
+def store_run(folder, name, tasks, trials=TRIALS, command=FOURFOLD):
     rng, path = random.Random(name), Path(folder, f"{name}.jsonl")
     with path.open("w") as file:
-        for number in range(TRIALS):
+        for number in range(trials):
             figures = {"task_success": rng.random() < 0.6, "cost_usd": rng.lognormvariate(-3, 1)}
             record = {"task_id": f"task-{number % tasks}", "task": TASK, "messages": chat(number), **figures}
             file.write(json.dumps(record) + "\n")
-    measure([*FOURFOLD, "import", path, "--id", name], folder)
+    measure([*command, "import", path, "--id", name], folder)
 
 
 def milliseconds(send, *arguments, **options):
@@ -87,7 +87,7 @@ def time_pages(client):
 
 
 def time_with_a_judge(client, folder):
-    """The judge decides every trial, so the first view scores them all again."""
+    """Every trial gets a verdict. Unlike after `fourfold judge`, scoring them again is left to the first view."""
     run, page = get_run(Store(Path(folder)), "new"), "/scorecard?run=new"
     rows = [row for row, _ in run.rows()]
     with run.store.connect() as db:

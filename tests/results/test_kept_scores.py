@@ -10,10 +10,12 @@ from pathlib import Path
 
 import pytest
 from helpers import call, chat, fourfold_cli, says, tasks_named, user, write
+from judging import fair, judge_server, store
 
 import fourfold
 from fourfold.model.trial import Stop, Trial
 from fourfold.model.verdict import Verdict
+from fourfold.pages.runs import warm_up
 from fourfold.pages.workspace import Workspace
 from fourfold.project.settings import Project
 from fourfold.results import score_blocks, score_cache
@@ -209,6 +211,19 @@ def test_a_second_start_reads_sums_and_no_trial(monkeypatch):
     monkeypatch.delattr(score_blocks.ScoreBlocks, "all")
     monkeypatch.setattr("fourfold.pages.cache.CachedRun.trials", first[-1])
     assert pages(Workspace()) == first
+
+
+def test_the_judge_leaves_the_pages_nothing_to_score(scored, monkeypatch):
+    monkeypatch.setattr("fourfold.results.kept_run._FEW_CHANGES", 2)
+    store(["right", "wrong", "right"])
+    with judge_server(fair):
+        served = Workspace()
+        warm_up(served)
+        fourfold.judge("v1")
+    scored.clear()
+    assert served.run("v1").scorecard(served.scorecard_options())["success_rate"].value == 2 / 3
+    assert served.run("v1").diagnosis().failed_trials == 1
+    assert scored == []
 
 
 @pytest.mark.parametrize("user_code", ["metrics: {big: {python: 'own:big'}}", "rules: {big: {python: 'own:big'}}", ""])

@@ -4,9 +4,11 @@ from collections.abc import Callable
 
 from fourfold.grading.reports import Agreement, JudgeReport, measure_agreement
 from fourfold.model.estimate import JudgeEstimate
+from fourfold.pages.cache import CachedRun
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.definitions import Tasks, Tools
 from fourfold.results.judging import JudgePass, judge_report, require_positive_limits
+from fourfold.results.run import ScorecardOptions
 from fourfold.results.scorer import Scorer
 from fourfold.results.source import RunName, stored_run
 from fourfold.results.user_rules import Rules
@@ -35,6 +37,8 @@ def judge(
     stored, settings = stored_run(scorer.project, run), scorer.project.settings
     require_positive_limits(max_cost, concurrency)
     done = JudgePass(stored, scorer, sheet).run(max_cost or settings.max_cost, concurrency, on_estimate)
+    if (pages := CachedRun(stored, scorer)).was_served:
+        pages.prepare(ScorecardOptions(scorer.project).fields)
     report = judge_report(stored, scorer)
     report.this_pass = done
     return report

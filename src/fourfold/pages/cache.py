@@ -129,6 +129,19 @@ class CachedRun:
             self._until_more_than_a_review.clear()
         return self
 
+    @property
+    def was_served(self) -> bool:
+        """Whether the pages have been made of this run before, when it was scored as it is now."""
+        return self._kept.has_kept(_CAUSES)
+
+    def prepare(self, fields: set[str]) -> None:
+        """Make the sums that the pages will ask for, so that the store keeps them."""
+        self.results(fields)
+        self.results(fields, comparable=True)
+        self.results(fields | BREAKDOWNS)
+        self.diagnosis()
+        self.judge()
+
     def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
         """What `make` gives, for as long as the run stays as it is."""
         return _recall(self._until_a_change, key, make)

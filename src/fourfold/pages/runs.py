@@ -21,7 +21,7 @@ from fourfold.model.language import tr
 from fourfold.model.metrics import METRICS, Metric
 from fourfold.model.score import KINDS
 from fourfold.model.verdict import Verdicts
-from fourfold.pages.cache import BREAKDOWNS, CachedRun
+from fourfold.pages.cache import CachedRun
 from fourfold.pages.explanation import kept_explanations
 from fourfold.pages.progress import with_progress
 from fourfold.pages.trends import trend_metrics, trend_rows
@@ -301,10 +301,9 @@ def warm_up(workspace: Workspace) -> None:
     A run whose sums the store keeps needs no scoring, and its trials are left until a page lists them.
     """
     runs = list(map(workspace.run, list(workspace.runs())[-RUNS_A_PAGE:]))
-    scored = [run for run in runs if run.holds_trials]
+    scored = [run for run in runs if run.holds_trials or not run.was_served]
     for run in scored:
-        run.results(workspace.scorecard_options().fields | BREAKDOWNS)
-        run.diagnosis()
+        run.prepare(workspace.scorecard_options().fields)
         run.scores()
     if scored:
         compare_page(workspace, Query())

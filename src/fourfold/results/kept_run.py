@@ -89,13 +89,10 @@ class KeptRun(Generic[T]):
         """A sum over the run's trials. With `on_trial`, every trial is read, and given to it as well."""
         # It is taken out while it is brought up to date, so that a failure leaves nothing half done behind.
         current = self._sums.pop(summing.name, None)
+        current = None if on_trial else self._updated(current, summing)
         was_in_memory = current is not None
-        if on_trial:
-            current = None
-        elif current is None and summing.is_kept:
-            current = self._read(summing.name)
-        if current and current.revision != self.revision:
-            current = self._updated(current, summing)
+        if current is None and summing.is_kept and not on_trial:
+            current = self._updated(self._read(summing.name), summing)
         if current is None:
             value = summing.empty()
             for trial in self.trials():
@@ -110,7 +107,10 @@ class KeptRun(Generic[T]):
         self._sums[summing.name] = current
         return cast(V, current.value)
 
-    def _updated(self, old: _Sum, summing: Summing[T, V]) -> _Sum | None:
+    def _updated(self, old: _Sum | None, summing: Summing[T, V]) -> _Sum | None:
+        """A sum with the changes since its revision. None if it must be made anew."""
+        if old is None or old.revision == self.revision:
+            return old
         rows = changed_rows(self.run, old.revision, self.revision)
         if rows is None or len(rows) > max(_FEW_CHANGES, self.revision.trials // 20):
             return None
@@ -124,6 +124,10 @@ class KeptRun(Generic[T]):
             elif before[row] != trial and not summing.replace(old.value, before[row], trial):
                 return None
         return _Sum(self.revision, old.value, old.unwritten_changes + len(rows))
+
+    def has_kept(self, summing: Summing[T, Any]) -> bool:
+        """Whether the store has this sum, as of any revision."""
+        return self._cache.read(summing.name) is not None
 
     def result(self, name: str, make: Callable[[], V], rests_on: object = None) -> V:
         """What `make` gives, kept for as long as the run, the way it is scored and `rests_on` stay the same."""

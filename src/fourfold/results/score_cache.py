@@ -105,7 +105,9 @@ def code_version() -> str | None:
 
     None if one of them has changed since this process started.
     """
-    files = [Path(folder, name) for folder, name in _own_files()]
+    files = _own_files()
+    if not files:  # It runs from an archive.
+        return None
     for folder in filter(os.path.isabs, sys.path):
         files += Path(folder).glob("*.dist-info")
     try:
@@ -118,9 +120,9 @@ def code_version() -> str | None:
     return digest(ascii([sys.version, described]))
 
 
-def _own_files() -> list[tuple[str, str]]:
+def _own_files() -> list[Path]:
     found = []
     for folder, folders, names in os.walk(Path(__file__).parents[1]):
         folders[:] = [name for name in folders if name != "__pycache__" and not name.startswith(".")]
-        found += [(folder, name) for name in names]
+        found += [Path(folder, name) for name in names]
     return found

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 from fourfold.model.errors import InputError
 from fourfold.model.language import tr
@@ -38,10 +39,10 @@ class Store:
 
     def _open_to_write(self) -> sqlite3.Connection:
         self.make_folder()
-        return _open(self.path.absolute().as_uri(), oldest_format=len(MIGRATIONS))
+        return _open(_address(self.path, "rwc"), oldest_format=len(MIGRATIONS))
 
     def _open_to_read(self) -> sqlite3.Connection:
-        address = f"{self.path.absolute().as_uri()}?mode=rw"
+        address = _address(self.path, "rw")
         try:
             return _open(address, oldest_format=1)
         except sqlite3.OperationalError as error:
@@ -102,7 +103,7 @@ class Store:
 
     def is_claimed(self, run: int) -> bool:
         """Whether a process works on a run. This only reads, so it works in a folder that cannot be written."""
-        address = f"{self.lock_file(run).absolute().as_uri()}?mode=ro"
+        address = _address(self.lock_file(run), "ro")
         try:
             with closing(sqlite3.connect(address, timeout=0.02, uri=True)) as lock:
                 lock.execute("PRAGMA user_version")
@@ -117,6 +118,11 @@ class Store:
         """Where the judge's explanations of a stored run are cached, or with None, those of files."""
         folder = self.folder / "explanations"
         return folder if run is None else folder / f"run-{run}"
+
+
+def _address(file: Path, mode: str) -> str:
+    """A file as SQLite takes it with options. It would refuse what `Path.as_uri` gives for a Windows network share."""
+    return f"file:{quote(bytes(file))}?mode={mode}"
 
 
 def _open(address: str, oldest_format: int) -> sqlite3.Connection:

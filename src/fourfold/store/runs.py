@@ -134,9 +134,13 @@ def list_runs(store: Store) -> list[StoredRun]:
     return _select(store, "WHERE name NOT GLOB ? ORDER BY id", f"{IMPORTING}*")
 
 
-def unfinished_imports(store: Store) -> list[StoredRun]:
-    """The runs that are being imported, or were when their process was killed."""
-    return _select(store, "WHERE name GLOB ?", f"{IMPORTING}*")
+def delete_abandoned_imports(store: Store) -> None:
+    """Delete what was stored by imports whose processes were killed."""
+    for run in _select(store, "WHERE name GLOB ?", f"{IMPORTING}*"):
+        if not store.is_claimed(run.key):
+            with store.connect(to_write=True) as db:
+                # It may have been finished since it was listed.
+                db.execute("DELETE FROM runs WHERE id = ? AND name GLOB ?", (run.key, f"{IMPORTING}*"))
 
 
 def find_run(store: Store, run_id: str) -> StoredRun | None:

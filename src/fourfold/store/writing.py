@@ -17,7 +17,7 @@ from fourfold.model.run import RunInfo
 from fourfold.model.task import Task
 from fourfold.model.trial import Trial
 from fourfold.store.database import Store, transaction
-from fourfold.store.runs import IMPORTING, StoredRun, find_run, unfinished_imports
+from fourfold.store.runs import IMPORTING, StoredRun, delete_abandoned_imports, find_run
 from fourfold.store.verdicts import file_carried_verdicts
 
 COMMIT_EVERY_S = 0.05
@@ -173,9 +173,7 @@ def importing(store: Store, info: RunInfo) -> Iterator[tuple[StoredRun, TrialWri
     """
     if find_run(store, info.run_id):
         raise RunIdTaken(info.run_id)
-    for unfinished in unfinished_imports(store):
-        if not store.is_claimed(unfinished.key):
-            unfinished.delete()
+    delete_abandoned_imports(store)
     with ExitStack() as on_failure, ExitStack() as claim, store.connect(to_write=True) as db:
         # The run is claimed before anyone can see it, so that no other import takes it for abandoned.
         with transaction(db):
