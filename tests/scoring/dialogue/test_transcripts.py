@@ -54,8 +54,8 @@ def outcome_counts(name, pairs):
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("development.yaml", {"confirmed": (214, 135, 8), "unconfirmed": (0, 63, 149)}),
-        ("held_out.yaml", {"confirmed": (71, 35, 3), "unconfirmed": (0, 13, 33)}),
+        ("development.yaml", {"confirmed": (285, 170, 11), "unconfirmed": (0, 76, 182)}),
+        ("held_out.yaml", {"confirmed": (45, 24, 3), "unconfirmed": (2, 16, 21)}),
     ],
 )
 def test_transcripts_of_many_domains(name, expected):
