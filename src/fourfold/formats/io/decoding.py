@@ -24,6 +24,7 @@ ZIP_START = b"PK\x03\x04"
 TOO_LARGE = phrase(
     "one record or document here is over {limit} MB. Split it, or write one record a line.", limit=MAX_BYTES >> 20
 )
+NOT_TEXT = phrase("this is not text in UTF-8, UTF-16, Shift_JIS or Windows-1252. Save it as UTF-8.")
 TOO_DEEP = phrase("values are nested too deeply to read. Flatten them, or log them as text.")
 
 
@@ -55,7 +56,7 @@ def to_text(data: bytes) -> str:
     # Bytes that are valid UTF-8 are UTF-8, however odd the text looks.
     best = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
     if best is None:
-        raise InputError(tr("this is not text in UTF-8, UTF-16, Shift_JIS or Windows-1252. Save it as UTF-8."))
+        raise InputError(NOT_TEXT)
     return str(best)
 
 

@@ -12,6 +12,9 @@ from fourfold.formats.io.streams import Stream
 from fourfold.model.errors import InputError
 from fourfold.model.language import tr
 
+_DECODED_AT_ONCE_BYTES = 1 << 20
+"""A longer list is decoded an element at a time, because values take several times the memory of their text."""
+
 
 def stream_items(stream: Stream, notify: Notify) -> Iterator[Item]:
     """The items of a stream, read a line at a time where that is possible."""
@@ -76,6 +79,13 @@ def element_items(elements: list[msgspec.Raw], file: str, first: int = 1) -> Ite
 
 def json_items(data: bytes, file: str, notify: Notify | None) -> Iterator[Item]:
     """The items of any JSON text that is held in memory. Without `notify`, a cut-off last line is an error."""
+    elements = list_elements(data) if len(data) > _DECODED_AT_ONCE_BYTES else None
+    if elements and not data.isascii():
+        # The encoding is told from the whole text, since a short element may fit several.
+        elements = list_elements(to_text(data).encode())
+    if elements:
+        yield from element_items(elements, file)
+        return
     try:
         values = [(msgspec.json.decode(data), 1)]
     except (ValueError, RecursionError):

@@ -59,12 +59,13 @@ class Stream:
         return io.BytesIO(to_text(self.rest()).encode()) if self.head.startswith(_WIDE) else self.lines()
 
     def rest(self, before: bytes = b"") -> bytes:
-        data = bytearray(before)
+        data = io.BytesIO()  # Unlike a bytearray, it hands over its bytes without copying them.
+        data.write(before)
         while piece := self.read(1 << 20):
-            data += piece
-            if len(data) > MAX_BYTES:
+            data.write(piece)
+            if data.tell() > MAX_BYTES:
                 raise InputError(TOO_LARGE)
-        return bytes(data)
+        return data.getvalue()
 
     @property
     def opening(self) -> bytes:

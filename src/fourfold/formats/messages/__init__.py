@@ -54,7 +54,7 @@ def as_chat(messages: Any) -> list[ChatMessage]:
         return chat
     rewritten: list[tuple[int, dict[str, Any]]] = []
     turns = openai_responses.Turns()
-    listed = convert(embedded_json(messages), list[Any], ("messages",))
+    listed = messages if type(messages) is list else convert(embedded_json(messages), list[Any], ("messages",))
     for index, given in enumerate(listed):
         try:
             rewritten += ((index, message) for message in _rewrite(given, turns, listed))

@@ -10,8 +10,10 @@ _ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool"
 
 
 def recognises(message: dict[str, Any]) -> bool:
+    if "role" in message or _type(message) not in _ROLES:
+        return False
     fields = parts.first(message, ("kwargs", "data"), message)
-    return _type(message) in _ROLES and isinstance(fields, dict) and "content" in fields and "role" not in message
+    return isinstance(fields, dict) and "content" in fields
 
 
 def _type(message: dict[str, Any]) -> str:
@@ -28,7 +30,8 @@ def to_chat(message: dict[str, Any]) -> list[dict[str, Any]]:
     calls = [
         parts.call(call.get("name") or "?", call["args"], call.get("id")) if "args" in call else call
         for name in ("tool_calls", "invalid_tool_calls")
-        for call in convert(fields.get(name) or [], list[dict[str, Any]], (name,))
+        if fields.get(name)
+        for call in convert(fields[name], list[dict[str, Any]], (name,))
     ]
     providers_usage = parts.first(response, ("token_usage", "usage"), None)
     usage = fields.get("usage_metadata") or providers_usage

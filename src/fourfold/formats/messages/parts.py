@@ -43,8 +43,8 @@ _TOOL_NAMES = ("name", "toolName", "tool_name")
 _ARGUMENTS = ("arguments", "input", "args", "tool_kwargs", "server_tool_call")
 _OUTPUTS = ("response", "result", "output", "content", "server_tool_call_response", "error")
 _FAILED = ("error", "failed", "failure", "timeout")
-_KNOWN_FIELDS = frozenset(("tool_calls", "tool_call_id", "tool_name", "function_call", "toolCalls", "toolCallId"))
 _READ_FIELDS = frozenset((*CONTENT_FIELDS, "role", "id", "type", "model", "name", "usage", "reasoning", "refusal"))
+_KNOWN_FIELDS = _READ_FIELDS | {"tool_call_id", "tool_name", "function_call", "toolCalls", "toolCallId"}
 
 
 def to_chat(message: dict[str, Any]) -> list[dict[str, Any]]:
@@ -78,7 +78,8 @@ def to_chat(message: dict[str, Any]) -> list[dict[str, Any]]:
     if unread:
         rest["unread_calls"] = f"a part of type {quote(unread[0])}"
     # LangChain and LlamaIndex list a call both among the parts and beside them.
-    if listed := convert(rest.get("tool_calls") or [], list[dict[str, Any]], ("tool_calls",)):
+    if rest.get("tool_calls"):
+        listed = convert(rest["tool_calls"], list[dict[str, Any]], ("tool_calls",))
         ids = [call.get("id") for call in listed]
         calls = [*listed, *(call for call in calls if call["id"] not in ids)]
     own = rest | {"content": "\n".join(texts), "tool_calls": calls}
@@ -110,7 +111,7 @@ def _has_calls(fields: dict[str, Any], content: Any) -> bool:
 def first(fields: dict[str, Any], names: tuple[str, ...], default: Any = UNSET) -> Any:
     """The value under the first of the names that has one."""
     for name in names:
-        if fields.get(name) is not None:
+        if name in fields and fields[name] is not None:
             return fields[name]
     return default
 
@@ -157,9 +158,9 @@ def _beside_content(message: dict[str, Any]) -> dict[str, Any]:
         # Gemini's LangChain client repeats the last of its `tool_calls` as `function_call`.
         names = ("tool_call_id", "refusal", *(() if message.get("tool_calls") else ("tool_calls", "function_call")))
         fields = message | {name: inner[name] for name in names if inner.get(name) and not message.get(name)}
-    # A result may repeat the call that it answers.
-    for name in message.keys() - _KNOWN_FIELDS - ({"tool_call"} if message["role"] == "tool" else set()):
-        if isinstance(message[name], list | dict) and message[name] and _MENTIONS_CALL.search(name):
+    for name in message.keys() - _KNOWN_FIELDS:
+        is_repeat = name == "tool_call" and message["role"] == "tool"  # A result may repeat its call.
+        if isinstance(message[name], list | dict) and message[name] and _MENTIONS_CALL.search(name) and not is_repeat:
             raise _unknown_calls(tr("the field {name}", name=quote(name)))
     if "toolCalls" in fields or "toolCallId" in fields:
         fields = {"tool_calls": fields.get("toolCalls"), "tool_call_id": fields.get("toolCallId")} | fields
@@ -173,7 +174,7 @@ def outcome_flag(fields: dict[str, Any]) -> Any:
     if (ok := first(fields, ("ok", "success", "succeeded"), None)) is not None:
         return as_flag(ok)
     status = str(fields.get("status")).lower()
-    if any(fields.get(name) for name in ("is_error", "isError", "error")) or status in _FAILED:
+    if fields.get("is_error") or fields.get("isError") or fields.get("error") or status in _FAILED:
         return False
     return True if status in ("ok", "success", "succeeded") or fields.get("is_error") is False else None
 

@@ -44,7 +44,8 @@ _CUT = "…"
 """On both sides of a cut, so that no piece opens like a formula or has a space at its edge."""
 _CHECKSUM = re.compile(r',"checksum":(\d{1,10})}\Z')
 # JSON has escaped C0. Excel would decode _x0041_, and the rest is what a cell or a line of text does not keep.
-_NEEDS_ESCAPE = re.compile("x(?=[0-9A-Fa-f]{4}_)|[\x7f-\x9f\ufffe\uffff]")
+_LIKE_AN_ESCAPE = re.compile("x(?=[0-9A-Fa-f]{4}_)")
+_NOT_KEPT = re.compile("[\x7f-\x9f\ufffe\uffff]")
 
 
 def write_export(write: Writer, records: Iterable[dict[str, Any]], file: BinaryIO) -> None:
@@ -93,9 +94,15 @@ def _shown(record: dict[str, Any]) -> dict[str, Cell]:
 
 def _pieces(record: dict[str, Any]) -> list[str]:
     """A record as JSON with a checksum, cut into pieces that fit a cell."""
-    body = _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", msgspec.json.encode(record).decode())[:-1]
+    body = _LIKE_AN_ESCAPE.sub(_as_escape, msgspec.json.encode(record).decode())[:-1]
+    if not body.isprintable():
+        body = _NOT_KEPT.sub(_as_escape, body)
     text = f'{body},"checksum":{zlib.crc32(body.encode())}}}'
     return f"{_CUT}\n{_CUT}".join(text[at : at + _PIECE] for at in range(0, len(text), _PIECE)).split("\n")
+
+
+def _as_escape(found: re.Match[str]) -> str:
+    return f"\\u{ord(found[0]):04x}"
 
 
 def exported_records(rows: Iterable[TableRow], notify: Notify) -> Iterator[tuple[dict[str, Any], TableRow]]:

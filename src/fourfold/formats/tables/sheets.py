@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -10,7 +11,7 @@ from typing import IO
 
 from msgspec import Struct
 
-from fourfold.formats.io.decoding import MAX_BYTES, ZIP_START, to_text
+from fourfold.formats.io.decoding import MAX_BYTES, NOT_TEXT, ZIP_START, to_text
 from fourfold.model.errors import InputError
 from fourfold.model.language import tr
 
@@ -47,7 +48,8 @@ def csv_sheet(data: bytes, name: str, header_score: Callable[[list[str]], int]) 
     `header_score` counts the known names in a row, and the delimiter is the one that brings out most.
     """
     try:
-        data = to_text(data).encode()
+        # An export declares its encoding, and may be too large to hold a second time.
+        data = data if data.startswith(BOM_UTF8) else to_text(data).encode()
     except InputError as error:
         raise error.at(name) from None
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
@@ -66,7 +68,7 @@ def csv_sheet(data: bytes, name: str, header_score: Callable[[list[str]], int]) 
 def _csv_lines(data: bytes, name: str, delimiter: str, strict: bool = True) -> Iterator[Line]:
     # Without `strict`, a quote that is never closed would swallow the rows below it unnoticed.
     reader = csv.reader(
-        io.TextIOWrapper(io.BytesIO(data), "utf-8"), delimiter=delimiter, strict=strict, skipinitialspace=True
+        io.TextIOWrapper(io.BytesIO(data), "utf-8-sig"), delimiter=delimiter, strict=strict, skipinitialspace=True
     )
     number = 0
     try:
@@ -77,6 +79,8 @@ def _csv_lines(data: bytes, name: str, delimiter: str, strict: bool = True) -> I
             unguarded = [cell[1:] if cell[:1] == "'" and FORMULA_START.match(cell, 1) else cell for cell in cells]
             if cells := trimmed(unguarded):
                 yield number, cells
+    except UnicodeDecodeError:
+        raise InputError(NOT_TEXT, name) from None
     except csv.Error:
         raise InputError(
             tr(

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import datetime, time
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import IO, Any
 
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import range_boundaries
@@ -23,6 +23,7 @@ from fourfold.model.text import clean_text
 MAX_CELLS = 50_000_000
 """Blank ones count where a row has something to their right."""
 
+_LONGEST_FORMULA_BYTES = 20_000
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
 _WITHOUT_VALUE = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _CURRENCY = re.compile(r"[¥￥円€£₩₹]|(?<=\[\$)[^\]$-]+(?=[\]-])|CHF|EUR|JPY|GBP|\bkr\b|zł|Kč")
@@ -42,7 +43,7 @@ def workbook_sheets(data: bytes, name: str) -> list[Sheet]:
             )
         reader: Any = ExcelReader(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
         reader.read()
-        xml = {sheet.name: partial(reader.archive.read, part.target) for sheet, part in reader.parser.find_sheets()}
+        xml = {sheet.name: partial(reader.archive.open, part.target) for sheet, part in reader.parser.find_sheets()}
         visible = [sheet for sheet in reader.wb.worksheets if sheet.sheet_state == "visible"]
     return [
         Sheet(name, s.title, _lines(s, xml[s.title], tr('{name}, sheet "{title}"', name=name, title=s.title)))
@@ -61,9 +62,14 @@ def _reading(where: str) -> Iterator[None]:
         raise InputError(tr("this is not an xlsx workbook, or it is damaged. Save it again as .xlsx."), where) from None
 
 
-def _lines(sheet: Any, xml: Callable[[], bytes], where: str) -> Iterator[Line]:
-    with _reading(where):
-        merged = _merged_ranges(xml(), where)
+def _lines(sheet: Any, open_xml: Callable[[], IO[bytes]], where: str) -> Iterator[Line]:
+    merged: dict[int, dict[int, int]] = {}
+    with _reading(where), open_xml() as file:  # The streaming reader shows neither merged cells nor formulas.
+        for xml in _overlapping_pieces(file):
+            _refuse_uncalculated(xml, where)
+            for match in _MERGED.finditer(xml):
+                left, top, _, bottom = (bound or 1 for bound in range_boundaries(match[1].decode()))
+                merged.setdefault(top, {})[left - 1] = bottom
     sheet.reset_dimensions()  # Some programs declare a size that leaves rows out.
     rows = enumerate(sheet.iter_rows(), 1)
     spanning: dict[int, tuple[int, str]] = {}
@@ -89,27 +95,28 @@ def _lines(sheet: Any, xml: Callable[[], bytes], where: str) -> Iterator[Line]:
             for column, (_, text) in spanning.items():
                 cells += [""] * (column + 1 - len(cells))
                 cells[column] = text
-            spanning |= {c: (last, cells[c]) for c, last in merged.get(number, ()) if c < len(cells) and cells[c]}
+            last_rows = merged.get(number, {})
+            spanning |= {c: (last, cells[c]) for c, last in last_rows.items() if c < len(cells) and cells[c]}
             yield number, cells
 
 
-def _merged_ranges(xml: bytes, where: str) -> dict[int, list[tuple[int, int]]]:
-    """Each merged range's column and last row, by its first row.
+def _overlapping_pieces(file: IO[bytes]) -> Iterator[bytes]:
+    """A sheet's XML in pieces, so that every cell with a formula is whole in one of them."""
+    piece = b""
+    while block := file.read(1 << 20):
+        piece = piece[-2 * _LONGEST_FORMULA_BYTES :] + block
+        yield piece
 
-    This also refuses formulas without a value. The streaming reader shows neither.
-    """
+
+def _refuse_uncalculated(xml: bytes, where: str) -> None:
     for formula in _WITHOUT_VALUE.finditer(xml):
-        opening = xml[xml.rfind(b"<c ", max(0, formula.start() - 20_000), formula.start()) : formula.start()]
+        end = formula.start()
+        opening = xml[xml.rfind(b"<c ", max(0, end - _LONGEST_FORMULA_BYTES), end) : end]
         if b't="str"' not in opening and (cell := re.search(rb'r="(\w+)"', opening)):
             raise InputError(
                 tr("this formula has never been calculated. Open the workbook in a spreadsheet program and save it."),
                 tr("{where}, cell {cell}", where=where, cell=cell[1].decode()),
             )
-    merged: dict[int, list[tuple[int, int]]] = {}
-    for match in _MERGED.finditer(xml):
-        left, top, _, bottom = (bound or 1 for bound in range_boundaries(match[1].decode()))
-        merged.setdefault(top, []).append((left - 1, bottom))
-    return merged
 
 
 def _text(cell: Any) -> str:

@@ -27,7 +27,7 @@ _LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
 
 def fit_for_a_cell(text: str) -> str:
     """The text with its control characters made visible, and cut to what a cell holds."""
-    if _UNWRITABLE.search(text):
+    if not text.isprintable() and _UNWRITABLE.search(text):
         text = text.replace("\r\n", "\n").translate(_VISIBLE)
     room = 2 * (MAX_CELL - 1)  # One is for the apostrophe that a CSV file may need.
     if len(text) > MAX_CELL // 2 - 1 and len(encoded := text.encode("utf-16-le")) > room:

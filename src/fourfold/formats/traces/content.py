@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -18,7 +17,6 @@ Messages = list[ChatMessage]
 _Source = Callable[[Span], Any]
 
 _EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
-_MAX_CACHED_BYTES = 20_000
 _split_list = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _FAILED_CALL = re.compile(r"Call id: (\S+)\n(Error:.*)", re.DOTALL)
 
@@ -41,19 +39,32 @@ def _history(text: Any) -> Messages | None:
     Each call repeats the messages of the one before. In the GenAI form each stands alone, and is read only once.
     """
     try:
-        encoded = [bytes(message) for message in _split_list(text)]
-        read = [(_read_message_cached if len(each) < _MAX_CACHED_BYTES else _read_message)(each) for each in encoded]
+        read = [_recent_messages[bytes(message)] for message in _split_list(text)]
     except (TypeError, ValueError, RecursionError):
         return None
     return [message for messages in read for message in messages or ()] if all(read) else None
 
 
-def _read_message(encoded: bytes) -> Messages | None:
-    message = msgspec.json.decode(encoded)
-    return _readable([message]) if isinstance(message, dict) and "parts" in message and "type" not in message else None
+class _RecentMessages(dict[bytes, Messages | None]):
+    """Messages by their JSON, read on first use.
+
+    It is bounded in bytes. Under a bound on their number, a history with one message more would be read anew each time.
+    """
+
+    _MAX_BYTES, _BYTES_AN_ENTRY = 8 << 20, 500
+    _size_bytes = 0
+
+    def __missing__(self, encoded: bytes) -> Messages | None:
+        if self._size_bytes > self._MAX_BYTES:
+            self.clear()
+            self._size_bytes = 0
+        message = msgspec.json.decode(encoded)
+        is_gen_ai = isinstance(message, dict) and "parts" in message and "type" not in message
+        self._size_bytes += len(encoded) + self._BYTES_AN_ENTRY
+        return self.setdefault(encoded, _readable([message]) if is_gen_ai else None)
 
 
-_read_message_cached = lru_cache(maxsize=512)(_read_message)
+_recent_messages = _RecentMessages()
 
 
 def model_output(span: Span) -> Messages | None:

@@ -75,7 +75,8 @@ _REDACTED = "__REDACTED__"
 
 def is_evaluator(span: Span) -> bool:
     """Whether a span is an evaluator's. A judge's model calls are no part of the agent's work."""
-    return any(span.attributes.get(name) in ("EVALUATOR", "evaluator") for name in _KIND_ATTRIBUTES)
+    kinds = list(map(span.attributes.get, _KIND_ATTRIBUTES))
+    return "EVALUATOR" in kinds or "evaluator" in kinds
 
 
 def read_span(span: Span) -> Activity:

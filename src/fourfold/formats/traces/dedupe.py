@@ -50,7 +50,8 @@ def distinct(siblings: list[Activity]) -> list[Activity]:
     """The activities, with two records of one call merged into the first."""
     kept: list[Activity] = []
     for activity in siblings:
-        if original := next((other for other in kept[-_NEIGHBOURS:] if _is_same_call(other, activity)), None):
+        neighbours = kept[-_NEIGHBOURS:] if activity.kind == "model" else ()
+        if original := next((other for other in neighbours if _is_same_call(other, activity)), None):
             _fill(original, activity)
             original.children += activity.children
         else:

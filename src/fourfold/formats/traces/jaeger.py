@@ -54,7 +54,8 @@ def recognises(value: dict[str, Any]) -> bool:
 
 
 def read_json(value: dict[str, Any]) -> Iterator[Span]:
-    for trace in convert(value.get("data", [value]), list[_Trace], ("data",)):
+    for index, listed in enumerate(convert(value.get("data", [value]), list[Any], ("data",))):
+        trace = convert(listed, _Trace, ("data", index))
         resources = {name: _tags(process.tags) for name, process in (trace.processes or {}).items()}
         for span in trace.spans:
             tags = _tags(span.tags)

@@ -49,6 +49,8 @@ class TraceLabels(Struct, frozen=True, gc=False):
 def own_labels(attributes: dict[str, Any]) -> dict[str, Any]:
     """The labels that one span's or resource's attributes set."""
     metadata = attributes.get("metadata")
+    if not metadata and attributes.keys().isdisjoint(_NAMES.keys()):
+        return {}
     if isinstance(metadata, str) and ("task_id" in metadata or "fourfold." in metadata):
         metadata = embedded_json(metadata)
     # CrewAI gives each of its own tasks a fresh `task_id` on every run.

@@ -43,7 +43,9 @@ class _Observation(Struct):
 def recognises(value: dict[str, Any]) -> bool:
     observations = value.get("observations", value.get("data", [value]))
     first = observations[0] if isinstance(observations, list) and observations else None
-    return isinstance(first, dict) and _renamed(first).keys() >= {"id", "trace_id", "type", "start_time"}
+    if not (isinstance(first, dict) and "id" in first and "type" in first):
+        return False
+    return _renamed(first).keys() >= {"trace_id", "start_time"}
 
 
 def _renamed(observation: dict[str, Any]) -> dict[str, Any]:
