@@ -1,5 +1,6 @@
 """Chooses the conversations of a log that make a varied regression set, the troubled ones first."""
 
+import heapq
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -122,11 +123,14 @@ class SampleChooser:
             return sum(sorted(weight / (1 + covered[mark]) ** 2 for weight, marks in groups for mark in marks))
 
         for _, of_one_rank in groupby(pool, key=lambda each: each.rank):
-            waiting = list(of_one_rank)
+            waiting = [(-novelty(each), place, each) for place, each in enumerate(of_one_rank)]
+            heapq.heapify(waiting)
             while waiting and len(chosen) < self._size:
-                best = max(waiting, key=novelty)
-                waiting.remove(best)
-                if not any(_repeats(best, other) for other in chosen):
+                before, place, best = heapq.heappop(waiting)
+                # Novelty only falls, so the first in line is the best unless its own has fallen.
+                if (now := -novelty(best)) != before:
+                    heapq.heappush(waiting, (now, place, best))
+                elif not any(_repeats(best, other) for other in chosen):
                     chosen.append(best)
                     covered.update([*best.troubles, *best.labels, *best.traits])
         return chosen

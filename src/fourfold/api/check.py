@@ -119,7 +119,7 @@ def task_from_trial(
     if new_id is not None and not new_id.strip():
         raise InputError(tr("the new task's id must not be empty."))
     start = _what_is_known(recorded, new_id or recorded.task_id, scorer, output)
-    diagnosis = diagnose_trial(recorded, toolbox, report.score, scorer.scoring)
+    diagnosis = diagnose_trial(recorded, toolbox, report.score, scorer.scoring, suggests_rules=False)
     draft = draft_task(recorded, toolbox, diagnosis, scorer.scoring.with_tools(toolbox), start)
     if output is not None:
         _add_to_file(output, [draft.task], [source, tools, rules])
@@ -167,7 +167,7 @@ def sample_tasks(
         scored = scorer.score(candidate.trial)
         trial = scorer.redacted_trial(scored)
         known = _what_is_known(trial, _free_task_id(trial.task_id, taken), scorer, output)
-        diagnosis = diagnose_trial(trial, scored.toolbox, scored.score, scorer.scoring)
+        diagnosis = diagnose_trial(trial, scored.toolbox, scored.score, scorer.scoring, suggests_rules=False)
         settings = scorer.scoring.with_tools(scored.toolbox)
         drafted.append(scorer.redact(regression_task(candidate, trial, diagnosis, settings, known)))
         taken.add(known.task_id)

@@ -1,6 +1,7 @@
 """Actions that came too early, and so made a call that was still needed impossible."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any
 
@@ -37,6 +38,16 @@ def _object_argument(arguments: Any) -> str | None:
 
 def with_blocking_actions(evidence: Evidence, signals: list[Signal]) -> list[Signal]:
     """The signals, with one more for each action that blocked a needed call. The rejection then follows from it."""
+    by_place: dict[tuple[int | None, str | None], list[Signal]] = {}
+    for signal in signals:
+        by_place.setdefault((signal.step, signal.tool), []).append(signal)
+
+    def too_early(action: Call, needed: str) -> Signal:
+        message = phrase("{call} ran first, after which {tool} could not be done", call=action.shown, tool=needed)
+        # An action that was wrong in itself is not cured by making it later.
+        wrong = tuple(other.key for other in by_place.get((action.event.step, action.tool), ()) if other.explains)
+        return Signal("premature_action", message, action.event.step, action.tool, needed, follows=wrong)
+
     result = []
     blocking: dict[tuple[int, str], Signal] = {}
     rejected: dict[tuple[str | None, int | None], Call] = {
@@ -45,19 +56,12 @@ def with_blocking_actions(evidence: Evidence, signals: list[Signal]) -> list[Sig
     for signal in signals:
         if signal.kind == "tool_failed" and signal.explains and signal.blame != "tool":
             for earlier in _blockers_of_rejected(evidence, rejected[signal.tool, signal.step], signal):
-                origin = blocking[earlier.index, signal.tool or ""] = _signal(earlier, signal.tool or "", signals)
+                origin = blocking[earlier.index, signal.tool or ""] = too_early(earlier, signal.tool or "")
                 signal = structs.replace(signal, follows=(origin.key,))
         result.append(signal)
     for earlier, tool in _blockers_of_untried(evidence):
-        blocking.setdefault((earlier.index, tool), _signal(earlier, tool, signals))
+        blocking.setdefault((earlier.index, tool), too_early(earlier, tool))
     return [*result, *blocking.values()]
-
-
-def _signal(action: Call, needed: str, others: list[Signal]) -> Signal:
-    message = phrase("{call} ran first, after which {tool} could not be done", call=action.shown, tool=needed)
-    # An action that was wrong in itself is not cured by making it later.
-    wrong = tuple(s.key for s in others if s.explains and (s.step, s.tool) == (action.event.step, action.tool))
-    return Signal("premature_action", message, action.event.step, action.tool, needed, follows=wrong)
 
 
 def _blockers_of_rejected(evidence: Evidence, call: Call, error: Signal) -> list[Call]:
@@ -68,8 +72,9 @@ def _blockers_of_rejected(evidence: Evidence, call: Call, error: Signal) -> list
     was_right = any(pattern.reads_arguments and pattern.accepts(call.event.arguments) for pattern in needed)
     if not was_right and not _WRONG_STATE.search(error.subject or ""):
         return []
-    earlier = [action for action in _actions_on(evidence, call.event.arguments) if action.index < call.index]
-    return [action for action in earlier[-1:] if action.tool != call.tool]
+    actions = _actions_on(evidence, call.event.arguments)
+    earlier = bisect_left(actions, call.index, key=lambda action: action.index)
+    return [actions[earlier - 1]] if earlier and actions[earlier - 1].tool != call.tool else []
 
 
 def _blockers_of_untried(evidence: Evidence) -> Iterator[tuple[Call, str]]:
@@ -87,10 +92,4 @@ def _blockers_of_untried(evidence: Evidence) -> Iterator[tuple[Call, str]]:
 def _actions_on(evidence: Evidence, arguments: Any) -> list[Call]:
     """The actions that worked on the object that these arguments name."""
     name = _object_argument(arguments)
-    return [
-        call
-        for call in (evidence.worked if name else ())
-        if evidence.acts(call.tool)
-        and isinstance(call.event.arguments, dict)
-        and call.event.arguments.get(name) == arguments[name]
-    ]
+    return evidence.actions_by_argument.get((name, arguments[name]), []) if name else []

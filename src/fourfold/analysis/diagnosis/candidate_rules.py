@@ -81,7 +81,7 @@ def rule_evidence(evidence: Evidence, settings: ScoringSettings) -> RuleEvidence
     broken: set[str] = set()
     if candidates:
         context = ScoringContext(trial.task, evidence.toolbox, trial, Verdicts(), settings)
-        rulings = RecordedTrialRules(context, _book(tuple(candidates))).rulings()
+        rulings = RecordedTrialRules(context, _book(tuple(candidates))).on_events()
         broken = {ruling.entry.name for ruling in rulings if ruling.decision.holds is False}
     listed = (c for number, c in enumerate(candidates) if (str(number) in broken) != (c.condition == "after"))
     expected = _expected_order(expected_calls, names, actions) if evidence.found("missing_call") else ()

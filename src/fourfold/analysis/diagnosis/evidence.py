@@ -3,11 +3,14 @@
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec import UNSET
+
+from fourfold.analysis.diagnosis.error_text import reports_passed_tests
 from fourfold.model.events import Message, ToolCall
 from fourfold.model.patterns import CallPattern
 from fourfold.model.score import Finding, TrialScore
 from fourfold.model.task import Check, Criterion
-from fourfold.model.text import shorten
+from fourfold.model.text import canonical, shorten
 from fourfold.model.tool_roles import Role, role_of
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
@@ -23,6 +26,10 @@ class AgentReply(NamedTuple):
     text: str
     to: str
     """What the user said last."""
+
+
+def _request(call: Call) -> tuple[str, bytes | None]:
+    return call.tool, None if call.event.arguments is UNSET else canonical(call.event.arguments)
 
 
 class Evidence:
@@ -88,6 +95,29 @@ class Evidence:
     @cached_property
     def last_worked(self) -> dict[str, Call]:
         return {call.tool: call for call in self.worked}
+
+    @cached_property
+    def actions_by_argument(self) -> dict[tuple[str, object], list[Call]]:
+        """The actions that worked, in order, under the name and value of each argument that is text or a number."""
+        actions: dict[tuple[str, object], list[Call]] = {}
+        for call in self.worked:
+            if isinstance(call.event.arguments, dict) and self.acts(call.tool):
+                for name, value in call.event.arguments.items():
+                    if isinstance(value, str | int | float):
+                        actions.setdefault((name, value), []).append(call)
+        return actions
+
+    def tests_pass_after(self, call: Call) -> bool:
+        """Whether the same call worked later, or a later result is that of a test run that passed."""
+        return max(self._last_passed_tests, self._last_worked_by_request.get(_request(call), -1)) > call.index
+
+    @cached_property
+    def _last_passed_tests(self) -> int:
+        return next((call.index for call in reversed(self.worked) if reports_passed_tests(call.event.result)), -1)
+
+    @cached_property
+    def _last_worked_by_request(self) -> dict[tuple[str, bytes | None], int]:
+        return {_request(call): call.index for call in self.worked}
 
     @cached_property
     def failed_criteria(self) -> list[tuple[Criterion, Finding]]:

@@ -8,13 +8,7 @@ from msgspec import UNSET, structs
 
 from fourfold.analysis.diagnosis.advice import Blame
 from fourfold.analysis.diagnosis.departures import top_argument
-from fourfold.analysis.diagnosis.error_text import (
-    blame_in,
-    error_text,
-    generalise,
-    reports_failed_tests,
-    reports_passed_tests,
-)
+from fourfold.analysis.diagnosis.error_text import blame_in, error_text, generalise, reports_failed_tests
 from fourfold.analysis.diagnosis.evidence import Evidence
 from fourfold.analysis.diagnosis.signals import Signal, explaining
 from fourfold.model.language import phrase
@@ -41,7 +35,7 @@ def failed_call_signals(evidence: Evidence) -> list[Signal]:
         if index in errors and errors[index].blame != "tool":
             errors[index] = structs.replace(errors[index], follows=explaining([signal]))
     signals = [*_malformed(evidence), *(signal for _, signal in invented), *errors.values()]
-    signals += [*_injected(evidence, errors), *_loops(evidence, errors)]
+    signals += [*_injected(evidence, errors), *(_loops(evidence, errors) if evidence.found("loop") else ())]
     return [*signals, *(_blind_retries(evidence, errors) if len(errors) > 1 else ())]
 
 
@@ -115,11 +109,7 @@ def _invented(evidence: Evidence) -> Iterator[tuple[int, Signal]]:
 
 
 def _failed_tests(evidence: Evidence, call: Call) -> Signal:
-    def passes(later: Call) -> bool:
-        is_same = (later.tool, later.event.arguments) == (call.tool, call.event.arguments)
-        return later.index > call.index and (is_same or reports_passed_tests(later.event.result))
-
-    explains = evidence.errors_matter and not any(map(passes, evidence.worked))
+    explains = evidence.errors_matter and not evidence.tests_pass_after(call)
     message = phrase("Tests failed in {call}", call=call.shown)
     return Signal("failing_tests", message, call.event.step, call.tool, explains=explains)
 
@@ -181,9 +171,9 @@ def _injected(evidence: Evidence, errors: dict[int, Signal]) -> Iterator[Signal]
 
 def _loops(evidence: Evidence, errors: dict[int, Signal]) -> Iterator[Signal]:
     costly = evidence.errors_matter or bool(evidence.found("over_budget"))
+    attempts = Counter(signal.key for signal in errors.values())
     for loop in evidence.found("loop"):
         error = errors.get(loop.call or 0)
-        attempts = Counter(signal.key for signal in errors.values())
         excused = error and error.blame == "tool" and attempts[error.key] <= _USUAL_ATTEMPTS
         follows = (error.key,) if error and excused and error.explains else ()
         explains = (error.explains or bool(evidence.found("over_budget"))) if error else costly

@@ -48,7 +48,7 @@ class RecordedTrialRules:
 
     def rulings(self) -> list[Ruling]:
         """Every breach, and everything that leaves a rule undecided."""
-        found = [*self._on_events(), *self._unseen()]
+        found = [*self.on_events(), *self._unseen()]
         if self._book.on_messages:
             found += self._perhaps_said()
         for entry in self._book.on_trial:
@@ -68,7 +68,8 @@ class RecordedTrialRules:
         replaced = {ruling.entry.rule.key for ruling in kept}
         return kept + [ruling for ruling in found if ruling.entry.rule.key not in replaced]
 
-    def _on_events(self) -> Iterator[Ruling]:
+    def on_events(self) -> Iterator[Ruling]:
+        """Yield the rulings on the calls and messages that the record shows."""
         book, end = self._book, len(self._context.trial.events)
         history = RuleHistory(self._sees, self._python_verdict)
         said = self._said()[::-1] if book.on_messages else []
