@@ -17,7 +17,7 @@ from fourfold.store.migrations import MIGRATIONS
 
 RELEASES = sorted((Path(__file__).parents[1] / "released").iterdir())
 RECORDED = ("task_id", "run_id", "trial", "task", "tools", "state", "verdicts", "metadata", "latency_s", "recorded")
-STORE_FORMATS = {"0.1.0": 1, "0.2.0": 1}
+STORE_FORMATS = {"0.1.0": 1, "0.2.0": 2}
 NOBODY = 65534
 
 every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
