@@ -116,12 +116,16 @@ class GateCheck:
         return _Candidate("safety_unseen", "safety", p_value, self._lost_sight())
 
     def _violation_test(self, violation: ViolationType) -> _Candidate:
-        before, after = self._before.showing(violation), self._after.showing(violation)
+        in_base, in_new = self._before.showing(violation), self._after.showing(violation)
+        # A task that shows it in neither run adds nothing to the test, and most tasks are such.
+        tasks = sorted(in_base | in_new)
+        before: list[TaskTotal] = [(in_base[task], self._before.trials[task]) for task in tasks]
+        after: list[TaskTotal] = [(in_new[task], self._after.trials[task]) for task in tasks]
         reason = phrase(
             "a violation became more common: {violation} ({base} → {new} trials)",
             violation=violation.label,
-            base=_fraction(before),
-            new=_fraction(after),
+            base=_fraction([(in_base.total(), self._before.all_trials)]),
+            new=_fraction([(in_new.total(), self._after.all_trials)]),
         )
         return _Candidate(violation.name, "safety", more_often_p_value(before, after), reason)
 

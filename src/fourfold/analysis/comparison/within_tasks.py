@@ -1,5 +1,6 @@
 """Whether something got worse on the paired tasks themselves, by testing the trials within each task."""
 
+from collections import Counter
 from collections.abc import Mapping
 from math import fsum
 from typing import NamedTuple
@@ -27,6 +28,8 @@ class PairedTrials:
 
     def __init__(self, totals: RunTotals, tasks: list[str]) -> None:
         self.tally, self._tasks, self._columns = totals.tally, tasks, totals.values.columns
+        self.trials = [totals.tally.trials[task] for task in tasks]
+        self.all_trials = sum(self.trials)
         rows = [totals.values.rows[task] for task in tasks]
         self._table = np.frombuffer(b"".join(rows)).reshape(-1, ROW_WIDTH)
         self._task_of_row = np.repeat(np.arange(len(tasks)), [len(each) // ROW_WIDTH for each in rows])
@@ -38,10 +41,9 @@ class PairedTrials:
     def in_order(self, sums: Mapping[str, TaskTotal]) -> list[TaskTotal]:
         return [sums.get(task, NOTHING) for task in self._tasks]
 
-    def showing(self, violation: ViolationType) -> list[TaskTotal]:
-        """For each task, the trials that show a violation, and all of its trials."""
-        counts = np.bincount(self.rows(violation).tasks, minlength=len(self._tasks)).tolist()
-        return [(count, self.tally.trials[task]) for count, task in zip(counts, self._tasks, strict=True)]
+    def showing(self, violation: ViolationType) -> Counter[int]:
+        """By task, how many trials show a violation."""
+        return Counter(self.rows(violation).tasks.tolist())
 
     def without_outcome(self) -> list[TaskTotal]:
         """For each task, the trials whose outcome is unknown, and all of its trials."""

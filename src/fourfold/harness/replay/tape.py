@@ -94,8 +94,8 @@ class Tape:
         """Gives or raises what the recorded call did. UNSET once the replay has gone live."""
         now = {"tool": tool, "arguments": arguments}
         with self._session.lock:
-            fitting = [p for p, call in self._calls.items() if self.same(_call(call), now)]
-            if not fitting:
+            position = next((p for p, call in self._calls.items() if self.same(_call(call), now)), None)
+            if position is None:
                 if self.goes_live and (not self._calls or self._session.step >= (self._live_from or 0)):
                     self._is_live = True
                     return UNSET
@@ -103,10 +103,10 @@ class Tape:
                 alike = (p for p, c in self._calls.items() if first and c.step == first.step and c.tool == tool)
                 expected = next(alike, next(iter(self._calls), None))
                 self._miss("tool_call", expected, {} if expected is None else _call(self._calls[expected]), now)
-            self._check_order(fitting[0])
-            call = self._calls.pop(fitting[0])
+            self._check_order(position)
+            call = self._calls.pop(position)
             self._step = max(self._step, call.step)
-            self._redo(call, fitting[0])
+            self._redo(call, position)
         if call.result is UNSET:
             self._miss("tool_call", None, {}, now)
         if call.ok is False:
