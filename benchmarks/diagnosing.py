@@ -1,8 +1,9 @@
-"""Score, diagnose and compare 20,000 and 200,000 trials of 1,000 tasks. It writes 3 GB of temporary files.
+"""Score, diagnose and compare 1,000 tasks at two sizes. By default it writes 3 GB of temporary files.
 
 `compare` reads the trials as two runs of half the size. Memory is that of all processes together.
 """
 
+import argparse
 import json
 import tempfile
 from itertools import islice
@@ -11,7 +12,7 @@ from pathlib import Path
 from chat_records import TOOLS, write_records
 from measure import FOURFOLD, machine, side_by_side
 
-SMALL, LARGE, TASKS = 20_000, 200_000, 1000
+TASKS = 1000
 MAX_MB, MAX_GROWTH = 300, 11
 
 
@@ -29,10 +30,13 @@ def measure_verbs(folder, trials):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trials", nargs="?", type=int, default=20_000, help="the smaller size, from 2,000")
+    fewer = parser.parse_args().trials
     print(machine())
     with tempfile.TemporaryDirectory() as name:
-        small, large = (measure_verbs(Path(name), trials) for trials in (SMALL, LARGE))
-    print(f"{LARGE:,} trials, to be under {MAX_MB} MB and at most {MAX_GROWTH} times the time of {SMALL:,}")
+        small, large = (measure_verbs(Path(name), trials) for trials in (fewer, 10 * fewer))
+    print(f"{10 * fewer:,} trials, to be under {MAX_MB} MB and at most {MAX_GROWTH} times the time of {fewer:,}")
     for verb, taken in large.items():
         growth = taken.seconds / small[verb].seconds
         met = taken.peak_mb < MAX_MB and growth <= MAX_GROWTH

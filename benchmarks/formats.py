@@ -26,11 +26,11 @@ def write_packed(path, count):
     path.write_bytes(gzip.compress(path.read_bytes(), 6))
 
 
-def growth(folder):
-    print(f"{'':24}{f'{USUAL:,} trials':>20}{f'{USUAL * 10:,} trials':>30}{'time ratio':>12}")
+def growth(folder, usual):
+    print(f"{'':24}{f'{usual:,} trials':>20}{f'{usual * 10:,} trials':>30}{'time ratio':>12}")
     for name, write in {"records": write_records, "records, gzip": write_packed, **WRITERS, **AGENT_WRITERS}.items():
         path, row, seconds = folder / "log", f"{name:24}", []
-        for count in (USUAL, USUAL * 10):
+        for count in (usual, usual * 10):
             write(path, count)
             measured = score(path, count)
             seconds.append(measured.seconds)
@@ -54,7 +54,11 @@ def huge(folder):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--huge", action="store_true")
-    run = huge if parser.parse_args().huge else growth
+    parser.add_argument("trials", nargs="?", type=int, default=USUAL, help="the smaller size")
+    options = parser.parse_args()
     print(machine())
     with tempfile.TemporaryDirectory() as name:
-        run(Path(name))
+        if options.huge:
+            huge(Path(name))
+        else:
+            growth(Path(name), options.trials)

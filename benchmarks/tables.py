@@ -1,5 +1,6 @@
 """Reading and writing tables and task files, at a usual size and at ten times that."""
 
+import argparse
 import csv
 import json
 import tempfile
@@ -9,7 +10,6 @@ from chat_records import write_records
 from measure import FOURFOLD, machine, side_by_side
 from openpyxl import Workbook
 
-USUAL = 1_000
 TASK_HEADERS = ["タスクID", "依頼", "許可ツール", "成功基準", "リスク"]
 RECORD_HEADERS = ["task_id", "task_success", "human_score", "steps", "tool_calls", "cost_usd", "final_answer"]
 
@@ -39,6 +39,9 @@ def write_inputs(folder, count):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="?", type=int, default=1_000, help="the smaller size")
+    usual = parser.parse_args().rows
     print(machine())
     commands = {
         **{f"read {n}": ["score", "one.json", "--tasks", n, "--json"] for n in ("tasks.csv", "tasks.xlsx", "adk.json")},
@@ -47,7 +50,7 @@ def main():
         **{f"score {n}": ["score", n, "--json"] for n in ("export.csv", "export.xlsx")},
     }
     results = []
-    for count in (USUAL, 10 * USUAL):
+    for count in (usual, 10 * usual):
         print(f"{count:,} rows")
         with tempfile.TemporaryDirectory() as folder:
             write_inputs(Path(folder), count)
