@@ -33,6 +33,14 @@ def test_packed_and_piped(name):
     assert json.loads(piped.stdout)["metrics"] == wanted
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp932"])
+def test_a_long_list_is_read_in_the_encoding_of_the_whole_file(encoding):
+    answers = ["凜", "ご注文の商品は倉庫から発送されました。" * 30_000]
+    text = json.dumps([{"task_id": "t", "final_answer": answer} for answer in answers], ensure_ascii=False)
+    (part,) = file_parts(str(write("log.json", text.encode(encoding))), {})
+    assert [trial.final_answer for trial, _ in part.read(pytest.fail)] == answers
+
+
 def test_files_named_together_share_their_traces():
     names = [str(shared(f"sdk-traces/openai_otel_v2/{name}")) for name in ("ok.logs.pb", "ok.pb", "ok.jsonl")]
     ((trial, _),) = (found for part in file_parts(names, {}) for found in part.read(pytest.fail))

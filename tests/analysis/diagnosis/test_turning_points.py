@@ -109,6 +109,10 @@ def test_a_failing_test_run_is_not_a_broken_tool(summary):
     trial = diagnosed(failing, call("bash", "a.py", command="ls"))
     assert (trial.main_issue.kind, trial.main_issue.blame) == ("failing_tests", "agent")
     assert diagnosed(failing, call("bash", "4 passed in 0.1s", command="pytest")).main_issue is None
+    again = call("bash", "done", command="make test")
+    assert diagnosed(failing, again).main_issue is None
+    earlier = [again, call("bash", "4 passed in 0.1s", command="pytest")]
+    assert diagnosed(*earlier, failing).main_issue.kind == "failing_tests"
 
 
 @pytest.mark.parametrize("tool", ["return_items", "exchange_items", "approve_claim", "商品を返品する"])

@@ -198,6 +198,18 @@ def test_a_workbook_is_read_as_it_looks(save):
     assert '"Read me", "Results"' in notices[0]
 
 
+def test_merged_cells_and_formulas_are_found_past_the_first_megabyte(save):
+    rows = [["task_id", "user_request", "max_steps"], *([n, f"{n} " + "x" * 30_000, 3] for n in range(40))]
+    path = save("t.xlsx", [*rows, ["last", "Go"]], adjust=lambda book: book.active.merge_cells("C41:C42"))
+    assert tasks_in(path)["last"]["max_steps"] == 3
+    assert "cell C42: this formula" in refusal_of(save("f.xlsx", [*rows, ["last", "Go", "=2+3"]]))
+
+
+def test_a_table_that_says_it_is_utf8_and_is_not_is_refused():
+    data = "task_id,user_request\na,Go\n".encode("utf-8-sig") + "b,整理して\n".encode("cp932")
+    assert "Save it as UTF-8" in refusal_of(write("t.csv", data))
+
+
 def test_a_formula_without_a_value_is_not_a_blank(save):
     path = save("t.xlsx", [["task_id", "user_request", "max_steps"], ["a", "Go", "=2+3"]])
     assert "cell C2: this formula has never been calculated" in refusal_of(path)

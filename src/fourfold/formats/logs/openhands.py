@@ -40,7 +40,6 @@ class _CallMetadata(Struct):
 class _Event(Struct):
     id: int | str | None = None
     source: str | None = None
-    timestamp: Any = None
     action: str | None = None
     args: dict[str, Any] = {}
     observation: str | None = None
