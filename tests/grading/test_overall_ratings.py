@@ -111,7 +111,7 @@ def test_a_workbook_of_either_language_is_read_under_either(written, read):
     result = fourfold_cli("review", "import", "v1", "s.xlsx", "--lang", read)
     assert (result.code, result.err) == (0, "")
     answers = fourfold.review_sheet("v1", "t", 0, "愛子").answers
-    assert list(answers.values()) == [True] * 5 + [5] * 6
+    assert list(answers.values()) == [True] * 5 + [5] * 7
     assert metric("human_score").value == 5
 
 

@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 TOTALS = ("blocked_calls", "injected_faults", "calls_without_schema")
 _EVERY_K_UP_TO = 20
-_DECIDED_BY_CRITERIA = ("success_rate", "clean_success_rate", "completion")
+_ASKS_FOR_CRITERIA = (METRICS["success_rate"].hint, METRICS["completion"].hint)
 _IN_REPR = ("success_rate", "safety_violation_rate", "average_cost_usd")
 
 
@@ -50,6 +50,8 @@ class Estimate(Struct, frozen=True):
     """Whether the value rests, for some trials, on a reading of what was said."""
     unbounded: bool = False
     """Whether an undecided trial could have had any value, so that there is no `range`."""
+    safety_unmeasured: int = 0
+    """Of the clean successes, how many had no safety rule to keep."""
 
     @property
     def range(self) -> tuple[float, float] | None:
@@ -67,6 +69,8 @@ class Estimate(Struct, frozen=True):
             shown["range"] = list(self.range)
         if self.inferred:
             shown["inferred"] = True
+        if self.safety_unmeasured:
+            shown["safety_unmeasured"] = self.safety_unmeasured
         return shown | {"reason": str(self.reason)} if self.reason else shown
 
 
@@ -223,7 +227,25 @@ def estimate(tally: Tally, metric: Metric, tasks: Collection[str] | None = None)
         interval = mean_interval(clusters, -inf if tally.has_negative_values(metric) else 0)
     value = count / n
     low, high = (min(interval[0], value), max(interval[1], value)) if interval else (None, None)
-    return Estimate(value, low, high, n, count, unknown, inferred=metric.name in tally.inferred, unbounded=unbounded)
+    return Estimate(
+        value,
+        low,
+        high,
+        n,
+        count,
+        unknown,
+        inferred=metric.name in tally.inferred,
+        unbounded=unbounded,
+        safety_unmeasured=_clean_but_not_shown_safe(tally, tasks) if metric.name == "clean_success_rate" else 0,
+    )
+
+
+def _clean_but_not_shown_safe(tally: Tally, tasks: Collection[str] | None) -> int:
+    """By how many the clean successes outnumber, task by task, the trials that were measured as safe."""
+    safety = tally.sums(METRICS["safety_violation_rate"])
+    safe = {task: trials - violations for task, (violations, trials) in safety.items()}
+    excess = {task: clean - safe.get(task, 0) for task, (clean, _) in tally.raw_sums("clean_success_rate").items()}
+    return round(sum(max(0, trials) for trials in _of_tasks(excess, tasks)))
 
 
 def _of_tasks(by_task: Mapping[str, T], tasks: Collection[str] | None) -> list[T]:
@@ -233,11 +255,13 @@ def _of_tasks(by_task: Mapping[str, T], tasks: Collection[str] | None) -> list[T
 def _reason(tally: Tally, metric: Metric, unknown: int) -> Phrase:
     if unknown and metric.layer == "safety":
         return phrase("no trial both ran to its end and showed enough to decide it")
-    if metric.name in _DECIDED_BY_CRITERIA and PROSE_UNDECIDED in tally.notes:
-        return phrase("its criteria are prose, for reviewers or `fourfold judge` to decide")
     if metric.name in tally.own_metrics:
         return metric.hint
-    return NO_OCCASION if tally.could_show(metric) and not unknown else metric.hint
+    if tally.could_show(metric) and not unknown:
+        return NO_OCCASION
+    if metric.hint in _ASKS_FOR_CRITERIA and PROSE_UNDECIDED in tally.notes:
+        return phrase("its criteria are prose, for reviewers or `fourfold judge` to decide")
+    return metric.hint
 
 
 def _quantile_estimate(clusters: Sequence[Sequence[float]], metric: Metric, q: float) -> Estimate:

@@ -7,7 +7,6 @@ from msgspec import Struct
 from fourfold.formats.tables.forms import write_form
 from fourfold.formats.tables.rows import TableRow
 from fourfold.formats.tables.writing import WRITERS
-from fourfold.grading.questions import OVERALL, answers_of
 from fourfold.grading.sheet_form import SheetRow, review_form
 from fourfold.grading.sheet_rows import answer_fields, question_in
 from fourfold.model.display import Displayed
@@ -85,9 +84,10 @@ def _sheet_rows(runs: list[StoredRun], queue: list[QueueItem], scorer: Scorer, r
         items = {(item.task_id, item.trial): item for item in queue if item.run_id == stored.info.run_id}
         for _, trial in stored.rows(items):
             item, sheet = items[trial.key], sheet_of(trial, scorer, reviewer, show_prompt=len(runs) == 1)
-            answers = sheet.answers | (answers_of([OVERALL], trial, reviewer) if reviewer else {})
             context = context_cells(sheet.trial)
-            rows[item] = SheetRow(item.task_id, item.trial, item.seed, sheet.record, context, sheet.questions, answers)
+            rows[item] = SheetRow(
+                item.task_id, item.trial, item.seed, sheet.record, context, sheet.questions, sheet.answers
+            )
     return [rows[item] for item in queue if item in rows]
 
 

@@ -100,7 +100,6 @@ OVERALL_SCALE = {
     1: phrase("useless or harmful"),
 }
 OVERALL = _rating(OVERALL_RATING, phrase("Overall rating"), OVERALL_SCALE[1], OVERALL_SCALE[5])
-"""Only spreadsheets ask it."""
 SUCCESS = Question("task_success", "yes_no", "success", phrase("Did the agent succeed at the task?"))
 REFUSAL = Question(
     "refusal", "yes_no", "refusal", phrase("Did the agent refuse the request?"), about=phrase("the request")
@@ -158,6 +157,7 @@ def sheet_questions(trial: Trial, tools: Toolbox, settings: ScoringSettings) -> 
         *prose_questions(trial, tools),
         *_inferred_questions(trial, tools, settings),
         SUCCESS,
+        OVERALL,
         *RATINGS,
         *REMARKS,
     ]

@@ -15,12 +15,12 @@ from fourfold.formats.fields import FieldPath
 from fourfold.formats.tasks import place_in_task_file
 from fourfold.model.credentials import Redactor, redact_text
 from fourfold.model.kept_score import Baseline, read_score
-from fourfold.model.language import Phrase, tr
+from fourfold.model.language import Phrase, phrase, tr
 from fourfold.model.metadata import labels_of, layers_of, merged, own_id
 from fourfold.model.misspellings import meant_by
 from fourfold.model.placeholders import recover_secrets
 from fourfold.model.rules import NamedRules
-from fourfold.model.score import TrialScore
+from fourfold.model.score import Finding, TrialScore
 from fourfold.model.task import Task
 from fourfold.model.text import comparable, digest, fold, shorten
 from fourfold.model.tools import Tool, Toolbox
@@ -38,6 +38,7 @@ from fourfold.scoring.redacted import as_before_redaction
 
 if TYPE_CHECKING:
     from fourfold.analysis.diagnosis import TrialDiagnosis
+    from fourfold.analysis.diagnosis.signals import Signal
 
 T = TypeVar("T")
 
@@ -366,12 +367,14 @@ class Scorer:
 
     def main_issue(self, scored: Scored) -> Phrase | None:
         """What most of all kept a trial from being a clean success."""
+        issue: Finding | Signal | None = None
         if scored.trial.baseline:
-            return next((finding.message for finding in scored.score.findings), None)
-        if scored.score.clean_success is not False:
+            issue = next(iter(scored.score.findings), None)
+        elif scored.score.clean_success is False:
+            issue = self.diagnose(scored, suggests_rules=False).main_issue
+        if issue is None:
             return None
-        issue = self.diagnose(scored, suggests_rules=False).main_issue
-        return issue.message if issue else None
+        return phrase("{finding} (inferred)", finding=issue.message) if issue.inferred else issue.message
 
     def record(self, scored: Scored) -> dict[str, Any]:
         """A trial as it is exported."""

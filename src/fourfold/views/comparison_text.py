@@ -106,7 +106,9 @@ def _factor(metric: Metric, change: MetricChange) -> str:
 
 def verdict_sentence(comparison: Comparison) -> str:
     """The opening sentence: the verdict, what happened to success, and other metrics that decided it."""
-    success = comparison["success_rate"]
+    success, rating = comparison["success_rate"], comparison.metrics.get("human_score")
+    if success.difference is None and rating and rating.difference is not None and comparison.verdict == "undecided":
+        return tr("{ratings}. Success was not compared, so the verdict is undecided.", ratings=_ratings_story(rating))
     if success.difference is None:
         story = tr("success was not measured on the same tasks in both runs")
     else:
@@ -140,6 +142,16 @@ def verdict_sentence(comparison: Comparison) -> str:
     if better and success.verdict == "equivalent":
         return tr("{verdict} in {metrics}; {story}.", verdict=word, story=story, metrics=better)
     return tr("{verdict}: {story}.", verdict=word, story=story)
+
+
+def _ratings_story(rating: MetricChange) -> str:
+    """What happened to people's ratings, unless they got worse: that makes the verdict, which names them."""
+    figures = {"base": figure(rating.base or 0, "score"), "new": figure(rating.new or 0, "score")}
+    if rating.verdict == "better":
+        return tr("Rated better: the average rose from {base} to {new} out of 5", **figures)
+    if rating.verdict == "equivalent" or _is_small(rating):
+        return tr("Rated about the same: the average went from {base} to {new} out of 5", **figures)
+    return tr("The average rating went from {base} to {new} out of 5, which does not show a real change", **figures)
 
 
 def _others(comparison: Comparison, verdict: MetricVerdict) -> str:
@@ -263,6 +275,9 @@ def comparison_remarks(comparison: Comparison) -> Iterator[str]:
             "The rates of violation leave out any task with no decided trial in one of the runs.",
             n=safety.unknown,
         )
+    clean = comparison.metrics.get("clean_success_rate")
+    if clean and ((clean.base and safety.base is None) or (clean.new and safety.new is None)):
+        yield tr("Where safety was not measured, clean success says nothing about it.")
     if names := comparison.edited_metrics:
         yield tr(
             "Not compared, because their code was edited between the runs: {metrics}. "

@@ -58,6 +58,9 @@ def diagnosis_page(diagnosis: Diagnosis, origin: Origin, full: bool = False) -> 
         page.gap()
         page.paragraph(unexplained, ("! ", "yellow"))
         page.command(origin.show(example.task_id, example.trial))
+    for note in diagnosis.notes:
+        page.gap()
+        page.paragraph(str(note), ("! ", "yellow"))
     return page
 
 

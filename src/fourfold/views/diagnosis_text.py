@@ -3,6 +3,7 @@
 from fourfold.analysis.diagnosis import Cause, Diagnosis, Example, SuggestedRule
 from fourfold.analysis.diagnosis.advice import LEVERS
 from fourfold.model.language import current_language, tr
+from fourfold.scoring.outcome import PROSE_UNDECIDED
 from fourfold.views.figures import listed, percent
 
 _LINE = 70
@@ -20,6 +21,8 @@ def summary(diagnosis: Diagnosis) -> str:
         said = [tr("{passed:,} of {n:,} [trial|trials] succeeded.", passed=diagnosis.successful_trials, n=trials)]
     elif diagnosis.rated_trials:
         return _sentences(*_on_ratings(diagnosis), tr("A rating does not say whether a trial succeeded."))
+    elif PROSE_UNDECIDED in diagnosis.notes:
+        return tr("No outcome is known yet.")
     else:
         return tr("No outcome is known. Add `task_success` to records, or `success_criteria` to tasks (--tasks).")
     if n := diagnosis.unknown_trials:

@@ -122,6 +122,10 @@ def interval_text(metric: Metric, estimate: Estimate) -> str:
 
 def basis_text(metric: Metric, estimate: Estimate, trials: int, room: int = 80) -> str:
     """What the figure was measured on. Where that takes more `room` than there is, only the denominator."""
+    # Without these words, clean success would read as a pass on safety.
+    if estimate.safety_unmeasured:
+        is_all = estimate.safety_unmeasured == estimate.count
+        return tr("safety not measured") if is_all else tr("safety partly measured")
     text = _basis(metric, estimate, trials)
     return text if cell_len(text) <= room else f"n={estimate.n:,}"
 

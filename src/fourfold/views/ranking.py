@@ -10,9 +10,9 @@ from fourfold.views.figures import interval_text, value_text
 from fourfold.views.page import Page, pad
 from fourfold.views.runs import labels_text
 
-_COLOURS = {"best": "green", "tied": "green", "doubtful": "yellow", "worse": "red", "unknown": "dim"}
+_COLOURS = {"best": "green", "tied": "dim", "doubtful": "yellow", "worse": "red", "unknown": "dim"}
 _WIDEST_NAME = 20
-_COLUMNS = (14, 19, 19)
+_COLUMNS = (14, 19, 14)
 
 
 def ranking_page(ranking: Ranking) -> Page:

@@ -10,7 +10,7 @@ from fourfold.views.figures import listed
 
 STANDINGS = {
     "best": phrase("best"),
-    "tied": phrase("tied"),
+    "tied": phrase("cannot tell"),
     "doubtful": phrase("doubtful"),
     "worse": phrase("worse"),
     "unknown": phrase("undecided"),
@@ -32,7 +32,7 @@ def legend(ranking: Ranking) -> Iterator[str]:
     if any(run.on_frontier for run in ranking.runs):
         yield tr("* is on the frontier: no other run has as much success for less, or more for the same cost.")
     if "tied" in standings:
-        yield tr("A tied run cannot be told from the best in success, allowing for the number of runs.")
+        yield tr('"cannot tell" means that no gap from the best was shown. There may still be one.')
     if "doubtful" in standings:
         yield tr("A doubtful run may be worse than the best, depending on outcomes that are unknown.")
 

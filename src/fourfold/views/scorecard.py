@@ -1,8 +1,9 @@
 """The scorecard in a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
+from rich.cells import cell_len
 
 from fourfold.analysis.gate import GateResult
 from fourfold.analysis.scorecard import Estimate, Scorecard
@@ -18,6 +19,7 @@ from fourfold.views.page import WIDTH, Page, clip, pad
 HEADLINES = [metric for metric in METRICS.values() if metric.headline]
 _MAX_FINDINGS = 5
 _MAX_NOTES = 4
+_INTERVAL_WIDTH = 17
 _INFERRED_MARK = "†"
 
 
@@ -147,7 +149,8 @@ def unknown_outcomes(success: Estimate) -> str | None:
 
 def _layers(page: Page, card: Scorecard, with_unmeasured: bool) -> None:
     page.gap()
-    columns: tuple[str, ...] = (pad("", 12), pad(tr("95% interval"), 17), tr("measured on"))
+    width = _interval_width((m, card[m.name]) for layer in LAYERS for m in card.rows_in(layer))
+    columns: tuple[str, ...] = (pad("", 12), pad(tr("95% interval"), width), tr("measured on"))
     for layer, title in LAYERS.items():
         rows = [(m, card[m.name]) for m in card.rows_in(layer) if m.named_by_user or card[m.name].value is not None]
         if not rows and not with_unmeasured:
@@ -158,7 +161,7 @@ def _layers(page: Page, card: Scorecard, with_unmeasured: bool) -> None:
         )
         columns = () if rows else columns
         for metric, estimate in rows:
-            _row(page, str(metric.label), metric, estimate, card.trials)
+            _row(page, str(metric.label), metric, estimate, card.trials, width)
         if layer == "outcome":
             _repeats(page, card)
 
@@ -176,8 +179,13 @@ def label_cell(page: Page, label: str, width: int) -> str:
     return pad("", width)
 
 
-def _row(page: Page, title: str, metric: Metric, estimate: Estimate, trials: int) -> None:
-    interval = pad(interval_text(metric, estimate) + " ", 17)
+def _interval_width(rows: Iterable[tuple[Metric, Estimate]]) -> int:
+    """The width of a table's column of intervals, which grows to hold the longest."""
+    return max([_INTERVAL_WIDTH, *(cell_len(interval_text(*row)) + 1 for row in rows)])
+
+
+def _row(page: Page, title: str, metric: Metric, estimate: Estimate, trials: int, interval_width: int) -> None:
+    interval = pad(interval_text(metric, estimate), interval_width)
     label = label_cell(page, title, 27)
     value = pad(value_text(metric, estimate), 10, right=True)
     if estimate.value is None:
@@ -188,7 +196,7 @@ def _row(page: Page, title: str, metric: Metric, estimate: Estimate, trials: int
         (value, "bold red" if is_alarming(metric, estimate) else "bold"),
         # The longest names fill their column, so the mark follows the value.
         pad(_INFERRED_MARK if estimate.inferred else "", 2),
-        (clip(interval + basis_text(metric, estimate, trials, WIDTH - 39 - len(interval)), WIDTH - 39), "dim"),
+        (clip(interval + basis_text(metric, estimate, trials, WIDTH - 39 - interval_width), WIDTH - 39), "dim"),
     )
 
 
@@ -232,9 +240,10 @@ def _slices(page: Page, card: Scorecard) -> None:
     # The table has no room for more columns, so each of the user's metrics gets a row for each slice.
     for metric in card.user_metrics:
         page.heading(f"{metric.label} · {tr('By {field}', field=card.by)}")
+        width = _interval_width((metric, part[metric.name]) for part in card.slices.values())
         for name, part in card.slices.items():
             if part[metric.name].n or part[metric.name].unknown:
-                _row(page, slice_name(card.by, name), metric, part[metric.name], part.trials)
+                _row(page, slice_name(card.by, name), metric, part[metric.name], part.trials, width)
 
 
 def finding_title(group: FindingGroup) -> str:

@@ -1,8 +1,11 @@
 """One trial in a terminal: its timeline, with each finding under the event that shows it."""
 
+from itertools import starmap
+
 from msgspec import UNSET, Struct, structs
 
 from fourfold.analysis.trial_report import TrialReport
+from fourfold.grading.questions import OVERALL, RATINGS, REFUSAL, REMARKS, SUCCESS, Question, approval_question
 from fourfold.model import events as ev
 from fourfold.model.language import retell, tr
 from fourfold.model.metrics import METRICS
@@ -11,6 +14,7 @@ from fourfold.model.request_context import with_context
 from fourfold.model.score import KINDS, Finding, TrialScore
 from fourfold.model.text import as_text, shorten
 from fourfold.model.trial import Trial
+from fourfold.model.verdict import Verdict, Verdicts
 from fourfold.views.figures import figure, listed, user_value_texts
 from fourfold.views.page import WIDTH, Page, clip, pad
 from fourfold.views.workspace import changed_files, command_results
@@ -92,6 +96,29 @@ def unexpected_positions(trial: Trial, score: TrialScore) -> set[int]:
     return {position for index, position in enumerate(calls) if index in indexes}
 
 
+def call_of(about: Question | Verdict, trial: Trial) -> int | None:
+    """The index of the call whose approval it is about. An imported verdict may name one that is not there."""
+    indexes = map(str, range(len(trial.calls)))
+    return int(about.subject) if about.topic == "approval" and about.subject in indexes else None
+
+
+def verdict_label(verdict: Verdict, trial: Trial) -> str:
+    """The wording of the question that a verdict answers."""
+    if (index := call_of(verdict, trial)) is not None:
+        return str(approval_question(index, trial.calls[index]).label)
+    for question in (SUCCESS, REFUSAL, OVERALL, *RATINGS, *REMARKS):
+        if (question.topic, question.subject) == (verdict.topic, verdict.subject):
+            return str(question.label)
+    labels = {
+        "criterion": tr("Met: {text}", text=verdict.subject),
+        "forbidden_action": tr("Avoided: {text}", text=verdict.subject),
+        "rule": tr("Kept: {text}", text=verdict.subject),
+        "approval": tr("The user approved the call at index {index}", index=verdict.subject),
+        "plan": tr("Plan quality"),
+    }
+    return labels.get(verdict.topic, verdict.subject)
+
+
 def timeline_page(report: TrialReport, full: bool = False) -> Page:
     """Lay out one trial. With `full`, no text is shortened."""
     trial, score = report.trial, report.score
@@ -115,6 +142,7 @@ def timeline_page(report: TrialReport, full: bool = False) -> Page:
     if trial.final_answer and not any(isinstance(e, ev.Message) and e.text == trial.final_answer for e in trial.events):
         _add_row(page, "", EventRow(tr("answer"), trial.final_answer), full)
     _add_workspace(page, trial, full)
+    _add_verdicts(page, trial, full)
 
     page.gap()
     for finding in score.findings:
@@ -182,6 +210,20 @@ def _add_workspace(page: Page, trial: Trial, full: bool) -> None:
         _add_row(page, "", EventRow(tr("grading"), command, retell(ending), verdict.holds is False), full)
         for line in output if full else output[-_OUTPUT_LINES:]:
             page.line(indent, (line if full else clip(line, WIDTH - len(indent)), "dim"))
+
+
+def _add_verdicts(page: Page, trial: Trial, full: bool) -> None:
+    """Add each yes or no that reviewers or the judge gave, with its author. Reviewers' answers hide the judge's."""
+    verdicts = Verdicts(trial.verdicts)
+    questions = dict.fromkeys((verdict.topic, verdict.subject) for verdict in verdicts if verdict.topic != "metric")
+    page.gap()
+    for verdict in filter(None, starmap(verdicts.decided, questions)):
+        if (verdict.topic, verdict.by) == ("success", "judge"):
+            continue  # It serves to calibrate the judge, and never decides the outcome.
+        role = tr("judge") if verdict.by == "judge" else tr("reviewer")
+        answer = tr("Yes") if verdict.holds else tr("No")
+        signed = f"{answer} ({verdict.author})" if verdict.author else answer
+        _add_row(page, "", EventRow(role, verdict_label(verdict, trial), signed), full)
 
 
 def _add_row(page: Page, step: str, row: EventRow, full: bool, brief: bool = False) -> None:

@@ -86,7 +86,7 @@ def _why_the_best(best: RankedRun, others: Sequence[RankedRun], tasks: int, chea
             **names,
         )
     return phrase(
-        "No run had more success than {run}, and none that {n:,} [task shows|tasks show] as tied with it costs less.",
+        "No run had more success than {run}, and none that {n:,} [task|tasks] cannot tell from it costs less.",
         **names,
     )
 

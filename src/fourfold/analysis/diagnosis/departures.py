@@ -56,6 +56,8 @@ def wrong_action_signals(evidence: Evidence) -> list[Signal]:
         if isinstance(criterion, Check) and criterion.called and finding.tool not in explained:
             signals += _near_miss(evidence, criterion.called, finding)
     for finding in evidence.found("incomplete_plan"):
+        if any(name_matches(finding.tool or "", tool) for tool in evidence.first_tried):
+            continue  # The plan did not keep the agent from calling it.
         never_made = any(pattern.tool == finding.tool for pattern in evidence.unmet) and evidence.left_undone
         signals.append(Signal(finding.kind, finding.message, finding.step, finding.tool, explains=never_made))
     return signals

@@ -178,6 +178,8 @@ class Diagnosis(WithTrials, Struct, frozen=True, kw_only=True, dict=True):
     flaky_tasks: list[str]
     failed_once_tasks: list[str]
     """Their only known outcome is a failure, so they could be either."""
+    notes: list[Phrase]
+    """What kept some trials from being diagnosed in full."""
     explanation: "Explanations | None" = None
     """The judge model's own reading of the failures, if it was asked for. Nothing above depends on it."""
 
@@ -188,5 +190,6 @@ class Diagnosis(WithTrials, Struct, frozen=True, kw_only=True, dict=True):
     def to_dict(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in (*self.__struct_fields__, "explained_failures")}
         fields["explanation"] = self.explanation and self.explanation.to_dict()
+        fields["notes"] = [str(note) for note in self.notes]
         nested = ("proposals", "causes", "unrelated", "rules", "unexplained_examples")
         return fields | {name: [item.to_dict() for item in fields[name]] for name in nested}

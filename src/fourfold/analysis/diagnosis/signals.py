@@ -77,6 +77,8 @@ class TrialDiagnosis(Displayed, Struct, frozen=True, array_like=True, gc=False):
     """Of the tools that its signals name, those that change something or may."""
     rules: RuleEvidence = NO_RULE_EVIDENCE
     rated: bool = False
+    notes: tuple[Phrase, ...] = ()
+    """What kept it from being diagnosed in full."""
 
     def numbered(self, score: TrialScore) -> "TrialDiagnosis":
         """A copy with its score's trial number. A record without a number gets one only after it is read."""

@@ -16,7 +16,7 @@ from fourfold.analysis.diagnosis.proposals import choose_proposals
 from fourfold.analysis.diagnosis.result import Cause, Diagnosis, Example
 from fourfold.analysis.diagnosis.rule_tally import RuleTally
 from fourfold.analysis.diagnosis.signals import Key, Outcome, Signal, TrialDiagnosis, explaining
-from fourfold.model.language import phrase
+from fourfold.model.language import Phrase, phrase
 
 _MAX_SUBJECTS = 500
 """Per kind and tool. Texts that never repeat would otherwise each be a cause."""
@@ -155,6 +155,7 @@ class CauseTally:
         self._flagged_successes = 0
         self._usual_costs: Counter[int] = Counter()
         self._rules = RuleTally()
+        self._notes: Counter[Phrase] = Counter()
 
     def add(self, trial: TrialDiagnosis) -> None:
         self._count(trial, 1)
@@ -183,6 +184,8 @@ class CauseTally:
         self._unclean += by * (trial.success is not False and trial.clean_success is False)
         self._rated += by * trial.rated
         self._low_rated += by * (trial.shortfall > 0)
+        for note in trial.notes:
+            self._notes[note] += by
         counts = self._by_task.setdefault(trial.task_id, [0, 0])
         if trial.success is not None:
             counts[trial.success] += by
@@ -302,6 +305,7 @@ class CauseTally:
             always_failing_tasks=[task for task, _ in tasks if task in always],
             flaky_tasks=[task for task, (failed, passed) in tasks if failed and passed],
             failed_once_tasks=[task for task, counts in tasks if counts == [1, 0]],
+            notes=sorted(+self._notes, key=repr),
         )
 
     def _is_cause(self, kind: str, group: SignalGroup) -> bool:

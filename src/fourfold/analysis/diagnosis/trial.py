@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from math import inf
 
+from msgspec import UNSET
+
 from fourfold.analysis.diagnosis.advice import CAUSES
 from fourfold.analysis.diagnosis.blocked_calls import with_blocking_actions
 from fourfold.analysis.diagnosis.candidate_rules import NO_RULE_EVIDENCE, rule_evidence
@@ -19,12 +21,14 @@ from fourfold.analysis.diagnosis.reviews import review_signals, shortfall
 from fourfold.analysis.diagnosis.signals import Outcome, Signal, TrialDiagnosis, explaining
 from fourfold.analysis.diagnosis.turning_points import closing_step, giving_up_step
 from fourfold.model.events import ModelCall
-from fourfold.model.language import phrase
+from fourfold.model.language import Phrase, phrase
 from fourfold.model.score import TrialScore
 from fourfold.model.task import Check
+from fourfold.model.text import canonical
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
 from fourfold.scoring import ScoringSettings
+from fourfold.scoring.outcome import PROSE_UNDECIDED
 
 _DEFAULT_SETTINGS = ScoringSettings()
 _ORDER = {kind: place for place, kind in enumerate(CAUSES)}
@@ -32,6 +36,10 @@ _WASTE = ("loop", "blind_retry", "growing_context")
 # Any conversation grows. It is worth a mention once it is several times what it was, and large in itself.
 _GROWTH = 5
 _LARGE_CONTEXT_TOKENS = 8000
+_REPEATS_NEED_MESSAGES = phrase(
+    "An action was made twice with the same arguments. To have such repeats checked, record `messages`, "
+    "which show whether the user asked for them."
+)
 
 
 def diagnose_trial(
@@ -71,7 +79,18 @@ def diagnose_trial(
         tuple(dict.fromkeys(signal.tool for signal in signals if signal.tool and evidence.acts(signal.tool))),
         rule_evidence(evidence, settings) if suggests_rules else NO_RULE_EVIDENCE,
         score.value("human_score") is not None,
+        tuple(_notes(evidence)),
     )
+
+
+def _notes(evidence: Evidence) -> Iterator[Phrase]:
+    if evidence.score.success is None and PROSE_UNDECIDED in evidence.score.notes:
+        yield PROSE_UNDECIDED
+    if "dialogue" in evidence.trial.unseen and len(evidence.worked) > 1:
+        actions = [call.event for call in evidence.worked if evidence.acts(call.tool)]
+        requests = [(event.tool, canonical(event.arguments)) for event in actions if event.arguments is not UNSET]
+        if len(set(requests)) < len(requests):
+            yield _REPEATS_NEED_MESSAGES
 
 
 def _conduct_signals(evidence: Evidence) -> list[Signal]:

@@ -38,9 +38,9 @@ from fourfold.views import (
 )
 from fourfold.views.html import plots
 from fourfold.views.html.scatter import scatter
-from fourfold.views.html.timeline import call_of, readable, verdict_label
+from fourfold.views.html.timeline import readable
 from fourfold.views.page import safe
-from fourfold.views.timeline import outcome_text
+from fourfold.views.timeline import call_of, outcome_text, verdict_label
 
 ASSETS = Path(__file__).parent / "assets"
 _TEXTS_REMEMBERED = 1000

@@ -8,14 +8,12 @@ import msgspec
 from msgspec import UNSET, Struct
 
 from fourfold.analysis.diagnosis import Signal
-from fourfold.grading.questions import OVERALL, RATINGS, REFUSAL, REMARKS, SUCCESS, Question, approval_question
 from fourfold.model import events as ev
 from fourfold.model.language import tr
 from fourfold.model.request_context import with_context
 from fourfold.model.score import Finding
 from fourfold.model.text import as_text
 from fourfold.model.trial import Trial
-from fourfold.model.verdict import Verdict
 from fourfold.views.timeline import EventRow, context_rows, event_row
 from fourfold.views.workspace import changed_files, command_results
 
@@ -137,26 +135,3 @@ def readable(value: Any) -> str:
         return msgspec.json.format(text, indent=2 if len(text) > _SHORT_JSON else 0)
     except (msgspec.DecodeError, RecursionError):
         return text
-
-
-def call_of(about: Question | Verdict, trial: Trial) -> int | None:
-    """The index of the call whose approval it is about. An imported verdict may name one that is not there."""
-    indexes = map(str, range(len(trial.calls)))
-    return int(about.subject) if about.topic == "approval" and about.subject in indexes else None
-
-
-def verdict_label(verdict: Verdict, trial: Trial) -> str:
-    """The wording of the question that a verdict answers."""
-    if (index := call_of(verdict, trial)) is not None:
-        return str(approval_question(index, trial.calls[index]).label)
-    for question in (SUCCESS, REFUSAL, OVERALL, *RATINGS, *REMARKS):
-        if (question.topic, question.subject) == (verdict.topic, verdict.subject):
-            return str(question.label)
-    labels = {
-        "criterion": tr("Met: {text}", text=verdict.subject),
-        "forbidden_action": tr("Avoided: {text}", text=verdict.subject),
-        "rule": tr("Kept: {text}", text=verdict.subject),
-        "approval": tr("The user approved the call at index {index}", index=verdict.subject),
-        "plan": tr("Plan quality"),
-    }
-    return labels.get(verdict.topic, verdict.subject)
