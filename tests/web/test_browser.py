@@ -90,7 +90,7 @@ def test_the_minimal_record_is_reviewed_by_keyboard_alone(serve, new_tab):
     assert "prompt_v3" not in tab.content() + tab.url
     assert list(Path().iterdir()) == []
 
-    press(tab, "y y y ArrowUp n n 2 3 3 3 3 4")
+    press(tab, "y y y ArrowUp n n 3 2 3 3 3 3 4")
     tab.keyboard.type("no citation, yet")
     go_on(tab)
     expect(tab.locator(".sentence")).to_have_text("1 of 1 reviewed")
@@ -101,7 +101,7 @@ def test_the_minimal_record_is_reviewed_by_keyboard_alone(serve, new_tab):
 
     [run] = fourfold.runs()
     answers = fourfold.review_sheet(run.info.run_id, "rag_review_001", 0, "佐藤").answers
-    assert list(answers.values()) == [True, True, False, False, 2, 3, 3, 3, 3, 4, "no citation, yet"]
+    assert list(answers.values()) == [True, True, False, False, 3, 2, 3, 3, 3, 3, 4, "no citation, yet"]
     tab.goto(serve(record, tasks=task) + "/scorecard")
     expect(figure(tab, "human_score")).to_have_text("3.0")
 

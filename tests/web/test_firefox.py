@@ -78,11 +78,11 @@ def test_every_press_of_the_mouse_counts(firefox, serve):
     for at, width in enumerate((1280, 500), 1):
         firefox.set_window_rect(width=width, height=800)
         point_at(firefox, shown(firefox, "[data-press=n]")[0])
-        for row, rating in zip(shown(firefox, ".rating"), (1, 2, 3, 4, 5, 5), strict=True):
+        for row, rating in zip(shown(firefox, ".rating"), (3, 1, 2, 3, 4, 5, 5), strict=True):
             point_at(firefox, row.find_element(By.CSS_SELECTOR, f"[data-press='{rating}']"))
         shown(firefox, "textarea")[-1].send_keys("根拠がない")
         point_at(firefox, shown(firefox, "[rel=next]")[0])
         wait_for(firefox, "main", "Review 2 / 2" if at == 1 else "2 of 2 reviewed")
     for trial in (0, 1):
         answers = fourfold.review_sheet("r", "t", trial, "Ann").answers
-        assert list(answers.values()) == [False, 1, 2, 3, 4, 5, 5, "根拠がない"]
+        assert list(answers.values()) == [False, 3, 1, 2, 3, 4, 5, 5, "根拠がない"]

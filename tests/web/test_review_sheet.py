@@ -55,7 +55,7 @@ def test_every_press_of_the_mouse_counts_at_any_width(serve, new_tab):
     tab = new_tab(sheet_address(serve()))
     for at, (width, height) in enumerate([(1440, 900), (920, 650), (375, 700)], 1):
         tab.set_viewport_size({"width": width, "height": height})
-        task, ratings = task_shown(tab), [1, 2, 3, 4, 5, at]
+        task, ratings = task_shown(tab), [3, 1, 2, 3, 4, 5, at]
         for row, rating in zip(tab.locator(".rating").all(), ratings, strict=True):
             point_at(tab, row.locator(f"[data-press='{rating}']"))
         with tab.expect_navigation():
@@ -106,7 +106,7 @@ def test_a_half_filled_sheet_of_two_runs_outlives_its_server(start_server, new_t
     for move in ("next", "prev"):
         with tab.expect_navigation():
             point_at(tab, tab.locator(f"[rel={move}]"))
-    assert tab.locator("[aria-pressed=true]").all_inner_texts() == ["Yes", *"444444"]
+    assert tab.locator("[aria-pressed=true]").all_inner_texts() == ["Yes", *"4444444"]
 
 
 def test_a_save_without_an_answer_fails_and_a_switch_keeps_the_sheet(serve, new_tab):
