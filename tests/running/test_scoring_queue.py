@@ -23,7 +23,7 @@ SCRIPT = """
 import json, os, sys, psutil, fourfold
 from fourfold.running import scoring_queue
 
-scoring_queue._FEWEST_TRIALS, scoring_queue._BATCH_S = 100, 0.002
+scoring_queue._FEWEST_TRIALS = 100
 event, concurrency = sys.argv[1], int(sys.argv[2])
 scores, forks, started = [], [], []
 

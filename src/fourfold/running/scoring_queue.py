@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import select
 import socket
 import time
 from collections import deque
@@ -19,8 +20,10 @@ from fourfold.running.plan import RunPlan
 
 _FEWEST_TRIALS, _FEWEST_AT_ONCE = 1000, 32
 """In a smaller run, scoring holds nothing up."""
-_BATCH_S = 0.025
-"""The trials that finish within this time are sent to the second process together."""
+_LOOK_EVERY_S = 0.003
+"""How often to look whether the second process is free. The trials that finish meanwhile are sent together."""
+_PATIENCE_S = 0.05
+"""Once a batch has taken this long, the run waits for it, so that unstored trials do not pile up."""
 
 _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(Trial).decode
@@ -56,7 +59,7 @@ class ScoringQueue:
         self._trials: deque[Trial] = deque()
         self._sent = 0
         """How many of the first of them are with the second process."""
-        self._due = 0.0
+        self._sent_at = self._looked_at = 0.0
         self._process: _ScoringProcess | None = None
         if may_lag and _suits_a_second_process(plan):
             with suppress(OSError):  # The system has no room for another process.
@@ -70,9 +73,12 @@ class ScoringQueue:
             self.move_on()
 
     def move_on(self) -> None:
-        """Deliver the last batch and send the next, if that is due. Call it also while no trial finishes."""
-        if self._process and time.monotonic() >= self._due:
-            self._exchange(self._process)
+        """Deliver the last batch, if it is done, and send the next. Call this also while no trial finishes."""
+        now = time.monotonic()
+        if self._process and now - self._looked_at >= _LOOK_EVERY_S:
+            self._looked_at = now
+            if not self._sent or self._process.has_answered() or now - self._sent_at >= _PATIENCE_S:
+                self._exchange(self._process)
 
     def flush(self) -> None:
         """Deliver every trial that has been added."""
@@ -98,7 +104,7 @@ class ScoringQueue:
             self.end_process()
             self.flush()
             return
-        self._sent, self._due = len(batch), time.monotonic() + _BATCH_S
+        self._sent, self._sent_at = len(batch), time.monotonic()
         for changed, score in results:
             trial = self._trials.popleft()
             self._deliver(changed or trial, score)
@@ -138,6 +144,11 @@ class _ScoringProcess:
         trial = structs.replace(bare, task=task, rules=plan.config.rules, tools=tools)
         kept, score = _score_and_redact(plan, trial)
         return None if kept is trial else kept, score
+
+    def has_answered(self) -> bool:
+        watcher = select.poll()
+        watcher.register(self._socket, select.POLLIN)
+        return bool(watcher.poll(0))
 
     def receive(self) -> list[_Result]:
         results: list[_Result] = pickle.load(self._incoming)
