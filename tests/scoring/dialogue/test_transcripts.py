@@ -54,8 +54,8 @@ def outcome_counts(name, pairs):
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("development.yaml", {"confirmed": (285, 170, 11), "unconfirmed": (0, 76, 182)}),
-        ("held_out.yaml", {"confirmed": (45, 24, 3), "unconfirmed": (2, 16, 21)}),
+        ("development.yaml", {"confirmed": (282, 173, 11), "unconfirmed": (0, 76, 182)}),
+        ("held_out.yaml", {"confirmed": (44, 25, 3), "unconfirmed": (0, 18, 21)}),
     ],
 )
 def test_transcripts_of_many_domains(name, expected):

@@ -137,7 +137,10 @@ class AgentProposal:
             return Fit.NONE if cues & FAMILIES or announces_other or self._recorded else Fit.UNCLEAR
         if action.verbs and cues & FAMILIES:
             return Fit.UNCLEAR
-        return Fit.ASKED if action.is_alluded_to_in(self.text) or ("leave" in cues and not verbs) else Fit.UNCLEAR
+        # Only a request for leave takes in the rest of the message, and what that announces may be something else.
+        if action.is_alluded_to_in(question if cues.isdisjoint(("offer", "leave")) else self.text):
+            return Fit.ASKED
+        return Fit.ASKED if "leave" in cues and not verbs and "intent" not in self.cues else Fit.UNCLEAR
 
     def concerns_others(self, action: Action, reply: str = "") -> bool:
         """Whether it is evidently about other things than the call's, counting those that `reply` adds."""
