@@ -8,8 +8,8 @@ from cyclopts import Parameter
 import fourfold
 from fourfold.api.check import DEFAULT_CHANGE
 from fourfold.cli.options import JsonOption, LangOption, RulesOption, ToolsOption
-from fourfold.cli.terminal import listening, print_json, print_page
-from fourfold.model.language import tr, use_language
+from fourfold.cli.terminal import listening, print_result
+from fourfold.model.language import tr
 from fourfold.views.task_check import task_check_page
 
 
@@ -28,13 +28,9 @@ def check(
     lang: LangOption = None,
 ) -> int:
     """Say whether a task set can tell a good agent from a bad one."""
-    with use_language(lang):
-        with listening(tr("Reading")) as listener:
-            result = fourfold.check(
-                tasks, tools=tools, rules=rules, change=change, trials=trials, ignore=ignore or (), listener=listener
-            )
-        if as_json:
-            print_json(result.to_dict())
-        else:
-            print_page(task_check_page(result))
+    with listening(tr("Reading")) as listener:
+        result = fourfold.check(
+            tasks, tools=tools, rules=rules, change=change, trials=trials, ignore=ignore or (), listener=listener
+        )
+    print_result(result, task_check_page, as_json)
     return 1 if strict and result.flags else 0

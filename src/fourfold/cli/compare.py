@@ -20,7 +20,7 @@ from fourfold.cli.options import (
 )
 from fourfold.cli.terminal import listening, print_json, print_page
 from fourfold.model.errors import InputError
-from fourfold.model.language import tr, use_language
+from fourfold.model.language import tr
 from fourfold.views.comparison import comparison_page
 from fourfold.views.ranking import ranking_page
 
@@ -58,17 +58,16 @@ def compare(
     if more and pool:
         raise InputError(tr("--pool adds runs to the base of two. Compare two runs, or leave out --pool."))
     first = [base, *pool] if pool else base
-    with use_language(lang):
-        with listening(tr("Scoring")) as listener:
-            comparison = fourfold.compare(
-                first, new, *more, tasks=tasks, tools=tools, rules=rules, margin=margin, listener=listener
-            )
-        if as_json:
-            print_json(comparison.to_dict())
-        elif isinstance(comparison, Ranking):
-            print_page(ranking_page(comparison))
-        else:
-            print_page(comparison_page(comparison, origin([new], tasks, tools, rules), gate))
+    with listening(tr("Scoring")) as listener:
+        comparison = fourfold.compare(
+            first, new, *more, tasks=tasks, tools=tools, rules=rules, margin=margin, listener=listener
+        )
+    if as_json:
+        print_json(comparison.to_dict())
+    elif isinstance(comparison, Ranking):
+        print_page(ranking_page(comparison))
+    else:
+        print_page(comparison_page(comparison, origin([new], tasks, tools, rules), gate))
     return 1 if gate and isinstance(comparison, Comparison) and not comparison.passed else 0
 
 

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 import fourfold
 from fourfold.cli.options import JsonOption, LangOption
 from fourfold.cli.terminal import listening, print_json, print_page
-from fourfold.model.language import tr, use_language
+from fourfold.model.language import tr
 from fourfold.views.demo import demo_page
 
 
@@ -22,10 +22,9 @@ def demo(
     lang: LangOption = None,
 ) -> None:
     """Run two versions of an example agent, compare them and diagnose. Needs no key or network."""
-    with use_language(lang):
-        with listening(tr("Running")) as listener:
-            result = fourfold.demo(folder, lang=lang, listener=listener)
-        if as_json:
-            print_json(result.to_dict())
-        else:
-            print_page(demo_page(result, lang))
+    with listening(tr("Running")) as listener:
+        result = fourfold.demo(folder, lang=lang, listener=listener)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print_page(demo_page(result, lang))

@@ -10,7 +10,7 @@ from fourfold.cli.options import JsonOption, LangOption, RulesOption, SourceArgu
 from fourfold.cli.spending import ConcurrencyOption, EstimateOption, MaxCostOption, YesOption, approver, print_estimate
 from fourfold.cli.terminal import listening, print_json, print_page, trial_writer
 from fourfold.model.errors import InputError
-from fourfold.model.language import tr, use_language
+from fourfold.model.language import tr
 from fourfold.views.diagnosis import diagnosis_page
 
 
@@ -37,31 +37,30 @@ def diagnose(
     sources = [source, *more]
     if not explain and (estimate or max_cost is not None or concurrency is not None):
         raise InputError(tr("--estimate, --max-cost and --concurrency are for the judge's explanation. Add --explain."))
-    with use_language(lang):
-        if estimate:
-            print_estimate(fourfold.explain_estimate(sources, tasks=tasks, tools=tools, rules=rules), as_json)
-            return 0
-        inputs: list[Path | str | None] = [*sources, tasks, rules, *(tools or ())]
-        with listening(tr("Diagnosing")) as listener, trial_writer(per_trial, inputs) as on_trial:
-            diagnosis = fourfold.diagnose(
-                sources,
-                tasks=tasks,
-                tools=tools,
-                rules=rules,
-                on_trial=on_trial,
-                explain=explain,
-                max_cost=max_cost,
-                concurrency=concurrency,
-                on_estimate=approver(listener, yes),
-                listener=listener,
-            )
-        if as_json:
-            print_json(diagnosis.to_dict())
-        else:
-            print_page(diagnosis_page(diagnosis, origin(sources, tasks, tools, rules), full))
-            if diagnosis.explanation:
-                from fourfold.views.explanation import explanation_page
+    if estimate:
+        print_estimate(fourfold.explain_estimate(sources, tasks=tasks, tools=tools, rules=rules), as_json)
+        return 0
+    inputs: list[Path | str | None] = [*sources, tasks, rules, *(tools or ())]
+    with listening(tr("Diagnosing")) as listener, trial_writer(per_trial, inputs) as on_trial:
+        diagnosis = fourfold.diagnose(
+            sources,
+            tasks=tasks,
+            tools=tools,
+            rules=rules,
+            on_trial=on_trial,
+            explain=explain,
+            max_cost=max_cost,
+            concurrency=concurrency,
+            on_estimate=approver(listener, yes),
+            listener=listener,
+        )
+    if as_json:
+        print_json(diagnosis.to_dict())
+    else:
+        print_page(diagnosis_page(diagnosis, origin(sources, tasks, tools, rules), full))
+        if diagnosis.explanation:
+            from fourfold.views.explanation import explanation_page
 
-                print()
-                print_page(explanation_page(diagnosis.explanation, origin(sources, tasks, tools, rules), full))
+            print()
+            print_page(explanation_page(diagnosis.explanation, origin(sources, tasks, tools, rules), full))
     return 1 if diagnosis.explanation and diagnosis.explanation.error else 0

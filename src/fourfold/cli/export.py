@@ -10,7 +10,7 @@ import fourfold
 from fourfold.api.export import records, write_lines
 from fourfold.cli.options import LangOption, RulesOption, SourceArgument, TasksOption, ToolsOption
 from fourfold.cli.terminal import listening
-from fourfold.model.language import tr, use_language
+from fourfold.model.language import tr
 
 
 def export(
@@ -30,7 +30,7 @@ def export(
     lang: LangOption = None,
 ) -> None:
     """Write trials as records: JSONL to stdout, or a file."""
-    with use_language(lang), listening(tr("Exporting")) as listener:
+    with listening(tr("Exporting")) as listener:
         if output:
             fourfold.export(source, output, baseline=baseline, tasks=tasks, tools=tools, rules=rules, listener=listener)
         else:

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 import fourfold
 from fourfold.cli.terminal import print_page
-from fourfold.model.language import Language, use_language
+from fourfold.model.language import Language
 from fourfold.views.init import init_page
 
 
@@ -20,6 +20,5 @@ def init(
     ] = None,
 ) -> None:
     """Write a small project that runs at once, to point at your own agent."""
-    with use_language(lang):
-        fourfold.init(folder, lang=lang)
-        print_page(init_page(folder, lang))
+    fourfold.init(folder, lang=lang)
+    print_page(init_page(folder, lang))

@@ -8,8 +8,8 @@ import fourfold
 from fourfold.cli.options import JsonOption, LangOption, RulesOption, TasksOption, ToolsOption
 from fourfold.cli.review import RunArgument, advising_import
 from fourfold.cli.spending import ConcurrencyOption, EstimateOption, MaxCostOption, YesOption, approver, print_estimate
-from fourfold.cli.terminal import listening, print_json, print_page
-from fourfold.model.language import tr, use_language
+from fourfold.cli.terminal import listening, print_result
+from fourfold.model.language import tr
 from fourfold.views.judge import judge_page
 
 
@@ -29,9 +29,9 @@ def judge(
     lang: LangOption = None,
 ) -> int:
     """Have a model decide a stored run's prose criteria, and check it against reviewers."""
-    with use_language(lang), advising_import(tasks, tools, rules):
+    with advising_import(tasks, tools, rules):
         if estimate:
-            print_estimate(fourfold.judge_estimate(run, sheet=sheet, tasks=tasks, tools=tools), as_json)
+            print_estimate(fourfold.judge_estimate(run, sheet=sheet, tasks=tasks, tools=tools, rules=rules), as_json)
             return 0
         with listening(tr("Judging")) as listener:
             report = fourfold.judge(
@@ -45,8 +45,5 @@ def judge(
                 rules=rules,
                 listener=listener,
             )
-        if as_json:
-            print_json(report.to_dict())
-        else:
-            print_page(judge_page(report))
+        print_result(report, judge_page, as_json)
     return 1 if report.this_pass and report.this_pass.error else 0

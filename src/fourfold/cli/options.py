@@ -57,6 +57,7 @@ JsonOption = Annotated[bool, Parameter(name="--json", help="Print JSON.")]
 LangOption = Annotated[
     Language | None, Parameter(name="--lang", help="The language of reports, errors and help. Default: the locale's.")
 ]
+"""A command declares it so that it is checked and listed in --help. `execute` has put it into effect by then."""
 
 
 def origin(

@@ -14,8 +14,8 @@ from fourfold.cli.options import (
     ToolsOption,
     UrlOption,
 )
-from fourfold.cli.terminal import listening, print_json, print_page, stdout_kept_clean
-from fourfold.model.language import tr, use_language
+from fourfold.cli.terminal import listening, print_result, stdout_kept_clean
+from fourfold.model.language import tr
 from fourfold.views.replay import replay_page
 
 
@@ -39,24 +39,20 @@ def replay(
     lang: LangOption = None,
 ) -> int:
     """Run today's agent against a recorded run, and show where it differs."""
-    with use_language(lang):
-        with stdout_kept_clean(), listening(tr("Replaying")) as listener:
-            result = fourfold.replay(
-                source,
-                task_id,
-                trial=trial,
-                live_from=live_from,
-                agent=agent,
-                command=command,
-                url=url,
-                tools=tools,
-                rules=rules,
-                concurrency=concurrency,
-                unguarded=yes,
-                listener=listener,
-            )
-        if as_json:
-            print_json(result.to_dict())
-        else:
-            print_page(replay_page(result))
+    with stdout_kept_clean(), listening(tr("Replaying")) as listener:
+        result = fourfold.replay(
+            source,
+            task_id,
+            trial=trial,
+            live_from=live_from,
+            agent=agent,
+            command=command,
+            url=url,
+            tools=tools,
+            rules=rules,
+            concurrency=concurrency,
+            unguarded=yes,
+            listener=listener,
+        )
+    print_result(result, replay_page, as_json)
     return 0 if result.identical else 1

@@ -20,7 +20,7 @@ from fourfold.cli.options import (
 )
 from fourfold.cli.terminal import listening, print_json, print_page
 from fourfold.model.errors import InputError
-from fourfold.model.language import tr, use_language
+from fourfold.model.language import tr
 from fourfold.views.gate_text import gates_title
 from fourfold.views.page import Page
 
@@ -47,26 +47,25 @@ def report(
     if pool and against is None:
         raise InputError(tr("--pool adds runs to the base of a comparison. Name the first one with --against."))
     base = [against, *pool] if pool else against
-    with use_language(lang):
-        with listening(tr("Scoring")) as listener:
-            card = fourfold.report(
-                source,
-                output,
-                against=base,
-                ranked_with=more,
-                tasks=tasks,
-                tools=tools,
-                rules=rules,
-                by=by,
-                require=require,
-                listener=listener,
-            )
-        if as_json:
-            print_json(card.to_dict())
-        else:
-            page = Page()
-            page.paragraph(tr("The report is in {file}", file=output))
-            if card.gates:
-                page.paragraph(gates_title(card.gates))
-            print_page(page)
+    with listening(tr("Scoring")) as listener:
+        card = fourfold.report(
+            source,
+            output,
+            against=base,
+            ranked_with=more,
+            tasks=tasks,
+            tools=tools,
+            rules=rules,
+            by=by,
+            require=require,
+            listener=listener,
+        )
+    if as_json:
+        print_json(card.to_dict())
+    else:
+        page = Page()
+        page.paragraph(tr("The report is in {file}", file=output))
+        if card.gates:
+            page.paragraph(gates_title(card.gates))
+        print_page(page)
     return 0 if card.passed else 1

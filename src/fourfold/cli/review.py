@@ -10,8 +10,8 @@ from cyclopts import App, Parameter
 
 import fourfold
 from fourfold.cli.options import JsonOption, LangOption, RulesOption, TasksOption, ToolsOption, origin
-from fourfold.cli.terminal import listening, print_json, print_page
-from fourfold.model.language import tr, use_language
+from fourfold.cli.terminal import listening, print_json, print_page, print_result
+from fourfold.model.language import tr
 from fourfold.views.page import Page
 
 RunArgument = Annotated[str, Parameter(help="The id of a stored run.")]
@@ -51,39 +51,36 @@ def export_sheet(
     from fourfold.grading.questions import OVERALL_SCALE
     from fourfold.results.reviews import SAMPLE_SIZE
 
-    with use_language(lang):
-        with advising_import(tasks, tools, rules), listening(tr("Reading")) as listener:
-            rows = fourfold.export_reviews(
-                run,
-                output,
-                against=against,
-                reviewer=reviewer,
-                doubtful=doubtful,
-                size=SAMPLE_SIZE if size is None else size,
-                seed=seed,
-                overwrite=overwrite,
-                tasks=tasks,
-                tools=tools,
-                rules=rules,
-                listener=listener,
-            )
-        page = Page()
-        page.paragraph(
-            tr(
-                "Wrote {n:,} [trial|trials] to {sheet}. Work from the top: TRUE or FALSE for verdicts, "
-                "1 to 5 for ratings, ? if you cannot tell. Then:",
-                n=rows,
-                sheet=output,
-            )
+    with advising_import(tasks, tools, rules), listening(tr("Reading")) as listener:
+        rows = fourfold.export_reviews(
+            run,
+            output,
+            against=against,
+            reviewer=reviewer,
+            doubtful=doubtful,
+            size=SAMPLE_SIZE if size is None else size,
+            seed=seed,
+            overwrite=overwrite,
+            tasks=tasks,
+            tools=tools,
+            rules=rules,
+            listener=listener,
         )
-        mixed = ["--against", against] if against else []
-        page.command(
-            ["fourfold", "review", "import", run, str(output), *mixed, *origin([], tasks, tools, rules).options]
+    page = Page()
+    page.paragraph(
+        tr(
+            "Wrote {n:,} [trial|trials] to {sheet}. Work from the top: TRUE or FALSE for verdicts, "
+            "1 to 5 for ratings, ? if you cannot tell. Then:",
+            n=rows,
+            sheet=output,
         )
-        page.heading(tr("What the overall rating (`human_score`) means"))
-        for points, meaning in OVERALL_SCALE.items():
-            page.paragraph(str(meaning), f"  {points}  ")
-        print_page(page)
+    )
+    mixed = ["--against", against] if against else []
+    page.command(["fourfold", "review", "import", run, str(output), *mixed, *origin([], tasks, tools, rules).options])
+    page.heading(tr("What the overall rating (`human_score`) means"))
+    for points, meaning in OVERALL_SCALE.items():
+        page.paragraph(str(meaning), f"  {points}  ")
+    print_page(page)
 
 
 @review.command(name="import", sort_key=1)
@@ -101,24 +98,23 @@ def import_sheet(
     lang: LangOption = None,
 ) -> None:
     """Keep a filled sheet's answers with the run."""
-    with use_language(lang):
-        with advising_import(tasks, tools, rules), listening(tr("Reading")) as listener:
-            done = fourfold.import_reviews(
-                run, sheet, against=against, reviewer=reviewer, tasks=tasks, tools=tools, rules=rules, listener=listener
-            )
-        if as_json:
-            return print_json(msgspec.to_builtins(done))
-        page = Page()
-        page.paragraph(
-            tr(
-                "Read {n:,} [review|reviews]; {changed:,} new or changed. Blank rows: {blank:,}. To see the figures:",
-                n=done.reviews,
-                changed=done.changed,
-                blank=done.blank_rows,
-            )
+    with advising_import(tasks, tools, rules), listening(tr("Reading")) as listener:
+        done = fourfold.import_reviews(
+            run, sheet, against=against, reviewer=reviewer, tasks=tasks, tools=tools, rules=rules, listener=listener
         )
-        page.command(["fourfold", "score", run, *origin([], tasks, tools, rules).options])
-        return print_page(page)
+    if as_json:
+        return print_json(msgspec.to_builtins(done))
+    page = Page()
+    page.paragraph(
+        tr(
+            "Read {n:,} [review|reviews]; {changed:,} new or changed. Blank rows: {blank:,}. To see the figures:",
+            n=done.reviews,
+            changed=done.changed,
+            blank=done.blank_rows,
+        )
+    )
+    page.command(["fourfold", "score", run, *origin([], tasks, tools, rules).options])
+    return print_page(page)
 
 
 @review.command(sort_key=2)
@@ -135,10 +131,6 @@ def agreement(
     """Show how far reviewers agree with each other, and the judge with them."""
     from fourfold.views.judge import agreement_page
 
-    with use_language(lang):
-        with advising_import(tasks, tools, rules), listening(tr("Reading")) as listener:
-            found = fourfold.review_agreement(run, tasks=tasks, tools=tools, rules=rules, listener=listener)
-        if as_json:
-            print_json(found.to_dict())
-        else:
-            print_page(agreement_page(found))
+    with advising_import(tasks, tools, rules), listening(tr("Reading")) as listener:
+        found = fourfold.review_agreement(run, tasks=tasks, tools=tools, rules=rules, listener=listener)
+    print_result(found, agreement_page, as_json)

@@ -28,7 +28,7 @@ from fourfold.cli.options import (
 from fourfold.cli.terminal import listening, print_json, print_page, stdout_kept_clean, trial_writer
 from fourfold.model.errors import InputError
 from fourfold.model.labels import parse_pairs
-from fourfold.model.language import tr, use_language
+from fourfold.model.language import tr
 from fourfold.model.score import TrialScore
 from fourfold.project.listener import Listener
 from fourfold.views.comparison import comparison_page
@@ -97,59 +97,58 @@ def run(
         counts = tr("{passed:,} passed, {failed:,} failed", passed=outcomes[True], failed=outcomes[False])
         return counts if any(outcomes.values()) else ""
 
-    with use_language(lang):
-        inputs: list[Path | str | None] = [tasks, against, rules, *(tools or ())]
-        with (
-            stdout_kept_clean(),
-            listening(tr("Running"), status) as listener,
-            trial_writer(per_trial, inputs) as write,
-        ):
+    inputs: list[Path | str | None] = [tasks, against, rules, *(tools or ())]
+    with (
+        stdout_kept_clean(),
+        listening(tr("Running"), status) as listener,
+        trial_writer(per_trial, inputs) as write,
+    ):
 
-            def on_trial(score: TrialScore) -> None:
-                outcomes[score.success] += 1
-                if write:
-                    write(score)
+        def on_trial(score: TrialScore) -> None:
+            outcomes[score.success] += 1
+            if write:
+                write(score)
 
-            result: Scorecard | Experiment = fourfold.run(
-                agent,
-                run_id=run_id,
-                vary=_varied_values(vary),
-                labels=parse_pairs(labels),
-                resume=resume,
-                allow_changes=allow_changes,
-                by=by,
-                require=require,
-                against=against,
-                unguarded=yes,
-                show_output=show_output,
-                on_trial=on_trial,
-                listener=listener,
-                command=command,
-                url=url,
-                tasks=tasks,
-                tools=tools,
-                rules=rules,
-                trials=trials,
-                concurrency=concurrency,
-                workers=workers,
-                cluster=cluster,
-                timeout=timeout,
-                max_steps=max_steps,
-                max_cost=max_cost,
-                only=only,
-                tags=tags,
-                risk=risk,
-            )
-        if isinstance(result, Experiment):
-            _print_experiment(result, rules, as_json)
-        elif as_json:
-            print_json(result.to_dict())
-        else:
-            origin = Origin([result.run_id or ""])
-            page = scorecard_page(result, origin)
-            if result.comparison:
-                page.extend(comparison_page(result.comparison, origin))
-            print_page(page)
+        result: Scorecard | Experiment = fourfold.run(
+            agent,
+            run_id=run_id,
+            vary=_varied_values(vary),
+            labels=parse_pairs(labels),
+            resume=resume,
+            allow_changes=allow_changes,
+            by=by,
+            require=require,
+            against=against,
+            unguarded=yes,
+            show_output=show_output,
+            on_trial=on_trial,
+            listener=listener,
+            command=command,
+            url=url,
+            tasks=tasks,
+            tools=tools,
+            rules=rules,
+            trials=trials,
+            concurrency=concurrency,
+            workers=workers,
+            cluster=cluster,
+            timeout=timeout,
+            max_steps=max_steps,
+            max_cost=max_cost,
+            only=only,
+            tags=tags,
+            risk=risk,
+        )
+    if isinstance(result, Experiment):
+        _print_experiment(result, rules, as_json)
+    elif as_json:
+        print_json(result.to_dict())
+    else:
+        origin = Origin([result.run_id or ""])
+        page = scorecard_page(result, origin)
+        if result.comparison:
+            page.extend(comparison_page(result.comparison, origin))
+        print_page(page)
     return 0 if result.passed else 1
 
 

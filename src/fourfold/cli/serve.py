@@ -7,7 +7,7 @@ from cyclopts import Parameter
 import fourfold
 from fourfold.cli.options import RulesOption, TasksOption, ToolsOption
 from fourfold.cli.terminal import listening
-from fourfold.model.language import Language, tr, use_language
+from fourfold.model.language import Language, tr
 
 
 def serve(
@@ -20,12 +20,11 @@ def serve(
     lang: Annotated[Language | None, Parameter(help="The pages' language. Default: the browser's.")] = None,
 ) -> int:
     """Browse, compare and review runs in a local web app."""
-    with use_language(lang):
-        with listening(tr("Scoring")) as listener:
-            app = fourfold.serve(
-                *sources, tasks=tasks, tools=tools, rules=rules, host=host, port=port, lang=lang, listener=listener
-            )
-        with app:
-            print(tr("Open {url} (Ctrl+C stops it)", url=app.url), flush=True)
-            app.wait()
+    with listening(tr("Scoring")) as listener:
+        app = fourfold.serve(
+            *sources, tasks=tasks, tools=tools, rules=rules, host=host, port=port, lang=lang, listener=listener
+        )
+    with app:
+        print(tr("Open {url} (Ctrl+C stops it)", url=app.url), flush=True)
+        app.wait()
     return 0

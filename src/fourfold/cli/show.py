@@ -16,7 +16,7 @@ from fourfold.cli.options import (
     TrialOption,
 )
 from fourfold.cli.terminal import listening, print_json, print_page
-from fourfold.model.language import tr, use_language
+from fourfold.model.language import tr
 from fourfold.views.timeline import timeline_page
 
 
@@ -36,13 +36,12 @@ def show(
     lang: LangOption = None,
 ) -> None:
     """Show one trial's timeline, with its findings in place."""
-    with use_language(lang):
-        with listening(tr("Reading")) as listener:
-            sources = [source, *(also or ())]
-            report = fourfold.show(
-                sources, task_id, trial=trial, run_id=run_id, tasks=tasks, tools=tools, rules=rules, listener=listener
-            )
-        if as_json:
-            print_json(report.to_dict())
-        else:
-            print_page(timeline_page(report, full))
+    with listening(tr("Reading")) as listener:
+        sources = [source, *(also or ())]
+        report = fourfold.show(
+            sources, task_id, trial=trial, run_id=run_id, tasks=tasks, tools=tools, rules=rules, listener=listener
+        )
+    if as_json:
+        print_json(report.to_dict())
+    else:
+        print_page(timeline_page(report, full))

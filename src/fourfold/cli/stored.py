@@ -17,7 +17,7 @@ from fourfold.cli.options import (
 )
 from fourfold.cli.terminal import listening, print_json, print_page
 from fourfold.model.labels import parse_pairs
-from fourfold.model.language import tr, use_language
+from fourfold.model.language import tr
 from fourfold.views.page import Page
 from fourfold.views.runs import runs_page
 
@@ -35,23 +35,22 @@ def import_run(
     lang: LangOption = None,
 ) -> None:
     """Keep recorded trials as a stored run."""
-    with use_language(lang):
-        with listening(tr("Reading")) as listener:
-            run = fourfold.import_run(
-                [source, *more],
-                run_id,
-                tasks=tasks,
-                tools=tools,
-                rules=rules,
-                labels=parse_pairs(labels),
-                listener=listener,
-            )
-        if as_json:
-            return print_json(run.to_dict())
-        page = Page()
-        page.paragraph(tr("Stored {n:,} [trial|trials] as {run}. To score [it|them]:", n=run.trials, run=run_id))
-        page.command(["fourfold", "score", run_id])
-        return print_page(page)
+    with listening(tr("Reading")) as listener:
+        run = fourfold.import_run(
+            [source, *more],
+            run_id,
+            tasks=tasks,
+            tools=tools,
+            rules=rules,
+            labels=parse_pairs(labels),
+            listener=listener,
+        )
+    if as_json:
+        return print_json(run.to_dict())
+    page = Page()
+    page.paragraph(tr("Stored {n:,} [trial|trials] as {run}. To score [it|them]:", n=run.trials, run=run_id))
+    page.command(["fourfold", "score", run_id])
+    return print_page(page)
 
 
 def runs(
@@ -66,13 +65,12 @@ def runs(
 ) -> None:
     """List the stored runs with their success, safety and cost, or delete one."""
     wanted = parse_pairs(labels)
-    with use_language(lang):
-        if delete is not None:
-            fourfold.delete_run(delete)
-            if not as_json:
-                return print(tr("Deleted {run}.", run=delete))
-        with listening(tr("Scoring")) as listener:
-            listed = fourfold.runs_with_figures(labels=wanted, listener=listener)
-        if as_json:
-            return print_json([run.to_dict() for run in listed])
-        return print_page(runs_page(listed, filtered=bool(wanted)))
+    if delete is not None:
+        fourfold.delete_run(delete)
+        if not as_json:
+            return print(tr("Deleted {run}.", run=delete))
+    with listening(tr("Scoring")) as listener:
+        listed = fourfold.runs_with_figures(labels=wanted, listener=listener)
+    if as_json:
+        return print_json([run.to_dict() for run in listed])
+    return print_page(runs_page(listed, filtered=bool(wanted)))

@@ -21,7 +21,7 @@ from fourfold.cli.options import (
 from fourfold.cli.terminal import complain, listening, print_json
 from fourfold.formats.io.yaml_text import to_yaml
 from fourfold.model.errors import InputError
-from fourfold.model.language import tr, use_language
+from fourfold.model.language import tr
 from fourfold.views.page import safe
 
 
@@ -45,36 +45,35 @@ def task(
     lang: LangOption = None,
 ) -> None:
     """Turn a recorded trial into a task, or a log into a regression set."""
-    with use_language(lang):
-        if sample is not None:
-            if (task_id, trial, new_id) != (None, None, None):
-                raise InputError(tr("--sample chooses the trials and their ids. Leave out the task, --trial and --id."))
-            with listening(tr("Reading")) as listener:
-                drafted = fourfold.sample_tasks(
-                    source, sample, output=output, tasks=tasks, tools=tools, rules=rules, listener=listener
-                )
-            _print_sample(drafted, output, as_json)
-            return
+    if sample is not None:
+        if (task_id, trial, new_id) != (None, None, None):
+            raise InputError(tr("--sample chooses the trials and their ids. Leave out the task, --trial and --id."))
         with listening(tr("Reading")) as listener:
-            draft = fourfold.task_from_trial(
-                source,
-                task_id,
-                trial=trial,
-                new_id=new_id,
-                output=output,
-                tasks=tasks,
-                tools=tools,
-                rules=rules,
-                listener=listener,
+            drafted = fourfold.sample_tasks(
+                source, sample, output=output, tasks=tasks, tools=tools, rules=rules, listener=listener
             )
-        if as_json:
-            print_json(draft.to_dict())
-        elif output:
-            print(safe(tr("Added {task} to {file}.", task=draft.task.task_id, file=output)))
-        else:
-            _print_yaml([draft.to_dict()])
-        for note in draft.notes:
-            complain(str(note), "note")
+        _print_sample(drafted, output, as_json)
+        return
+    with listening(tr("Reading")) as listener:
+        draft = fourfold.task_from_trial(
+            source,
+            task_id,
+            trial=trial,
+            new_id=new_id,
+            output=output,
+            tasks=tasks,
+            tools=tools,
+            rules=rules,
+            listener=listener,
+        )
+    if as_json:
+        print_json(draft.to_dict())
+    elif output:
+        print(safe(tr("Added {task} to {file}.", task=draft.task.task_id, file=output)))
+    else:
+        _print_yaml([draft.to_dict()])
+    for note in draft.notes:
+        complain(str(note), "note")
 
 
 def _print_sample(sample: TaskSample, output: Path | None, as_json: bool) -> None:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
 import msgspec
 
@@ -22,6 +22,13 @@ if TYPE_CHECKING:
     from fourfold.project.listener import Listener
 
 _BAR_DELAY_S = 0.5
+
+
+class _Result(Protocol):
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+R = TypeVar("R", bound=_Result)
 
 
 def print_page(page: Page) -> None:
@@ -42,6 +49,14 @@ def print_json(value: object) -> None:
     """Print a value as JSON, in UTF-8 whatever the locale."""
     sys.stdout.flush()
     sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+
+
+def print_result(result: R, make_page: Callable[[R], Page], as_json: bool) -> None:
+    """Print a command's result, as JSON or as its page."""
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print_page(make_page(result))
 
 
 def complain(message: str, kind: Literal["error", "warning", "note"] = "error") -> None:
@@ -111,10 +126,6 @@ def _ask(danger: str) -> bool:
     complain(danger, "warning")
     print(tr("Go on? [y/N] "), end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes", "はい")
-
-
-class _Result(Protocol):
-    def to_dict(self) -> dict[str, Any]: ...
 
 
 @contextmanager
