@@ -252,3 +252,11 @@ def test_an_attempt_that_failed_but_was_billed_is_part_of_the_cost():
         fourfold_cli("judge", "v1")
         report = judged()
     assert (report["decided"], report["cost_usd"]) == (1, pytest.approx(2 * 0.002))
+
+
+def test_the_estimate_counts_the_rules_that_are_passed():
+    fourfold.import_run([chat(user("Do it"), says("Done"))], "v1")
+    write("rules.json", {"polite": "Stays polite"})
+    with judge_server(fair):
+        assert judged("--estimate")["requests"] == 0
+        assert judged("--estimate", "--rules", "rules.json")["requests"] == 1
