@@ -1,4 +1,4 @@
-"""Score, diagnose and compare 1,000 tasks at two sizes. By default it writes 3 GB of temporary files.
+"""Score, diagnose and compare up to 1,000 tasks at two sizes. By default it writes 3 GB of temporary files.
 
 `compare` reads the trials as two runs of half the size. Memory is that of all processes together.
 """
@@ -16,10 +16,10 @@ TASKS = 1000
 MAX_MB, MAX_GROWTH = 300, 11
 
 
-def measure_verbs(folder, trials):
+def measure_verbs(folder, trials, tasks):
     first, second, tools = (folder / name for name in ("first.jsonl", "second.jsonl", "tools.json"))
     tools.write_text(json.dumps(TOOLS))
-    write_records(first, trials, tasks=TASKS)
+    write_records(first, trials, tasks=tasks)
     with first.open("rb+") as whole, second.open("wb") as rest:
         half = sum(map(len, islice(whole, trials // 2)))
         rest.writelines(whole)
@@ -31,11 +31,12 @@ def measure_verbs(folder, trials):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("trials", nargs="?", type=int, default=20_000, help="the smaller size, from 2,000")
+    parser.add_argument("trials", nargs="?", type=int, default=20_000, help="the smaller size")
     fewer = parser.parse_args().trials
+    tasks = min(TASKS, fewer // 2)  # Both halves must have every task.
     print(machine())
     with tempfile.TemporaryDirectory() as name:
-        small, large = (measure_verbs(Path(name), trials) for trials in (fewer, 10 * fewer))
+        small, large = (measure_verbs(Path(name), trials, tasks) for trials in (fewer, 10 * fewer))
     print(f"{10 * fewer:,} trials, to be under {MAX_MB} MB and at most {MAX_GROWTH} times the time of {fewer:,}")
     for verb, taken in large.items():
         growth = taken.seconds / small[verb].seconds
