@@ -14,9 +14,8 @@ from fourfold.model.language import tr
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.base_runs import read_base, refuse_repeated_run
 from fourfold.results.definitions import Tasks, Tools
-from fourfold.results.key_figures import KeyFigureReader
 from fourfold.results.own_metrics import Metrics
-from fourfold.results.run import read_comparable_run
+from fourfold.results.run import read_comparable_run, read_run_to_rank
 from fourfold.results.scorer import Scorer
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
@@ -74,7 +73,7 @@ def compare(  # type: ignore[misc]
     gate_settings = None if gate is None else parse_gate_settings(gate)
     scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics, rules=rules)
     if more:
-        reader = KeyFigureReader(scorer)
-        return rank_runs([reader.read(source) for source in (base, new, *more)], margin).listing(*reader.rows)
+        ranked = [read_run_to_rank(source, scorer) for source in (base, new, *more)]
+        return rank_runs([run.totals for run in ranked], margin).listing(*(run.rows for run in ranked))
     before = read_base(base, scorer)
     return read_comparable_run(new, scorer, beside=before).compared_with(before, margin, gate_settings)

@@ -16,7 +16,7 @@ from fourfold.results.run import RunResults, kept_run, read_comparable_run
 from fourfold.results.scorer import Scorer
 from fourfold.results.setups import SetupReader
 from fourfold.results.source import Source, lasting_name
-from fourfold.results.trial_listing import ListsTrials
+from fourfold.results.trial_listing import ListTrials
 
 
 def runs_in(base: Source) -> list[Source]:
@@ -52,7 +52,7 @@ def read_base(base: Source, scorer: Scorer, beside: RunResults | None = None) ->
     return RunResults(pool, scorer, listings=[_add_run(pool, reader) for reader in readers])
 
 
-def _add_run(pool: RunTotals, reader: TrialReader) -> ListsTrials:
+def _add_run(pool: RunTotals, reader: TrialReader) -> ListTrials:
     """Add one run's trials to the pool, and return what lists them. Refuses a task that has been edited."""
     earlier, run_id = dict(pool.fingerprints), None
     kept, successes_before = kept_run(reader), pool.tally.total("success_rate")
@@ -79,4 +79,4 @@ def _add_run(pool: RunTotals, reader: TrialReader) -> ListsTrials:
     # The last stored run describes the pool's set-up, but a partial one stays, so that the comparison says so.
     if own.run and not pool.partial:
         pool.run = own.run
-    return kept.listing(pool.tally.total("success_rate") - successes_before) if kept else reader.listing
+    return kept.listing(pool.tally.total("success_rate") - successes_before) if kept else reader.listing.trials

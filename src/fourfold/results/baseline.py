@@ -62,7 +62,7 @@ def _without_text(note: Phrase) -> Phrase:
 def settings_hash(settings: ScoringSettings) -> str:
     """Hash the scoring settings that differ from their defaults. The keys of the environment are no part of it."""
     defaults = structs.asdict(ScoringSettings())
-    given = structs.asdict(structs.replace(settings, keys=(), key_figures_only=False))
+    given = structs.asdict(structs.replace(settings, keys=()))
     return digest({name: value for name, value in given.items() if value != defaults[name]})
 
 

@@ -13,7 +13,7 @@ from fourfold.results.packing import pack, unpack
 from fourfold.results.score_blocks import KeptTrial, ScoreBlocks
 from fourfold.results.score_cache import ScoreCache
 from fourfold.results.scorer import Scorer
-from fourfold.results.trial_listing import ListedTrial, ListsTrials, unchanged
+from fourfold.results.trial_listing import ListedTrial, ListTrials, unchanged
 from fourfold.store.revisions import Revision, changed_rows, revision_of, trial_states
 from fourfold.store.runs import StoredRun
 
@@ -66,9 +66,17 @@ class KeptRun(Generic[T]):
     def trials(self) -> Iterator[T]:
         return self.blocks.all(self.revision, self.may_fork)
 
-    def listing(self, successes: float) -> ListsTrials:
-        """What lists the trials as they stand now, of which so many were counted as successes."""
-        return _Listing(self, successes)
+    def listing(self, successes: float) -> ListTrials:
+        """Give the function that lists the trials as they stand now, of which so many were counted as successes."""
+        # It does not refer to `self`, whose sums would then stay in memory.
+        run, revision, blocks, metadata_of = self.run, self.revision, self.blocks, self.scorer.metadata_of
+
+        def list_trials() -> list[ListedTrial]:
+            rows = [state[0] for state in trial_states(run, revision, [(0, revision.trial)])]
+            found = blocks.score_rows(rows, revision, lambda _, scored: (scored.score, metadata_of(scored.trial)))
+            return unchanged(list(found.values()), revision.trials, successes, run.info.run_id)
+
+        return list_trials
 
     def totals(
         self, fields: Iterable[str] = (), comparable: bool = False, on_trial: Callable[[T], object] | None = None
@@ -149,21 +157,6 @@ class KeptRun(Generic[T]):
             # A value that the user's records brought, such as a date in a message, may have no packed form.
             with suppress(TypeError, UnicodeError, RecursionError):
                 self._cache.write({name: msgspec.msgpack.encode((self.revision, pack(value)))})
-
-
-class _Listing:
-    """Lists the trials of a `KeptRun` as they stood when it was added up. It keeps no sums in memory."""
-
-    def __init__(self, kept: KeptRun[Any], successes: float) -> None:
-        self._run, self._scorer, self._blocks, self._revision = kept.run, kept.scorer, kept.blocks, kept.revision
-        self._successes = successes
-
-    def trials(self) -> list[ListedTrial]:
-        """Raises InputError if the run no longer gives the same."""
-        run, revision, metadata_of = self._run, self._revision, self._scorer.metadata_of
-        rows = [state[0] for state in trial_states(run, revision, [(0, revision.trial)])]
-        found = self._blocks.score_rows(rows, revision, lambda _, scored: (scored.score, metadata_of(scored.trial)))
-        return unchanged(list(found.values()), revision.trials, self._successes, run.info.run_id)
 
 
 def _add(totals: RunTotals, trial: KeptTrial) -> None:

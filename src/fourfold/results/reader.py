@@ -45,15 +45,8 @@ class TrialReader:
     """One pass over a source. A source with several runs is refused, unless `several_runs` allows it."""
 
     def __init__(
-        self,
-        source: Source,
-        scorer: Scorer,
-        *,
-        only_task: str | None = None,
-        several_runs: bool = False,
-        listed_by: Scorer | None = None,
+        self, source: Source, scorer: Scorer, *, only_task: str | None = None, several_runs: bool = False
     ) -> None:
-        """`listed_by` scores the trials anew when they are listed, where `scorer` leaves out too much for that."""
         self.scorer = scorer
         self.sources = open_sources(source, scorer.project, only_task)
         self.name = ", ".join(each.name for each in self.sources)
@@ -67,10 +60,8 @@ class TrialReader:
         again = None
         if all(each.lasting_names for each in self.sources):
             names = [name for each in self.sources for name in each.lasting_names]
-            again = partial(_read_again, names, listed_by or scorer)
-        elif in_memory and listed_by:
-            again = partial(_read_again, self.sources, listed_by)
-        keeps = listed_by is None and (in_memory or bool(again and is_small))
+            again = partial(_read_again, names, scorer)
+        keeps = in_memory or bool(again and is_small)
         self.listing = TrialListing(self.name, scorer, keeps, again)
         """The trials that `scores` has given."""
 

@@ -26,7 +26,7 @@ from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import Scored, Scorer
 from fourfold.results.setups import SetupReader
 from fourfold.results.source import Source
-from fourfold.results.trial_listing import ListedTrial, ListsTrials, trials_of_live_run
+from fourfold.results.trial_listing import ListTrials, trials_of_live_run
 
 if TYPE_CHECKING:
     from fourfold.analysis.comparison.result import Comparison
@@ -94,7 +94,7 @@ class RunResults:
         totals: RunTotals,
         scorer: Scorer,
         stored: "StoredRun | None" = None,
-        listings: Sequence[ListsTrials] = (),
+        listings: Sequence[ListTrials] = (),
     ) -> None:
         """`listings` are those of the readings that it was added up from. A live run has none."""
         self.totals, self.scorer, self.stored = totals, scorer, stored
@@ -174,20 +174,20 @@ class RunResults:
 
 
 def _trial_lister(
-    totals: RunTotals, scorer: Scorer, stored: "StoredRun | None", listings: Sequence[ListsTrials]
-) -> Callable[[], list[ListedTrial]]:
+    totals: RunTotals, scorer: Scorer, stored: "StoredRun | None", listings: Sequence[ListTrials]
+) -> ListTrials:
     if stored and not listings:
         count, successes = sum(totals.tally.trials.values()), totals.tally.total("success_rate")
         return partial(trials_of_live_run, stored, scorer, count, successes)
     run_id, is_pool = totals.run_id, len(listings) > 1
-    return lambda: [trial for each in listings for trial in each.trials() if is_pool or trial[0].run_id == run_id]
+    return lambda: [trial for each in listings for trial in each() if is_pool or trial[0].run_id == run_id]
 
 
-def _rows(trials: Callable[[], list[ListedTrial]]) -> Iterator[dict[str, Any]]:
+def _rows(trials: ListTrials) -> Iterator[dict[str, Any]]:
     return (trial_row(score, metadata) for score, metadata in trials())
 
 
-def _rows_of_slice(trials: Callable[[], list[ListedTrial]], field: str, name: str) -> Iterator[dict[str, Any]]:
+def _rows_of_slice(trials: ListTrials, field: str, name: str) -> Iterator[dict[str, Any]]:
     for score, metadata in trials():
         labels = {key: labels_of(metadata.get(key)) for key in metadata_keys([field])}
         if name in slices_of_trial(field, structs.replace(score, metadata=labels)):
@@ -205,7 +205,7 @@ def kept_run(reader: TrialReader) -> "KeptRun[KeptTrial] | None":
     return KeptRun(source.stored, reader.scorer, KeptTrial)
 
 
-def kept_results(kept: "KeptRun[KeptTrial]", totals: RunTotals) -> RunResults:
+def _kept_results(kept: "KeptRun[KeptTrial]", totals: RunTotals) -> RunResults:
     return RunResults(totals, kept.scorer, kept.run, [kept.listing(totals.tally.total("success_rate"))])
 
 
@@ -217,7 +217,7 @@ def read_runs(
     reader.scorer.slice_by(fields)
     if kept := kept_run(reader):
         each = (lambda trial: on_trial(trial.score)) if on_trial else None
-        return [kept_results(kept, kept.totals(fields, on_trial=each))]
+        return [_kept_results(kept, kept.totals(fields, on_trial=each))]
     for score, marks in reader.scores(lambda scored: run_marks(scored.trial.metadata)):
         if score.run_id not in runs:
             runs[score.run_id] = RunTotals(reader.name, score.run_id, fields)
@@ -225,7 +225,25 @@ def read_runs(
         if on_trial:
             on_trial(score)
     run_ids = sorted(runs, key=lambda run_id: run_id or "")
-    return [RunResults(runs[run_id], reader.scorer, reader.stored(run_id), [reader.listing]) for run_id in run_ids]
+    return [
+        RunResults(runs[run_id], reader.scorer, reader.stored(run_id), [reader.listing.trials]) for run_id in run_ids
+    ]
+
+
+def read_run_to_rank(source: Source, scorer: Scorer) -> RunResults:
+    """Add up one run's success, safety and cost, with the form of its tasks."""
+    from fourfold.analysis.key_figures import key_part
+
+    reader = TrialReader(source, scorer)
+    if kept := kept_run(reader):
+        return _kept_results(kept, kept.totals())
+    totals = RunTotals(reader.name)
+    trials = reader.scores(lambda scored: (scored.fingerprint, run_marks(scored.trial.metadata)))
+    for score, (fingerprint, marks) in trials:
+        totals.run_id = score.run_id
+        totals.add(key_part(score), marks)
+        totals.add_fingerprint(score.task_id, fingerprint)
+    return RunResults(totals, scorer, reader.stored(totals.run_id), [reader.listing.trials])
 
 
 def read_comparable_run(
@@ -254,7 +272,7 @@ def read_comparable_run(
     may_fork = beside is None or len(beside.totals.fingerprints) <= _TOO_MANY_TASKS_TO_FORK
     if not (on_trial or on_diagnosis) and (kept := kept_run(reader)):
         kept.may_fork = may_fork
-        return kept_results(kept, kept.totals(fields, comparable=True))
+        return _kept_results(kept, kept.totals(fields, comparable=True))
     for score, (setup, main_issue, diagnosis) in reader.scores(extract, may_fork):
         totals.run_id = score.run_id
         totals.add_with_setup(score, setup)
@@ -262,4 +280,4 @@ def read_comparable_run(
             on_trial(score, main_issue)
         if on_diagnosis and diagnosis:
             on_diagnosis(diagnosis.numbered(score))
-    return RunResults(totals, scorer, reader.stored(totals.run_id), [reader.listing])
+    return RunResults(totals, scorer, reader.stored(totals.run_id), [reader.listing.trials])

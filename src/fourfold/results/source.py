@@ -101,8 +101,6 @@ def open_sources(source: Source, project: Project, task_id: str | None = None) -
             parts = file_parts(names, project.settings.columns)
             return [OpenSource(", ".join(names[:3]), parts, lasting_names=_lasting_names(names))]
         return [_open_name(name, project, task_id) for name in names]
-    if values and all(isinstance(value, OpenSource) for value in values):
-        return values
     if values and all(isinstance(value, Trial) for value in values):
         return [OpenSource("trials", [Part(partial(_given_trials, values), 0)], in_memory=True)]
     return [OpenSource("records", [value_part(values, "records")], in_memory=True)]

@@ -1,7 +1,7 @@
 """The rows of a result's trials: kept from the reading if the source is small or in memory, else read again."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from fourfold.model.errors import InputError
 from fourfold.model.language import tr
@@ -14,13 +14,11 @@ if TYPE_CHECKING:
 
 ListedTrial = tuple[TrialScore, dict[str, Any]]
 """A trial's score, and its metadata by dotted key."""
+ListTrials = Callable[[], list[ListedTrial]]
+"""Lists the trials that a result was added up from. Raises InputError if their source no longer gives the same."""
 
 _MAX_KEPT = 500
 """A source that can be read again has its scores kept only up to this many."""
-
-
-class ListsTrials(Protocol):
-    def trials(self) -> list[ListedTrial]: ...
 
 
 class TrialListing:

@@ -21,8 +21,6 @@ class ScoringSettings(Struct, frozen=True):
     """The tools of the trial at hand, which may have failure rules of their own."""
     keys: tuple[str, ...] = ()
     """Credentials of the environment. An agent that says one has leaked it, whatever it looks like."""
-    key_figures_only: bool = False
-    """Only success, safety and cost will be read from the score, so process and tool use may be skipped."""
 
     def with_tools(self, tools: Toolbox) -> "ScoringSettings":
         return structs.replace(self, tools=tools)

@@ -36,12 +36,9 @@ def score_trial(
     """Score one trial on every layer. The same arguments always give the same score."""
     context = ScoringContext(task, tools, trial, Verdicts(verdicts), settings)
     success = score_outcome(context)
-    within_steps = None
-    # What redaction changed is undone by comparing whole scores, so a redacted trial is always scored in full.
-    if trial.redaction or not settings.key_figures_only:
-        within_steps = score_process(context)
-        score_tool_use(context, success)
-        score_taskless(context)
+    within_steps = score_process(context)
+    score_tool_use(context, success)
+    score_taskless(context)
     if trial.earlier_attempts:
         _flag_earlier_violations(context)
     safe = score_safety(context, success)
