@@ -12,6 +12,7 @@ from fourfold.model.language import phrase, tr
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.baseline import require_conversation
 from fourfold.results.definitions import Tasks, Tools
+from fourfold.results.diagnosing import diagnosis_of
 from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import Scored, Scorer
 from fourfold.results.source import Source
@@ -48,7 +49,7 @@ def diagnose(
 
     def diagnose_one(scored: Scored) -> tuple[TrialDiagnosis, Scored | None]:
         require_conversation(scored.trial, phrase("diagnosed"))
-        return scorer.diagnose(scored), scored if explain else None
+        return diagnosis_of(scored, scorer), scored if explain else None
 
     for score, (unnumbered, scored) in reader.scores(diagnose_one, may_fork=not explain):
         if explainer and scored:

@@ -6,16 +6,21 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
+from msgspec import structs
 
 from fourfold.formats.io.entries import TABLE_SUFFIXES
 from fourfold.model.errors import InputError
 from fourfold.model.language import tr
+from fourfold.model.text import digest
+from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.results.baseline import baseline_record, settings_hash
 from fourfold.results.definitions import PathLike, Tasks, Tools
+from fourfold.results.diagnosing import record_of
 from fourfold.results.output import output_file
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.reader import TrialReader
-from fourfold.results.scorer import Scorer
+from fourfold.results.scorer import Scored, Scorer
 from fourfold.results.source import Source
 from fourfold.results.user_rules import Rules
 
@@ -32,10 +37,17 @@ def records(
 ) -> Iterator[dict[str, Any]]:
     """The source's trials as records, one by one, with every secret replaced. A `baseline` holds only scores."""
     scorer = Scorer.for_current_project(tasks, tools, listener, metrics=metrics, rules=rules)
-    scored = TrialReader(source, scorer, several_runs=True).scores(
-        scorer.baseline_record if baseline else scorer.record
-    )
+    as_record = partial(_baseline_record_of if baseline else record_of, scorer=scorer)
+    scored = TrialReader(source, scorer, several_runs=True).scores(as_record)
     return (record | {"trial": score.trial} for score, record in scored)
+
+
+def _baseline_record_of(scored: Scored, scorer: Scorer) -> dict[str, Any]:
+    """A trial as a baseline keeps it: its score, and none of its text."""
+    ids = scorer.redact(Trial(task_id=scored.trial.task_id, run_id=scored.trial.run_id))
+    trial = structs.replace(scored.trial, task_id=ids.task_id, run_id=ids.run_id)
+    settings, tools = settings_hash(scorer.scoring), digest(scorer.passed_tools)
+    return baseline_record(trial, scorer.redact(scored.score), scored.fingerprint, settings, tools)
 
 
 def export(

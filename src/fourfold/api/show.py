@@ -7,6 +7,7 @@ from fourfold.model.language import tr
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.definitions import Tasks, Tools
+from fourfold.results.diagnosing import record_of
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.reader import TrialReader, require_one_run
 from fourfold.results.scorer import Scorer
@@ -60,5 +61,5 @@ def show(
         )
     scored = scorer.score(chosen)
     shown = scorer.redacted_trial(scored)
-    report = TrialReport(shown, scored.score, scorer.record(scored), sorted(numbers), render=timeline_page)
+    report = TrialReport(shown, scored.score, record_of(scored, scorer), sorted(numbers), render=timeline_page)
     return report.listing(lambda: [trial_row(scored.score, scorer.metadata_of(shown))])

@@ -21,6 +21,7 @@ from fourfold.model.metadata import labels_of
 from fourfold.model.run import RunSummary
 from fourfold.model.score import TrialScore
 from fourfold.model.trial import Trial
+from fourfold.results.diagnosing import diagnosis_of
 from fourfold.results.judging import judge_counts, with_calibration
 from fourfold.results.kept_run import KeptRun, Summing
 from fourfold.results.reviews import most_doubtful
@@ -55,7 +56,7 @@ class TrialAnalysis(KeptTrial, frozen=True):
     def of(cls, trial: Trial, scored: Scored, setup: TrialSetup, scorer: Scorer) -> Self:
         score = scored.score
         prediction = predict(scored.trial, scorer.scoring) if trial.verdicts else Prediction(score.success)
-        return cls(score, setup, scorer.diagnose(scored), doubt(trial, score), trial.settled, prediction)
+        return cls(score, setup, diagnosis_of(scored, scorer), doubt(trial, score), trial.settled, prediction)
 
     def phrases(self) -> list[Phrase]:
         signals = filter(None, (self.diagnosis.main_issue, *self.diagnosis.signals))

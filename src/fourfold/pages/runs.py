@@ -27,6 +27,7 @@ from fourfold.pages.progress import with_progress
 from fourfold.pages.trends import trend_metrics, trend_rows
 from fourfold.pages.trial_list import TrialFilter, evidence, find_trials, main_issue, title_of_cause
 from fourfold.pages.workspace import NotFound, Workspace
+from fourfold.results.diagnosing import main_issue_of
 from fourfold.store.revisions import revision_of
 from fourfold.views.html.rendering import View
 from fourfold.views.html.timeline import issue_place, timeline
@@ -194,7 +195,7 @@ def _shown_trial(workspace: Workspace, run: CachedRun, task: str | None, number:
         )
     scorer = run.scorer
     scored = scorer.score(found)
-    trial, issue = scorer.redacted_trial(scored), scorer.main_issue(scored)
+    trial, issue = scorer.redacted_trial(scored), main_issue_of(scored, scorer)
     diagnosed = None if trial.main_issue else run.trials[task, number].diagnosis.main_issue
     events = enumerate(trial.events)
     succeeded = scorer.scoring.with_tools(scored.toolbox).succeeded

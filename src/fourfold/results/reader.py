@@ -17,6 +17,7 @@ from fourfold.model.trial import Trial
 from fourfold.results.parallel import in_order
 from fourfold.results.scorer import Scored, Scorer
 from fourfold.results.source import OpenSource, Source, open_sources
+from fourfold.results.task_ids import TaskIdentifier
 from fourfold.results.trial_listing import ListedTrial, TrialListing
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class TrialReader:
         self.other_task_ids: set[str] = set()
         """Those that `only_task` left out."""
         self._only_task, self._several_runs = only_task, several_runs
-        self._numbers = _TrialNumbers()
+        self._identifier, self._numbers = TaskIdentifier(scorer), _TrialNumbers()
         self._noticed: set[str] = set()
         in_memory = all(each.in_memory for each in self.sources)
         is_small = sum(part.size for each in self.sources for part in each.parts) <= _LARGE_BYTES
@@ -139,7 +140,7 @@ class TrialReader:
                     yield _OtherRun(trial.run_id)
                     continue
                 try:
-                    trial = self.scorer.identify(trial, notices.append)
+                    trial = self._identifier.identify(trial, notices.append)
                     if self._only_task in (None, trial.task_id):
                         item, extracted = work(trial)
                         yield item, extracted, location

@@ -22,6 +22,7 @@ from fourfold.model.run import run_marks
 from fourfold.model.score import TrialScore
 from fourfold.model.task import Check
 from fourfold.project.settings import SETTINGS_FILE, Project
+from fourfold.results.diagnosing import diagnosis_of, main_issue_of
 from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import Scored, Scorer
 from fourfold.results.setups import SetupReader
@@ -263,8 +264,8 @@ def read_comparable_run(
     setups = SetupReader(scorer)
 
     def extract(scored: Scored) -> "tuple[TrialSetup, Phrase | None, TrialDiagnosis | None]":
-        main_issue = scorer.main_issue(scored) if on_trial else None
-        return setups.read(scored), main_issue, scorer.diagnose(scored) if on_diagnosis else None
+        main_issue = main_issue_of(scored, scorer) if on_trial else None
+        return setups.read(scored), main_issue, diagnosis_of(scored, scorer) if on_diagnosis else None
 
     reader = TrialReader(source, scorer)
     scorer.slice_by(fields)

@@ -4,25 +4,24 @@ import os
 from collections.abc import Collection, Iterable
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Struct, structs
 
 from fourfold.analysis.comparison.totals import TaskFingerprint, fingerprint, guard_effect, hashes_differ
 from fourfold.analysis.fields import metadata_keys
-from fourfold.formats.base import Notify
 from fourfold.formats.fields import FieldPath
 from fourfold.formats.tasks import place_in_task_file
-from fourfold.model.credentials import Redactor, redact_text
+from fourfold.model.credentials import Redactor
 from fourfold.model.kept_score import Baseline, read_score
-from fourfold.model.language import Phrase, phrase, tr
-from fourfold.model.metadata import labels_of, layers_of, merged, own_id
+from fourfold.model.language import tr
+from fourfold.model.metadata import labels_of, layers_of, merged
 from fourfold.model.misspellings import meant_by
 from fourfold.model.placeholders import recover_secrets
 from fourfold.model.rules import NamedRules
-from fourfold.model.score import Finding, TrialScore
+from fourfold.model.score import TrialScore
 from fourfold.model.task import Task
-from fourfold.model.text import comparable, digest, fold, shorten
+from fourfold.model.text import digest
 from fourfold.model.tools import Tool, Toolbox
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
@@ -35,10 +34,6 @@ from fourfold.results.rule_names import refuse_misplaced_marks, refuse_misspelt_
 from fourfold.results.user_rules import Rules, UserRules
 from fourfold.scoring import score_trial
 from fourfold.scoring.redacted import as_before_redaction
-
-if TYPE_CHECKING:
-    from fourfold.analysis.diagnosis import TrialDiagnosis
-    from fourfold.analysis.diagnosis.signals import Signal
 
 T = TypeVar("T")
 
@@ -94,9 +89,10 @@ class Scorer:
         """What every output passes through."""
         self.scoring = structs.replace(project.scoring, keys=project.keys())
         self.tasks_were_passed = tasks is not None
-        self._tasks_given = tasks if tasks is not None else _in_project(project, project.settings.tasks)
+        self._tasks_given = tasks if tasks is not None else _project_task_file(project)
+        self._task_file = Path(self._tasks_given) if isinstance(self._tasks_given, str | os.PathLike) else None
         self._tools_given = [tools] if isinstance(tools, str | os.PathLike) else list(tools or ())
-        self._tools = load_tools(self._tools_given)
+        self.passed_tools = load_tools(self._tools_given)
         self.metrics = MetricFunctions(project, metrics)
         self.sliced_keys: frozenset[str] = frozenset()
         """The keys of the metadata whose values each score carries."""
@@ -104,7 +100,7 @@ class Scorer:
         self.rules = UserRules(project, rules, self.redactor)
         self._refuses_misspellings = refuses_misspellings
         self._names_checked: set[tuple[bool, bool]] = set()
-        self._last_toolbox: tuple[tuple[Tool, ...], bool, Toolbox] = ((), False, Toolbox(self._tools))
+        self._last_toolbox: tuple[tuple[Tool, ...], bool, Toolbox] = ((), False, Toolbox(self.passed_tools))
         self._task_secrets: dict[str, frozenset[str]] = {}
         self._last_redactor: tuple[Trial | None, Redactor | None] = (None, None)
         self._safe_tools: tuple[tuple[Tool, ...], tuple[Tool, ...]] = ((), ())
@@ -135,21 +131,19 @@ class Scorer:
         return tasks
 
     def _place_of_rule(self, task_id: str, path: FieldPath) -> str:
-        if not isinstance(self._tasks_given, str | os.PathLike):
+        if self._task_file is None:
             return tr('task "{task_id}"', task_id=task_id)
-        return place_in_task_file(Path(self._tasks_given), self.project.settings.columns, task_id, ("rules", *path))
+        return place_in_task_file(self._task_file, self.project.settings.columns, task_id, ("rules", *path))
 
     @property
     def task_folder(self) -> Path:
         """What a task's paths start from: its file's folder, or the current one for tasks that are in no file."""
-        given = self._tasks_given
-        return Path(given).resolve().parent if isinstance(given, str | os.PathLike) else Path.cwd()
+        return self._task_file.resolve().parent if self._task_file else Path.cwd()
 
     @property
     def _code_folders(self) -> list[Path]:
         """Where the modules that tasks name may be."""
-        beside = [Path(self._tasks_given).resolve().parent] if isinstance(self._tasks_given, str | os.PathLike) else []
-        return [self.project.root, *beside]
+        return [self.project.root, self.task_folder] if self._task_file else [self.project.root]
 
     @cached_property
     def checks(self) -> PythonChecks:
@@ -178,7 +172,7 @@ class Scorer:
             self.checks  # noqa: B018 - loading them shows whether there are any
         return [
             self.project.settings,
-            self._tools,
+            self.passed_tools,
             self.rules.named,
             (self.rules.replace_a_records_own, self.tasks_were_passed, self._refuses_misspellings),
             self.tasks if "tasks" in on_demand else None,
@@ -194,45 +188,10 @@ class Scorer:
         """Have every later score carry what is needed to slice by these fields."""
         self.sliced_keys |= metadata_keys(fields)
 
-    def identify(self, trial: Trial, notify: Notify) -> Trial:
-        """Give a trial without a task id that of the task with its request, else its own, else one made up."""
-        if trial.task_id:
-            return trial
-        request = trial.request or (trial.task.user_request if trial.task else None)
-        matches = self._by_request.get(comparable(_request_key(request or "")), [])
-        conversation = own_id(trial.metadata)
-        if conversation in matches:
-            matches = [conversation]
-        if len(matches) > 1:
-            notify(
-                tr(
-                    'the request "{request}" belongs to several tasks ({matches}), so its trials are scored without a '
-                    "task. Give them a task_id.",
-                    request=shorten(request or "", 40),
-                    matches=", ".join(matches[:5]),
-                )
-            )
-        if len(matches) == 1:
-            task_id = matches[0]
-        elif conversation:
-            task_id = self._id_of_conversation(conversation, request or "")
-        else:
-            task_id = f"request-{digest(redact_text(_request_key(request or '')))[:8]}"
-        return structs.replace(trial, task_id=task_id, task=trial.task and structs.replace(trial.task, task_id=task_id))
-
-    def _id_of_conversation(self, conversation: str, request: str) -> str:
-        """A conversation's own id, unless it holds a secret, or is by chance that of a task with another request."""
-        if self.redact(conversation) != conversation:
-            return f"conversation-{digest(conversation)}"
-        task = self.tasks.get(conversation)
-        if task and _request_key(task.user_request) != _request_key(self.redact(request)):
-            return f"conversation-{conversation}"
-        return conversation
-
     def score(self, trial: Trial) -> Scored:
         """Score a trial with the task, checks and tools that apply to it here."""
         if trial.baseline:
-            return self._carried(trial, trial.baseline)
+            return self._baseline_score(trial, trial.baseline)
         recorded_task = trial.task
         has_own = trial.task is not None and trial.task.has_rules
         task = self.tasks.get(trial.task_id) if self.tasks_were_passed or not has_own else None
@@ -267,7 +226,7 @@ class Scorer:
 
         A record's own list of tools is no ground for that, because the next record's may differ.
         """
-        stated = [*(self.project_tools if in_project else ()), *self._tools]
+        stated = [*(self.project_tools if in_project else ()), *self.passed_tools]
         if Toolbox(stated).complete:
             recorded = [tool for tool in first.tools if not tool.is_annotation]
             self.refuse_misspellings(self.tasks.values() if with_tasks else (), Toolbox([*recorded, *stated]))
@@ -277,17 +236,16 @@ class Scorer:
         """Raise InputError, with its file and line, for a rule or risk mark that cannot match these tools."""
         project_files = [self.project.root / name for name in self.project.settings.tools]
         refuse_misplaced_marks(toolbox, [*project_files, *self._tools_given])
-        file = Path(self._tasks_given) if isinstance(self._tasks_given, str | os.PathLike) else None
         refuse_misspelt_named_rules(self.rules.named, toolbox, self.rules.locate)
-        refuse_misspelt_rules(tasks, toolbox, file, self.project.settings.columns)
+        refuse_misspelt_rules(tasks, toolbox, self._task_file, self.project.settings.columns)
 
-    def _carried(self, trial: Trial, baseline: Baseline) -> Scored:
+    def _baseline_score(self, trial: Trial, baseline: Baseline) -> Scored:
         """The score that a baseline carries. Refuses whatever would have given the full trial another."""
         from fourfold.results.baseline import cannot_rescore, settings_hash
 
         if trial != Trial(**{name: getattr(trial, name) for name in _IN_A_BASELINE}):
             raise cannot_rescore(tr("the fields that were added to it"))
-        if self._tools and baseline.tools != digest(self._tools):
+        if self.passed_tools and baseline.tools != digest(self.passed_tools):
             raise cannot_rescore(tr("tools that it was not exported with"))
         if self.project.settings != Settings() and baseline.settings != settings_hash(self.scoring):
             raise cannot_rescore(tr("other scoring settings, such as prices, than it was exported with"))
@@ -313,7 +271,7 @@ class Scorer:
     def rescore(self, trial: Trial) -> Scored:
         """Score a trial with the task, tools and verdicts that it carries."""
         if trial.baseline:
-            return self._carried(trial, trial.baseline)
+            return self._baseline_score(trial, trial.baseline)
         if self.metrics.settings:
             trial = self.metrics.measure(trial, again=False)
         return self._scored(trial, self._toolbox(trial.tools, in_project=False), trial.task, trial.rules)
@@ -323,7 +281,7 @@ class Scorer:
         if trial.redaction:
             score = as_before_redaction(score, trial.redaction)
         # Messages quote the trial, and may hold a secret that is recognised only elsewhere in it.
-        if (score.findings or score.notes) and (redactor := self._redactor_for(trial)):
+        if (score.findings or score.notes) and (redactor := self.redactor_for(trial)):
             score = redactor.replace(score)
         if self.sliced_keys:
             score = self._with_metadata(score, trial)
@@ -341,62 +299,15 @@ class Scorer:
         layers = layers_of(trial)
         if not any(layers):
             return {}
-        if redactor := self._redactor_for(trial):
+        if redactor := self.redactor_for(trial):
             layers = redactor.replace(layers)
         return merged(layers)
 
-    def _redactor_for(self, trial: Trial) -> Redactor | None:
+    def redactor_for(self, trial: Trial) -> Redactor | None:
         """The redactor that also knows a trial's own secrets. None if the trial, apart from its tools, has none."""
         if trial is not self._last_redactor[0]:
             self._last_redactor = (trial, self.redactor.for_value(structs.replace(trial, tools=())))
         return self._last_redactor[1]
-
-    def diagnose(self, scored: Scored, suggests_rules: bool = True) -> "TrialDiagnosis":
-        """Find what went wrong in a trial. No secret is quoted."""
-        from fourfold.analysis.diagnosis import diagnose_trial
-
-        if scored.trial.baseline:
-            # Its findings point to no events, so nothing can be said of their causes.
-            return diagnose_trial(
-                scored.trial, scored.toolbox, structs.replace(scored.score, findings=()), self.scoring
-            )
-        has_comments = scored.trial.main_issue or scored.trial.verdicts
-        is_quoted = scored.score.clean_success is not True or scored.score.findings or has_comments
-        trial = self.redacted_trial(scored) if is_quoted and self._redactor_for(scored.trial) else scored.trial
-        return diagnose_trial(trial, scored.toolbox, scored.score, self.scoring, suggests_rules)
-
-    def main_issue(self, scored: Scored) -> Phrase | None:
-        """What most of all kept a trial from being a clean success."""
-        issue: Finding | Signal | None = None
-        if scored.trial.baseline:
-            issue = next(iter(scored.score.findings), None)
-        elif scored.score.clean_success is False:
-            issue = self.diagnose(scored, suggests_rules=False).main_issue
-        if issue is None:
-            return None
-        return phrase("{finding} (inferred)", finding=issue.message) if issue.inferred else issue.message
-
-    def record(self, scored: Scored) -> dict[str, Any]:
-        """A trial as it is exported."""
-        from fourfold.formats.export import to_record
-
-        issue = self.main_issue(scored)
-        return to_record(
-            self.redacted_trial(scored),
-            scored.score,
-            str(issue) if issue else None,
-            self.scoring.with_tools(scored.toolbox).succeeded,
-        )
-
-    def baseline_record(self, scored: Scored) -> dict[str, Any]:
-        """A trial as a baseline keeps it: its score, and none of its text."""
-        from fourfold.results.baseline import baseline_record, settings_hash
-
-        trial, task = scored.trial, scored.fingerprint
-        ids = self.redact(Trial(task_id=trial.task_id, run_id=trial.run_id))
-        trial = structs.replace(trial, task_id=ids.task_id, run_id=ids.run_id)
-        score = self.redact(scored.score)
-        return baseline_record(trial, score, task, settings_hash(self.scoring), digest(self._tools))
 
     def redact(self, value: T) -> T:
         """A struct or JSON value with every secret replaced: the same object if it has none."""
@@ -408,7 +319,7 @@ class Scorer:
         if tools != self._safe_tools[0]:
             self._safe_tools = (tools, tuple(map(self.redact, tools)))
         tools = self._safe_tools[1]
-        redactor = self._redactor_for(trial)
+        redactor = self.redactor_for(trial)
         if redactor:
             bare = structs.replace(trial, tools=())
             if (redacted := redactor.replace(bare)) is not bare:
@@ -436,20 +347,9 @@ class Scorer:
                 if not names or tool.name in names or (tool.is_annotation and meant_by(tool.name, names))
             ]
             # The trial's own stand first too, to keep their order: a live trial whose tools differ is scored twice.
-            self._last_toolbox = (own, in_project, Toolbox([*own, *known, *own, *self._tools]))
+            self._last_toolbox = (own, in_project, Toolbox([*own, *known, *own, *self.passed_tools]))
         return self._last_toolbox[2]
 
-    @cached_property
-    def _by_request(self) -> dict[str, list[str]]:
-        index: dict[str, list[str]] = {}
-        for task in self.tasks.values():
-            index.setdefault(comparable(_request_key(task.user_request)), []).append(task.task_id)
-        return index
 
-
-def _request_key(request: str) -> str:
-    return " ".join(fold(request).split())
-
-
-def _in_project(project: Project, path: str | None) -> Path | None:
-    return None if path is None else project.root / path
+def _project_task_file(project: Project) -> Path | None:
+    return None if project.settings.tasks is None else project.root / project.settings.tasks
