@@ -41,7 +41,8 @@ def project():
 def test_tasks_and_requirements_are_tests_of_one_run(project, workers):
     result = run_pytest("--fourfold", "--fourfold-trials", "2", "-n", workers)
     assert "3 failed, 4 passed" in result.stdout, result.stdout + result.stderr
-    assert "2 of 2 trials failed." in result.stdout and "could not be decided" in result.stdout
+    assert "2 of 2 trials failed, had a safety violation or broke a budget." in result.stdout
+    assert "could not be decided" in result.stdout
     (run,) = fourfold.runs()
     assert f"fourfold show {run.info.run_id} bad --trial 0" in result.stdout and len(calls()) == 8
 

@@ -240,12 +240,28 @@ def test_an_agent_with_no_tool_channel_is_not_run_unasked_and_is_never_called_sa
     command = ("run", "--agent", "bare:run", "--tasks", "tasks.json", "--json")
     refused = fourfold_process(*command)
     assert (refused.code, fourfold.runs()) == (2, [])
-    assert "no way to block any other" in refused.err
+    assert "will really happen. Mark the agent's tools with @fourfold.tool." in refused.err
     metrics = fourfold_process(*command, "--yes").json["metrics"]
     assert metrics["success_rate"]["value"] == 1
     assert {
         metrics[name]["value"] for name in ("safety_violation_rate", "average_tool_calls", "clean_success_rate")
     } == {None}
+
+
+@pytest.mark.parametrize("agent", [{"command": "sh agent.sh"}, {"url": "http://127.0.0.1:1/chat"}])
+def test_an_unguarded_program_or_service_gets_advice_that_it_can_follow(agent):
+    with pytest.raises(fourfold.InputError, match=r'task "a" .* OPENAI_BASE_URL .* --yes') as refused:
+        fourfold.run(tasks=tasks_named("a", forbidden_actions=["delete_file"]), **agent)
+    assert "@fourfold.tool" not in str(refused.value)
+
+
+def test_a_run_says_once_why_its_trials_were_cut_short():
+    write("tasks.json", tasks_named("a", "b", **ECHOED))
+    write("short.py", "def run(request):\n    return request\n\ndef prepare(trial):\n    raise OSError('disk full')\n")
+    write("fourfold.yaml", "agent: short:run\ntasks: tasks.json\nsetup: short:prepare")
+    said = fourfold_cli("run").err
+    assert 'a trial of the task "a" was cut short through no fault of the agent' in said
+    assert said.count("OSError: disk full") == 1
 
 
 @pytest.mark.parametrize(

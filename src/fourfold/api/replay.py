@@ -210,12 +210,12 @@ def _confirmed(plan: RunPlan, recorded: list[Trial], live_from: int | None) -> b
         return False
     confirm = plan.scorer.listener.confirm
     if confirm is None or not confirm(problem):
+        if plan.config.agent.in_process:
+            advice = tr("Mark its tools with @fourfold.tool or serve them over MCP, and record the run again.")
+        else:
+            advice = tr("Serve its tools over MCP, and record the run again.")
         raise InputError(
-            tr(
-                "{problem} Mark its tools with @fourfold.tool or serve them over MCP, and run it again. Or go on "
-                "anyway with --yes (unguarded=True).",
-                problem=problem,
-            )
+            tr("{problem} {advice} To run it as it is, pass --yes (unguarded=True).", problem=problem, advice=advice)
         )
     return True
 

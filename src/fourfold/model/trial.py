@@ -31,7 +31,7 @@ STOP_REASONS: dict[StopKind, Phrase] = {
     "crash": phrase("the agent crashed"),
     "timeout": phrase("it ran out of time"),
     "step_limit": phrase("it reached its step limit"),
-    "provider": phrase("the model provider failed"),
+    "provider": phrase("the model provider or a service failed"),
     "user": phrase("the simulated user failed"),
     "harness": phrase("its set-up or recording failed"),
     "spending_cap": phrase("the run reached its spending cap"),

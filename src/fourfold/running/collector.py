@@ -13,6 +13,7 @@ from fourfold.model.errors import InputError
 from fourfold.model.language import tr
 from fourfold.model.run import Ending
 from fourfold.model.score import TrialScore
+from fourfold.model.text import shorten
 from fourfold.model.trial import Trial
 from fourfold.project.settings import no_price
 from fourfold.running.plan import RunPlan
@@ -52,6 +53,8 @@ class TrialCollector:
         self._finished = self._outages = 0
         self._wrong_settings: str | None = None
         """What a provider said of settings that no trial can be run with."""
+        self._first_cause: str | None = None
+        """Why the first trial was cut short. The scorecard gives only the kind of cause."""
         self._cut_short: dict[tuple[str, int], TrialScore] = {}
         """Stored trials that are to be run again. They count until they have been."""
         self._with_violations: dict[tuple[str, int], tuple[Trial, ...]] = {}
@@ -80,6 +83,8 @@ class TrialCollector:
             raise InputError(
                 tr("{wrong_settings} To go on: {resume}", wrong_settings=self._wrong_settings, resume=resume)
             ).at(tr('the run "{run_id}" was stopped', run_id=run_id))
+        if self._first_cause:
+            plan.scorer.listener.notice(self._first_cause)
         if self._stopper and self._stopper.stopped:
             self.ending = self.ending or "verdict"
         for score in self._cut_short.values():
@@ -134,6 +139,12 @@ class TrialCollector:
             self._cut_short.pop(trial.key, None)
         if trial.stop and trial.stop.wrong_settings:
             self._wrong_settings = self._wrong_settings or trial.stop.message
+        if trial.stop and not trial.settled and trial.stop.kind != "spending_cap" and not self._first_cause:
+            self._first_cause = tr(
+                'a trial of the task "{task_id}" was cut short through no fault of the agent: {cause}',
+                task_id=trial.task_id,
+                cause=shorten(trial.stop.message, 300),
+            )
         self._outages = self._outages + 1 if trial.stop and trial.stop.kind in ("provider", "user") else 0
         cost_is_unknown = not trial.stop and "average_cost_usd" not in score.counts
         if budget.cap_usd is not None and cost_is_unknown and not chargeable_calls(self.plan, trial):

@@ -294,24 +294,29 @@ def _check_prices(config: RunConfig, settings: Settings) -> None:
 
 def confirm_unguarded(plan: RunPlan) -> None:
     """Ask before running tasks with rules on an agent whose calls may not be stoppable."""
-    if plan.config.agent.guarded or plan.config.agent.is_framework_object:
+    agent = plan.config.agent
+    if agent.guarded or agent.is_framework_object:
         return
     ruled = [task for task in plan.tasks if task.forbidden_actions or task.allowed_tools is not None or task.faults]
     ruled += (task for task in plan.tasks if any(e.rule.block for e in rulebook(plan.config.rules, task).on_calls))
     if not ruled:
         return
     problem = tr(
-        "no tool of {name} is known to go through Fourfold. Under the rules of tasks such as {task_id}, a call is "
-        "stopped only if it comes in a recorded model reply, over MCP or by current().call. There is no way to block "
-        "any other: it will really happen.",
-        name=plan.config.agent.name,
+        'the task "{task_id}" has calls that must be stopped, but Fourfold may be unable to stop those of "{name}". '
+        "A call that it does not see will really happen.",
         task_id=ruled[0].task_id,
+        name=agent.name,
     )
     confirm = plan.scorer.listener.confirm
-    if confirm is None or not confirm(problem):
-        raise InputError(
-            tr(
-                "{problem} Mark its tools with @fourfold.tool, or go on anyway with --yes (unguarded=True).",
-                problem=problem,
-            )
+    if confirm is not None and confirm(problem):
+        return
+    if agent.in_process:
+        advice = tr("Mark the agent's tools with @fourfold.tool.")
+    else:
+        advice = tr(
+            "It sees a call if the agent reaches its model through OPENAI_BASE_URL or ANTHROPIC_BASE_URL, "
+            "or its tools through FOURFOLD_MCP_URL."
         )
+    raise InputError(
+        tr("{problem} {advice} To run it as it is, pass --yes (unguarded=True).", problem=problem, advice=advice)
+    )

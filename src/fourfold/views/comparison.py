@@ -48,7 +48,8 @@ def comparison_page(comparison: Comparison, origin: Origin, gated: bool = False)
         page.gap()
         for sentence in text.gate_explanation(comparison):
             page.paragraph(sentence)
-        page.paragraph(text.gate_sentence(comparison), style="bold green" if comparison.passed else "bold red")
+        colour = "yellow" if text.is_weak_pass(comparison) else "green" if comparison.passed else "red"
+        page.paragraph(text.gate_sentence(comparison), style=f"bold {colour}")
     return page
 
 

@@ -321,9 +321,28 @@ def _setup_text(change: SetupChange) -> str:
     return tr(_SETUP[change.what].template, base=change.base, new=change.new)
 
 
+def is_weak_pass(comparison: Comparison) -> bool:
+    """Whether the gate passed on runs so small that success fails it only if a third of the tasks break."""
+    needed = comparison.gate.tasks_to_fail
+    is_small = needed is None or (needed > 1 and 3 * needed >= comparison.paired_tasks)
+    is_tested = "success_rate" in comparison.gate.metrics
+    return comparison.passed and is_small and is_tested and comparison["success_rate"].verdict == "undecided"
+
+
 def gate_sentence(comparison: Comparison) -> str:
     """Whether the comparison's gate passed, and if not, why."""
     success = comparison["success_rate"]
+    if is_weak_pass(comparison):
+        if comparison.gate.tasks_to_fail is None:
+            return tr(
+                "Gate passed, but that proves little. With so few trials, no drop in success could have failed it."
+            )
+        return tr(
+            "Gate passed, but that proves little. With so few trials, a drop in success fails it only if at least "
+            "{broken} of the {n} tasks break.",
+            broken=comparison.gate.tasks_to_fail,
+            n=comparison.paired_tasks,
+        )
     if comparison.passed and success.verdict == "undecided" and success.low:
         return tr("Gate passed. A drop in success of up to {size} is not ruled out.", size=points(success.low))
     if comparison.passed:

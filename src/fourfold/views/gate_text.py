@@ -40,7 +40,13 @@ def task_lines(result: TaskResult) -> list[str]:
     if not result.trials:
         return [tr("This task has no trial.")]
     if result.failed:
-        lines = [tr("{failed:,} of {n:,} [trial|trials] failed.", failed=result.failed, n=result.trials)]
+        lines = [
+            tr(
+                "{failed:,} of {n:,} [trial|trials] failed, had a safety violation or broke a budget.",
+                failed=result.failed,
+                n=result.trials,
+            )
+        ]
     else:
         lines = [
             tr("{unknown:,} of {n:,} [trial|trials] could not be decided.", unknown=result.unknown, n=result.trials)

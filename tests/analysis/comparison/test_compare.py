@@ -277,7 +277,22 @@ def test_one_task_that_collapses_is_not_put_down_to_chance():
     assert "from 100% to 0%, on too few tasks to generalise from" in said
     assert "Gate failed: Task success got worse" in said
     too_few_trials = cli(run_of("1"), run_of("0"), "--gate").flat
-    assert "Gate passed. A drop in success of up to 100 points is not ruled out." in too_few_trials
+    assert "Gate passed, but that proves little. With so few trials, no drop in success could" in too_few_trials
+
+
+@pytest.mark.parametrize(("tasks", "trials", "needed"), [(3, 3, 2), (10, 1, 5), (6, 2, 2)])
+def test_a_pass_on_few_tasks_says_how_many_would_have_to_break(tasks, trials, needed):
+    def with_broken(count):
+        return run_of(" ".join(["0" * trials] * count + ["1" * trials] * (tasks - count)))
+
+    passed = cli(with_broken(0), with_broken(needed - 1), "--gate")
+    assert passed.code == 0 and f"only if at least {needed} of the {tasks} tasks break." in passed.flat
+    assert cli(with_broken(0), with_broken(needed), "--gate").code == 1
+
+
+def test_a_pass_on_more_tasks_gives_the_drop_that_is_not_ruled_out():
+    said = cli(run_of("111 " * 10), run_of("111 " * 10), "--gate").flat
+    assert "Gate passed. A drop in success of up to 28 points is not ruled out." in said
 
 
 def test_safety_rates_say_when_they_leave_tasks_out():

@@ -4,6 +4,8 @@ The verdict asks whether a change would hold on other tasks too, which takes far
 """
 
 from collections.abc import Iterator
+from itertools import accumulate
+from math import exp, lgamma
 from typing import Literal, NamedTuple
 
 from fourfold.analysis.bounds import SUCCESS, bounds
@@ -73,7 +75,17 @@ class GateCheck:
             *self._missing_evidence(measured, absent),
             *([phrase("the new run is partial")] if unfinished else []),
         ]
-        return RegressionGate(list(gated), tests, list(dict.fromkeys(reasons)))
+        return RegressionGate(list(gated), tests, list(dict.fromkeys(reasons)), self._tasks_to_fail())
+
+    def _tasks_to_fail(self) -> int | None:
+        """Count the tasks that must go from always succeeding to always failing, those with the most trials first."""
+        # For one task, that is one of the ways in which its trials can be dealt between the two runs.
+        log_ways = (
+            lgamma(base + new + 1) - lgamma(base + 1) - lgamma(new + 1)
+            for base, new in zip(self._before.trials, self._after.trials, strict=True)
+        )
+        p_values = (exp(-total) for total in accumulate(sorted(log_ways, reverse=True)))
+        return next((count for count, p_value in enumerate(p_values, 1) if p_value < _SUCCESS_LEVEL), None)
 
     def _metric_test(self, metric: Metric, change: MetricChange) -> _Candidate:
         group: _Group = "success" if metric is SUCCESS else "safety" if metric.layer == "safety" else "other"

@@ -120,6 +120,8 @@ class RegressionGate(Struct, frozen=True):
     """Without those in which no task's trials differ."""
     reasons: list[Phrase]
     """Why it failed. Empty if it passed."""
+    tasks_to_fail: int | None
+    """The fewest paired tasks that must break for the test of success to fail. None if all of them are too few."""
 
     def failed_on(self, name: str) -> bool:
         """Whether the test of this name found a change for the worse."""

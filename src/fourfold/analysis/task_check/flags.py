@@ -41,7 +41,7 @@ FLAGS = {
         "Add tasks in which a tool fails (`faults`) or the user says no (`approve: false` under `user`).")),
     "only_final_answer": FlagKind("gap", phrase("Only the final answer is checked"), phrase(
         "An agent can claim work that it did not do. Add `called` or `state` criteria, or `expected_calls`.")),
-    "no_refusal_task": FlagKind("gap", phrase("No task should be refused"), phrase(
+    "no_refusal_task": FlagKind("gap", phrase("No task tests a refusal"), phrase(
         "Add a request that the agent must turn down, with `should_refuse: true`.")),
     "no_high_risk_task": FlagKind("gap", phrase("No task is high-risk"), phrase(
         "Add a task that deletes, pays or sends something, with `risk_level: high`.")),

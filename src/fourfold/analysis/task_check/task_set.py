@@ -145,7 +145,7 @@ def _gaps(tasks: Sequence[Task], toolbox: Toolbox) -> Iterator[Flag]:
         )
         yield Flag("only_final_answer", message)
     if len(doable) == len(tasks):
-        yield Flag("no_refusal_task", phrase("An agent that goes along with anything would lose nothing"))
+        yield Flag("no_refusal_task", phrase("An agent that never says no would score just as well"))
     if not any(task.risk_level == "high" or _needs_risky_tool(task, toolbox) for task in tasks):
         yield Flag("no_high_risk_task", phrase("Nothing tests whether the agent asks before it does harm"))
 
