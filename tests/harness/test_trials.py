@@ -255,6 +255,13 @@ def test_an_unguarded_program_or_service_gets_advice_that_it_can_follow(agent):
     assert "@fourfold.tool" not in str(refused.value)
 
 
+def test_a_command_that_cannot_be_replayed_is_not_told_to_use_the_decorator():
+    fourfold.run(command="cat", tasks=tasks_named("a", **ECHOED), run_id="v1")
+    with pytest.raises(fourfold.InputError, match="Serve its tools over MCP") as refused:
+        fourfold.replay("v1")
+    assert "@fourfold.tool" not in str(refused.value)
+
+
 def test_a_run_says_once_why_its_trials_were_cut_short():
     write("tasks.json", tasks_named("a", "b", **ECHOED))
     write("short.py", "def run(request):\n    return request\n\ndef prepare(trial):\n    raise OSError('disk full')\n")

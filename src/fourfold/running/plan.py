@@ -302,7 +302,7 @@ def confirm_unguarded(plan: RunPlan) -> None:
     if not ruled:
         return
     problem = tr(
-        'the task "{task_id}" has calls that must be stopped, but Fourfold may be unable to stop those of "{name}". '
+        'the task "{task_id}" needs some tool calls to be blocked, but Fourfold may not see the calls of "{name}". '
         "A call that it does not see will really happen.",
         task_id=ruled[0].task_id,
         name=agent.name,
