@@ -201,3 +201,4 @@ def test_few_tasks_cannot_compare_a_high_quantile():
     times = [[float(task)] for task in range(10)]
     assert compare_quantiles(times, times, 0.95) is None
     assert compare_quantiles([[]], [[1.0]], 0.5) is None
+    assert compare_quantiles([[1.0]], [[26.0]], 0.5) is None

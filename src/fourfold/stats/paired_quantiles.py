@@ -21,7 +21,7 @@ def compare_quantiles(base: Sequence[Sequence[float]], new: Sequence[Sequence[fl
     uncertainty of that share, read off the two distributions. None when there are too few values to bound it.
     """
     pairs = sorted((sorted(one), sorted(other)) for one, other in zip(base, new, strict=True) if one and other)
-    if not pairs:
+    if len(pairs) < 2:  # One task says nothing of how much tasks differ.
         return None
     shared = np.array([min(len(one), len(other)) for one, other in pairs], dtype=float)
     before, after = (_WeightedValues(run, shared) for run in zip(*pairs, strict=True))
