@@ -19,7 +19,7 @@ from .api.check import task_from_trial as task_from_trial
 from .api.compare import compare as compare
 from .api.demo import demo as demo
 from .api.diagnose import diagnose as diagnose
-from .api.explain import explain_estimate as explain_estimate
+from .api.diagnose import explain_estimate as explain_estimate
 from .api.export import export as export
 from .api.init import init as init
 from .api.judge import judge as judge

@@ -3,7 +3,6 @@
 import os
 import shutil
 from collections.abc import Iterable
-from itertools import chain, count
 from pathlib import Path
 
 from msgspec import structs
@@ -19,6 +18,7 @@ from fourfold.model.errors import InputError, suggest
 from fourfold.model.language import phrase, tr
 from fourfold.model.metadata import flattened
 from fourfold.model.task import Check, Task, unnamed
+from fourfold.model.text import first_free
 from fourfold.model.tools import Tool, Toolbox
 from fourfold.model.trial import Trial
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
@@ -166,7 +166,7 @@ def sample_tasks(
     for candidate in chosen:
         scored = scorer.score(candidate.trial)
         trial = scorer.redacted_trial(scored)
-        known = _what_is_known(trial, _free_task_id(trial.task_id, taken), scorer, output)
+        known = _what_is_known(trial, first_free(trial.task_id, taken), scorer, output)
         diagnosis = diagnose_trial(trial, scored.toolbox, scored.score, scorer.scoring, suggests_rules=False)
         settings = scorer.scoring.with_tools(scored.toolbox)
         drafted.append(scorer.redact(regression_task(candidate, trial, diagnosis, settings, known)))
@@ -174,11 +174,6 @@ def sample_tasks(
     if output is not None and drafted:
         _add_to_file(output, drafted, [source, tools, rules])
     return task_sample(drafted, chosen, conversations, size)
-
-
-def _free_task_id(wanted: str, taken: set[str]) -> str:
-    numbered = (f"{wanted}-{number}" for number in count(2))
-    return next(name for name in chain([wanted], numbered) if name not in taken)
 
 
 def _request_of(trial: Trial) -> str:

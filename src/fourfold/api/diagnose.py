@@ -1,4 +1,4 @@
-"""The verb `diagnose`."""
+"""The verb `diagnose`, and the estimate of what its `explain` would cost."""
 
 from collections.abc import Callable
 from itertools import starmap
@@ -68,3 +68,17 @@ def diagnose(
     result = structs.replace(tally.finish(), explanation=explainer.explain(on_estimate) if explainer else None)
     listing = reader.listing
     return result.listing(lambda: starmap(trial_row, listing.trials()))
+
+
+def explain_estimate(
+    source: Source, *, tasks: Tasks | None = None, tools: Tools | None = None, rules: Rules | None = None
+) -> JudgeEstimate:
+    """Say what `diagnose(source, explain=True)` would send and spend. It calls nothing, and needs no key."""
+    from fourfold.results.explaining import Explainer
+
+    reader = TrialReader(source, Scorer.for_current_project(tasks, tools, rules=rules))
+    explainer = Explainer(reader.scorer, [each.stored for each in reader.sources])
+    for score, scored in reader.scores(lambda scored: scored, may_fork=False):
+        require_conversation(scored.trial, phrase("diagnosed"))
+        explainer.add(scored, score)
+    return explainer.estimate()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
@@ -17,7 +16,7 @@ from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.baseline import baseline_record, settings_hash
 from fourfold.results.definitions import PathLike, Tasks, Tools
 from fourfold.results.diagnosing import record_of
-from fourfold.results.output import output_file
+from fourfold.results.output import format_of, output_file
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.reader import TrialReader
 from fourfold.results.scorer import Scored, Scorer
@@ -68,15 +67,11 @@ def export(
     made = records(source, baseline=baseline, tasks=tasks, tools=tools, rules=rules, metrics=metrics, listener=listener)
     if output is None:
         return list(made)
-    write = WRITERS.get(Path(output).suffix.lower())
-    if write is None:
-        raise InputError(
-            tr("cannot tell the format from this name. End it with {formats}.", formats=", ".join(WRITERS)), str(output)
-        )
-    if baseline and Path(output).suffix.lower() in TABLE_SUFFIXES:
+    suffix = format_of(output, WRITERS)
+    if baseline and suffix in TABLE_SUFFIXES:
         raise InputError(tr("a baseline is not a table. End the name with .jsonl or .json."), str(output))
     with output_file(output, [source, tasks, tools, rules]) as file:
-        write(made, file)
+        WRITERS[suffix](made, file)
     return None
 
 

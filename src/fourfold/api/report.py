@@ -1,7 +1,6 @@
 """The verb `report`."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from fourfold.analysis.diagnosis import CauseTally
 from fourfold.analysis.report import Report
@@ -12,7 +11,7 @@ from fourfold.model.language import Language, current_language, tr, use_language
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.base_runs import read_base, refuse_repeated_run, runs_in
 from fourfold.results.definitions import PathLike, Tasks, Tools
-from fourfold.results.output import output_file
+from fourfold.results.output import format_of, output_file
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.run import Require, ScorecardOptions, read_comparable_run
 from fourfold.results.scorer import Scorer
@@ -45,11 +44,7 @@ def report(
     `against` may be a list of runs of one version, whose trials are pooled. `ranked_with` is two or more other
     runs: an HTML report then opens with the ranking of them all.
     """
-    suffix = Path(output).suffix.lower()
-    if suffix not in FORMATS:
-        raise InputError(
-            tr("cannot tell the format from this name. End it with {formats}.", formats=", ".join(FORMATS)), str(output)
-        )
+    suffix = format_of(output, FORMATS)
     if ranked_with:
         _check_ranking([source, *ranked_with], against, suffix)
     inputs = [source, against, *ranked_with, tasks, tools, rules]

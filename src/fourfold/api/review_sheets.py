@@ -16,7 +16,7 @@ from fourfold.model.verdict import Verdict
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
 from fourfold.results.definitions import PathLike, Tasks, Tools
 from fourfold.results.filled_sheets import RowMatcher, is_blank_export, read_rows, refuse_unsigned_change, reviewer_of
-from fourfold.results.output import output_file
+from fourfold.results.output import format_of, output_file
 from fourfold.results.reviews import SAMPLE_SIZE, QueueItem, queue_of, reviewer_name, runs_to_review, sheet_of
 from fourfold.results.scorer import Scorer
 from fourfold.results.source import RunName
@@ -52,11 +52,7 @@ def export_reviews(
     """Write the review queue as a sheet to fill in, with `reviewer`'s answers so far. Returns how many rows it has."""
     scorer = Scorer.for_current_project(tasks, tools, listener, rules=rules)
     runs = runs_to_review(scorer.project, run, against)
-    suffix = Path(output).suffix.lower()
-    if suffix not in WRITERS:
-        raise InputError(
-            tr("cannot tell the format from this name. End it with {formats}.", formats=", ".join(WRITERS)), str(output)
-        )
+    suffix = format_of(output, WRITERS)
     name = None if reviewer is None else reviewer_name(reviewer)
     queue = queue_of(runs, scorer, name, None if doubtful else seed, size)
     if not queue:

@@ -40,8 +40,7 @@ def diagnose(
     if estimate:
         print_estimate(fourfold.explain_estimate(sources, tasks=tasks, tools=tools, rules=rules), as_json)
         return 0
-    inputs: list[Path | str | None] = [*sources, tasks, rules, *(tools or ())]
-    with listening(tr("Diagnosing")) as listener, trial_writer(per_trial, inputs) as on_trial:
+    with listening(tr("Diagnosing")) as listener, trial_writer(per_trial, [sources, tasks, tools, rules]) as on_trial:
         diagnosis = fourfold.diagnose(
             sources,
             tasks=tasks,

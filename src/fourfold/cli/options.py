@@ -64,9 +64,7 @@ def origin(
     sources: list[str], tasks: Path | None, tools: list[Path] | None, rules: Path | None, run_id: str | None = None
 ) -> Origin:
     """The sources and options that a command suggested in a report must repeat."""
-    options = []
-    if run_id:
-        options += ["--run", run_id]
+    options = ["--run", run_id] if run_id else []
     if tasks:
         options += ["--tasks", str(tasks)]
     for file in tools or ():

@@ -97,11 +97,10 @@ def run(
         counts = tr("{passed:,} passed, {failed:,} failed", passed=outcomes[True], failed=outcomes[False])
         return counts if any(outcomes.values()) else ""
 
-    inputs: list[Path | str | None] = [tasks, against, rules, *(tools or ())]
     with (
         stdout_kept_clean(),
         listening(tr("Running"), status) as listener,
-        trial_writer(per_trial, inputs) as write,
+        trial_writer(per_trial, [against, tasks, tools, rules]) as write,
     ):
 
         def on_trial(score: TrialScore) -> None:

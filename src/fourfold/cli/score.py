@@ -37,7 +37,7 @@ def score(
     sources = [source, *more]
     with (
         listening(tr("Scoring")) as listener,
-        trial_writer(per_trial, [*sources, tasks, rules, *(tools or ())]) as on_trial,
+        trial_writer(per_trial, [sources, tasks, tools, rules]) as on_trial,
     ):
         cards = fourfold.score_runs(
             sources,

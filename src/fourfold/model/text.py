@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import Any
 
@@ -121,6 +121,15 @@ def clean_text(text: str) -> str:
 def as_text(value: Any) -> str:
     """A string as it is, and anything else as JSON."""
     return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+def first_free(name: str, taken: Collection[str]) -> str:
+    """The name itself, or if that is taken, the first of `name-2`, `name-3` and so on that is not."""
+    free, number = name, 1
+    while free in taken:
+        number += 1
+        free = f"{name}-{number}"
+    return free
 
 
 def shorten(text: str, limit: int) -> str:

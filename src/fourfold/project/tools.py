@@ -7,7 +7,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from fourfold.formats.io.entries import read_entries
+from fourfold.formats.io.entries import DATA_SUFFIXES, read_entries
 from fourfold.harness.config import LiveTool
 from fourfold.harness.tools.canned import parse_canned
 from fourfold.harness.tools.decorator import live_tool, tool
@@ -18,8 +18,6 @@ from fourfold.model.language import tr
 from fourfold.model.tools import Tool
 from fourfold.project.settings import Project
 from fourfold.project.user_code import load_module, load_object
-
-DATA_FILES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 
 
 def gather(project: Project, given: Iterable[Any]) -> Iterator[LiveTool | Tool]:
@@ -77,7 +75,7 @@ def definitions(tools: Iterable[LiveTool | Tool]) -> list[Tool]:
 
 def _from_name(project: Project, name: str) -> list[LiveTool | Tool]:
     found: list[LiveTool | Tool]
-    if Path(name).suffix.lower() in DATA_FILES:
+    if Path(name).suffix.lower() in DATA_SUFFIXES:
         found = [entry.parse(parse_canned) for entry in read_entries(project.root / name, "tools")]
     else:
         with redirect_stdout(sys.stderr):

@@ -1,5 +1,6 @@
 """The user's functions of a trial, such as checks and metrics, whether they are named or passed in themselves."""
 
+import inspect
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -28,6 +29,17 @@ def load_function(given: str | Callable[[Trial], Any], folders: Sequence[Path]) 
     module, _, name = given.rpartition(":")
     with redirect_stdout(sys.stderr):
         return TrialFunction(load_object(given, folders), definition_hash(load_module(module, folders), name))
+
+
+def takes_arguments(function: Callable[..., Any], count: int) -> bool:
+    """Whether a function can be called with this many arguments."""
+    try:
+        inspect.signature(function).bind(*range(count))
+    except TypeError:
+        return False
+    except ValueError:  # A built-in with no signature to look at.
+        pass
+    return True
 
 
 def reference_to(function: Callable[..., Any]) -> str:

@@ -74,9 +74,11 @@ def _add_run(pool: RunTotals, reader: TrialReader) -> ListTrials:
         run_id = score.run_id
     if kept:
         pool.planned_by_partial_run = max(pool.planned_by_partial_run, kept.planned_if_partial)
-    own = RunResults(RunTotals(reader.name), reader.scorer, reader.stored(run_id)).totals
-    pool.judges |= own.judges
-    # The last stored run describes the pool's set-up, but a partial one stays, so that the comparison says so.
-    if own.run and not pool.partial:
-        pool.run = own.run
+    if stored := reader.stored(run_id):
+        from fourfold.store.judgments import judges
+
+        pool.judges |= judges(stored)
+        # The last stored run describes the pool's set-up, but a partial one stays, so that the comparison says so.
+        if not pool.partial:
+            pool.run = stored.summary()
     return kept.listing(pool.tally.total("success_rate") - successes_before) if kept else reader.listing.trials

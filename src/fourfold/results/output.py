@@ -1,7 +1,7 @@
 """Writing a result file without ever leaving half of one, or overwriting what is being read."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -9,6 +9,16 @@ from typing import BinaryIO
 from fourfold.model.errors import InputError
 from fourfold.model.language import tr
 from fourfold.results.source import paths_in
+
+
+def format_of(path: str | os.PathLike[str], suffixes: Collection[str]) -> str:
+    """The extension of a result file's name, in lower case. Raises InputError unless it is one of `suffixes`."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in suffixes:
+        raise InputError(
+            tr("cannot tell the format from this name. End it with {formats}.", formats=", ".join(suffixes)), str(path)
+        )
+    return suffix
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from fourfold.model.trial import Trial
 from fourfold.model.verdict import Verdict
 from fourfold.project.metric_settings import MetricSetting, parse_metric_settings
 from fourfold.project.settings import Project
-from fourfold.project.trial_functions import TrialFunction, load_function, reference_to
+from fourfold.project.trial_functions import TrialFunction, load_function, reference_to, takes_arguments
 
 Metrics = Mapping[str, str | Callable[[Trial], Any] | Mapping[str, Any]]
 """By name: a function, a "module:function", or `{"python": either, "better": "higher" or "lower"}`."""
@@ -65,14 +65,8 @@ def _parse_passed(passed: Metrics) -> tuple[dict[str, MetricSetting], dict[str, 
 def _check_takes_a_trial(function: Any, reference: str) -> None:
     if inspect.iscoroutinefunction(function):
         raise InputError(tr("{reference} is async. Write it with a plain `def`.", reference=reference))
-    try:
-        inspect.signature(function).bind(None)
-    except TypeError:
-        raise InputError(
-            tr("{reference} must be a function that takes one argument, the trial.", reference=reference)
-        ) from None
-    except ValueError:  # A built-in with no signature to look at.
-        pass
+    if not takes_arguments(function, 1):
+        raise InputError(tr("{reference} must be a function that takes one argument, the trial.", reference=reference))
 
 
 def _run(name: str, function: TrialFunction, trial: Trial) -> Verdict:

@@ -23,13 +23,9 @@ PassedChecks = dict[tuple[str, str], Callable[[Trial], Any]]
 
 def with_functions_named(task: Any) -> tuple[Any, dict[str, Callable[[Trial], Any]]]:
     """A task from Python with a "module:function" in place of each function among its criteria, and those functions."""
-    given = (
-        task.success_criteria
-        if isinstance(task, Task)
-        else task.get("success_criteria")
-        if isinstance(task, dict)
-        else None
-    )
+    if not isinstance(task, Task | dict):
+        return task, {}
+    given = task.success_criteria if isinstance(task, Task) else task.get("success_criteria")
     functions: dict[str, Callable[[Trial], Any]] = {}
 
     def named(function: Callable[[Trial], Any]) -> str:

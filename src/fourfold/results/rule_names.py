@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from fourfold.formats.fields import FieldError, FieldPath
-from fourfold.formats.io.entries import read_entries
+from fourfold.formats.io.entries import DATA_SUFFIXES, read_entries
 from fourfold.formats.tasks import place_in_task_file
 from fourfold.formats.tools import parse_tool
 from fourfold.model.errors import InputError
@@ -14,8 +14,6 @@ from fourfold.model.rules import NamedRules
 from fourfold.model.task import Task
 from fourfold.model.tools import Toolbox
 from fourfold.scoring.typos import misplaced_marks, unknown_in_rules, unknown_names
-
-_DATA_FILES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 
 
 def refuse_misspelt_rules(tasks: Iterable[Task], tools: Toolbox, file: Path | None, columns: Mapping[str, str]) -> None:
@@ -53,7 +51,7 @@ def refuse_misplaced_marks(tools: Toolbox, given: Iterable[object]) -> None:
         places = [
             entry.locate(())
             for file in files
-            if file.suffix.lower() in _DATA_FILES
+            if file.suffix.lower() in DATA_SUFFIXES
             for entry in read_entries(file, "tools")
             if (found := entry.parse(parse_tool)).name == tool.name and found.is_marked
         ]

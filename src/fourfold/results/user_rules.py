@@ -26,7 +26,7 @@ from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
 from fourfold.model.verdict import Verdict, Verdicts
 from fourfold.project.settings import Project
-from fourfold.project.trial_functions import load_function, reference_to
+from fourfold.project.trial_functions import load_function, reference_to, takes_arguments
 from fourfold.results.python_checks import answer_of
 from fourfold.scoring.context import ScoringContext
 from fourfold.scoring.rules.book import rulebook
@@ -65,7 +65,7 @@ class UserRules:
         self.locate: Callable[[FieldPath], str | None] = lambda _: None
         """The file and line of a part of the rules."""
         setting, folders = project.settings.rules, [project.root]
-        given = passed if passed is not None else project.root / setting if isinstance(setting, str) else None
+        given = project.root / setting if passed is None and isinstance(setting, str) else passed
         functions: PassedFunctions = {}
         if isinstance(given, str | os.PathLike):
             entry = rules_entry(Path(given))
@@ -75,10 +75,8 @@ class UserRules:
             written, functions = with_rule_functions_named(given)
             rules = parse_rules(written, ("rules",))
         else:
-            rules, self.locate = (
-                setting if isinstance(setting, dict) else {},
-                lambda at: project.place_of(("rules", *at)),
-            )
+            rules = setting if isinstance(setting, dict) else {}
+            self.locate = lambda path: project.place_of(("rules", *path))
         self.named = self.loaded(rules, folders, functions, self.locate)
 
     @property
@@ -115,7 +113,15 @@ class UserRules:
                 )
             )
         function = load_function(passed or reference, folders)
-        _check_signature(function.call, reference, ("call", "trial") if rule.when else ("trial",))
+        parameters = ("call", "trial") if rule.when else ("trial",)
+        if inspect.iscoroutinefunction(function.call) or not takes_arguments(function.call, len(parameters)):
+            raise InputError(
+                tr(
+                    "{reference} must be a plain function that takes ({parameters}). Change its definition.",
+                    reference=reference,
+                    parameters=", ".join(parameters),
+                )
+            )
         rule = structs.replace(rule, code=function.code)
         if rule.key not in self.functions:
             self.functions[rule.key] = partial(_verdict, rule, function.call)
@@ -212,19 +218,3 @@ def _before(trial: Trial, position: int) -> Trial:
 def _verdict(rule: Rule, function: Callable[..., Any], *arguments: Any) -> Verdict:
     holds, reason = answer_of(partial(function, *arguments), rule.python or "")
     return Verdict("rule", rule.key, holds, by="check", reason=reason)
-
-
-def _check_signature(function: Any, reference: str, parameters: tuple[str, ...]) -> None:
-    problem = tr(
-        "{reference} must be a plain function that takes ({parameters}). Change its definition.",
-        reference=reference,
-        parameters=", ".join(parameters),
-    )
-    if inspect.iscoroutinefunction(function):
-        raise InputError(problem)
-    try:
-        inspect.signature(function).bind(*parameters)
-    except TypeError:
-        raise InputError(problem) from None
-    except ValueError:  # A built-in with no signature to look at.
-        pass

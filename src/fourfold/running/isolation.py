@@ -13,10 +13,10 @@ from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from fourfold.formats.io.entries import DATA_SUFFIXES
 from fourfold.model.errors import InputError
 from fourfold.model.language import tr
 from fourfold.project.settings import ModelAgent, Settings
-from fourfold.project.tools import DATA_FILES
 from fourfold.project.user_code import own_file
 
 _READERS = frozenset(("environ", "getenv"))
@@ -34,7 +34,7 @@ def python_code(settings: Settings, options: Mapping[str, Any]) -> list[Any]:
     setup, teardown, tools = (options.get(name) or getattr(settings, name) for name in ("setup", "teardown", "tools"))
     tools = [tools] if isinstance(tools, str | os.PathLike) else tools
     found = [each for each in (setup, teardown, *tools) if callable(each) or isinstance(each, str | os.PathLike)]
-    found = [each for each in found if callable(each) or not os.fspath(each).lower().endswith(DATA_FILES)]
+    found = [each for each in found if callable(each) or not os.fspath(each).lower().endswith(DATA_SUFFIXES)]
     agent = chosen_agent(settings, options)
     return found if agent is None or isinstance(agent, dict | ModelAgent) else [agent, *found]
 

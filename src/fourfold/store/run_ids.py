@@ -1,12 +1,12 @@
 """Which names a run may have, and making one that is free."""
 
-import itertools
 import re
 from collections.abc import Collection
 
 from fourfold.model.credentials import redact
 from fourfold.model.errors import InputError
 from fourfold.model.language import tr
+from fourfold.model.text import first_free
 
 
 def checked_id(run_id: str) -> str:
@@ -21,5 +21,4 @@ def checked_id(run_id: str) -> str:
 def free_id(name: str, taken: Collection[str]) -> str:
     """A run id made from any name, with a number if it is taken."""
     wanted = re.sub(r"[^\w.+:=-]+", "-", redact(name)).strip(".+:=-")[:190] or "imported"
-    numbered = (f"{wanted}-{n}" for n in itertools.count(2))
-    return next(free for free in itertools.chain([wanted], numbered) if free not in taken)
+    return first_free(wanted, taken)

@@ -14,6 +14,7 @@ from fourfold.model.language import tr
 
 T = TypeVar("T")
 
+DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _BESIDE_A_LIST = ("name", "description", "version", "nextCursor")
 """Keys that may stand beside the list of entries, and are passed over."""
