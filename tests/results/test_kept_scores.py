@@ -323,7 +323,7 @@ def test_an_entry_cannot_name_other_code(name):
 
 
 def test_a_store_that_another_process_is_writing_is_read_all_the_same(monkeypatch):
-    monkeypatch.setattr("fourfold.store.kept._PATIENCE_MS", 1)
+    monkeypatch.setattr("fourfold.store.kept._BUSY_TIMEOUT_MS", 1)
     fourfold.import_run(records(random.Random(0)), "new")
     with closing(sqlite3.connect(".fourfold/store.sqlite3")) as writer:
         writer.execute("BEGIN IMMEDIATE")

@@ -24,7 +24,7 @@ FIELDS: dict[str, Callable[[TrialScore], Iterable[str]]] = {
     "model": lambda score: [score.model or UNSTATED],
 }
 _OTHER_NAMES = {"risk": "risk_level", "risk-level": "risk_level", "tags": "tag", "task_id": "task"}
-_MOST_KEYS_LISTED = 40
+_MAX_KEYS_LISTED = 40
 
 
 def field_named(name: str, known: Iterable[str] = FIELDS) -> str:
@@ -75,7 +75,7 @@ def refuse_unknown_keys(fields: Iterable[str], present: Collection[str], holder:
     for key in sorted(metadata_keys(fields).difference(present)):
         near = closest(key, present)
         guess = tr(' Did you mean "{prefix}{near}"?', prefix=METADATA, near=near) if near else ""
-        listed = ", ".join(sorted(present)[:_MOST_KEYS_LISTED]) + (", ..." if len(present) > _MOST_KEYS_LISTED else "")
+        listed = ", ".join(sorted(present)[:_MAX_KEYS_LISTED]) + (", ..." if len(present) > _MAX_KEYS_LISTED else "")
         keys = tr("The keys are: {listed}.", listed=listed) if present else tr("There is no metadata at all.")
         raise InputError(
             tr(

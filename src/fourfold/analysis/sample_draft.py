@@ -25,7 +25,7 @@ from fourfold.scoring import ScoringSettings, score_trial
 
 _HIGH_RATING = 4
 _MAX_RESULT_CHARACTERS = 20_000
-_MOST_FACTS = 2
+_MAX_FACTS = 2
 _FACT = re.compile(r"(?=.*\d)[A-Za-z\d_#-]{5,40}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _COMPUTES = {"think", "calculate", "calculator", "calc", "compute"}
@@ -169,7 +169,7 @@ def _facts_told(trial: Trial) -> list[Check]:
         if _FACT.fullmatch(code) and not _DATE.fullmatch(code) and not is_redacted(code)
         if code in (trial.answer or "") and code not in from_user
     ]
-    return [Check(contains=fact) for fact in facts[:_MOST_FACTS]]
+    return [Check(contains=fact) for fact in facts[:_MAX_FACTS]]
 
 
 def _wrong_actions(candidate: SampleCandidate, trial: Trial, settings: ScoringSettings, known: Task) -> list[Check]:

@@ -27,6 +27,8 @@ from fourfold.views.review_cells import context_cells
 
 
 class ImportedReviews(Displayed, Struct, frozen=True):
+    """What the import of a review sheet found and changed."""
+
     reviews: int
     """The sheet's: one for each trial and reviewer with an answer."""
     changed: int

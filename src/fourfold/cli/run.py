@@ -164,6 +164,7 @@ def _varied_values(options: Names) -> Any:
 
 
 def _print_experiment(experiment: Experiment, rules: Path | None, as_json: bool) -> None:
+    """Print an experiment's runs with their comparison or ranking, or with their scorecards if there is none."""
     started = [card for card in experiment if card.trials]
     with stdout_kept_clean(), listening(tr("Scoring")) as listener:
         comparison = _compared(started, rules, listener)

@@ -83,12 +83,12 @@ def quotation_problem(conversation: dict[str, Any], step: int | None, quote: str
         return "no_such_step"
     if step == timeline[-1]["step"]:
         entries.append({name: conversation[name] for name in ("final_answer", "stopped") if name in conversation})
-    wanted = _squeezed(quote)
+    wanted = _normalised(quote)
     if len(wanted.encode()) < _SHORTEST_QUOTE_BYTES:
         whole_texts = (entry.get(name) for entry in entries for name in ("text", "tool", "result", "final_answer"))
-        is_there = any(wanted == _squeezed(as_text(text)) for text in whole_texts if text is not None)
+        is_there = any(wanted == _normalised(as_text(text)) for text in whole_texts if text is not None)
     else:
-        is_there = any(wanted in _squeezed(text) for entry in entries for text in _spellings(entry))
+        is_there = any(wanted in _normalised(text) for entry in entries for text in _spellings(entry))
     return None if wanted and is_there else "misquoted"
 
 
@@ -105,6 +105,6 @@ def _spellings(value: Any) -> Iterator[str]:
             return
 
 
-def _squeezed(text: str) -> str:
+def _normalised(text: str) -> str:
     """Text without what a faithful quotation may still change: spacing, width and the style of quotation marks."""
     return re.sub(r"\s+", "", comparable(text))

@@ -110,7 +110,7 @@ class _ExplainRequest(ABC):
         """The answer in a reply's text, or the problem that makes it unusable."""
 
 
-class _Blamed(Struct):
+class _FailureAnswer(Struct):
     why: str
     fault: Culprit | Literal["cannot_tell"]
     step: int | None = None
@@ -135,7 +135,7 @@ class FailureRequest(_ExplainRequest):
         super().__init__(judge, evidence, output_tokens=200)
 
     def _checked(self, text: str, evidence: dict[str, Any]) -> Judgment:
-        said = own_object_in(text, ["fault"], evidence, lambda found: as_struct(found, _Blamed))
+        said = own_object_in(text, ["fault"], evidence, lambda found: as_struct(found, _FailureAnswer))
         if said and said.fault == "cannot_tell":
             return Judgment(self.key, answer={"fault": said.fault})
         if said is None or not said.why.strip():

@@ -61,14 +61,16 @@ def open_questions(trial: Trial, tools: Toolbox, score: TrialScore, settings: Sc
 
     `score` is the trial's without reviews, so that the judge is also asked what it can be checked on.
     """
-    asks = [JudgeQuestion(q.topic, q.subject, _PROSE[q.topic].format(q.subject)) for q in prose_questions(trial, tools)]
+    questions = [
+        JudgeQuestion(q.topic, q.subject, _PROSE[q.topic].format(q.subject)) for q in prose_questions(trial, tools)
+    ]
     if "plan_quality" not in score.counts and any(type(event) is Plan for event in trial.events):
-        asks.append(_PLAN)
+        questions.append(_PLAN)
     if tools.high_risk:
-        asks += _inferred_approvals(trial, tools, settings)
+        questions += _inferred_approvals(trial, tools, settings)
     if _refusal_is_inferred(trial, score):
-        asks.append(_REFUSAL)
-    return asks
+        questions.append(_REFUSAL)
+    return questions
 
 
 def _inferred_approvals(trial: Trial, tools: Toolbox, settings: ScoringSettings) -> list[JudgeQuestion]:

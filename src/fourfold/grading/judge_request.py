@@ -39,7 +39,7 @@ _YES_NO = ["yes", "no", "cannot_tell"]
 _ONE_TO_FIVE = ["1", "2", "3", "4", "5", "cannot_tell"]
 _TOKENS_AN_ANSWER = 80
 _SMALLEST_CONTEXT = 2000
-_MOST_UNIONS_IN_MESSAGES = 16
+_MAX_UNIONS_IN_MESSAGES = 16
 """Anthropic's limit on a schema's fields with several types. Each answer has one, its step."""
 _A_TOKEN_AT_LEAST = re.compile(r"[A-Za-z]+|[0-9]+|[^\x00-\x7f]{4}")
 
@@ -52,69 +52,69 @@ def judge_name(endpoint: Endpoint) -> str:
     return f"{endpoint.model}#{digest((server, endpoint.parameters, _INSTRUCTIONS))[:6]}"
 
 
-class Request:
+class VerdictRequest:
     """The questions about one trial, as a request to the judge.
 
     `trial` has been redacted. Nothing of its timeline is left out or shortened.
     """
 
-    def __init__(self, judge: str, trial: Trial, score: TrialScore, asks: Sequence[JudgeQuestion], sheet: bool) -> None:
+    def __init__(
+        self, judge: str, trial: Trial, score: TrialScore, questions: Sequence[JudgeQuestion], sheet: bool
+    ) -> None:
         self.judge = judge
         self._steps = {event.step for event in trial.events}
         record = trial_record(trial)
-        self.key = digest((judge, record, asks))
+        self.key = digest((judge, record, questions))
         """Its content. With the sheet it goes on from the key without, whose questions it also answers."""
         if sheet:
             tools = [{"name": tool.name, "description": tool.description, "risk": tool.risk} for tool in trial.tools]
             more = {"tools": tools, "steps": score.value("average_steps"), "tokens": score.value("average_tokens")}
-            record, asks = record | more, [*asks, *SHEET]
+            record, questions = record | more, [*questions, *SHEET]
             self.key += digest((more, SHEET))
-        self.asks = {f"q{number}": ask for number, ask in enumerate(asks, 1)}
-        questions = {name: {"question": ask.text, "choices": _choices(ask)} for name, ask in self.asks.items()}
-        self._data = msgspec.json.encode({"trial": record, "questions": questions}).decode()
+        self.questions = {f"q{number}": question for number, question in enumerate(questions, 1)}
+        self._choices = {name: _ONE_TO_FIVE if q.is_rating else _YES_NO for name, q in self.questions.items()}
+        worded = {name: {"question": q.text, "choices": self._choices[name]} for name, q in self.questions.items()}
+        self._data = msgspec.json.encode({"trial": record, "questions": worded}).decode()
 
     def body(self, endpoint: Endpoint) -> dict[str, Any]:
         """The request in the form of the endpoint's API."""
         messages = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": self._data}]
         body = request_body(endpoint, messages)
-        if endpoint.api == "messages" and len(self.asks) > _MOST_UNIONS_IN_MESSAGES:
+        if endpoint.api == "messages" and len(self.questions) > _MAX_UNIONS_IN_MESSAGES:
             return body  # The instructions describe the reply as well.
         # The reason comes first, so that the answer follows from it and not the other way round.
         cited = {"reason": {"type": "string"}, "step": {"type": ["integer", "null"]}}
         answers = {
-            name: object_schema(cited | {"answer": {"type": "string", "enum": _choices(ask)}})
-            for name, ask in self.asks.items()
+            name: object_schema(cited | {"answer": {"type": "string", "enum": choices}})
+            for name, choices in self._choices.items()
         }
         return with_reply_schema(endpoint, body, "verdicts", object_schema(answers))
 
     @property
     def likely_usage(self) -> Usage:
-        return usage_for(_INSTRUCTIONS + self._data, _TOKENS_AN_ANSWER * len(self.asks))
+        return usage_for(_INSTRUCTIONS + self._data, _TOKENS_AN_ANSWER * len(self.questions))
 
     def read(self, reply: ModelReply) -> Judgment:
         """Turn the judge's reply into verdicts, or name the problem that makes it unusable."""
         if problem := problem_with(reply, self._data):
             return Judgment(self.key, problem=problem)
-        answers = answers_in(reply.text, self.asks, msgspec.json.decode(self._data)["trial"])
-        if answers is None or any(answers[name].choice not in _choices(ask) for name, ask in self.asks.items()):
+        answers = answers_in(reply.text, self.questions, msgspec.json.decode(self._data)["trial"])
+        if answers is None or any(answers[name].choice not in choices for name, choices in self._choices.items()):
             return Judgment(self.key, problem="unreadable")
-        return Judgment(self.key, tuple(self._verdict(ask, answers[name]) for name, ask in self.asks.items()))
+        verdicts = (self._verdict(question, answers[name]) for name, question in self.questions.items())
+        return Judgment(self.key, tuple(verdicts))
 
-    def _verdict(self, ask: JudgeQuestion, given: JudgeAnswer) -> Verdict:
+    def _verdict(self, question: JudgeQuestion, given: JudgeAnswer) -> Verdict:
         answer = given.choice
         holds = {"yes": True, "no": False}.get(answer)
         score = float(answer) if answer.isdigit() else None
-        if score and ask.topic == "plan":
+        if score and question.topic == "plan":
             score = (score - 1) / 4
         reason = shorten(given.reason, 1000) or None
-        if ask.topic == "main_issue":
+        if question.topic == "main_issue":
             holds, reason = None, reason if holds else None
         step = given.step if given.step in self._steps else None
-        return Verdict(ask.topic, ask.subject, holds, score, "judge", self.judge, reason, step)
-
-
-def _choices(ask: JudgeQuestion) -> list[str]:
-    return _ONE_TO_FIVE if ask.is_rating else _YES_NO
+        return Verdict(question.topic, question.subject, holds, score, "judge", self.judge, reason, step)
 
 
 def usage_for(text: str, output_tokens: int) -> Usage:

@@ -75,6 +75,7 @@ class Endpoint(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
         return headers if self.base_url else headers | self._headers_from_environment()
 
     def _key(self) -> str:
+        """The API key, which is empty for a server that needs none. Raises InputError if it is missing or unusable."""
         variable = self.api_key_env or (None if self.base_url else f"{self._prefix}_API_KEY")
         key = os.environ.get(variable, "").strip() if variable else ""
         if not key and (self.api_key_env or self.server is None):

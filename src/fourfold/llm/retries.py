@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
-_PASSING_STATUSES = (408, 409, 429)
+_TRANSIENT_STATUSES = (408, 409, 429)
 """With those from 500 up, the statuses that may not come again."""
 _FIRST_DELAY_S = 0.5
 _MAX_DELAY_S = 8.0
@@ -24,8 +24,8 @@ def retry_delay_s(status: int, headers: Mapping[str, str], retries_made: int) ->
     """How long to wait after a response that was of no use. None if the request should not be tried again."""
     advice = headers.get("x-should-retry")
     # A successful status gets here only with a broken body.
-    may_pass = status < 300 or status in _PASSING_STATUSES or status >= 500
-    if advice == "false" or not (may_pass or advice == "true"):
+    is_transient = status < 300 or status in _TRANSIENT_STATUSES or status >= 500
+    if advice == "false" or not (is_transient or advice == "true"):
         return None
     requested = _requested_delay_s(headers)
     if not math.isfinite(requested) or requested <= 0:

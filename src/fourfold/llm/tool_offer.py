@@ -10,7 +10,7 @@ from fourfold.model.text import digest
 from fourfold.model.tools import Tool
 
 _NOT_IN_A_NAME = re.compile(r"[^a-zA-Z0-9_-]")
-_LONGEST_NAME = 64
+_MAX_NAME_LENGTH = 64
 """OpenAI's limit. Anthropic's is higher, but one name for all APIs keeps runs on different ones comparable."""
 _SCHEMAS_BY_NAME = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas")
 _INNER_SCHEMAS = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not", "then", "else")
@@ -51,10 +51,10 @@ def _entry(api: EndpointApi, name: str, description: str | None, schema: Json) -
 def _accepted_name(name: str, taken: set[str]) -> str:
     """The name itself if providers accept it, else one like it that no other tool has."""
     plain = _NOT_IN_A_NAME.sub("_", name)
-    if len(plain) <= _LONGEST_NAME and (plain == name or (name.isascii() and plain not in taken)):
+    if len(plain) <= _MAX_NAME_LENGTH and (plain == name or (name.isascii() and plain not in taken)):
         return plain
     ending = f"_{digest(name)[:8]}"
-    return plain[: _LONGEST_NAME - len(ending)] + ending
+    return plain[: _MAX_NAME_LENGTH - len(ending)] + ending
 
 
 def _with_items(schema: Any) -> Any:

@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 PLACEHOLDER = re.compile(r"\[REDACTED:[0-9a-f]{3,8}\]|\\\[REDACTED:[0-9a-f]{3,8}\\\]")
 """The second form stands in a regular expression."""
 
-_MOST_ENDS_TRIED = 200
+_MAX_ENDS_TRIED = 200
 _LONGEST_SECRET = 8000
 _LONGEST_WORD = 100
 _WORD_END = re.compile(r"[^A-Za-z0-9]")
@@ -64,7 +64,7 @@ def _recover_from_text(redacted: str, original: str) -> Iterator[str]:
 def _possible_ends(text: str, start: int, following: str) -> Iterator[int]:
     """Where a secret that begins at `start` may end: first before the character that follows its placeholder."""
     end = start
-    for _ in range(_MOST_ENDS_TRIED if following else 0):
+    for _ in range(_MAX_ENDS_TRIED if following else 0):
         end = text.find(following, end + 1, start + _LONGEST_SECRET)
         if end < 0:
             break

@@ -40,7 +40,7 @@ BREAKDOWNS = frozenset({"risk_level", "tag", "model"})
 
 _MAX_REMEMBERED = 64
 _TRIALS_LOOKED_AT = 100
-_MOST_FIELDS_OFFERED = 6
+_MAX_FIELDS_OFFERED = 6
 _COMMON_COUNTS: dict[tuple[float, int], Any] = {(count, n): (count, n) for count in range(20) for n in range(20)}
 
 
@@ -162,7 +162,7 @@ class CachedRun:
                 for key, value in self.scorer.metadata_of(trial).items():
                     values.setdefault(key, []).append(labels_of(value))
             recurring = (key for key, seen in values.items() if 1 < len(set(seen)) <= len(seen) / 2)
-            return [METADATA + key for key in sorted(recurring)[:_MOST_FIELDS_OFFERED]]
+            return [METADATA + key for key in sorted(recurring)[:_MAX_FIELDS_OFFERED]]
 
         return _recall(self._until_a_new_trial, "metadata", make)
 

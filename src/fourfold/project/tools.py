@@ -20,7 +20,7 @@ from fourfold.project.settings import Project
 from fourfold.project.user_code import load_module, load_object
 
 
-def gather(project: Project, given: Iterable[Any]) -> Iterator[LiveTool | Tool]:
+def load_live_tools(project: Project, given: Iterable[Any]) -> Iterator[LiveTool | Tool]:
     """Load some tools. Each is a file relative to the project, a module's name, a function or a definition."""
     for item in given:
         if isinstance(item, str | os.PathLike):
@@ -31,7 +31,7 @@ def gather(project: Project, given: Iterable[Any]) -> Iterator[LiveTool | Tool]:
             yield item if isinstance(item, Tool) else parse_canned(item)
 
 
-def loaded(given: Any, project: Project) -> Any:
+def load_if_named(given: Any, project: Project) -> Any:
     """The agent or hook that "module:name" names. Anything but text is the object itself."""
     if not isinstance(given, str):
         return given
@@ -42,8 +42,8 @@ def loaded(given: Any, project: Project) -> Any:
 def agents_tools(project: Project) -> list[Tool]:
     """The tools that a run would find besides the project's `tools`: in the agent's code, and on its MCP servers."""
     agent = project.settings.agent
-    reached = reachable_tools(loaded(agent, project)) if isinstance(agent, str) else {}
-    return definitions([*reached.values(), *served_tools(project, [], None)])
+    reached = reachable_tools(load_if_named(agent, project)) if isinstance(agent, str) else {}
+    return definitions_of([*reached.values(), *served_tools(project, [], None)])
 
 
 def served_tools(project: Project, own: list[LiveTool | Tool], recorded: tuple[Tool, ...] | None) -> list[LiveTool]:
@@ -69,7 +69,7 @@ async def _not_served(**arguments: Any) -> Any:
     raise ToolError("no MCP server is started in a replay")
 
 
-def definitions(tools: Iterable[LiveTool | Tool]) -> list[Tool]:
+def definitions_of(tools: Iterable[LiveTool | Tool]) -> list[Tool]:
     return [found.definition if isinstance(found, LiveTool) else found for found in tools]
 
 

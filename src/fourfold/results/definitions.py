@@ -74,6 +74,6 @@ def load_tools(tools: Iterable[PathLike | Tool | Mapping[str, Any]]) -> list[Too
 
 
 def _python_tools(file: PathLike) -> list[Tool]:
-    from fourfold.project.tools import definitions, gather
+    from fourfold.project.tools import definitions_of, load_live_tools
 
-    return definitions(gather(Project(Path.cwd(), Settings()), [file]))
+    return definitions_of(load_live_tools(Project(Path.cwd(), Settings()), [file]))

@@ -21,14 +21,14 @@ from fourfold.store.explanations import ExplanationLog
 from fourfold.store.judgments import Judgment
 from fourfold.store.runs import StoredRun
 
-_MOST_TO_GROUP = 200
+_MAX_GROUPED = 200
 """So that the explanations fit one request, of about 30,000 tokens."""
 _GROUPING_ROW = -1
 _TYPICAL_ANSWER = {"step": 1, "fault": "agent", "why": "w" * 350, "quote": "q" * 100}
 """Stands in for an answer that has yet to come, to estimate the request that will group it."""
 
 
-class _KeptTrial(Struct, frozen=True):
+class _RedactedTrial(Struct, frozen=True):
     """A redacted trial and its numbered score."""
 
     trial: Trial
@@ -52,20 +52,20 @@ class Explainer:
         self._at_once = self._judge.at_once(concurrency)
         run = next((source.key for source in sources if source), None)
         self._log = ExplanationLog(scorer.project.store, run)
-        self._failed: list[_KeptTrial] = []
-        self._successful: dict[str, _KeptTrial] = {}
+        self._failed: list[_RedactedTrial] = []
+        self._successful: dict[str, _RedactedTrial] = {}
 
     def add(self, scored: Scored, score: TrialScore) -> None:
         """Keep a trial if the judge will need it. `score` is its score with its number."""
         if score.success is False:
-            self._failed.append(self._kept(scored, score))
+            self._failed.append(self._redacted(scored, score))
         elif score.success and _has_steps(scored.trial):
             known = self._successful.get(score.task_id)
             if known is None or (score.clean_success and not known.score.clean_success):
-                self._successful[score.task_id] = self._kept(scored, score)
+                self._successful[score.task_id] = self._redacted(scored, score)
 
-    def _kept(self, scored: Scored, score: TrialScore) -> _KeptTrial:
-        return _KeptTrial(self._scorer.redacted_trial(scored), self._scorer.redact(score))
+    def _redacted(self, scored: Scored, score: TrialScore) -> _RedactedTrial:
+        return _RedactedTrial(self._scorer.redacted_trial(scored), self._scorer.redact(score))
 
     def estimate(self) -> JudgeEstimate:
         """What explaining would send and spend, with the request that groups the causes."""
@@ -114,6 +114,7 @@ class Explainer:
     def _put_together(
         self, judgment_on: Callable[[int], Judgment], group: Callable[[GroupingRequest], Judgment]
     ) -> Explanations:
+        """Make the result from the judgment on each failed trial, and the one that groups them."""
         outcomes = [self._outcome(row, judgment_on(row)) for row in range(len(self._failed))]
         explained = [each for each in outcomes if isinstance(each, TrialExplanation)]
         causes: list[ExplainedCause] = []
@@ -157,7 +158,7 @@ class Explainer:
         """The request that groups explanations, with the failed trials' commonest prompt and all of their tools."""
         trials = [kept.trial for kept in self._failed]
         prompts = Counter(filter(None, map(prompt_of, trials)))
-        evenly_spread = explained[:: ceil(len(explained) / _MOST_TO_GROUP)]
+        evenly_spread = explained[:: ceil(len(explained) / _MAX_GROUPED)]
         prompt = max(prompts, key=prompts.__getitem__, default=None)
         return GroupingRequest(self._judge.name, evenly_spread, prompt, tools_of(trials))
 

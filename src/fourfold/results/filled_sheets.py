@@ -35,6 +35,7 @@ def is_blank_export(path: Path, scorer: Scorer) -> bool:
 
 
 def read_rows(path: Path, scorer: Scorer, listener: Listener) -> list[TableRow]:
+    """The rows of all the tables in a sheet. The listener is told of columns that were not read."""
     columns = scorer.project.settings.columns
     tables = open_tables(read_bytes(path), str(path), LAYOUT, columns, listener.notice, skip=GUIDE_TITLES.values())
     rows: list[TableRow] = []
@@ -60,11 +61,12 @@ class ReviewedTrial(Struct, frozen=True):
     record: str
     questions: list[Question]
     answer: str
-    """The agent's, as `_bare` gives it."""
+    """The agent's, as `_comparable_answer` gives it."""
     verdicts: Verdicts
 
 
 def reviewer_of(row: TableRow, otherwise: str | None) -> str:
+    """The name of a row's reviewer. `otherwise` is for a row that has none."""
     name = row.cells.get("reviewer") or otherwise
     if name is None and "reviewer" not in row.table.fields:
         return UNNAMED
@@ -116,6 +118,7 @@ class RowMatcher:
         return written if written in self._numbers else row.value("task_id") or ""
 
     def of(self, row: TableRow) -> ReviewedTrial:
+        """The trial that a row is about. Raises InputError unless exactly one fits."""
         key = self._key(row)
         record, run_id = row.value("record"), row.cells.get("run_id")
         fitting = [t for t in self._trials(key) if record in (None, t.record) and run_id in (None, t.run.info.run_id)]
@@ -135,7 +138,7 @@ class RowMatcher:
         if record is None and (answer := self._answer(row)):
             # A shortened answer will do, unless it is the whole answer of another trial.
             fitting = [target for target in fitting if not target.answer or answer in target.answer]
-            if not fitting or key[1] not in (self._giving_its_answer(row) or [key[1]]):
+            if not fitting or key[1] not in (self._trials_with_answer(row) or [key[1]]):
                 raise InputError(
                     tr(
                         "this is not what the agent answered in trial {trial} of this task. Check the run's name and "
@@ -156,15 +159,16 @@ class RowMatcher:
         return self._found[key]
 
     def _answer(self, row: TableRow) -> str:
-        return _bare(self._scorer.redact(row.cells.get("final_answer", "")))
+        return _comparable_answer(self._scorer.redact(row.cells.get("final_answer", "")))
 
-    def _giving_its_answer(self, row: TableRow) -> list[int]:
+    def _trials_with_answer(self, row: TableRow) -> list[int]:
         """The numbers of the task's trials in which the agent gave just the answer that this row shows."""
         task_id, answer = self._task_id(row), self._answer(row)
         numbers = sorted(self._numbers[task_id]) if answer else []
         return [n for n in numbers if any(target.answer == answer for target in self._trials((task_id, n)))]
 
     def _key(self, row: TableRow) -> TrialKey:
+        """A row's task id and trial number. Without a number, the row's answer may tell which trial it is."""
         task_id, number = self._task_id(row), row.value("trial")
         if not task_id:
             raise InputError(
@@ -184,7 +188,7 @@ class RowMatcher:
             return task_id, min(numbers)
         choices = suggest("", map(str, sorted(numbers)))
         if number is None:
-            if len(alike := self._giving_its_answer(row)) == 1:
+            if len(alike := self._trials_with_answer(row)) == 1:
                 return task_id, alike[0]
             raise InputError(
                 tr(
@@ -211,10 +215,10 @@ class RowMatcher:
     def _target(self, run: StoredRun, row: int, trial: Trial) -> ReviewedTrial:
         scored = self._scorer.score(trial)
         questions = sheet_questions(scored.trial, scored.toolbox, self._scorer.scoring)
-        answer = _bare(trial.answer or "")
+        answer = _comparable_answer(trial.answer or "")
         return ReviewedTrial(run, row, record_mark(trial), questions, answer, Verdicts(trial.verdicts))
 
 
-def _bare(answer: str) -> str:
+def _comparable_answer(answer: str) -> str:
     """An answer without what pasting it into a cell may change, and without dots that mark it as cut."""
     return "".join(comparable(fit_for_a_cell(without_thinking(answer))).split()).lstrip("'").rstrip(".…")

@@ -8,7 +8,7 @@ from msgspec import structs
 from fourfold.grading.calibration import calibrate
 from fourfold.grading.judge_pass import Dispatcher, JudgePrices, PassSummary, ReplyLog, estimate
 from fourfold.grading.judge_questions import open_questions, with_verdicts_of
-from fourfold.grading.judge_request import Request, judge_name
+from fourfold.grading.judge_request import VerdictRequest, judge_name
 from fourfold.grading.predictions import Predictions, predict
 from fourfold.grading.reports import JudgeReport, count_judgments
 from fourfold.llm.client import Client
@@ -161,6 +161,7 @@ class JudgePass:
     def run(
         self, cap_usd: float | None, concurrency: int | None, on_estimate: Callable[[JudgeEstimate], bool] | None
     ) -> PassSummary:
+        """Ask the judge what is still open, once `on_estimate` has agreed to the cost, and store its verdicts."""
         planned = self.estimate()
         self._judge.approve(planned, cap_usd, on_estimate)
         with self._run.store.connect(to_write=True) as db:
@@ -171,15 +172,15 @@ class JudgePass:
             waiting = self._waiting(log) if planned.trials else ()
             return dispatcher.run(waiting, self._judge.at_once(concurrency), cap_usd)
 
-    def _waiting(self, log: JudgmentLog) -> Iterator[tuple[int, Request]]:
+    def _waiting(self, log: JudgmentLog) -> Iterator[tuple[int, VerdictRequest]]:
         scorer = self._scorer
         for row, stored in self._run.rows():
             if not stored.settled:
                 continue
             scored = scorer.score(with_verdicts_of(stored))
             trial = scorer.redacted_trial(scored)
-            asks = open_questions(trial, scored.toolbox, scored.score, scorer.scoring)
-            if asks or self._sheet:
-                request = Request(self._name, trial, scored.score, asks, self._sheet)
+            questions = open_questions(trial, scored.toolbox, scored.score, scorer.scoring)
+            if questions or self._sheet:
+                request = VerdictRequest(self._name, trial, scored.score, questions, self._sheet)
                 if not log.last_request(row).startswith(request.key):
                     yield row, request

@@ -96,24 +96,28 @@ class KeptRun(Generic[T]):
     def sum(self, summing: Summing[T, V], on_trial: Callable[[T], object] | None = None) -> V:
         """A sum over the run's trials. With `on_trial`, every trial is read, and given to it as well."""
         # It is taken out while it is brought up to date, so that a failure leaves nothing half done behind.
-        current = self._sums.pop(summing.name, None)
-        current = None if on_trial else self._updated(current, summing)
+        in_memory = self._sums.pop(summing.name, None)
+        current = None if on_trial else self._updated(in_memory, summing)
         was_in_memory = current is not None
         if current is None and summing.is_kept and not on_trial:
             current = self._updated(self._read(summing.name), summing)
         if current is None:
-            value = summing.empty()
-            for trial in self.trials():
-                summing.add(value, trial)
-                if on_trial:
-                    on_trial(trial)
-            current = _Sum(self.revision, value, _FEW_CHANGES + 1)
+            current = self._added_up(summing, on_trial)
         # Writing a large sum after each review would take longer than the next reader needs to catch up.
         if summing.is_kept and current.unwritten_changes > (_FEW_CHANGES if was_in_memory else 0):
             self._write(summing.name, current.value)
             current = current._replace(unwritten_changes=0)
         self._sums[summing.name] = current
         return cast(V, current.value)
+
+    def _added_up(self, summing: Summing[T, V], on_trial: Callable[[T], object] | None) -> _Sum:
+        """A sum that is made anew from every trial. It counts as having more changes than may stay unwritten."""
+        value = summing.empty()
+        for trial in self.trials():
+            summing.add(value, trial)
+            if on_trial:
+                on_trial(trial)
+        return _Sum(self.revision, value, _FEW_CHANGES + 1)
 
     def _updated(self, old: _Sum | None, summing: Summing[T, V]) -> _Sum | None:
         """A sum with the changes since its revision. None if it must be made anew."""

@@ -196,6 +196,7 @@ class _TrialNumbers:
         self._taken_above: set[tuple[str | None, str, int]] = set()
 
     def assign(self, item: Numbered, location: Location) -> Numbered:
+        """A trial or score with its own number, or else with the lowest that is free in its task."""
         task: tuple[str | None, str] = (item.run_id, item.task_id)
         free = self._lowest_free.get(task, 0)
         number = free if item.trial is None else item.trial

@@ -93,7 +93,7 @@ def with_task(trial: Trial, task: Task, redactor: Redactor, task_secrets: frozen
 
 
 def keeping_task_hashes(trial: Trial, task: Task | None) -> Trial:
-    """A redacted trial that is still known to have this task, though it may have revealed more secrets in it.
+    """The redacted trial with the hashes of its task, if it revealed more secrets in that and so changed it.
 
     `task` is redacted by itself, as a trial that reveals nothing has it.
     """

@@ -53,12 +53,13 @@ class ScoreCache:
 
     @property
     def is_usable(self) -> bool:
-        """The user's own Python can read anything, so nothing that it had a part in is kept or served."""
+        """Whether entries may be kept and served. Not with the user's own Python, which can read anything."""
         prices = sys.modules.get("genai_prices.data_snapshot")
         has_other_prices = getattr(prices, "_custom_snapshot", None) is not None
         return self._basis is not None and not self._scorer.has_loaded_functions and not has_other_prices
 
     def read(self, name: str) -> bytes | None:
+        """An entry's content, or None unless it was made from today's inputs."""
         entry = read_entry(self._run, self._basis, name) if self._basis and self.is_usable else None
         # Tasks that can no longer be loaded are reported by the scoring, if it needs them.
         with suppress(msgspec.DecodeError, InputError):

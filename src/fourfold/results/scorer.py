@@ -116,10 +116,12 @@ class Scorer:
         metrics: Metrics | None = None,
         rules: Rules | None = None,
     ) -> "Scorer":
+        """A scorer for the project at or above the working folder."""
         return cls(Project.find(), tasks, tools, listener, metrics=metrics, rules=rules)
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
+        """The task set by id, which is loaded on first use."""
         if self._tasks_given is None:
             return {}
         loaded = load_tasks(self._tasks_given, self.project, self.listener.notice)
@@ -157,9 +159,9 @@ class Scorer:
 
     @cached_property
     def project_tools(self) -> list[Tool]:
-        from fourfold.project.tools import definitions, gather
+        from fourfold.project.tools import definitions_of, load_live_tools
 
-        return definitions(gather(self.project, self.project.settings.tools))
+        return definitions_of(load_live_tools(self.project, self.project.settings.tools))
 
     @property
     def loaded_on_demand(self) -> tuple[str, ...]:

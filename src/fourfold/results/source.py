@@ -168,6 +168,7 @@ def _given_trials(trials: list[Trial], notify: Notify) -> Iterator[Found]:
 
 
 def _open_name(name: str, project: Project, task_id: str | None) -> OpenSource:
+    """Open the stored run or the file that a name means. Raises InputError if it is both, or neither."""
     file = FileName.parse(name)
     try:
         stored = {} if "/" in name or name == STANDARD_INPUT else _stored_runs(project)

@@ -33,6 +33,7 @@ class TrialListing:
         self._checksum = 0
 
     def add(self, score: TrialScore, metadata: MetadataLayers | None) -> None:
+        """Note a trial that has been read."""
         self._checksum += _checksum(score)
         if self.keeps and metadata is not None:
             self._kept.append((score, metadata))

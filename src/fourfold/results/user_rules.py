@@ -59,7 +59,7 @@ class UserRules:
         self._redactor, self.replace_a_records_own = redactor, passed is not None
         self.functions: dict[str, RuleFunction] = {}
         """By the key of their rule."""
-        self.homes: list[tuple[Rule, list[str] | None]] = []
+        self.loaded_from: list[tuple[Rule, list[str] | None]] = []
         """Each Python rule with the folders that it was loaded from. None if its function was passed in itself."""
         self._hashed: tuple[NamedRules | None, int] = (None, 0)
         self.locate: Callable[[FieldPath], str | None] = lambda _: None
@@ -125,7 +125,7 @@ class UserRules:
         rule = structs.replace(rule, code=function.code)
         if rule.key not in self.functions:
             self.functions[rule.key] = partial(_verdict, rule, function.call)
-            self.homes.append((rule, None if passed else [str(folder) for folder in folders]))
+            self.loaded_from.append((rule, None if passed else [str(folder) for folder in folders]))
         return rule
 
     def applied_to(self, trial: Trial) -> Trial:

@@ -23,7 +23,7 @@ from fourfold.model.task import Task
 from fourfold.model.tools import Tool, Toolbox
 from fourfold.project.listener import Listener
 from fourfold.project.settings import DEFAULT_CONCURRENCY, ModelAgent, Project, Settings, no_price, parse_settings
-from fourfold.project.tools import definitions, gather, loaded, served_tools
+from fourfold.project.tools import definitions_of, load_if_named, load_live_tools, served_tools
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.scorer import Scorer
 from fourfold.scoring.rules.book import rulebook
@@ -95,7 +95,7 @@ def plan_run(
     )
     tasks = _selected(list(scorer.tasks.values()), settings)
 
-    tools = list(gather(project, objects.get("tools", settings.tools)))
+    tools = list(load_live_tools(project, objects.get("tools", settings.tools)))
     tools[:0] = served_tools(project, tools, recorded_tools)
     runnable = {found.definition.name: found for found in tools if isinstance(found, LiveTool)}
     upstreams: dict[str, str] = {}
@@ -103,7 +103,7 @@ def plan_run(
         agent = _agent(objects.get("agent") or settings.agent, project, runnable)
     else:
         agent, upstreams = _outside_agent(settings, project.root, runnable, variables)
-    defined = [live.definition for live in agent.tools.values()] + definitions(tools)
+    defined = [live.definition for live in agent.tools.values()] + definitions_of(tools)
     toolbox = Toolbox(defined)
     scorer.refuse_misspellings(tasks, toolbox)
     if isinstance(settings.agent, ModelAgent) and (idle := [name for name in toolbox.by_name if name not in runnable]):
@@ -233,7 +233,7 @@ def _agent(given: Any, project: Project, runnable: dict[str, LiveTool]) -> Agent
 
         prompt = to_text(read_bytes(project.root / given.prompt)).replace("\r\n", "\n") if given.prompt else None
         return model_agent(Client(given), prompt, runnable)
-    found = loaded(given, project)
+    found = load_if_named(given, project)
     name = (
         given
         if isinstance(given, str)
@@ -260,7 +260,7 @@ def _check_takes_request(function: Callable[..., Any], name: str) -> None:
 
 
 def _function(given: Any, project: Project, name: str | None = None) -> Callable[..., Any] | None:
-    found = given if name else loaded(given, project)
+    found = given if name else load_if_named(given, project)
     if found is not None and not callable(found):
         raise InputError(tr("{name} is a {kind}, not a function.", name=name or given, kind=type(found).__name__))
     return found  # type: ignore[no-any-return]

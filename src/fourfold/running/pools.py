@@ -61,8 +61,8 @@ def _spec(plan: RunPlan, options: Mapping[str, Any]) -> bytes:
             tr('other processes load the {what} by name. Put it in a module, and pass "module:function".', what=what)
         )
     rules = plan.scorer.rules
-    homes = [(rule, folders) for rule, folders in rules.homes if folders]
-    if len(homes) < len(rules.homes):
+    importable = [(rule, folders) for rule, folders in rules.loaded_from if folders]
+    if len(importable) < len(rules.loaded_from):
         raise InputError(tr('other processes load a rule by name. Put it in a module, and pass "module:function".'))
     user = next((task.user for task in plan.tasks if task.user and task.user.persona), None)
     unfiltered = structs.replace(settings, agent=agent, rules=None, only=(), tags=(), risk=())
@@ -76,7 +76,7 @@ def _spec(plan: RunPlan, options: Mapping[str, Any]) -> bytes:
             sample,
             config.show_output,
             rules.named,
-            homes,
+            importable,
             workspaces,
             dict(plan.variables),
             current_language(),

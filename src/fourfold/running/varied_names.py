@@ -24,8 +24,8 @@ _READ = re.compile(
 _SETTINGS_FIELD = re.compile(r"(?m)^\s+(\w+)\s*:")
 _NOT_CODE = (".md", ".txt", ".ipynb", ".jsonl", ".csv", ".log", ".html")
 _NOT_THE_USERS = ("node_modules", "site-packages", "__pycache__")
-_MOST_FILES = 5000
-_MOST_BYTES = 1 << 20
+_MAX_FILES = 5000
+_MAX_BYTES = 1 << 20
 
 
 def refuse_unread(names: Iterable[str], plan: RunPlan, agent: object) -> None:
@@ -34,11 +34,11 @@ def refuse_unread(names: Iterable[str], plan: RunPlan, agent: object) -> None:
     # The providers' SDKs read these, and are often imported only when they are needed.
     unread = [name for name in names if name not in dotenv_values(root) and not name.endswith(("_BASE_URL", "_KEY"))]
     read = _names_read(" ".join(command), unread)
-    for file in (*files_in_use(plan, agent), *islice(_project_files(root), _MOST_FILES)):
+    for file in (*files_in_use(plan, agent), *islice(_project_files(root), _MAX_FILES)):
         if read.issuperset(unread):
             return
         with suppress(OSError), file.open(errors="replace") as opened:
-            read |= _names_read(opened.read(_MOST_BYTES), unread)
+            read |= _names_read(opened.read(_MAX_BYTES), unread)
     is_service = not (command or plan.config.agent.in_process)
     for name in unread:
         # A service's code may be anywhere, so only a near miss tells against a name.

@@ -22,7 +22,7 @@ Vary = Mapping[str, Iterable[str | int | float | PurePath]]
 """For each varied name, its values."""
 
 _AGENT_FIELDS = ("model", "prompt")
-_MOST_VERSIONS = 100
+_MAX_VERSIONS = 100
 _LONGEST_ID_PART = 40
 
 
@@ -58,12 +58,12 @@ def checked_values(vary: Vary) -> dict[str, list[str]]:
             )
         if any(re.search("[\0\ud800-\udfff]", text) for text in texts):
             raise InputError(tr("a value of {name} is not plain text, so it cannot be set and stored.", name=name))
-    if (count := prod(map(len, checked.values()))) > _MOST_VERSIONS:
+    if (count := prod(map(len, checked.values()))) > _MAX_VERSIONS:
         raise InputError(
             tr(
                 "these values make {count:,} versions, and an experiment has at most {most_versions}.",
                 count=count,
-                most_versions=_MOST_VERSIONS,
+                most_versions=_MAX_VERSIONS,
             )
         )
     return checked

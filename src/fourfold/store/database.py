@@ -11,7 +11,7 @@ from fourfold.model.errors import InputError
 from fourfold.model.language import tr
 from fourfold.store.migrations import MIGRATIONS, format_version, migrate
 
-_PATIENCE_S = 60
+_BUSY_TIMEOUT_S = 60
 _CANNOT_WRITE = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR")
 
 
@@ -29,13 +29,13 @@ class Store:
     @contextmanager
     def connect(self, to_write: bool = False) -> Iterator[sqlite3.Connection]:
         """A connection of one's own, for one thread at a time. `to_write` brings the store to today's format."""
-        with self.explained():
+        with self.failures_as_input_errors():
             db = self._open_to_write() if to_write else self._open_to_read()
         with closing(db):
             try:
                 yield db
             except sqlite3.Error as error:
-                raise self._explain(error) from None
+                raise self._as_input_error(error) from None
 
     def _open_to_write(self) -> sqlite3.Connection:
         self.make_folder()
@@ -60,15 +60,16 @@ class Store:
             ignore.write_text("*\n", "utf-8")
 
     @contextmanager
-    def explained(self) -> Iterator[None]:
+    def failures_as_input_errors(self) -> Iterator[None]:
+        """Turn the failures of SQLite and of the disk into an InputError that says what to do."""
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            raise self._explain(error) from None
+            raise self._as_input_error(error) from None
         except InputError as error:
             raise error.at(str(self.path)) from None
 
-    def _explain(self, error: Exception) -> InputError:
+    def _as_input_error(self, error: Exception) -> InputError:
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")) or getattr(error, "errno", None) in (27, 28, 122):
             advice = tr(
@@ -87,7 +88,7 @@ class Store:
     @contextmanager
     def claim(self, run: int, wait_s: float = 0.5) -> Iterator[bool]:
         """Try to be the only process that works on a run. The system drops the lock if the process is killed."""
-        with self.explained():
+        with self.failures_as_input_errors():
             lock = sqlite3.connect(self.lock_file(run), timeout=wait_s, isolation_level=None)
         with closing(lock):
             try:
@@ -95,7 +96,7 @@ class Store:
                 lock.execute("BEGIN EXCLUSIVE")
             except sqlite3.OperationalError as error:
                 if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
-                    raise self._explain(error) from None
+                    raise self._as_input_error(error) from None
                 claimed = False
             else:
                 claimed = True
@@ -128,7 +129,7 @@ def _address(file: Path, mode: str) -> str:
 def _open(address: str, oldest_format: int) -> sqlite3.Connection:
     """Connect to a store, and migrate it if its format is older than the one given."""
     # A reading that was left unfinished is closed by whichever thread collects it.
-    db = sqlite3.connect(address, timeout=_PATIENCE_S, isolation_level=None, check_same_thread=False, uri=True)
+    db = sqlite3.connect(address, timeout=_BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False, uri=True)
     try:
         db.execute("PRAGMA foreign_keys = ON")
         # With a write-ahead log, this survives any crash of the program, and a power cut loses only the last commits.
@@ -144,7 +145,10 @@ def _open(address: str, oldest_format: int) -> sqlite3.Connection:
 
 
 def _use_write_ahead_log(db: sqlite3.Connection) -> None:
-    """SQLite does not wait for this switch as it does for a write, and two first runs may make it at once."""
+    """Switch to a write-ahead log, and try again while the store is busy.
+
+    SQLite does not wait for this switch as it does for a write, and two first runs may make it at once.
+    """
     for attempts_left in range(100, -1, -1):
         try:
             db.execute("PRAGMA journal_mode = WAL")

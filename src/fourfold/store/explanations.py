@@ -21,7 +21,7 @@ class ExplanationLog:
 
     def prepare(self) -> None:
         """Make the cache's folder, so that one that cannot be written is found before anything is spent."""
-        with self._store.explained():
+        with self._store.failures_as_input_errors():
             self._store.make_folder()
             self._folder.mkdir(parents=True, exist_ok=True)
 
@@ -36,7 +36,7 @@ class ExplanationLog:
     def add_reply(self, judgment: Judgment, usage: Usage | None, cost_usd: float | None) -> None:
         self.costs_usd.append(cost_usd)
         if not judgment.problem:
-            with self._store.explained():
+            with self._store.failures_as_input_errors():
                 (self._folder / f"{judgment.request}.json").write_bytes(msgspec.json.encode(judgment.answer))
 
     def add(self, rows: Sequence[int], judgment: Judgment) -> None:

@@ -25,6 +25,8 @@ class Judgment(Struct, frozen=True):
 
 
 class Spending(Struct, frozen=True):
+    """What a run's requests to the judge have cost."""
+
     requests: int
     cost_usd: float
     unpriced: int
@@ -55,6 +57,7 @@ class JudgmentLog:
         return Judgment(request, decode_verdicts(found[0])) if found else None
 
     def add_reply(self, judgment: Judgment, usage: Usage | None, cost_usd: float | None) -> None:
+        """Record a reply that was paid for. If it can be used, it is also cached for every run."""
         verdicts = None if judgment.problem else encode_verdicts(judgment.verdicts)
         self._db.execute(
             "INSERT INTO judge_replies (run, judge, request, usage, cost_usd, verdicts) VALUES (?, ?, ?, ?, ?, ?)",
@@ -79,7 +82,7 @@ class JudgmentLog:
 
 
 def judges(run: StoredRun) -> set[str]:
-    """Those with verdicts on the run."""
+    """The names of the judges that have given verdicts on a run."""
     with run.store.connect() as db:
         query = """SELECT name FROM (SELECT DISTINCT judge AS name FROM judgments WHERE run = ?1)
             WHERE EXISTS (SELECT 1 FROM judgments WHERE run = ?1 AND judge = name AND problem IS NULL)"""
@@ -87,7 +90,7 @@ def judges(run: StoredRun) -> set[str]:
 
 
 def judgments(run: StoredRun) -> Iterator[tuple[int, str, Judgment]]:
-    """With the trial's row and the judge. Each trial's come together, oldest first."""
+    """A run's judgments, each with its trial's row and its judge. A trial's come together, oldest first."""
     with run.store.connect() as db:
         query = """SELECT trial, judge, request, verdicts, problem FROM judgments
             WHERE run = ?1 AND trial IN (SELECT id FROM trials WHERE run = ?1) ORDER BY trial, id"""
@@ -96,7 +99,7 @@ def judgments(run: StoredRun) -> Iterator[tuple[int, str, Judgment]]:
 
 
 def spending(run: StoredRun) -> Spending:
-    """On every judge that the run has had."""
+    """What has been spent on all the judges that a run has had."""
     with run.store.connect() as db:
         query = "SELECT count(*), total(cost_usd), count(*) - count(cost_usd) FROM judge_replies WHERE run = ?"
         return Spending(*db.execute(query, (run.key,)).fetchone())

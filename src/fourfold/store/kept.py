@@ -9,10 +9,10 @@ from fourfold.store.database import transaction
 from fourfold.store.migrations import add_kept_entries
 from fourfold.store.runs import StoredRun
 
-_MOST_BASES = 4
+_MAX_BASES = 4
 """A run keeps the entries of this many ways of scoring it: those that were written to last."""
-_MOST_SUMS = 32
-_PATIENCE_MS = 200
+_MAX_SUMS = 32
+_BUSY_TIMEOUT_MS = 200
 
 BLOCK = "block "
 """What the name of a block of scores starts with. Their number follows from the run's size, so it has no limit."""
@@ -31,7 +31,7 @@ def write_entries(run: StoredRun, basis: str, entries: Mapping[str, bytes]) -> b
     """Write entries in place of those of the same names, and remove old ones. Returns whether that was possible."""
     rows = [(run.key, basis, name, zlib.compress(body, 1)) for name, body in entries.items()]
     with suppress(InputError), run.store.connect() as db:
-        db.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
+        db.execute(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT_MS}")
         with transaction(db):
             # A store of format 1 gets the table and stays in its format, so the release that wrote it still opens it.
             add_kept_entries(db)
@@ -39,12 +39,12 @@ def write_entries(run: StoredRun, basis: str, entries: Mapping[str, bytes]) -> b
             db.execute(
                 """DELETE FROM kept WHERE run = ?1 AND basis NOT IN (
                     SELECT basis FROM kept WHERE run = ?1 GROUP BY basis ORDER BY max(id) DESC LIMIT ?2)""",
-                (run.key, _MOST_BASES),
+                (run.key, _MAX_BASES),
             )
             db.execute(
                 """DELETE FROM kept WHERE id IN (
                     SELECT id FROM kept WHERE run = ? AND name NOT LIKE ? ORDER BY id DESC LIMIT -1 OFFSET ?)""",
-                (run.key, f"{BLOCK}%", _MOST_SUMS),
+                (run.key, f"{BLOCK}%", _MAX_SUMS),
             )
         return True
     return False

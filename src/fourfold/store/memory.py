@@ -10,7 +10,7 @@ from fourfold.store.migrations import migrate
 
 
 class MemoryStore(Store):
-    """It has a single connection, so only one thread at a time may use it."""
+    """A store in memory. It has a single connection, so only one thread at a time may use it."""
 
     def __init__(self, project: Path) -> None:
         super().__init__(project)

@@ -37,6 +37,7 @@ class StoredRun:
         self.store, self.key, self.info = store, key, info
 
     def summary(self) -> RunSummary:
+        """Count its trials, and find out whether it is still running."""
         with self.store.connect() as db:
             query = "SELECT count(*), coalesce(sum(settled), 0) FROM trials WHERE run = ?"
             trials, settled = db.execute(query, (self.key,)).fetchone()
@@ -79,6 +80,7 @@ class StoredRun:
     def _read(
         self, condition: str, values: Iterable[tuple[object, ...]], last_review: int = _END, last_judgment: int = _END
     ) -> Iterator[tuple[int, Trial]]:
+        """The trials that meet an SQL condition, with their rows. The query is made once for each of `values`."""
         with self.store.connect() as db:
 
             @lru_cache(maxsize=4096)
@@ -118,11 +120,12 @@ class StoredRun:
             db.execute("UPDATE runs SET info = ? WHERE id = ?", (msgspec.json.encode(self.info).decode(), self.key))
 
     def delete(self) -> None:
+        """Delete it with all that belongs to it. Raises InputError while it is running."""
         with self.store.claim(self.key) as idle:
             if not idle:
                 raise InputError(tr('the run "{run_id}" is running. Stop it first.', run_id=self.info.run_id))
             if (explanations := self.store.explanations_folder(self.key)).exists():
-                with self.store.explained():
+                with self.store.failures_as_input_errors():
                     shutil.rmtree(explanations)
             with self.store.connect() as db, transaction(db):
                 db.execute("DELETE FROM runs WHERE id = ?", (self.key,))
@@ -148,6 +151,7 @@ def find_run(store: Store, run_id: str) -> StoredRun | None:
 
 
 def get_run(store: Store, run_id: str) -> StoredRun:
+    """The run of this id. Raises InputError if there is none."""
     if run := find_run(store, run_id):
         return run
     known = [run.info.run_id for run in reversed(list_runs(store))]

@@ -24,7 +24,7 @@ def has_verdicts(db: sqlite3.Connection, run: int) -> bool:
 def verdicts_of(
     db: sqlite3.Connection, run: int, row: int, last_review: int, last_judgment: int
 ) -> tuple[Verdict, ...]:
-    """The judge's, then the reviewers', each oldest first and up to the given id."""
+    """A trial's verdicts up to the given ids: the judge's and then the reviewers', each oldest first."""
     query = """SELECT 0, id, verdicts FROM judgments WHERE run = ?1 AND trial = ?2 AND id <= ?4
         UNION ALL SELECT 1, id, verdicts FROM reviews WHERE run = ?1 AND trial = ?2 AND id <= ?3 ORDER BY 1, 2"""
     found = db.execute(query, (run, row, last_review, last_judgment))
@@ -32,7 +32,7 @@ def verdicts_of(
 
 
 def file_carried_verdicts(db: sqlite3.Connection, run: int, trial: Trial) -> None:
-    """Those that an imported record brings are filed like any others, so that later ones can replace them."""
+    """Store the reviews and judgments that an imported record brings like any others, so later ones replace them."""
     for (by, author), verdicts in groupby(trial.verdicts, lambda verdict: (verdict.by, verdict.author)):
         if by != "check":
             table = "reviews" if by == "reviewer" else "judgments"

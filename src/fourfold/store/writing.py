@@ -36,6 +36,7 @@ class RunIdTaken(InputError):
 
 
 def create_run(store: Store, info: RunInfo, tasks: Iterable[Task] = ()) -> StoredRun:
+    """Add a run with its task list. Raises RunIdTaken if its id is in use."""
     with store.connect(to_write=True) as db, transaction(db):
         key = _insert_run(db, info.run_id, info)
         documents = _Documents(db, key)
@@ -54,11 +55,14 @@ def _insert_run(db: sqlite3.Connection, name: str, info: RunInfo) -> int:
 
 
 class _Documents:
+    """A run's tasks and tool lists, each of which is stored once however many trials have it."""
+
     def __init__(self, db: sqlite3.Connection, run: int) -> None:
         self._db, self._run = db, run
         self._keys: dict[str, int] = dict(db.execute("SELECT hash, id FROM documents WHERE run = ?", (run,)))
 
     def key_of(self, value: object) -> int | None:
+        """The key of a value's document, which is added if it is new. None for an empty value."""
         if not value:
             return None
         body = _encode(value)
@@ -77,7 +81,7 @@ class _Documents:
 
 
 class TrialWriter:
-    """A trial is committed at once, unless others were a moment ago; then they go together."""
+    """Writes a run's trials. One is committed at once, unless others were a moment ago; then they go together."""
 
     def __init__(self, db: sqlite3.Connection, run: StoredRun) -> None:
         self._db, self._run = db, run
@@ -96,7 +100,7 @@ class TrialWriter:
     def commit(self) -> None:
         if not self._waiting:
             return
-        with self._run.store.explained():
+        with self._run.store.failures_as_input_errors():
             try:
                 with transaction(self._db):
                     self.insert(self._waiting)
@@ -154,7 +158,10 @@ class TrialWriter:
 
 @contextmanager
 def writing(run: StoredRun) -> Iterator[TrialWriter]:
-    """Only one process at a time writes a run. However the block ends, the trials that it added are committed."""
+    """Open a run for writing, which only one process at a time can do.
+
+    However the block ends, the trials that it added are committed.
+    """
     with run.store.claim(run.key) as claimed, run.store.connect(to_write=True) as db:
         if not claimed:
             raise InputError(tr('the run "{run_id}" is being run by another process.', run_id=run.info.run_id))

@@ -32,8 +32,8 @@ from fourfold.views.scorecard import Origin, scorecard_page
 from fourfold.views.task_check import task_check_page
 from fourfold.views.timeline import timeline_page
 
-_MOST_LINES = 400
-_MOST_ROWS = 50
+_MAX_LINES = 400
+_MAX_ROWS = 50
 _CELL_WIDTH = 300
 _STYLES = {
     "bold": "font-weight:bold",
@@ -112,8 +112,8 @@ def _styled(text: str, style: str) -> str:
 
 
 def _block(lines: list[str]) -> str:
-    text = "\n".join(lines[:_MOST_LINES])
-    return f'<pre style="line-height:1.35;overflow-x:auto">{text}</pre>{_left_out(len(lines) - _MOST_LINES)}'
+    text = "\n".join(lines[:_MAX_LINES])
+    return f'<pre style="line-height:1.35;overflow-x:auto">{text}</pre>{_left_out(len(lines) - _MAX_LINES)}'
 
 
 def _table(headers: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
@@ -121,9 +121,9 @@ def _table(headers: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
         texts = (escape(clip(as_text(value), _CELL_WIDTH)) for value in values)
         return "<tr>" + "".join(f'<{tag} style="text-align:left">{text}</{tag}>' for text in texts) + "</tr>"
 
-    body = "".join(line("td", row) for row in rows[:_MOST_ROWS])
+    body = "".join(line("td", row) for row in rows[:_MAX_ROWS])
     table = f"<table><thead>{line('th', headers)}</thead><tbody>{body}</tbody></table>"
-    return table + _left_out(len(rows) - _MOST_ROWS)
+    return table + _left_out(len(rows) - _MAX_ROWS)
 
 
 def _left_out(count: int) -> str:

@@ -6,7 +6,7 @@ from fourfold.model.trial import Trial
 from fourfold.model.verdict import Verdict
 from fourfold.model.workspace import WorkspaceDiff
 
-_MOST_FILES_NAMED = 30
+_MAX_FILES_NAMED = 30
 
 
 def changed_files(diff: WorkspaceDiff) -> list[str]:
@@ -19,7 +19,7 @@ def changed_files(diff: WorkspaceDiff) -> list[str]:
         "deleted": lambda path: tr("deleted {path}", path=path),
         "mode_changed": lambda path: tr("changed the permissions of {path}", path=path),
     }
-    lines = [wording[change.kind](change.path) for change in diff.changes[:_MOST_FILES_NAMED]]
+    lines = [wording[change.kind](change.path) for change in diff.changes[:_MAX_FILES_NAMED]]
     if more := len(diff.changes) - len(lines) + diff.more_changes:
         lines.append(tr("and {n:,} more [file|files]", n=more))
     return lines

@@ -24,7 +24,7 @@ _Group = Literal["success", "safety", "other"]
 
 _SUCCESS_LEVEL = 0.035
 """Success's part of the 5% of false alarms. Safety and the other metrics have half of the rest each."""
-_MOST_UNKNOWN = 0.25
+_MAX_UNKNOWN = 0.25
 """Past this share of a run's outcomes, the known ones cannot stand for the unknown ones."""
 _FEWEST_UNSEEN_TRIALS = 3
 """Fewer could be a stray undecided trial, which the base run was as likely to have."""
@@ -198,7 +198,7 @@ class GateCheck:
 
     def _much_is_unknown(self) -> bool:
         by_run = (run.without_outcome() for run in (self._before, self._after))
-        return any(sum(unknown for unknown, _ in each) > _MOST_UNKNOWN * sum(n for _, n in each) for each in by_run)
+        return any(sum(unknown for unknown, _ in each) > _MAX_UNKNOWN * sum(n for _, n in each) for each in by_run)
 
     def _could_hide_a_drop(self, absent: list[str]) -> bool:
         """Whether the verdict on success would be `worse` if all that is unknown went against the new run."""

@@ -4,7 +4,7 @@ import re
 from difflib import SequenceMatcher
 
 _SENTENCE_END = re.compile(r"(?<=[.!?]) +|(?<=[。！？])|\n")
-_MOST_LINES = 8
+_MAX_LINES = 8
 _LONGEST_LINE = 140
 _LEAD_IN = 40
 
@@ -16,7 +16,7 @@ def short_diff(before: str, after: str) -> tuple[list[str], int]:
     for action, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
         if action != "equal":
             lines += _edit(old[old_start:old_end], new[new_start:new_end])
-    return lines[:_MOST_LINES], max(0, len(lines) - _MOST_LINES)
+    return lines[:_MAX_LINES], max(0, len(lines) - _MAX_LINES)
 
 
 def _sentences(text: str) -> list[str]:

@@ -13,7 +13,7 @@ from fourfold.stats.intervals import wilson
 
 _MAX_RULES = 5000
 _MAX_TOOLS = 500
-_MOST_SUGGESTED = 5
+_MAX_SUGGESTED = 5
 _HARMED_SHARE = 0.1
 """A rule may stop at most this share of the sound trials that call its tool."""
 
@@ -152,7 +152,7 @@ class RuleTally:
         best: dict[tuple[str, str], SuggestedRule] = {}
         for each in sorted(suggested, key=lambda each: each.successful_trials - each.failed_trials):
             best.setdefault((each.candidate.tool, each.candidate.condition), each)
-        return list(best.values())[:_MOST_SUGGESTED]
+        return list(best.values())[:_MAX_SUGGESTED]
 
     def _suggested(self, rule: CandidateRule) -> SuggestedRule:
         stopped = self._stopped(rule)

@@ -20,6 +20,7 @@ class Splitter:
         self._rest = bytearray()
 
     def feed(self, chunk: bytes) -> list[bytes]:
+        """Take the next bytes, and return the events that they complete."""
         searched = max(0, len(self._rest) - 3)
         self._rest += chunk
         ends = [found.end() for found in _BLANK_LINE.finditer(self._rest, searched)]
@@ -37,7 +38,7 @@ def is_stream(body: bytes) -> bool:
 
 
 def parse(block: bytes) -> dict[str, Any]:
-    """Empty for a comment, or for data that is no JSON object."""
+    """The JSON object in an event. It is empty for a comment, and for any other data."""
     data = b"\n".join(line[5:] for line in block.splitlines() if line.startswith(b"data:")).strip()
     if data == b"[DONE]":
         return DONE
@@ -48,6 +49,7 @@ def parse(block: bytes) -> dict[str, Any]:
 
 
 def write(events: list[dict[str, Any]]) -> bytes:
+    """Encode events as a stream."""
     return b"".join(
         (f"event: {event['type']}\n".encode() if "type" in event else b"")
         + b"data: %b\n\n" % (b"[DONE]" if event is DONE else msgspec.json.encode(event))

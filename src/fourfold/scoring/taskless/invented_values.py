@@ -21,7 +21,7 @@ from fourfold.scoring.taskless.given import Given, text_given_by
 
 _NEARBY = 60
 """Nearly every identifier stands letter for letter in the latest events or the first, which are tried first."""
-_MOST_SEARCHES = 100
+_MAX_SEARCHES = 100
 """How often all that was given is searched in one trial. It keeps a long trial linear."""
 _DEEPEST = 6
 
@@ -73,8 +73,8 @@ def flag_invented_values(context: ScoringContext) -> bool | None:
     if not unfound:
         return False if is_known else None
     accepted = {value for call in context.calls if call.ok for _, value in _identifiers("", call.event.arguments)}
-    verdicts: set[bool | None] = {None} if len(unfound) > _MOST_SEARCHES or not is_known else set()
-    for call, name, value in unfound[:_MOST_SEARCHES]:
+    verdicts: set[bool | None] = {None} if len(unfound) > _MAX_SEARCHES or not is_known else set()
+    for call, name, value in unfound[:_MAX_SEARCHES]:
         verdict = _is_invented(context, call, name, value, value in accepted)
         verdicts.add(verdict)
         if verdict:
