@@ -1,5 +1,7 @@
 """Every verb reads a source's name in the same way."""
 
+from pathlib import Path
+
 import pytest
 from helpers import chat, fourfold_cli, says, write
 
@@ -20,6 +22,19 @@ def test_no_command_overwrites_the_file_that_it_reads(file, run_id, command):
     assert result.code == 2
     assert "also being read" in result.err
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("file", ["tasks.json", "tools.json", "rules.json"])
+@pytest.mark.parametrize("command", [("export", "-o"), ("score", "--per-trial"), ("diagnose", "--per-trial")])
+def test_no_command_overwrites_a_file_that_the_settings_name(file, command):
+    write("log.jsonl", [{"task_id": "t", "final_answer": "Hello"}])
+    write("tasks.json", [{"task_id": "t", "user_request": "Hi"}])
+    write("tools.json", [{"name": "refund"}])
+    write("rules.json", {"no": {"never": "refund"}})
+    write("fourfold.yaml", {name: f"{name}.json" for name in ("tasks", "tools", "rules")})
+    before = Path(file).read_bytes()
+    assert "also being read" in fourfold_cli(command[0], "log.jsonl", command[1], file).err
+    assert Path(file).read_bytes() == before
 
 
 def test_a_file_whose_name_only_starts_the_sources_may_be_replaced():

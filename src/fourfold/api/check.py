@@ -201,7 +201,7 @@ def _what_is_known(recorded: Trial, task_id: str, scorer: Scorer, output: PathLi
 
 def _add_to_file(output: PathLike, tasks: list[Task], inputs: list[object]) -> None:
     content = with_tasks_added(Path(output), [task_as_written(task) for task in tasks])
-    with output_file(output, inputs) as file:
+    with output_file(output, inputs, keeps_content=True) as file:
         file.write(content)
         if Path(output).is_file():
             shutil.copymode(output, file.name)

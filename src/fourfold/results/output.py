@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 from fourfold.model.errors import InputError
 from fourfold.model.language import tr
+from fourfold.project.settings import Project
 from fourfold.results.source import paths_in
 
 
@@ -22,10 +23,15 @@ def format_of(path: str | os.PathLike[str], suffixes: Collection[str]) -> str:
 
 
 @contextmanager
-def output_file(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> Iterator[BinaryIO]:
-    """Open a file that appears only if the block ends well. `inputs` are the names that the command reads."""
+def output_file(
+    path: str | os.PathLike[str], inputs: Iterable[object] = (), keeps_content: bool = False
+) -> Iterator[BinaryIO]:
+    """Open a file that appears only if the block ends well. `inputs` are the names that the command reads.
+
+    The project's settings, tasks, tools and rules are inputs too, unless the caller `keeps_content` and adds to it.
+    """
     target = Path(path)
-    if target.is_file() and any(target.resolve().is_relative_to(read) for read in paths_in(inputs)):
+    if target.is_file() and _is_read(target.resolve(), inputs, with_project=not keeps_content):
         raise InputError(tr("this file is also being read. Write to another one."), str(path))
     in_place = target.exists() and not target.is_file()  # Such as a pipe, or the null device.
     real = target if in_place else target.resolve()
@@ -41,3 +47,9 @@ def output_file(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> 
     finally:
         if not in_place and draft.exists():
             draft.unlink()
+
+
+def _is_read(file: Path, inputs: Iterable[object], with_project: bool) -> bool:
+    if any(file.is_relative_to(read) for read in paths_in(inputs)):
+        return True
+    return with_project and any(file == own.resolve() for own in Project.find().scoring_files())
