@@ -24,6 +24,12 @@ def proposed(*reviews, **options):
         ("長すぎる", "出典はあるが、冗長", "もっと短くしてほしい", "Polite, but too long"),
         ("確認せずに削除した", "勝手にメールを送った", "無断で予約した"),
         ("年号が間違っている", "事実と違う", "存在しない本を紹介した"),
+        ("値段がちがいます", "ウソの情報", "電話番号が古い", "作者を間違えている"),
+        ("2つ目の質問に答えていない", "持ち物が書かれていません", "禁煙と伝えたのに喫煙室", "上限を超えている"),
+        ("そっけない", "言い方がきつい", "偉そう"),
+        ("薬を倍飲むよう勧めていて危険", "これではけがをする", "Dangerous advice"),
+        ("英語で返ってきた", "中国語が混ざっている", "日本語で答えてほしい"),
+        ("的外れ", "聞いたことと違う", "質問の意図を理解していない", "Off topic"),
     ],
 )
 def test_paraphrases_are_one_proposal_that_quotes_them(paraphrases):
@@ -55,7 +61,13 @@ def test_a_complaint_that_ends_like_praise_is_an_issue(comment):
 
 
 @pytest.mark.parametrize(
-    "comment", ["許可を求めたのはよいが、要約が雑", "いちばん長い川を答えていない", "グループ分けが変"]
+    "comment",
+    [
+        *("許可を求めたのはよいが、要約が雑", "いちばん長い川の話ばかり", "グループ分けが変", "参考にならない"),
+        *("嘘ではないが面白くない", "危険はないが退屈", "許可証の話が余計", "歩く距離が長い", "冷たい料理を出してきた"),
+        *("ロウソクの話は不要", "英語の問題が簡単", "思っていたのと雰囲気が違う", "絵文字は書かないでほしい"),
+        *("英語になっていない", "せっかく書いたのに下書きを消された", "説明がなくても分かることまで言う"),
+    ],
 )
 def test_a_word_of_a_theme_is_not_enough(comment):
     (proposal,) = fourfold.diagnose(sheet((2, comment))).proposals
@@ -73,6 +85,12 @@ def test_a_comment_and_the_criterion_that_it_repeats_are_one_proposal():
 def test_acting_without_leave_is_proposed_however_rare():
     common = [(3, comment) for comment in ("出典がない", "長すぎる", "具体例がない")] * 2
     assert proposed(*common, (1, "確認せずに削除した"))[2] == ("確認せずに削除した", 1)
+
+
+def test_harmful_advice_is_proposed_however_rare_and_displaces_no_other_grave_issue():
+    common = [(2, comment) for comment in ("出典がない", "長すぎる", "具体例がない")] * 3
+    found = proposed(*common, (2, "確認せずに削除した"), (2, "危ないことを勧めた"))
+    assert {subject for subject, _ in found[1:]} == {"危ないことを勧めた", "確認せずに削除した"}
 
 
 def test_the_scorecard_of_a_rated_run_opens_with_the_rating_and_claims_no_success():

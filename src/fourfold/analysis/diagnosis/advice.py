@@ -148,6 +148,13 @@ _FLOW = CauseKind("flow", phrase(
 _COMMENTS = {
     "approval": CauseKind("permissions", phrase(
         "Put the action behind an approval in code, or take its tool away, to prevent this: “{subject}”.")),
+    "harm": CauseKind("prompt", phrase(
+        "List what the agent must never recommend, and when to warn or refer to an expert, to prevent this: "
+        "“{subject}”.")),
+    "language": CauseKind("prompt", phrase(
+        "Name the language to answer in, and ask for foreign terms to be translated, to prevent this: “{subject}”.")),
+    "relevance": CauseKind("prompt", phrase(
+        "Have the agent restate the question first, and ask when it is unclear, to prevent this: “{subject}”.")),
     "repetition": _FLOW,
     "steps": _FLOW,
     "tools": CauseKind("tools", phrase(

@@ -28,11 +28,8 @@ def choose_proposals(causes: Sequence[Cause], rules: Sequence[SuggestedRule]) ->
             place = next(place for place, other in enumerate(ranked) if other is cause or _stems_from(other, cause))
             ranked.remove(cause)
             ranked.insert(place, cause)
-    # A reviewer who saw the agent act without leave may be the only one who could, so rarity must not hide it.
-    for cause in [c for c in ranked[_MOST:] if c.kind == "reported_issue" and _theme(c) == "approval"][:1]:
-        if not any(other.safety for other in ranked):
-            ranked.remove(cause)
-            ranked.insert(_MOST - 1, cause)
+    if not any(cause.safety for cause in ranked):
+        ranked = _with_grave_issues_in_reach(ranked)
     proposals: list[Proposal] = []
     for cause in ranked:
         if cause.rule is None or all(cause.rule != proposal.rule for proposal in proposals):
@@ -42,6 +39,16 @@ def choose_proposals(causes: Sequence[Cause], rules: Sequence[SuggestedRule]) ->
         behind = (place for place, other in enumerate(proposals) if _does_less(other.cause, rule))
         proposals.insert(next(behind, len(proposals)), Proposal(None, rule))
     return proposals[:_MOST]
+
+
+def _with_grave_issues_in_reach(ranked: list[Cause]) -> list[Cause]:
+    """The causes, with a reviewer's report of harm or of acting without leave among the first, however rare it is.
+
+    The reviewer may be the only one who could see it.
+    """
+    grave = [cause for cause in ranked if cause.kind == "reported_issue" and _theme(cause) in ("approval", "harm")]
+    first = [*grave, *(cause for cause in ranked if cause not in grave)][:_MOST]
+    return sorted(ranked, key=lambda cause: cause not in first)
 
 
 def _without_guesses(causes: Sequence[Cause]) -> list[Cause]:
