@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from fourfold.model.errors import InputError
-from fourfold.model.language import Language, locale_language, tr
+from fourfold.model.language import Language, catalog, locale_language, tr
 
 _EXAMPLE = Path(__file__).parent.parent / "example"
 _SUFFIXES = (".py", ".yaml", ".toml", ".md")
@@ -28,10 +28,10 @@ def init(folder: str | os.PathLike[str] = ".", *, lang: Language | None = None) 
             str(root.absolute()),
         )
     try:
-        for name, source in files.items():
+        for name, content in files.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             with (root / name).open("xb") as file:
-                file.write(source.read_bytes())
+                file.write(content)
     except OSError as error:
         raise InputError(
             tr("cannot be written ({reason}). Name another folder.", reason=error.strerror), str(root.absolute())
@@ -39,11 +39,17 @@ def init(folder: str | os.PathLike[str] = ".", *, lang: Language | None = None) 
     return [root / name for name in files]
 
 
-def _example_files(lang: Language) -> dict[Path, Path]:
-    """Each file's name in the project, and where its content is."""
+def _example_files(lang: Language) -> dict[Path, bytes]:
+    """Each file's name in the project, and its content."""
     names = sorted(file.relative_to(_EXAMPLE) for file in _EXAMPLE.rglob("*") if file.suffix in _SUFFIXES)
-    return {
-        name: translated if (translated := _EXAMPLE / lang / name).is_file() else _EXAMPLE / name
-        for name in names
-        if name.parts[0] != _TRANSLATED
-    }
+    return {name: _content(name, lang) for name in names if name.parts[0] != _TRANSLATED}
+
+
+def _content(name: Path, lang: Language) -> bytes:
+    """A file in a language. The code exists once, so its comments and docstrings are translated as it is copied."""
+    translated = _EXAMPLE / lang / name
+    content = (translated if translated.is_file() else _EXAMPLE / name).read_bytes()
+    if name.suffix == ".py":
+        for english, comment in catalog(lang, "example_code").items():
+            content = content.replace(english.encode(), comment.encode())
+    return content
