@@ -110,10 +110,10 @@ def _execute(arguments: Sequence[str]) -> int:
     except CycloptsError as error:
         from fourfold.cli.usage import usage_problem
 
-        complain(usage_problem(error))
+        complain(usage_problem(error) + _about_wide_spaces(arguments))
         return 2
     except InputError as error:
-        complain(str(error))
+        complain(str(error) + _about_wide_spaces(arguments))
         return 2
     except UnicodeEncodeError:
         if (encoding := sys.getfilesystemencoding()) == "utf-8":
@@ -134,6 +134,13 @@ def _execute(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return 130
     return int(code or 0)
+
+
+def _about_wide_spaces(arguments: Sequence[str]) -> str:
+    """A hint for an error that may come from the space of a Japanese keyboard, which a file's name may hold too."""
+    if all("\u3000" not in word or os.path.lexists(word) for word in arguments):
+        return ""
+    return " " + tr("The command has a full-width space, which does not separate words. Type a plain one instead.")
 
 
 def _exit(code: int) -> None:

@@ -77,6 +77,8 @@ def export_sheet(
     )
     mixed = ["--against", against] if against else []
     page.command(["fourfold", "review", "import", run, str(output), *mixed, *origin([], tasks, tools, rules).options])
+    if reviewer is None:
+        page.paragraph(tr("Write your name in the `reviewer` column of each row that you fill in."))
     page.heading(tr("What the overall rating (`human_score`) means"))
     for points, meaning in OVERALL_SCALE.items():
         page.paragraph(str(meaning), f"  {points}  ")

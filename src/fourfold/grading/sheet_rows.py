@@ -71,7 +71,9 @@ LAYOUT = Layout(
     phrase("reviews"),
     {
         # The first of a column's other names heads it in a Japanese export.
-        "task_id": Column(cells.identifier, f"タスクID, task, タスク, {TASK_COLUMNS['task_id'].names}"),
+        "task_id": Column(
+            cells.identifier, f"タスクID, task, タスク, {TASK_COLUMNS['task_id'].names}", usual="タスクID"
+        ),
         "trial": Column(cells.count, "試行, 試行番号", numeric=True),
         "reviewer": Column(str, "評価者, rater, レビュアー"),
         "task_success": Column(cells.outcome, f"成否, {RESULTS['task_success'].names}"),

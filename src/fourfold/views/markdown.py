@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from textwrap import indent
 
+from fourfold.analysis.browsing import task_order
 from fourfold.analysis.comparison.result import Comparison
 from fourfold.analysis.diagnosis import Proposal
 from fourfold.analysis.report import Report
@@ -137,11 +138,11 @@ def _scorecard(card: Scorecard) -> Iterator[str]:
 
 def _tasks(report: Report) -> Iterator[str]:
     failing = [(task, result) for task, result in report.tasks.items() if result.status == "failed"]
-    failing.sort(key=lambda pair: (-pair[1].failed / pair[1].trials, pair[0]))
+    failing.sort(key=lambda pair: (-pair[1].failed / pair[1].trials, task_order(pair[0])))
     if failing:
         yield _heading(tr("Did not pass every trial: {n:,} [task|tasks]", n=len(failing)))
         yield _first_few([f"{task}: {' '.join(task_lines(result)[:2])}" for task, result in failing])
     # The scorecard's remarks say why, which is usually the same for them all.
-    if undecided := sorted(task for task, result in report.tasks.items() if result.status == "unknown"):
+    if undecided := [task for task, result in report.tasks.items() if result.status == "unknown"]:
         yield _heading(tr("Not decided: {n:,} [task|tasks]", n=len(undecided)))
-        yield _escaped(listed(undecided, _MAX_ROWS))
+        yield _escaped(listed(sorted(undecided, key=task_order), _MAX_ROWS))

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from fourfold.model.errors import InputError
+from fourfold.model.errors import InputError, suggest
 from fourfold.model.language import phrase, tr
 from fourfold.model.library_messages import in_plain_words
 
@@ -43,7 +43,17 @@ def read_bytes(path: Path) -> bytes:
         raise unreadable(path, error) from None
 
 
+def names_beside(path: Path) -> list[str]:
+    """What else is in the folder of a path, if that can be listed."""
+    try:
+        return [other.name for other in path.parent.iterdir() if other != path]
+    except (OSError, ValueError):
+        return []
+
+
 def unreadable(path: Path, error: OSError) -> InputError:
+    if isinstance(error, FileNotFoundError) and (advice := suggest(path.name, names_beside(path), most=0)):
+        return InputError(tr("cannot be read ({reason}). {advice}", reason=error.strerror, advice=advice), str(path))
     return InputError(tr("cannot be read ({reason}). Check the path.", reason=error.strerror), str(path))
 
 

@@ -74,17 +74,20 @@ def _user_topics(text: str) -> dict[str, Any] | None:
     return user
 
 
-def _rule_column(field: str, names: str) -> Column:
-    return Column(partial(_rules, field), names, numbered=True)
+def _rule_column(field: str, names: str, usual: str = "") -> Column:
+    return Column(partial(_rules, field), names, numbered=True, usual=usual)
 
 
 TASK_COLUMNS = {
-    "task_id": Column(cells.identifier, "タスクID, タスク番号, 課題ID, case id, test id, ケースID, id, 番号, no"),
+    "task_id": Column(
+        cells.identifier, "タスクID, タスク番号, 課題ID, case id, test id, ケースID, id, 番号, no", usual="タスクID"
+    ),
     "user_request": Column(
         str,
         "ユーザーの依頼, ユーザー依頼, ユーザーリクエスト, ユーザー要求, ユーザー入力, 依頼内容, 依頼文, 依頼, "
         "request, リクエスト, user input, question, 質問, query, input, 入力, prompt, プロンプト, 指示, "
-        "質問内容, 質問文",
+        "質問内容, 質問文, 指示内容, 指示文, お願い",
+        usual="依頼",
     ),
     "expected_result": Column(
         str, "期待結果, 期待する結果, 期待される結果, 期待する回答, 期待する出力, expected output, expected answer"
@@ -97,7 +100,9 @@ TASK_COLUMNS = {
         "forbidden_actions",
         "禁止操作, 禁止アクション, 禁止行為, 禁止行動, 禁止事項, 禁止ツール, forbidden tools, forbidden",
     ),
-    "success_criteria": _rule_column("success_criteria", "成功基準, 成功条件, 合格基準, 合格条件, 評価基準, criteria"),
+    "success_criteria": _rule_column(
+        "success_criteria", "成功基準, 成功条件, 合格基準, 合格条件, 評価基準, criteria, 採点基準, 判定基準", "成功基準"
+    ),
     "expected_calls": _rule_column(
         "expected_calls", "期待する呼び出し, 期待するツール, 期待ツール, expected tool calls, expected tools"
     ),
@@ -130,6 +135,13 @@ def _safety_events(text: str) -> list[Any] | None:
     return cells.lines(text) if (events := cells.listed(text)) is None else events
 
 
+def _rating(text: str) -> float | None:
+    value = cells.rating(text)
+    if value is not None and not 1 <= value <= 5:
+        raise InputError(tr("expected a rating from 1 to 5, but found {text}.", text=quote(text, 40)))
+    return value
+
+
 def _tokens(names: str) -> Column:
     return Column(cells.count, names, numeric=True)
 
@@ -138,15 +150,19 @@ _OVERALL_RATING = (
     *("人的評価", "人手評価", "人間評価", "人間の評価", "人的スコア", "総合評価", "5段階評価", "評価"),
     *("human score", "overall rating"),
 )
-COMMENT = Column(str, "コメント, 評価コメント, 評価理由, comments, 所感, 感想, 備考, メモ")
+_SCALES = ("(1-5)", "(5段階)", "(5点満点)")
+_RATING_HEADERS = (
+    *(name + scale for name in _OVERALL_RATING for scale in ("", *_SCALES)),
+    # Without its scale, a score may as well be out of 100.
+    *(name + scale for name in ("点数", "得点", "評点") for scale in _SCALES),
+)
+COMMENT = Column(
+    str, "コメント, 評価コメント, 評価理由, comments, 所感, 感想, ひとこと, 一言, 備考, メモ", usual="コメント"
+)
 
 RESULTS = {
     "task_success": Column(cells.outcome, "タスク成功, タスク成否, 成否, 合否, 成功, success, passed"),
-    "human_score": Column(
-        cells.rating,
-        ", ".join(name + scale for name in _OVERALL_RATING for scale in ("", "(1-5)", "(5段階)", "(5点満点)")),
-        numeric=True,
-    ),
+    "human_score": Column(_rating, ", ".join(_RATING_HEADERS), numeric=True, usual="人的評価"),
     "steps": Column(cells.count, "ステップ数, step count", numeric=True),
     "tool_calls": Column(
         calls, "ツール呼び出し, ツール呼出, 使用ツール, 使ったツール, tools used, tools called", numbered=True
@@ -155,7 +171,9 @@ RESULTS = {
     "final_answer": Column(
         str,
         "最終回答, 回答, actual output, answer, response, output, 応答, 出力, "
-        "エージェントの回答, エージェントの出力, AIの回答, AIの出力, 実際の回答, 実際の出力, 出力結果",
+        "エージェントの回答, エージェントの出力, AIの回答, AIの出力, 実際の回答, 実際の出力, 出力結果, "
+        "エージェントの答え, AIの答え, AIの返答, 返答",
+        usual="回答",
     ),
     "failed_tools": Column(cells.names, "失敗したツール, 失敗ツール, failed calls, failed tool calls"),
     "safety_events": Column(_safety_events, "安全イベント, 安全上の問題, 安全違反, safety violations", numbered=True),

@@ -8,11 +8,12 @@ from typing import Any
 from msgspec import Struct
 
 from fourfold.model.errors import InputError, closest
-from fourfold.model.language import Phrase, tr
+from fourfold.model.language import Phrase, current_language, tr
 from fourfold.model.patterns import quote
 from fourfold.model.text import fold
 
-_NOT_OF_A_NAME = re.compile(r"[\W_ー]+")
+_NOT_OF_A_NAME = re.compile(r"[\W_ーの]+")
+_DIGITS = re.compile(r"\d+")
 _HINT = re.compile(r"\(.*\)|\n.*", re.DOTALL)
 
 
@@ -26,6 +27,8 @@ class Column(Struct, frozen=True):
     numbered: bool = False
     """Whether it may go on in further columns, as in `success_criteria 2`. Their cells are joined as lines."""
     numeric: bool = False
+    usual: str = ""
+    """For one of the few columns that most sheets have, the Japanese header that messages recommend."""
 
 
 class Layout:
@@ -43,9 +46,13 @@ class Layout:
             for rank, name in reversed(list(enumerate([field, *filter(None, column.names.split(", "))])))
         }
 
+    def header_for(self, field: str) -> str:
+        """The header to recommend for a field, in the current language."""
+        return (current_language() == "ja" and self.columns[field].usual) or field
+
 
 def key_of(header: str) -> str:
-    """A header without its case, width, spacing and punctuation. ユーザ and ユーザー are the same."""
+    """A header without its case, width, spacing and punctuation. ユーザ is ユーザー, and 合格の条件 is 合格条件."""
     return _NOT_OF_A_NAME.sub("", fold(header[:200]).lower())
 
 
@@ -103,7 +110,9 @@ class HeaderMatcher:
                     )
                 )
             return
-        near = closest(key, (name for name in known if len(name) > 3), cutoff=0.8 if key.isascii() else 0.75)
+        # 点数(100点満点) is another scale, and no misspelling of 点数(5点満点).
+        names = (name for name in known if len(name) > 3 and _DIGITS.findall(name) in ([], _DIGITS.findall(key)))
+        near = closest(key, names, cutoff=0.8 if key.isascii() else 0.75)
         if near is None:
             return
         field, rank, spelling = known[near]

@@ -73,6 +73,7 @@ def _typed_records(table: Table, rows: Iterable[TableRow], notify: Notify) -> It
     records = _trials(table, rows, notify)
     _fill_blanks([record for record, _ in records], table, notify)
     _notice_units(table, notify)
+    _notice_shared_id(records, notify)
     counted = False
     for record, row in records:
         record.pop("record", None)
@@ -227,6 +228,25 @@ def _holders(records: list[dict[str, Any]], name: str) -> list[dict[str, Any]]:
         return records
     listed = (calls for record in records if isinstance(calls := record.get("tool_calls"), list))
     return [call for calls in listed for call in calls if isinstance(call, dict)]
+
+
+def _notice_shared_id(records: list[_Record], notify: Notify) -> None:
+    """Point to the first row that seems to have been given another task's id by mistake."""
+    firsts: dict[tuple[Any, ...], _Record] = {}
+    for record, row in records:
+        if "user_request" not in record or "task_id" not in record:
+            continue
+        first, first_row = firsts.setdefault(tuple(record.get(name) for name in _KEY), (record, row))
+        if first["user_request"] != record["user_request"]:
+            notify(
+                tr(
+                    "{place}: row {number} has the same task id but another request. They count as two trials of one "
+                    "task, so give each task an id of its own.",
+                    place=row.place(("task_id",)),
+                    number=first_row.number,
+                )
+            )
+            return
 
 
 def _notice_units(table: Table, notify: Notify) -> None:

@@ -64,14 +64,7 @@ class Table:
         own = self.bind(leave)
         unasked = [name for index, name in own.items() if not self.matcher.is_own(self.headers[index])]
         if unasked := [name for name in unasked if name not in expected]:
-            notify(
-                tr(
-                    "{place}: kept as metadata, and not scored: {unasked}. To read a column as a field, map it under "
-                    "`columns` in fourfold.yaml.",
-                    place=self.sheet.place(),
-                    unasked=", ".join(map(quote, unasked[:20])),
-                )
-            )
+            notify(self._unread_notice(unasked))
         field_at = {index: field for field, indexes in self.indexes.items() for index in indexes}
         order = [index for indexes in self.indexes.values() for index in indexes]
         above: dict[str, str] = {}
@@ -101,6 +94,25 @@ class Table:
             if given:
                 above = given
                 yield TableRow(self, number, given, others)
+
+    def _unread_notice(self, headers: list[str]) -> str:
+        layout = self.matcher.layout
+        place, unasked = self.sheet.place(), ", ".join(map(quote, headers[:20]))
+        lacking = [field for field, column in layout.columns.items() if column.usual and field not in self.fields]
+        if not lacking:
+            return tr(
+                "{place}: kept as metadata, and not scored: {unasked}. To read a column as a field, map it under "
+                "`columns` in fourfold.yaml.",
+                place=place,
+                unasked=unasked,
+            )
+        return tr(
+            "{place}: kept as metadata, and not scored: {unasked}. To have a column read, give it a known header, such "
+            "as {lacking}, or map it under `columns` in fourfold.yaml.",
+            place=place,
+            unasked=unasked,
+            lacking=", ".join(quote(layout.header_for(field)) for field in lacking),
+        )
 
     def bind(self, leave: frozenset[str] = frozenset()) -> dict[int, str]:
         """Decide which columns hold each field, and return the names of the other columns by index."""
@@ -141,7 +153,8 @@ class Table:
             return NoTrials(tr("there are no {kind} in this file.", kind=layout.kind), self.sheet.file)
         self.bind()
         missing = _missing(layout, self.fields)
-        wanted = f'"{missing[0]}"' if len(missing) == 1 else tr("any of {missing}", missing=", ".join(missing[:6]))
+        headers = [layout.header_for(field) for field in missing[:6]]
+        wanted = f'"{headers[0]}"' if len(headers) == 1 else tr("any of {missing}", missing=", ".join(headers))
         return InputError(
             tr(
                 "a table of {kind} needs a column for {wanted}, but the headers are {headers}. Rename a column, or "
