@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
-import msgspec
 from msgspec import structs
 
 from fourfold.analysis.replay import Replay, ReplayedTrial
@@ -226,6 +225,6 @@ def _free_id(project: Project, run_id: str, step: int) -> str:
 
 def _offline_variables(project: Project) -> dict[str, str]:
     """No tracing, and stand-in keys: SDKs refuse to start without one, although a replay sends none."""
-    named = (e.api_key_env for e in msgspec.structs.astuple(project.settings) if isinstance(e, Endpoint))
-    keys = {name: "replay" for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", *named) if name and not os.getenv(name)}
+    names = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", *project.key_variables)
+    keys = {name: "replay" for name in names if not os.getenv(name)}
     return keys | _NO_TRACING

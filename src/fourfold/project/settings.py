@@ -179,6 +179,12 @@ class Project(Struct, frozen=True):
             if looks_random(value) or (_CREDENTIAL_VARIABLE.search(name) and not is_example(value))
         )
 
+    @property
+    def key_variables(self) -> set[str]:
+        """The names of the variables that the settings give for their models' keys."""
+        endpoints = (setting for setting in structs.astuple(self.settings) if isinstance(setting, Endpoint))
+        return {endpoint.api_key_env for endpoint in endpoints if endpoint.api_key_env}
+
     def _secret_variables(self) -> list[tuple[str, str]]:
         """The variables in the environment and in .env whose values must not be kept or shown.
 
@@ -186,7 +192,7 @@ class Project(Struct, frozen=True):
         """
         from fourfold.harness.dotenv import dotenv_values
 
-        named = {setting.api_key_env for setting in structs.astuple(self.settings) if isinstance(setting, Endpoint)}
+        named = self.key_variables
         variables = (*os.environ.items(), *dotenv_values(self.root).items())
         secret = ((name, value.strip()) for name, value in variables if name in named or _SECRET_VARIABLE.search(name))
         return [(name, value) for name, value in secret if re.fullmatch(r"[^\s/~]\S{11,}", value)]
