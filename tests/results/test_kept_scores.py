@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from helpers import call, chat, fourfold_cli, says, tasks_named, user, write
-from judging import fair, judge_server, store
+from judging import CRITERION, fair, judge_server, store
 
 import fourfold
 from fourfold.model.trial import Stop, Trial
@@ -139,7 +139,7 @@ def pages(workspace):
     workspace.catch_up()
     new, options = workspace.run("new"), workspace.scorecard_options("tag")
     comparison = workspace.comparison(workspace.run("base"), new)
-    return new.scorecard(options).to_dict(), new.diagnosis(), comparison.to_dict(), new.trials
+    return new.scorecard(options).to_dict(), new.diagnosis(), comparison.to_dict(), new.judge(), new.trials
 
 
 def listed_scores(**passed):
@@ -251,6 +251,19 @@ def test_the_judge_leaves_the_pages_nothing_to_score(scored, monkeypatch):
     assert scored == []
 
 
+def test_the_judges_report_is_kept_until_a_review_changes_it(monkeypatch):
+    store(["right", "wrong", "right"])
+    with judge_server(fair):
+        fourfold.judge("v1")
+    for task_id in ("t0", "t1"):
+        fourfold.save_review("v1", task_id, 0, "Ann", {f"criterion:{CRITERION}": True}, seed=0)
+        report = Workspace().run("v1").judge()
+        assert report == fourfold.review_agreement("v1").judge
+    assert {pair.task_id for pair in report.calibration.disagreements} == {"t1"}
+    monkeypatch.delattr("fourfold.pages.cache.judge_counts")
+    assert Workspace().run("v1").judge() == report
+
+
 @pytest.mark.parametrize("user_code", ["metrics: {big: {python: 'own:big'}}", "rules: {big: {python: 'own:big'}}", ""])
 def test_what_the_users_python_had_a_part_in_is_never_kept(user_code, monkeypatch):
     fourfold.import_run([chat(says("x"), task_id=f"t{n}") for n in range(20)], "new")
@@ -319,7 +332,13 @@ def test_a_damaged_entry_is_scored_again(damage, scored):
 @pytest.mark.parametrize("name", ["os:system", "subprocess:Popen", "fourfold.model.language:Path"])
 def test_an_entry_cannot_name_other_code(name):
     with pytest.raises(TypeError):
-        unpack(["partial", name, ["tuple", []], ["dict", [], []]])
+        unpack([name, {}])
+
+
+@pytest.mark.parametrize("kind", ["partial", "class", "defaultdict"])
+def test_an_entry_cannot_hold_anything_that_can_be_called(kind):
+    with pytest.raises(TypeError):
+        unpack([kind, "fourfold.model.credentials:Redactor", ["tuple", []], ["dict", [], []]])
 
 
 def test_a_store_that_another_process_is_writing_is_read_all_the_same(monkeypatch):

@@ -11,11 +11,12 @@ from msgspec import Struct
 from fourfold.grading.calibration import Alpha, Calibration
 from fourfold.grading.judge_pass import PassSummary
 from fourfold.model.display import Displayed
+from fourfold.model.estimate import Spending
 from fourfold.model.language import phrase
 from fourfold.model.metrics import REVIEW_DIMENSIONS
 from fourfold.model.verdict import OVERALL_RATING, Topic, Verdicts
 from fourfold.stats.agreement import Level, krippendorff_alpha
-from fourfold.store.judgments import Judgment, Spending
+from fourfold.store.judgments import Judgment
 from fourfold.store.reviews import Review
 
 PROBLEMS = {

@@ -1,4 +1,4 @@
-"""What asking the judge would cost. It stands apart so that a verb can name it without loading the model client."""
+"""What asking the judge would cost, and has cost. A verb can name these without loading the model client."""
 
 from msgspec import Struct
 
@@ -16,3 +16,12 @@ class JudgeEstimate(Displayed, Struct, frozen=True):
     input_tokens: int
     output_tokens: int
     cost_usd: float | None
+
+
+class Spending(Struct, frozen=True):
+    """What a run's requests to the judge have cost."""
+
+    requests: int
+    cost_usd: float
+    unpriced: int
+    """Requests whose cost is not known, and so is not in `cost_usd`."""

@@ -1,11 +1,12 @@
 """Turns running sums into plain data and back, so that they can be kept with no code of their own for that.
 
-Unlike pickle, unpacking runs no code that the data names: it only fills in Fourfold's own classes of results.
+Unlike pickle, unpacking runs no code that the data names: it only fills in the fields of Fourfold's own classes of
+results. A function or a class is no value that can be packed.
 """
 
 from array import array
-from collections import Counter, defaultdict
-from functools import cache, partial
+from collections import Counter
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -32,28 +33,23 @@ def pack(value: Any) -> Any:
         return float(value)
     if kind is array:
         return ["array", value.typecode, value.tobytes()]
-    if kind is defaultdict:
-        return ["defaultdict", pack(value.default_factory), pack(dict(value))]
-    if kind is partial:
-        return ["partial", _name_of(value.func), pack(value.args), pack(value.keywords)]
-    if isinstance(value, type):
-        return ["class", _name_of(value)]
     if kind in _SEQUENCES.values():
         return [kind.__name__, _pack_each(value)]
     if kind in _MAPPINGS.values():
         return [kind.__name__, _pack_each(value), _pack_each(value.values())]
     if isinstance(value, Struct | tuple):
         return [_name_of(kind), _pack_each(structs.astuple(value) if isinstance(value, Struct) else value)]
-    names = getattr(kind, "__slots__", None) or vars(value)
-    return [_name_of(kind), {name: pack(getattr(value, name)) for name in names}]
+    class_name = _name_of(kind)
+    attributes = getattr(kind, "__slots__", None) or vars(value)
+    return [class_name, {name: pack(getattr(value, name)) for name in attributes}]
 
 
 def _pack_each(values: Any) -> list[Any]:
     return [value if type(value) is str else pack(value) for value in values]
 
 
-def _name_of(kind: Any) -> str:
-    if not (isinstance(kind, type) and kind.__module__.startswith(_PACKAGES)):
+def _name_of(kind: type) -> str:
+    if not kind.__module__.startswith(_PACKAGES):
         raise TypeError(f"{kind} cannot be packed")
     return f"{kind.__module__}:{kind.__qualname__}"
 
@@ -69,12 +65,6 @@ def unpack(packed: Any) -> Any:
         return _SEQUENCES[name](_unpack_each(content))
     if name in _MAPPINGS:
         return _MAPPINGS[name](dict(zip(_unpack_each(content), _unpack_each(packed[2]), strict=True)))
-    if name == "defaultdict":
-        return defaultdict(unpack(content), unpack(packed[2]))
-    if name == "partial":
-        return partial(_class_named(content), *unpack(packed[2]), **unpack(packed[3]))
-    if name == "class":
-        return _class_named(content)
     if name == "int":
         return int(content)
     kind = _class_named(name)
@@ -84,7 +74,7 @@ def unpack(packed: Any) -> Any:
         return tuple.__new__(kind, _unpack_each(content))
     made: object = object.__new__(kind)
     for attribute, value in content.items():
-        setattr(made, attribute, unpack(value))
+        object.__setattr__(made, attribute, unpack(value))  # The class may be a frozen dataclass.
     return made
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from fourfold.model.estimate import Spending
 from fourfold.model.events import Usage
 from fourfold.model.verdict import Verdict
 from fourfold.store.database import transaction
@@ -22,15 +23,6 @@ class Judgment(Struct, frozen=True):
     problem: str | None = None
     answer: Any = None
     """The checked JSON of a reply to a request that is not for verdicts."""
-
-
-class Spending(Struct, frozen=True):
-    """What a run's requests to the judge have cost."""
-
-    requests: int
-    cost_usd: float
-    unpriced: int
-    """Requests whose cost is not known, and so is not in `cost_usd`."""
 
 
 class JudgmentLog:

@@ -3,10 +3,9 @@
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import accumulate
 from math import floor, inf, log2
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
@@ -150,8 +149,9 @@ class CauseTally:
         self._keys: set[Key] = set()
         self._subjects: Counter[tuple[str, str | None]] = Counter()
         self._contexts: set[frozenset[Key]] = set()
-        self._groups: dict[_GroupKey, SignalGroup] = defaultdict(partial(SignalGroup, lists_trials))
-        self._failures: dict[frozenset[Key], SignalGroup] = defaultdict(partial(SignalGroup, lists_trials))
+        self._groups: dict[_GroupKey, SignalGroup] = {}
+        self._failures: dict[frozenset[Key], SignalGroup] = {}
+        self._lists_trials = lists_trials
         self._flagged_successes = 0
         self._usual_costs: Counter[int] = Counter()
         self._rules = RuleTally()
@@ -199,7 +199,7 @@ class CauseTally:
             exact &= self._group(key, follows, any(signal.explains for signal in signals)).count(trial, signals, by)
         explanations = explaining(list(trial.signals))
         if trial.success is False:
-            exact &= self._failures[self._context(explanations)].count(trial, [UNEXPLAINED], by)
+            exact &= self._group_in(self._failures, self._context(explanations)).count(trial, [UNEXPLAINED], by)
         elif trial.success and explanations:
             self._flagged_successes += by
         if trial.cost_usd:
@@ -229,7 +229,13 @@ class CauseTally:
         """The group that counts a signal. Past the limit on groups, a new combination counts as the signal alone."""
         place = (key, self._context(follows), explains)
         has_room = place in self._groups or len(self._groups) < _MAX_GROUPS
-        return self._groups[place if has_room else (key, frozenset(), explains)]
+        return self._group_in(self._groups, place if has_room else (key, frozenset(), explains))
+
+    def _group_in(self, groups: dict[Any, SignalGroup], place: object) -> SignalGroup:
+        """The group at a place, which is added if there is none yet."""
+        if place not in groups:
+            groups[place] = SignalGroup(self._lists_trials)
+        return groups[place]
 
     def _count_cost(self, trial: TrialDiagnosis, cost: float, explanations: tuple[Key, ...], by: int) -> bool:
         band = floor(log2(cost) * _COST_BANDS_PER_DOUBLING)
