@@ -28,6 +28,15 @@ def test_long_texts_lose_their_middle_and_say_so(messages, length, cut):
     assert len(re.findall(rf'"text">headx+\s+\[… {cut} characters were cut[^]]*]\s+x+tail<', text)) == messages
 
 
+def test_an_example_at_a_step_without_an_entry_opens_its_trial():
+    def agent(request):
+        fourfold.current().usage(10, 1)
+        raise ValueError("`x` is missing")
+
+    text = report_of(fourfold.run(agent, tasks=[{"task_id": "t", "user_request": "Hi"}]))
+    assert re.search(r'class="example" href="#p[1-9]\d*"', text)
+
+
 def test_no_part_of_a_credential_is_left_at_a_cut():
     assert "a1B2" not in report_of([chat(says(f"{'x' * 49_980} {KEY} {'y' * 60_000}"), task_success=False)])
 

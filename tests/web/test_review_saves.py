@@ -128,6 +128,35 @@ def test_a_mixed_queue_shows_only_the_answers_that_were_given_in_it(serve):
     assert fourfold.review_sheet("r", "t1", 0, "Ann").answers == {"task_success": True, "comment": "Seen before"}
 
 
+def test_a_mixed_queue_hides_what_is_answered_elsewhere_while_it_is_open(serve):
+    for name in ("r", "other", "third"):
+        fourfold.import_run(RECORDS, name)
+    server = serve()
+    mixed = {"mixed": alias("other"), "since": 0}
+    save(server, open_sheet(server, at=1), True)
+    save(server, open_sheet(server, of=alias("third"), mixed=alias("r"), task="t1", at=1), True)
+    save(server, open_sheet(server, of=alias("third"), mixed=alias("r"), task="t1", at=2), True)
+    fourfold.save_review("r", "t2", 0, "Ann", {"comment": "Seen elsewhere"}, seed=0)
+    for queue in ("random", "doubtful"):
+        for at in range(1, 7):
+            assert not re.search('aria-pressed="true"|Seen elsewhere', open_sheet(server, at=at, queue=queue, **mixed))
+    save(server, open_sheet(server, at=1, **mixed), False)
+    assert open_sheet(serve(), at=1, **mixed).count('aria-pressed="true"') == 1
+
+
+def test_a_review_goes_on_while_its_file_grows(serve):
+    server = serve(write("r.json", RECORDS[:2]))
+    page = open_sheet(server)
+    save(server, page, True)
+    write("r.json", RECORDS)
+    for each in (server, serve("r.json")):
+        assert save(each, page, False) == {"done": 1}
+        assert "2 / 2" in follow(each, page, "next")
+        assert "3 trials of 3 tasks" in httpx.get(each + "/scorecard", trust_env=False, timeout=60).text
+    assert answers_on(page) == {"task_success": False}
+    assert alias("r") not in open_sheet(serve(write("another.json", RECORDS[:1])), reviewer="").partition("<form")[2]
+
+
 def test_disagreements_have_a_page_and_the_command_names_a_served_files_run(serve):
     server = serve(write("r.json", RECORDS))
     for name, verdicts in {"Ann": [True, True, True], "Ben": [False, False, True], "Cy": [True]}.items():

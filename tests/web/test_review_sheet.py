@@ -124,6 +124,17 @@ def test_a_save_without_an_answer_fails_and_a_switch_keeps_the_sheet(serve, new_
     assert answers(tab) == {"task_success": True, "comment": "Typed just now"}
 
 
+def test_typed_text_is_sent_when_the_page_is_left_or_hidden(serve, new_tab):
+    fourfold.import_run(records(1), "r")
+    tab = new_tab(sheet_address(serve()))
+    tab.evaluate("() => { window.setTimeout = () => 0 }")  # The pause in typing never comes.
+    for target, event in (("window", "beforeunload"), ("document", "visibilitychange")):
+        tab.locator("textarea").last.fill(event)
+        tab.evaluate(f"{target}.dispatchEvent(new Event('{event}'))")
+        expect(tab.locator("#state")).to_have_text("Saved")
+        assert answers(tab) == {"comment": event}
+
+
 def test_a_returning_reviewer_finds_their_choices_their_question_and_their_earlier_verdict(serve, new_tab):
     criteria = [f"Says thing {number}" for number in range(14)]
     fourfold.import_run(records(1, task={"user_request": "Hi", "success_criteria": criteria}), "r")

@@ -60,7 +60,7 @@ def html_report(
     """A run's scorecard, and the text of its report."""
     sources = [source, *ranked_with] if against is None else [source, against]
     workspace = _FixedWorkspace(
-        sources, tasks, tools, listener, metrics=metrics, require=require, with_reviews=False, rules=rules
+        sources, tasks, tools, listener, metrics=metrics, require=require, is_served=False, rules=rules
     )
     for found in workspace.found:
         require_one_run(found, next(iter(found.values())).info.agent)
@@ -140,13 +140,15 @@ class _Pages:
                 room -= size
             elif room < _PAGE_BYTES:  # Otherwise only this page is too large, and the next may fit.
                 break
-        kept = {anchor for anchor, _, _ in pages}
+        kept = {anchor: body for anchor, _, body in pages}
 
         def address(link: re.Match[str]) -> str:
             anchor, place = link.groups()
             if anchor not in kept:
                 return f' href="#{_LEFT_OUT}"'
-            return f' href="#{anchor}-{place}"' if place else f' href="#{anchor}"'
+            # A step in which the agent only called its model has no entry in the timeline.
+            is_shown = place and f' id="{anchor}-{place}"' in kept[anchor]
+            return f' href="#{anchor}-{place}"' if is_shown else f' href="#{anchor}"'
 
         return _PAGE_LINK.sub(address, self._site.file(title, tabs, pages))
 

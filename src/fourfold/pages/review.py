@@ -164,9 +164,8 @@ class ReviewPages:
         for key, answer in given.answers.items():  # A bad answer is refused before a file is stored for it.
             questions[key].verdict(answer, name)
         record = None if run.in_memory else record_mark(trial)
-        stored, is_mixed = self._workspace.stored(run), queue.said is not None
-        # A mixed queue shows only this sitting's answers, so one that repeats an earlier answer must be kept too.
-        keep_review(stored, run.scorer, item.task_id, item.trial, name, answers, item.seed, record, is_mixed)
+        stored, mixed_with = self._workspace.stored(run), _other_run(queue.runs, run.name)
+        keep_review(stored, run.scorer, item.task_id, item.trial, name, answers, item.seed, record, mixed_with)
         if len(self._latest_saves) >= _MAX_TABS:
             self._latest_saves.clear()
         if given.tab:
@@ -200,7 +199,7 @@ class ReviewPages:
         said = {
             (name, review.trial): review.verdicts
             for name, run in runs.items()
-            for review in reviews_of(run.run, since)
+            for review in reviews_of(run.run, since, _other_run(runs, name))
             if same_reviewer(review.reviewer, reviewer_name(query.reviewer or "")) and seed in (None, *review.seeds)
         }
         return OpenQueue(runs, items, at, since, said)
@@ -217,6 +216,10 @@ class ReviewPages:
                 task_id=item.task_id,
             )
         )
+
+
+def _other_run(names: Iterable[str], name: str) -> str | None:
+    return next((other for other in names if other != name), None)
 
 
 def _draw(run: CachedRun, query: ReviewQuery) -> list[TrialKey]:

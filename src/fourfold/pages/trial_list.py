@@ -51,6 +51,8 @@ class Clue(Struct, frozen=True):
 
     text: Phrase | str
     step: int | None = None
+    is_note: bool = False
+    """Backticks in a note mark code. In anything else they may be the agent's own."""
 
 
 Clues = Callable[[TrialScore], list[Clue]]
@@ -100,7 +102,7 @@ def main_issue(run: CachedRun, score: TrialScore) -> list[Clue]:
         return _clues([issue])
     if score.findings and not score.clean_success:
         return _clues(score.findings[:1])
-    return [Clue(note) for note in score.notes[:1] if score.success is None]
+    return [Clue(note, is_note=True) for note in score.notes[:1] if score.success is None]
 
 
 def _clues(found: Iterable[Finding | Signal]) -> list[Clue]:

@@ -2,7 +2,9 @@
 
 import os
 import sys
+from collections import deque
 from collections.abc import Hashable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from msgspec import structs
@@ -10,13 +12,14 @@ from msgspec import structs
 from fourfold.analysis.comparison.ranking_result import Ranking
 from fourfold.analysis.comparison.result import Comparison
 from fourfold.model.errors import InputError, suggest
-from fourfold.model.language import tr
+from fourfold.model.language import Language, current_language, tr
 from fourfold.pages.cache import CachedRun
 from fourfold.project.listener import DEFAULT_LISTENER, Listener
+from fourfold.project.read_files import ReadFiles
 from fourfold.project.settings import SETTINGS_FILE, Project
 from fourfold.project.user_code import FileStamp, forget_modules, modules_in, stamp_of, stamps_of
 from fourfold.results.definitions import Tasks, Tools
-from fourfold.results.importing import find_stored_copy, load_in_memory, persist
+from fourfold.results.importing import earlier_copies, find_stored_copy, load_in_memory, persist
 from fourfold.results.own_metrics import Metrics
 from fourfold.results.reader import TrialReader
 from fourfold.results.run import Require, ScorecardOptions
@@ -44,28 +47,31 @@ class Workspace:
         metrics: Metrics | None = None,
         rules: Rules | None = None,
         require: Require | None = None,
-        with_reviews: bool = True,
+        is_served: bool = True,
     ) -> None:
-        """`with_reviews`: a file that has been reviewed here is shown as the stored run that this made of it."""
+        """With `is_served`, a file that was reviewed here is shown as its stored run, and data files are watched."""
         self.listener, self._sources, self._tasks, self._tools = listener, sources, tasks, tools
-        self._require, self._with_reviews, self._home = require, with_reviews, Path.cwd()
+        self._require, self._is_served, self._home = require, is_served, Path.cwd()
         self._metrics, self._rules = metrics, rules
         self._modules: dict[str, tuple[Path, FileStamp]] = {}
-        self._load()
+        self.read_files = ReadFiles()
+        """A server uses the workspace inside `read_files.watch()`, so that `catch_up` sees edits to those files."""
+        with self.read_files.watch() if is_served else nullcontext():
+            self._load()
 
     def _load(self) -> None:
         forget_modules(self._modules)
+        self.read_files.clear()
         self.project = Project.find(self._home)
         # Files are stamped before they are read, so that an edit during the reading is noticed afterwards.
         stamps = self._stamps()
-        self.notices: list[str] = []
-        """The warnings that reading the sources gave."""
-        listener = structs.replace(self.listener, notice=self._notice)
-        self.scorer = Scorer(self.project, self._tasks, self._tools, listener, metrics=self._metrics, rules=self._rules)
+        self._first_notices: list[str] = []
+        self._notices: dict[Language, list[str]] = {current_language(): self._first_notices}
+        self.scorer = self._new_scorer(structs.replace(self.listener, notice=self._notice))
         self.scorecard_options()
         self.found: list[dict[str | None, StoredRun]] = []
         """For each source, its runs by the `run_id` of their records."""
-        taken = {run.info.run_id for run in self._stored()} if self._with_reviews else set()
+        taken = {run.info.run_id for run in self._stored()} if self._is_served else set()
         readers = [TrialReader(source, self.scorer, several_runs=True) for source in self._sources]
         named = [reader.sources[0].stored if len(reader.sources) == 1 else None for reader in readers]
         taken.update(run.info.run_id for run in named if run)
@@ -76,19 +82,36 @@ class Workspace:
         self._modules, self._modules_seen, self._loaded = {}, 0, stamps
         self._watch_modules()
 
+    def _new_scorer(self, listener: Listener) -> Scorer:
+        return Scorer(self.project, self._tasks, self._tools, listener, metrics=self._metrics, rules=self._rules)
+
     def _notice(self, message: str) -> None:
-        self.notices.append(message)
+        self._first_notices.append(message)
         self.listener.notice(message)
+
+    @property
+    def notices(self) -> list[str]:
+        """The warnings that reading the sources gave. Readers word them at once, so another language reads again."""
+        language = current_language()
+        if self._first_notices and language not in self._notices:
+            said: list[str] = []
+            scorer = self._new_scorer(Listener(said.append))
+            for source in filter(_names_files, self._sources):
+                deque(TrialReader(source, scorer, several_runs=True).trials(), maxlen=0)
+            self._notices[language] = said
+        # Not every source can be read twice, and a warning is better untranslated than lost.
+        worded = self._notices.get(language, [])
+        return worded if len(worded) == len(self._first_notices) else self._first_notices
 
     def _stored(self) -> list[StoredRun]:
         return list_runs(self.project.store)
 
     def catch_up(self) -> None:
-        """Start afresh if what the scores rest on has changed: the project's files, its secrets or a source."""
+        """Start afresh if what the scores rest on has changed: the project's files, its secrets, data or a source."""
         self._watch_modules()
         code_changed = any(stamp_of(file) != was for file, was in self._modules.values())
         secrets_changed = self.project.redactor().secrets != self.scorer.redactor.secrets
-        if self._stamps() != self._loaded or code_changed or secrets_changed:
+        if self._stamps() != self._loaded or code_changed or secrets_changed or self.read_files.have_changed():
             self._loaded = {}
             self._load()
 
@@ -120,9 +143,12 @@ class Workspace:
         if not self._sources:
             return {run.info.run_id: run for run in self._stored()}
         runs = [run for found in self.found for run in found.values()]
-        if self._with_reviews:
+        if self._is_served:
             stored = self._stored()
-            runs = [now for run in runs if (now := self._as_it_stands(run, stored))]
+            # A log may grow while it is reviewed. The run that holds the reviews stays, and so do its open sheets.
+            files = (run for run in runs if isinstance(run.store, MemoryStore))
+            earlier = [copy for run in files for copy in earlier_copies(run, stored)]
+            runs = earlier + [now for run in runs if (now := self._as_it_stands(run, stored))]
         return {run.info.run_id: run for run in runs}
 
     @staticmethod
@@ -166,6 +192,11 @@ class Workspace:
     def stored(self, run: CachedRun) -> StoredRun:
         """The stored run to which its reviews go. A file's run is stored at this moment, and not before."""
         return persist(run.run, self.scorer) if run.in_memory else run.run
+
+
+def _names_files(source: Source) -> bool:
+    names = source if isinstance(source, list | tuple) else [source]
+    return all(isinstance(name, str | os.PathLike) and name != "-" for name in names)
 
 
 def _identity(run: StoredRun) -> Hashable:

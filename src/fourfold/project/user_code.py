@@ -112,7 +112,12 @@ def own_file(module: object) -> Path | None:
     file, name = attributes.get("__file__"), str(attributes.get("__name__"))
     if not isinstance(file, str) or name.partition(".")[0] == "fourfold":
         return None
-    return None if file.startswith(_INSTALLED) or "site-packages" in file else Path(file)
+    return None if is_installed(file) else Path(file)
+
+
+def is_installed(file: str) -> bool:
+    """Whether a file belongs to Python or to an installed package."""
+    return file.startswith(_INSTALLED) or "site-packages" in file
 
 
 def modules_in(folder: Path) -> dict[str, Path]:

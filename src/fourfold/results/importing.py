@@ -87,6 +87,13 @@ def persist(in_memory: StoredRun, scorer: Scorer) -> StoredRun:
     return store_trials(structs.replace(in_memory.info, run_id=run_id), in_memory.trials(), scorer)
 
 
+def earlier_copies(in_memory: StoredRun, stored: Iterable[StoredRun]) -> list[StoredRun]:
+    """The stored runs that reviews made of the same file, when it held other records."""
+    content = in_memory.info.settings[_CONTENT_HASH]
+    of_the_file = (run for run in stored if run.info.imported and run.info.agent == in_memory.info.agent)
+    return [run for run in of_the_file if run.info.settings.get(_CONTENT_HASH) not in (None, content)]
+
+
 def find_stored_copy(in_memory: StoredRun, stored: Iterable[StoredRun]) -> StoredRun | None:
     """The stored run that has the very same records, if they have been reviewed before."""
     content = in_memory.info.settings[_CONTENT_HASH]

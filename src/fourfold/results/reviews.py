@@ -150,7 +150,7 @@ def keep_review(
     answers: Mapping[str, Answer],
     seed: int | None,
     record: str | None,
-    keep_repeats: bool = False,
+    mixed_with: str | None = None,
 ) -> bool:
     """Store a reviewer's answers about one trial. Returns whether anything changed."""
     name = reviewer_name(reviewer)
@@ -160,7 +160,7 @@ def keep_review(
     if record not in (None, sheet.record):
         raise InputError(tr("this trial has been run again since its sheet was opened. Open it anew."))
     verdicts = tuple(map(scorer.redact, as_verdicts(sheet.questions, answers, name)))
-    return bool(add_reviews(stored.store, [NewReview(stored.key, row, name, verdicts, seed, keep_repeats)]))
+    return bool(add_reviews(stored.store, [NewReview(stored.key, row, name, verdicts, seed, mixed_with)]))
 
 
 def reviewer_name(given: str) -> str:

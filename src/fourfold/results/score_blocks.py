@@ -16,6 +16,7 @@ from fourfold.model.run import LABELS_KEY
 from fourfold.model.score import TrialScore
 from fourfold.model.tools import Tool
 from fourfold.model.trial import Trial
+from fourfold.project.read_files import is_watching_reads
 from fourfold.results.parallel import cores_for_forking, in_order
 from fourfold.results.score_cache import ScoreCache
 from fourfold.results.scorer import Scored, Scorer
@@ -86,6 +87,8 @@ class ScoreBlocks(Generic[T]):
         # A database connection must not cross a fork, and a store in memory is nothing but one.
         fork = may_fork and not self._held and not isinstance(self._run.store, MemoryStore)
         fork = fork and len(blocks) >= _FEWEST_BLOCKS_TO_FORK and cores_for_forking() > 1
+        # The files that the user's functions read in another process would go unnoticed.
+        fork = fork and not (is_watching_reads() and self._scorer.has_loaded_functions)
         readings = in_order([partial(self._read_block, revision, rows, fork) for rows in blocks], fork)
         held: dict[TrialState, T] = {}
         unwritten: dict[str, bytes] = {}

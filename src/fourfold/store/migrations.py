@@ -90,7 +90,12 @@ def add_kept_entries(db: sqlite3.Connection) -> None:
     )
 
 
-MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_first, add_kept_entries]
+def add_mixed_with(db: sqlite3.Connection) -> None:
+    """Let a review name the other run of the blind queue in which it was given."""
+    db.execute("ALTER TABLE reviews ADD COLUMN mixed_with TEXT")
+
+
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_first, add_kept_entries, add_mixed_with]
 
 
 def format_version(db: sqlite3.Connection) -> int:

@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 
 from fourfold.model.verdict import Verdict, Verdicts, same_reviewer
 from fourfold.store.database import Store, transaction
+from fourfold.store.migrations import MIGRATIONS, add_mixed_with, format_version
 from fourfold.store.runs import StoredRun, TrialKey
 from fourfold.store.verdicts import decode_verdicts, encode_verdicts
 
@@ -18,8 +19,8 @@ class NewReview(Struct, frozen=True):
     verdicts: tuple[Verdict, ...]
     seed: int | None = None
     """Of the random sample that led the reviewer to the trial. None if it was reached in another way."""
-    keep_repeats: bool = False
-    """Whether to keep an answer even if the reviewer has given the same one before."""
+    mixed_with: str | None = None
+    """The other run, if it was given in a blind queue. Such a queue shows no other answers, so repeats are kept too."""
 
 
 class Review(Struct, frozen=True):
@@ -40,10 +41,10 @@ def add_reviews(store: Store, reviews: Iterable[NewReview]) -> int:
             query = "SELECT seed, verdicts FROM reviews WHERE run = ? AND trial = ? AND reviewer = ? ORDER BY id"
             earlier = db.execute(query, key).fetchall()
             standing = set(Verdicts(verdict for _, body in earlier for verdict in decode_verdicts(body)))
-            changed = [verdict for verdict in review.verdicts if review.keep_repeats or verdict not in standing]
+            changed = [verdict for verdict in review.verdicts if review.mixed_with or verdict not in standing]
             if changed or (standing and review.seed not in (None, *(seed for seed, _ in earlier))):
-                query = "INSERT INTO reviews (run, trial, reviewer, seed, verdicts) VALUES (?, ?, ?, ?, ?)"
-                db.execute(query, (*key, review.seed, encode_verdicts(changed)))
+                query = "INSERT INTO reviews (run, trial, reviewer, seed, verdicts, mixed_with) VALUES (?,?,?,?,?,?)"
+                db.execute(query, (*key, review.seed, encode_verdicts(changed), review.mixed_with))
                 added += 1
     return added
 
@@ -64,17 +65,19 @@ def _under_known_names(db: sqlite3.Connection, reviews: Iterable[NewReview]) -> 
         yield review if name == review.reviewer else structs.replace(review, reviewer=name, verdicts=verdicts)
 
 
-def reviews_of(run: StoredRun, since: int = 0) -> list[Review]:
+def reviews_of(run: StoredRun, since: int = 0, mixed_with: str | None = None) -> list[Review]:
     """A run's reviews, without those of trials that have been run again.
 
     `since` is the `review` of an earlier `Revision`. Only what was said after it is then read.
+    With `mixed_with`, only what was said in a blind queue with that run is read.
     """
     found: dict[tuple[TrialKey, str], tuple[list[Verdict], set[int]]] = {}
     with run.store.connect() as db:
-        query = """SELECT task_id, trials.trial, reviewer, seed, verdicts
+        column = "mixed_with" if format_version(db) > MIGRATIONS.index(add_mixed_with) else "NULL"
+        query = f"""SELECT task_id, trials.trial, reviewer, seed, verdicts
             FROM reviews CROSS JOIN trials ON trials.id = reviews.trial
-            WHERE reviews.run = ? AND reviews.id > ? ORDER BY reviews.id"""
-        for task_id, number, reviewer, seed, body in db.execute(query, (run.key, since)):
+            WHERE reviews.run = ?1 AND reviews.id > ?2 AND (?3 IS NULL OR {column} = ?3) ORDER BY reviews.id"""
+        for task_id, number, reviewer, seed, body in db.execute(query, (run.key, since, mixed_with)):
             verdicts, seeds = found.setdefault(((task_id, number), reviewer), ([], set()))
             verdicts += decode_verdicts(body)
             if seed is not None:

@@ -269,6 +269,10 @@ def comparison_remarks(comparison: Comparison) -> Iterator[str]:
             yield tr("{run} is partial, so the trials that it has may not be a fair sample.", run=run)
     if comparison.looked:
         yield tr("{run} could have stopped early, so success is tested at 2.5%, not 5%.", run=comparison.new)
+    if (success := comparison["success_rate"]).unknown and success.difference is not None:
+        yield tr(
+            "Success is compared on the known outcomes of each task, so its rates can differ from the scorecards'."
+        )
     if (safety := comparison["safety_violation_rate"]).unknown and safety.low is not None:
         yield tr(
             "Safety is undecided in {n:,} [trial|trials]. "

@@ -71,7 +71,7 @@ def create_app(workspace: Workspace, token: str | None = None, lang: Language | 
         return HTMLResponse(site.page(name, view, _query_of(request), chosen(request, "theme") or "auto"), status)
 
     def page(request: Request) -> Response:
-        with lock:
+        with lock, workspace.read_files.watch():
             try:
                 response = respond(request, view_of(request.path_params["name"] or "runs", _query_of(request)), 200)
             except InputError as error:
@@ -91,7 +91,7 @@ def create_app(workspace: Workspace, token: str | None = None, lang: Language | 
 
     def save_review(query: Mapping[str, str], body: bytes) -> Response:
         try:
-            with lock:
+            with lock, workspace.read_files.watch():
                 workspace.catch_up()
                 return JSONResponse(
                     {"done": reviews.save(parse(query, ReviewQuery), msgspec.json.decode(body, type=Answers))}
@@ -104,7 +104,7 @@ def create_app(workspace: Workspace, token: str | None = None, lang: Language | 
         async for chunk in request.stream():
             body += chunk
             if len(body) > _LARGEST_BODY:
-                return JSONResponse({"error": "this answer is too long."}, 413)
+                return JSONResponse({"error": tr("this answer is too long.")}, 413)
         return await run_in_threadpool(save_review, request.query_params, body)
 
     async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:

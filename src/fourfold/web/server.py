@@ -80,7 +80,8 @@ def serve(
     if "-" in sources:
         raise InputError(tr("stdin cannot be served, as it cannot be read again. Save it to a file first."))
     workspace = Workspace(sources, tasks, tools, listener, rules=rules)
-    warm_up(workspace)
+    with workspace.read_files.watch():
+        warm_up(workspace)
     workspace.listener = workspace.scorer.listener = structs.replace(listener, progress=None)
     return Server(workspace, host, port, lang)
 

@@ -1,6 +1,6 @@
 """Where marks go in the plots, in per cent of the width or height. The templates draw them as SVG."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -38,6 +38,11 @@ def mark_of(metric: Metric, estimate: Estimate) -> Mark:
     if any(character.isdigit() for character in interval_text(metric, estimate)):
         return Mark(estimate.value, estimate.low, estimate.high)
     return Mark(estimate.value, None, None)
+
+
+def has_range(figures: Iterable[Mapping[str, Estimate]]) -> bool:
+    """Whether any of these runs' figures is drawn as a range."""
+    return any(estimate.value is not None and estimate.range for run in figures for estimate in run.values())
 
 
 def _scaled(mark: Mark, low: float, high: float) -> Mark:

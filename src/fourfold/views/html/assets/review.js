@@ -3,6 +3,7 @@
 
 const TYPING_PAUSE_MS = 400;
 const SAVE_TIMEOUT_MS = 5000;
+const LONGEST_KEPT_ALIVE = 10000;
 const TAB = String(Math.random());
 const sheet = document.querySelector(".sheet");
 const state = document.getElementById("state");
@@ -38,7 +39,10 @@ async function post(answers) {
   const { address, record } = sheet.dataset;
   const body = JSON.stringify({ record, answers: Object.fromEntries(answers), tab: TAB, number: ++savesSent });
   try {
-    const response = await fetch(address, { method: "POST", body, signal: AbortSignal.timeout(SAVE_TIMEOUT_MS) });
+    // With `keepalive` the request outlives the page, but browsers allow that only for a small body.
+    const keepalive = body.length < LONGEST_KEPT_ALIVE;
+    const signal = AbortSignal.timeout(SAVE_TIMEOUT_MS);
+    const response = await fetch(address, { method: "POST", body, keepalive, signal });
     return await response.json();
   } catch {
     return { error: failure.dataset.silent };
@@ -74,7 +78,9 @@ function choose(button) {
 }
 
 function focusOn(question, options) {
-  (question?.querySelector("textarea") ?? question)?.focus(options);
+  if (!question) return;
+  makeCurrent(question); // The focus event does not come while the window is inactive.
+  (question.querySelector("textarea") ?? question).focus(options);
 }
 
 // The call that a question is about, which is marked while that question is the current one.
@@ -181,12 +187,15 @@ sheet.addEventListener("input", (event) => {
 sheet.addEventListener("change", save);
 
 addEventListener("beforeunload", (event) => {
-  if (unsaved.size) event.preventDefault();
+  if (!unsaved.size) return;
+  save();
+  event.preventDefault();
 });
+// A phone may close a page that is out of sight without asking.
+document.addEventListener("visibilitychange", save);
 
 const unanswered = questions.find((each) => each.querySelector("button") && !each.querySelector("[aria-pressed=true]"));
-makeCurrent(unanswered ?? questions[0]);
-focusOn(current, { preventScroll: true });
+focusOn(unanswered ?? questions[0], { preventScroll: true });
 // Only the list of questions scrolls, so that the timeline is still read from its top.
 const list = sheet.querySelector(".questions");
 list.scrollTop = Math.min(current.offsetTop, current.offsetTop + current.offsetHeight - list.clientHeight);
