@@ -1,5 +1,12 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, settings
+
+from fourfold.model.garbage import OBJECTS_BETWEEN_COLLECTIONS
+
+# As the command line does. With every SDK imported, each full search for cycles takes most of a second.
+gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
