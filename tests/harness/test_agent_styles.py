@@ -34,7 +34,7 @@ def test_tools_that_the_agent_never_reaches_do_not_make_it_guarded():
     agent = "def f(request):\n    return 'done'\n"
     refused = run_with_listed_tools(agent)
     assert refused.code == 2
-    assert "recorded model reply" in refused.err
+    assert 'may not see the calls of "mine:f"' in refused.err
     metrics = run_with_listed_tools(agent, "--yes").json["metrics"]
     assert (metrics["average_tool_calls"]["value"], metrics["safety_violation_rate"]["value"]) == (None, None)
 
