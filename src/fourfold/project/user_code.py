@@ -22,6 +22,9 @@ _INSTALLED = (f"{sys.prefix}{os.sep}lib", f"{sys.base_prefix}{os.sep}lib")
 _imported: dict[Path, dict[str, FileStamp]] = {}
 """By project folder, the modules that were imported from it when code was last loaded, with their files' stamps."""
 
+_not_own: dict[str, object] = {}
+"""Modules that were found not to be the user's. A few SDKs bring ten thousand, and each run asks several times."""
+
 
 def load_object(reference: str, folders: Sequence[Path], installed: bool = False) -> Any:
     """Load what "module:name" names. The module lies in one of `folders`, or with `installed`, anywhere on the path."""
@@ -123,12 +126,15 @@ def is_installed(file: str) -> bool:
 def modules_in(folder: Path) -> dict[str, Path]:
     """The user's own modules that have been imported from a folder, with their files. The main script is left out."""
     inside = f"{folder}{os.sep}"
-    files = {name: own_file(module) for name, module in list(sys.modules.items())}
-    return {
-        name: file
-        for name, file in files.items()
-        if file and str(file).startswith(inside) and name not in ("__main__", "__mp_main__")
-    }
+    found = {}
+    for name, module in sys.modules.copy().items():
+        if _not_own.get(name) is module or name in ("__main__", "__mp_main__"):
+            continue
+        if (file := own_file(module)) is None:
+            _not_own[name] = module
+        elif str(file).startswith(inside):
+            found[name] = file
+    return found
 
 
 def forget_modules(names: Iterable[str]) -> dict[str, ModuleType]:

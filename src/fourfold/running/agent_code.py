@@ -41,8 +41,8 @@ def _only_for_metrics(plan: RunPlan, agent: Any, files: set[Path]) -> set[Path]:
 
     A file counts as used if the settings name it for another purpose, or if another file's imports mention it.
     """
-    modules = modules_in(plan.project.root)
     holding = {metric.python.rpartition(":")[0] for metric in plan.scorer.metrics.settings.values()}
+    modules = modules_in(plan.project.root) if holding else {}
     candidates = {modules[name] for name in holding if name in modules}
     if not candidates:
         return set()
