@@ -1,10 +1,12 @@
 """Comparing ten stored runs of 10,000 trials, against scoring each once: python benchmarks/ranking.py [TRIALS]
 
-Both are timed in one process, so that neither pays for starting Python. Exits 1 if comparing is the slower.
+Both are timed in one process, so that neither pays for starting Python. Each has its own copy of the store, and is timed
+the first time and again, when the store has kept its scores. Exits 1 if comparing is the slower the first time.
 """
 
 import os
 import random
+import shutil
 import sys
 import tempfile
 import time
@@ -20,7 +22,6 @@ import simulated
 import fourfold
 
 RUNS = [f"v{number}" for number in range(10)]
-ROUNDS = 3
 
 
 def timed(work):
@@ -37,12 +38,16 @@ def share_of_scoring(trials, trials_a_task):
     for name in RUNS:
         fourfold.import_run(simulated.busy_run(rng, tasks, trials_a_task), name, tools=simulated.TOOLS)
     jobs = {"score, each once": lambda: list(map(fourfold.score, RUNS)), "compare": lambda: fourfold.compare(*RUNS)}
-    rounds = [[timed(job) for job in jobs.values()] for _ in range(ROUNDS)]
-    best = [min(timings) for timings in zip(*rounds, strict=True)]
     print(f"{len(RUNS)} runs of {trials:,} trials, {len(tasks):,} tasks")
-    for name, (clock, processor) in zip(jobs, best, strict=True):
-        print(f"  {name:20}{clock:8.2f} s{processor:8.2f} s of processor time")
-    return best[1][1] / best[0][1]
+    first_times = []
+    for name, job in jobs.items():
+        with tempfile.TemporaryDirectory() as copy:
+            shutil.copytree(".fourfold", Path(copy, ".fourfold"))
+            with chdir(copy):
+                (clock, processor), (again, _) = timed(job), timed(job)
+        print(f"  {name:20}{clock:8.2f} s{processor:8.2f} s of processor time; again {again:.2f} s")
+        first_times.append(processor)
+    return first_times[1] / first_times[0]
 
 
 def main():
