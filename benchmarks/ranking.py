@@ -1,7 +1,7 @@
 """Comparing ten stored runs of 10,000 trials, against scoring each once: python benchmarks/ranking.py [TRIALS]
 
-Both are timed in one process, so that neither pays for starting Python. Each has its own copy of the store, and is timed
-the first time and again, when the store has kept its scores. Exits 1 if comparing is the slower the first time.
+Both are timed in one process, so that neither pays for starting Python. Each has its own copy of the store, and is
+timed the first time and again, when the store has kept its scores. Exits 1 if comparing is the slower the first time.
 """
 
 import os

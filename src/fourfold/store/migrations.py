@@ -90,12 +90,13 @@ def add_kept_entries(db: sqlite3.Connection) -> None:
     )
 
 
-def add_mixed_with(db: sqlite3.Connection) -> None:
-    """Let a review name the other run of the blind queue in which it was given."""
+def _second(db: sqlite3.Connection) -> None:
+    """Keep scores, and let a review name the other run of the blind queue in which it was given."""
+    add_kept_entries(db)
     db.execute("ALTER TABLE reviews ADD COLUMN mixed_with TEXT")
 
 
-MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_first, add_kept_entries, add_mixed_with]
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_first, _second]
 
 
 def format_version(db: sqlite3.Connection) -> int:

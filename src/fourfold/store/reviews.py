@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from fourfold.model.verdict import Verdict, Verdicts, same_reviewer
 from fourfold.store.database import Store, transaction
-from fourfold.store.migrations import MIGRATIONS, add_mixed_with, format_version
+from fourfold.store.migrations import format_version
 from fourfold.store.runs import StoredRun, TrialKey
 from fourfold.store.verdicts import decode_verdicts, encode_verdicts
 
@@ -73,7 +73,7 @@ def reviews_of(run: StoredRun, since: int = 0, mixed_with: str | None = None) ->
     """
     found: dict[tuple[TrialKey, str], tuple[list[Verdict], set[int]]] = {}
     with run.store.connect() as db:
-        column = "mixed_with" if format_version(db) > MIGRATIONS.index(add_mixed_with) else "NULL"
+        column = "mixed_with" if format_version(db) >= 2 else "NULL"  # Reading does not upgrade a store.
         query = f"""SELECT task_id, trials.trial, reviewer, seed, verdicts
             FROM reviews CROSS JOIN trials ON trials.id = reviews.trial
             WHERE reviews.run = ?1 AND reviews.id > ?2 AND (?3 IS NULL OR {column} = ?3) ORDER BY reviews.id"""
