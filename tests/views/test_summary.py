@@ -67,3 +67,8 @@ def test_ratings_are_the_verdict_where_no_outcome_is_known():
     assert opening(low, against=low)[0].endswith("1.5 out of 5. A real change is not certain.")
     text = Path("r.md").read_text("utf-8")
     assert text.index("### Proposals") < text.index("| ") and "Not decided: 10 tasks" in text
+
+
+def test_markdown_shows_a_command_in_advice_as_code():
+    fourfold.report(rated([4, 5]), "r.md")
+    assert "(`fourfold review`)" in Path("r.md").read_text("utf-8")

@@ -31,12 +31,18 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])")
 _LIST_MARK = re.compile(r"^(\d*)([-+.)])(?=[ -]|$)")
 # GitHub links these whatever is escaped, and notifies whoever is mentioned. A space of no width parts them.
 _LINKED = re.compile(r"(?<=@)(?=\w)|(?<=#)(?=\d)|(?<=:)(?=//|[a-z0-9_+-]+:)|(?<=www)(?=\.)", re.IGNORECASE)
+_ESCAPED_NAME = re.compile(r"(?<!`)\\`([^\W_](?:[\w .=-]*[^\W_])?)\\`")
 
 
 def _escaped(text: str) -> str:
     """One line that renders as exactly this text."""
     line = _MARKUP.sub(r"\\\g<0>", clip(redact_text(text), _LONGEST_TEXT).strip())
     return _LINKED.sub("&#8203;", _LIST_MARK.sub(r"\1\\\2", line))
+
+
+def _with_code(escaped: str) -> str:
+    """Escaped advice, with the names that it puts in backticks shown as code. Only plain names are."""
+    return _ESCAPED_NAME.sub(r"`\1`", escaped)
 
 
 def _heading(title: str, level: int = 3) -> str:
@@ -75,7 +81,7 @@ def _proposals(proposals: list[Proposal]) -> Iterator[str]:
     if proposals:
         yield _heading(tr("Proposals"))
     for proposal in proposals:
-        yield _bullets([proposal.change])
+        yield _with_code(_bullets([proposal.change]))
         yield f"  {_escaped(proposal.reason)}"
         if proposal.rule:
             yield f"  {_escaped(proposal.rule.effect)}"
@@ -117,7 +123,7 @@ def _scorecard(card: Scorecard) -> Iterator[str]:
             figures = (value_text(metric, estimate), interval_text(metric, estimate), basis)
             rows.append(("" if index else str(title), metric_label(metric, estimate), *figures))
     yield _table((tr("Layer"), tr("Metric"), tr("Value"), tr("95% interval"), tr("measured on")), rows)
-    yield _bullets(remarks(card)[len(card.on_judge) :])  # The summary has those on the judge.
+    yield _with_code(_bullets(remarks(card)[len(card.on_judge) :]))  # The summary has those on the judge.
     if card.slices:
         shown = [metric for metric in METRICS.values() if metric.headline] + card.user_metrics
         yield _table(
