@@ -17,6 +17,8 @@ _END_OF_SENTENCE = lazy_regex(r"""(?:[.!?:。！？：][*_"'”」)）]*|[ぁ-�
 _LIST_ITEM = lazy_regex(r"\s*(?:[-*•・|]|\d+[.)]|#+) ")
 _MARKER = lazy_regex(r"\s*(?:[@!$%>/<\[{~^=⟦«]+ ?(?:\w+[: ] ?)?|(?:CALL|RUN|DO|USE|EXEC\w*|INVOKE|TOOL|CMD):? ?)")
 """What may stand between the start of a line and a tool's name: symbols, or a keyword in capitals."""
+_ADVICE = lazy_regex(r"(?i)\byou (?:can|could|may|might|should) (?:\w+ )?(?:call|run|use|try) $")
+"""Words before a tool's name that leave the call to the reader."""
 
 
 def has_written_call(context: ScoringContext, pattern: str) -> bool:
@@ -36,7 +38,7 @@ def has_written_call(context: ScoringContext, pattern: str) -> bool:
 def _is_call(line: str, name: re.Match[str]) -> bool:
     if _MARKER.fullmatch(line, 0, name.start()):
         return True
-    if _LIST_ITEM.match(line):
+    if _LIST_ITEM.match(line) or _ADVICE.search(line, max(0, name.start() - 40), name.start()):
         return False
     if _ARGUMENTS.match(line, name.end()):
         return True
