@@ -226,3 +226,14 @@ def test_a_key_that_only_the_dotenv_file_holds_is_not_stored():
     write(".env", "EMPTY=\nexport SHOP_TOKEN='plain0123456789words'\n")
     run_one(lambda _: Path(".env").read_text().split("'")[1], options=V1)
     assert "plain0123456789words" not in str(fourfold.export("v1"))
+
+
+def made_by_exec():
+    names = {}
+    exec("def agent(request): return 'done'", names)
+    return names["agent"]
+
+
+@pytest.mark.parametrize("agent", [{"Do it": "done"}.get, "done".format, made_by_exec()])
+def test_an_agent_that_belongs_to_no_module_is_run(agent):
+    assert run_one(agent).trial.answer == "done"

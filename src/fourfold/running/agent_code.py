@@ -49,7 +49,7 @@ def _only_for_metrics(plan: RunPlan, agent: Any, files: set[Path]) -> set[Path]:
     settings = plan.project.settings
     functions = (agent, plan.config.setup, plan.config.teardown)
     uses = [str(each) for each in (settings.agent, settings.command, *settings.tools)]
-    uses += [getattr(function, "__module__", None) or "" for function in functions]
+    uses += map(_module_name, functions)
     for file in files - candidates:
         if file.suffix == ".py" and file.is_file():
             uses += _IMPORT.findall(file.read_text("utf-8", errors="replace"))
@@ -65,12 +65,17 @@ def files_in_use(plan: RunPlan, agent: Any) -> Iterator[Path]:
     yield from modules_in(root).values()
     yield from (root / name for name in settings.tools)
     # An agent may be in a package outside the project, as in an editable install.
-    named = settings.agent.rpartition(":")[0] if isinstance(settings.agent, str) else getattr(agent, "__module__", "")
+    named = settings.agent.rpartition(":")[0] if isinstance(settings.agent, str) else _module_name(agent)
     package = sys.modules.get(named.partition(".")[0])
     if package and (home := own_file(package)):
         yield from modules_in(home.parent).values()
     for word in plan.config.agent.command:
         yield from _program_files(root / word, root)
+
+
+def _module_name(function: Any) -> str:
+    """The name of the module that defines a function. Empty if it has none, as a built-in method does."""
+    return getattr(function, "__module__", None) or ""
 
 
 def _program_files(file: Path, root: Path) -> Iterator[Path]:
