@@ -16,8 +16,8 @@ def test_help_opens_with_the_first_commands_to_try():
 @pytest.mark.parametrize(
     ("words", "said"),
     [
-        ("score", "SOURCE is missing. See `fourfold score --help`."),
-        ("review export v1", "--output is missing. See `fourfold review export --help`."),
+        ("review import v1", "SHEET is missing. SHEET: A filled sheet. See `fourfold review import --help`."),
+        ("review export v1", "--output is missing. --output: The sheet to write: .xlsx, .csv or .tsv. See `fourfold"),
         ("report v1 -o", "--output needs a value."),
         ("run v1", 'did not expect "v1". See `fourfold run --help`.'),
         ("scoer", 'there is no command "scoer". Did you mean "score"? See `fourfold --help`.'),

@@ -5,7 +5,7 @@ from typing import get_args
 import cyclopts
 
 from fourfold.model.errors import closest, suggest
-from fourfold.model.language import tr
+from fourfold.model.language import tr, translation
 
 
 def usage_problem(error: cyclopts.CycloptsError) -> str:
@@ -17,8 +17,8 @@ def usage_problem(error: cyclopts.CycloptsError) -> str:
 def _problem(error: cyclopts.CycloptsError) -> str:
     name = error.argument.name if error.argument else ""
     match error:
-        case cyclopts.MissingArgumentError(keyword=None):
-            return tr("{name} is missing.", name=name)
+        case cyclopts.MissingArgumentError(keyword=None, argument=cyclopts.Argument() as argument):
+            return tr("{name} is missing. {name}: {help}", name=name, help=translation(argument.parameter.help or ""))
         case cyclopts.MissingArgumentError():
             return tr("{name} needs a value.", name=name)
         case cyclopts.RepeatArgumentError(token=token):
