@@ -345,5 +345,7 @@ def test_the_commonest_findings_name_each_rule():
     write("log.json", [chat(user("Hi"), call("verify", NO, order="A"), refund, refund, says("Bye"))])
     shown = fourfold_cli("score", "log.json").flat
     assert all(f"Rule broken: {name} (refund)" in shown for name in rules)
+    titles = {cause.title for cause in fourfold.diagnose("log.json").causes if cause.kind == "rule_broken"}
+    assert titles == {f"Rule broken: {name} (refund)" for name in rules}
     findings = fourfold.score("log.json").to_dict()["findings"]
     assert [group["rule"] for group in findings if group["kind"] == "rule_broken"] == sorted(rules)

@@ -209,6 +209,8 @@ def title_for(kind: str, tool: str | None, subject: str | None, blame: Blame) ->
         subject = f"`{subject}`"
     if kind == "low_rating" and subject in REVIEW_DIMENSIONS:
         return f"{label} ({REVIEW_DIMENSIONS[subject]})"
+    if kind == "rule_broken" and tool and subject:
+        return f"{label}: {subject} ({tool})"  # The rule comes first, as in a scorecard and a comparison.
     if subject is None or kind == "no_rollback":
         return f"{label}: {tool}" if tool else str(label)
     return f"{label}: {tool} ({subject})" if tool else f"{label}: {subject}"
