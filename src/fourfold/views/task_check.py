@@ -20,7 +20,7 @@ def task_check_page(result: TaskSetCheck) -> Page:
         about = FLAGS[kind]
         page.gap()
         mark = ("x ", "bold red") if about.severity == "error" else ("! ", "bold yellow")
-        page.paragraph(f"{about.label} ({kind})", mark, "bold")
+        page.paragraph(tr("{flag} ({kind})", flag=about.label, kind=kind), mark, "bold")
         alike: dict[str, list[str]] = {}
         for flag in flags:
             alike.setdefault(redact_text(str(flag.message)), []).extend(filter(None, [flag.task_id]))
