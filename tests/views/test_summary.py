@@ -64,6 +64,7 @@ def test_ratings_are_the_verdict_where_no_outcome_is_known():
     assert opening(low)[0] == "Reviewers rated 10 of 10 trials, and gave 1.5 out of 5 on average."
     assert opening(low, lang="ja")[0] == "10 回の試行のうち 10 回を人が評価し、平均は 5 点満点で 1.5 点でした。"
     assert "The average rating rose from 1.5 to 4.6 out of 5." in opening(high, against=low)[:2]
+    assert sum("from 1.5 to 4.6" in sentence for sentence in opening(high, against=low)) == 1
     assert opening(low, against=low)[0].endswith("1.5 out of 5. A real change is not certain.")
     text = Path("r.md").read_text("utf-8")
     assert text.index("### Proposals") < text.index("| ") and "Not decided: 10 tasks" in text

@@ -197,6 +197,8 @@ def callouts(comparison: Comparison) -> Iterator[str]:
             )
         else:
             yield tr("{run} ended after {n:,} of {planned:,} tasks, before a verdict. Resume it.", **size)
+    if success.base is None and success.new is None:
+        return  # With no known outcome there is no interval, and the verdict has said that success was not compared.
     if success.unknown:
         yield tr(
             "{n:,} [outcome is|outcomes are] unknown. The interval and the verdict hold whichever way [it|they] went.",

@@ -42,7 +42,8 @@ def _on_its_own(card: Scorecard) -> list[str | None]:
 def _against_base(card: Scorecard, comparison: Comparison) -> list[str | None]:
     verdict, rating = comparison_text.verdict_sentence(comparison), _rating_change(comparison)
     has_only_ratings = rating and comparison["success_rate"].difference is None and comparison.verdict == "undecided"
-    said = [rating, verdict] if has_only_ratings else [verdict, rating or _rating(card)]
+    # With only ratings, the comparison's verdict would say the same again.
+    said = [rating] if has_only_ratings else [verdict, rating or _rating(card)]
     if card["success_rate"].n < card.trials:
         said.append(_success(card))
     return [*said, *_safety(card), comparison_text.gate_sentence(comparison), *comparison_text.callouts(comparison)]
