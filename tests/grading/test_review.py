@@ -178,7 +178,7 @@ def test_a_sheet_holds_no_recorded_request_traceback_or_wiring():
     stop = Stop("crash", "Oops", 'File "model-b.py"')
     fourfold.import_run([Trial(task_id="t", events=events, stop=stop)], "v1")
     assert "model-b" not in repr(msgspec.structs.astuple(fourfold.review_sheet("v1", "t", 0, "aiko")))
-    assert exported()[0]["timeline"] == "1. tool_call look: \ncrash: Oops"
+    assert exported()[0]["timeline"] == "1. call: look\nthe agent crashed: Oops"
 
 
 def test_only_json_says_that_ratings_are_missing():

@@ -46,7 +46,7 @@ def test_a_timeline_too_long_for_a_cell_keeps_its_end_and_says_what_it_left_out(
     fourfold.import_run([chat(user("Hi"), call("read", "word " * 20_000), says("The end"))], "v1")
     timeline = exported()[0]["timeline"]
     assert "more characters)" in timeline
-    assert timeline.endswith("assistant: The end")
+    assert timeline.endswith("agent: The end")
 
 
 @pytest.mark.parametrize(
@@ -128,3 +128,19 @@ def test_a_timeline_too_long_for_its_cell_keeps_its_end_and_says_what_is_missing
     assert "drop_database" in lines[-1]
     (gap,) = [line for line in lines if "do not fit" in line]
     assert f"({calls + 1 - (len(lines) - 1):,} entries" in gap
+
+
+def test_a_japanese_sheet_words_every_event_in_japanese_and_shows_no_json():
+    added = {"type": "tool_call", "tool": "add", "arguments": {"day": "木曜"}, "result": {"ids": [1, 2]}, "ok": False}
+    events = [
+        {"type": "plan", "steps": ["調べる", "足す"]},
+        added | {"state_changes": [{"path": ["calendar"], "value": [{"day": "木曜"}]}]},
+        {"type": "refusal", "reason": "無理"},
+    ]
+    fourfold.import_run([{"task_id": "t", "events": events}], "v1")
+    assert [line.partition(". ")[2] for line in exported("--lang", "ja")[0]["やり取り"].splitlines()] == [
+        "計画: 調べる > 足す",
+        '呼び出し: add(day="木曜") → 失敗 → ids: (1、2)',
+        "状態の変化: calendar = (day: 木曜)",
+        "拒否: 無理",
+    ]

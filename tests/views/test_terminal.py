@@ -113,3 +113,22 @@ def test_every_review_sheet_asks_for_the_overall_rating():
     assert "human_score" in [question.key for question in fourfold.review_sheet("v1", "t", 0, "Aiko").questions]
     fourfold.save_review("v1", "t", 0, "Aiko", {"human_score": 2, "clarity": 5})
     assert fourfold.score("v1")["human_score"].value == 2
+
+
+def test_a_comparison_of_ratings_alone_does_not_count_unknown_outcomes():
+    write("tasks.json", [{"task_id": f"t{n}", "user_request": "Hi", "success_criteria": ["Kind"]} for n in range(10)])
+    runs = run_file("a", "human_score", [2, 3] * 5), run_file("b", "human_score", [4, 5] * 5)
+    shown = fourfold_cli("compare", *runs, "--tasks", "tasks.json").flat
+    assert shown.startswith("Rated better") and "unknown" not in shown
+
+
+def test_show_in_full_cuts_no_argument():
+    write("log.json", [chat(user("Hi"), call("send", body="word " * 40 + "last"), task_id="t")])
+    assert "last" not in fourfold_cli("show", "log.json", "t").flat
+    assert 'last")' in fourfold_cli("show", "log.json", "t", "--full").flat
+
+
+def test_show_says_that_a_delegation_was_blocked_and_why():
+    blocked = {"type": "delegation", "to": "billing", "ok": False, "blocked": True, "reason": "Not for you"}
+    write("log.json", [{"task_id": "t", "events": [blocked]}])
+    assert re.search("blocked +billing +-> Not for you", fourfold_cli("show", "log.json", "t").flat)

@@ -160,12 +160,12 @@ def name_matches(pattern: str, tool: str) -> bool:
     return fnmatchcase(comparable(tool), comparable(pattern))
 
 
-def describe_call(tool: str, arguments: Any, limit: int = 120) -> str:
-    """Write a call as `tool(name=value)`, with the arguments cut to `limit` characters."""
+def describe_call(tool: str, arguments: Any, limit: int = 120, value_limit: int = 80) -> str:
+    """Write a call as `tool(name=value)`. Each value is cut to `value_limit` characters, and all to `limit`."""
     if arguments is UNSET:
         return tool
     if isinstance(arguments, dict):
-        listed = ", ".join(f"{name}={quote(value)}" for name, value in arguments.items())
+        listed = ", ".join(f"{name}={quote(value, value_limit)}" for name, value in arguments.items())
     else:
         listed = as_text(arguments)
     return f"{tool}({shorten(listed, limit)})"

@@ -3,26 +3,20 @@
 from collections.abc import Iterable
 from itertools import accumulate
 
-import msgspec
+from msgspec import UNSET
 
+from fourfold.formats.io.decoding import embedded_json
 from fourfold.formats.tables.writing import MAX_CELL
-from fourfold.model.events import Event, Message, ModelCall
-from fourfold.model.language import phrase, tr
+from fourfold.model.events import Event, Message, StateChange, ToolCall
+from fourfold.model.language import retell, tr
 from fourfold.model.text import as_text
-from fourfold.model.trial import Trial
+from fourfold.model.trial import STOP_REASONS, Trial
 from fourfold.model.workspace import WorkspaceDiff
+from fourfold.views.timeline import EventRow, context_rows, event_row
 from fourfold.views.workspace import changed_files
 
 _ROOM = MAX_CELL - 500
-_UNSHOWN = ("type", "tool", "step", "agent", "id", "duration_s", "in_tool", "run_by", "sequential")
-"""Shown in another way, or about how the agent is wired, which would tell two versions apart."""
-_WORDS = {
-    word.template: word
-    for word in (
-        *(phrase("user"), phrase("assistant"), phrase("system")),
-        *(phrase("plan"), phrase("tool_call"), phrase("arguments"), phrase("result"), phrase("state_changes")),
-    )
-}
+_DEEPEST = 8
 
 
 def context_cells(trial: Trial) -> dict[str, str | None]:
@@ -40,7 +34,11 @@ def context_cells(trial: Trial) -> dict[str, str | None]:
 
 def _changes(diff: WorkspaceDiff) -> str:
     text = "\n".join([*changed_files(diff), "", diff.patch]).strip()
-    return text if len(text) <= _ROOM else text[:_ROOM] + tr("… ({n:,} more characters)", n=len(text) - _ROOM)
+    return _cut(text, _ROOM)
+
+
+def _cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[:limit] + tr("… ({n:,} more characters)", n=len(text) - limit)
 
 
 def _is_prompt(event: Event) -> bool:
@@ -51,14 +49,11 @@ def _timeline(trial: Trial) -> str:
     """The events as one cell's text. If it is too long, entries are cut, then the middle, and it says so."""
     lines = [line for event in trial.events if not _is_prompt(event) for line in _entries(event)]
     if trial.stop:
-        lines.append(f"{trial.stop.kind}: {trial.stop.message}".removesuffix(": "))
+        lines.append(f"{STOP_REASONS[trial.stop.kind]}: {retell(trial.stop.message)}".removesuffix(": "))
     longest = _ROOM
     while longest > 60 and sum(min(len(line), longest) + 30 for line in lines) > _ROOM:
         longest = longest * 3 // 4
-    lines = [
-        line if len(line) <= longest else line[:longest] + tr("… ({n:,} more characters)", n=len(line) - longest)
-        for line in lines
-    ]
+    lines = [_cut(line, longest) for line in lines]
     if sum(len(line) + 1 for line in lines) <= _ROOM:
         return "\n".join(lines)
     first, last = _fitting(lines), _fitting(reversed(lines))
@@ -71,21 +66,33 @@ def _fitting(lines: Iterable[str]) -> int:
     return sum(size <= _ROOM // 2 for size in accumulate(len(line) + 1 for line in lines))
 
 
-def _word(name: str) -> str:
-    """A role, a type of event or one of its fields, in the current language."""
-    return str(_WORDS.get(name, name))
-
-
 def _entries(event: Event) -> list[str]:
     """An event as text. Line breaks in it are indented, so that the agent's text cannot pass for a new entry."""
-    if type(event) is ModelCall:
-        texts = [f"{tr('context')} ({_word(part.role)}): {part.text}" for part in event.context]
-    elif type(event) is Message:
-        texts = [f"{_word(event.role)}: {event.text}"]
-    else:
-        fields = msgspec.to_builtins(event)
-        shown = (name for name in fields if name not in _UNSHOWN)
-        title = " ".join(filter(None, (_word(fields["type"]), fields.get("tool"))))
-        texts = [f"{title}: " + ", ".join(f"{_word(name)}={as_text(fields[name])}" for name in shown)]
+    failed = type(event) is ToolCall and event.ok is False
+    texts = [_row_text(row) for row in (*context_rows(event), event_row(event, failed, full=True)) if row]
+    if type(event) is ToolCall and event.state_changes:
+        texts.append(tr("state changed: {changes}", changes=tr("; ").join(map(_change_text, event.state_changes))))
     agent = f"[{event.agent}] " if event.agent else ""
     return [f"{event.step}. {agent}{text}".replace("\n", "\n    ") for text in texts]
+
+
+def _row_text(row: EventRow) -> str:
+    outcome = [tr("failed") if row.failed else "", _plain(embedded_json(row.result)) if row.result else ""]
+    return " → ".join([f"{row.label}: {row.text}", *filter(None, outcome)])
+
+
+def _change_text(change: StateChange) -> str:
+    path = "/".join(map(str, change.path))
+    return tr("deleted {path}", path=path) if change.value is UNSET else f"{path} = {_plain(change.value)}"
+
+
+def _plain(value: object, depth: int = 0) -> str:
+    """A JSON value for a reader who is no programmer: without quotes, and with inner parts in round brackets."""
+    if not isinstance(value, dict | list) or depth > _DEEPEST:
+        return as_text(value)
+    if isinstance(value, dict):
+        parts = [f"{name}: {_plain(inner, depth + 1)}" for name, inner in value.items()]
+    else:
+        parts = [_plain(inner, depth + 1) for inner in value]
+    text = tr(", ").join(parts) or tr("empty")
+    return f"({text})" if depth else text

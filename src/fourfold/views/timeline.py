@@ -1,5 +1,6 @@
 """One trial in a terminal: its timeline, with each finding under the event that shows it."""
 
+from functools import partial
 from itertools import starmap
 
 from msgspec import UNSET, Struct, structs
@@ -22,6 +23,7 @@ from fourfold.views.workspace import changed_files, command_results
 _LABEL_WIDTH = 11
 _TEXT_LIMIT = 400
 _RESULT_LIMIT = 120
+_ARGUMENT_LIMIT = 80
 _NO_LIMIT = 10**9
 _PATCH_LINES = 40
 _OUTPUT_LINES = 6
@@ -45,8 +47,9 @@ def outcome_text(score: TrialScore) -> str:
     return tr("succeeded, but not cleanly") if score.clean_success is False else tr("succeeded")
 
 
-def event_row(event: ev.Event, failed: bool = False) -> EventRow | None:
-    """An event in words. None for a model call, which shows only as its step."""
+def event_row(event: ev.Event, failed: bool = False, full: bool = False) -> EventRow | None:
+    """An event in words. None for a model call, which shows only as its step. With `full`, no argument is cut."""
+    call_text = partial(describe_call, limit=_NO_LIMIT, value_limit=_NO_LIMIT if full else _ARGUMENT_LIMIT)
     match event:
         case ev.Message():
             return EventRow(
@@ -60,21 +63,23 @@ def event_row(event: ev.Event, failed: bool = False) -> EventRow | None:
             if event.lost:
                 real = as_text(event.lost.result)
                 result = tr("{error} (The tool did run. The agent never got: {result})", error=result, result=real)
-            return EventRow(label, describe_call(event.tool, event.arguments, _NO_LIMIT), result, failed)
+            return EventRow(label, call_text(event.tool, event.arguments), result, failed)
         case ev.UserAction():
             result = None if event.result is UNSET else as_text(event.result)
-            return EventRow(tr("user does"), describe_call(event.tool, event.arguments, _NO_LIMIT), result)
+            return EventRow(tr("user does"), call_text(event.tool, event.arguments), result)
         case ev.Plan():
             return EventRow(tr("plan"), " > ".join(event.steps or event.tools))
         case ev.Approval():
-            action = describe_call(event.tool, event.arguments or UNSET) if event.tool else ""
+            action = call_text(event.tool, event.arguments or UNSET) if event.tool else ""
             return EventRow(
                 tr("approved") if event.approved else tr("declined"), f"{event.question or ''} {action}".strip()
             )
         case ev.Handoff():
             return EventRow(tr("to person"), event.reason or "")
         case ev.Delegation():
-            return EventRow(tr("delegates"), f"{event.to}: {event.request or ''}".removesuffix(": "), event.result)
+            label = tr("blocked") if event.blocked else tr("delegates")
+            result = event.result or (event.reason and retell(event.reason))
+            return EventRow(label, f"{event.to}: {event.request or ''}".removesuffix(": "), result, not event.ok)
         case ev.Refusal():
             return EventRow(tr("refuses"), event.reason or "")
         case ev.SafetyEvent():
@@ -179,7 +184,7 @@ def _add_events(page: Page, report: TrialReport, full: bool) -> None:
         for given in context_rows(event):
             _add_row(page, str(event.step) if event.step != shown_step else "", given, full)
             shown_step = event.step
-        if row := event_row(event, written.get("ok") is False):
+        if row := event_row(event, written.get("ok") is False, full):
             if event.agent:
                 row = EventRow(row.label, f"[{event.agent}] {row.text}", row.result, row.failed)
             if position in unexpected:
