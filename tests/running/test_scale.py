@@ -118,5 +118,6 @@ def test_a_cluster_gives_a_local_runs_results_although_a_worker_is_killed(cluste
     assert (
         spread[1].pop("safety_violation_rate")["value"] > 0 and local[1].pop("safety_violation_rate")["value"] is None
     )
+    assert local[1]["clean_success_rate"].pop("safety_unmeasured") == 68
     assert spread == local
     assert "known-only" not in json.dumps(fourfold.export("spread"))
