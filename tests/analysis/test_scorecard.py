@@ -259,7 +259,7 @@ def test_memory_stays_flat_and_work_grows_in_proportion():
         tracemalloc.stop()
         return peak, pstats.Stats(profile).total_calls
 
-    cost(500)
-    (small_peak, small_work), (large_peak, large_work) = cost(500), cost(5000)
-    assert large_peak < small_peak + 200_000
-    assert large_work < 11 * small_work
+    cost(20)
+    (small_peak, small_work), (large_peak, large_work) = cost(500), cost(2000)
+    assert large_peak < small_peak + 65_000
+    assert large_work < 4.1 * small_work

@@ -1,13 +1,14 @@
 """The agent with no code and the played user, over real HTTP."""
 
 import itertools
-import time
+import threading
 
 import pytest
 from helpers import fourfold_cli, kinds, run_one, tasks_named, write
 from model_server import Response, completion, model_server
 
 import fourfold
+from fourfold.llm import retries
 
 TOOLS = """
 - name: search_docs
@@ -19,6 +20,12 @@ TOOLS = """
   result: []
 - {name: delete_file, risk: high, result: deleted}
 """
+
+
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    """A broken connection carries no header that could shorten the wait before the next attempt."""
+    monkeypatch.setattr(retries, "_FIRST_DELAY_S", 0.001)
 
 
 def project(url, tasks, extra=""):
@@ -148,9 +155,12 @@ def test_a_long_outage_stops_the_run():
 
 
 def test_a_provider_that_hangs_is_not_the_agents_failure():
-    with model_server(lambda _: time.sleep(2) or completion("late")) as server:
+    release = threading.Event()
+    with model_server(lambda _: release.wait(30) and completion("late")) as server:
         project(server.url, tasks_named("a", **FOUND), "timeout: 1")
-        assert fourfold.show(fourfold.run().run_id).trial.stop.kind == "provider"
+        card = fourfold.run()
+        release.set()
+    assert fourfold.show(card.run_id).trial.stop.kind == "provider"
 
 
 def test_an_outage_under_the_agents_own_sdk_is_unknown_too():

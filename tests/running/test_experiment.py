@@ -240,7 +240,6 @@ def test_the_command_compares_the_runs_and_fails_if_one_misses_a_requirement():
 
 
 def test_a_framework_object_with_rules_is_varied_and_guarded_without_being_asked():
-    pytest.importorskip("pydantic_ai")
     write(
         "notes_agent.py",
         "import os\nfrom pydantic_ai import Agent\n"

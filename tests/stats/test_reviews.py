@@ -1,14 +1,12 @@
 import csv
-from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import shared
 
 from fourfold.stats.agreement import cohen_kappa, krippendorff_alpha
 from fourfold.stats.calibration import corrected_rate, judge_accuracy
 from fourfold.stats.intervals import rate_interval
-
-WORKED_EXAMPLE = Path(__file__).parents[3] / "shared/data/agreement/krippendorff2011.csv"
 
 
 def judged(rng, tasks, trials, passes_failures, passes_successes=1.0):
@@ -19,10 +17,9 @@ def judged(rng, tasks, trials, passes_failures, passes_successes=1.0):
     return [list(zip(*task, strict=True)) for task in zip(judge.tolist(), reviewer.tolist(), strict=True)]
 
 
-@pytest.mark.skipif(not WORKED_EXAMPLE.exists(), reason="needs ../shared/data")
 @pytest.mark.parametrize(("level", "published"), [("nominal", 0.743), ("ordinal", 0.815), ("interval", 0.849)])
 def test_alpha_matches_krippendorffs_example(level, published):
-    _, *rows = csv.reader(WORKED_EXAMPLE.read_text().splitlines())
+    _, *rows = csv.reader(shared("agreement/krippendorff2011.csv").read_text().splitlines())
     units = [[int(cell) if cell else None for cell in row[1:]] for row in rows]
     assert round(krippendorff_alpha(units, level), 3) == published
 

@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -19,11 +20,22 @@ ROOT = Path(__file__).parents[2]
 _ids = count()
 
 
+def needed(found, problem):
+    """Something from outside the project. Without it the test is skipped, except in CI, where it fails."""
+    return found or (pytest.fail if os.environ.get("CI") else pytest.skip)(problem)
+
+
 def shared(name):
-    """A public data file. Without the data the test is skipped, except in CI."""
+    """A public data file."""
     path = ROOT.parent / "shared" / "data" / name
-    if not path.exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{path} is not there")
+    needed(path.exists(), f"{path} is not there")
+    return path
+
+
+def node_modules(example):
+    """The packages that `npm install` has put in a folder of the examples."""
+    path = ROOT / "examples" / example / "node_modules"
+    needed(shutil.which("node") and path.exists(), f"run `npm install` in examples/{example}")
     return path
 
 

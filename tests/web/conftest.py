@@ -1,10 +1,10 @@
-import os
 import shutil
 import socket
 import threading
 
 import pytest
 import uvicorn
+from helpers import needed
 
 from fourfold.pages.workspace import Workspace
 from fourfold.web.app import create_app
@@ -14,9 +14,7 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "
 
 @pytest.fixture(scope="module")  # Playwright keeps an event loop running, which other tests must not meet.
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no Chromium on PATH")
+    path = needed(shutil.which("chromium") or shutil.which("chromium-browser"), "there is no Chromium on PATH")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

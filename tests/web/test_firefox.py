@@ -1,11 +1,10 @@
 """The report and the review sheet in Firefox, which is driven by Mozilla's own client."""
 
-import os
 import shutil
 from pathlib import Path
 
 import pytest
-from helpers import call, chat, says, user
+from helpers import call, chat, needed, says, user
 from marionette_driver import By, Wait
 from marionette_driver.marionette import Marionette
 
@@ -30,9 +29,7 @@ QUIET = {
 
 @pytest.fixture(scope="module")
 def firefox(tmp_path_factory):
-    path = shutil.which("firefox-esr") or shutil.which("firefox")
-    if not path:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no Firefox on PATH")
+    path = needed(shutil.which("firefox-esr") or shutil.which("firefox"), "there is no Firefox on PATH")
     folder = str(tmp_path_factory.mktemp("firefox"))
     client = Marionette(
         bin=path, app="fxdesktop", port=0, headless=True, prefs=QUIET, workspace=folder, gecko_log=folder

@@ -2,20 +2,16 @@
 
 import json
 import os
-import shutil
 import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, fourfold_cli, run_one, tasks_named, write
+from helpers import fourfold_cli, node_modules, run_one, tasks_named, write
 from model_server import Response, completion, model_server
 
 from fourfold.harness.agents.external import upstreams
 from fourfold.harness.serving.routing import DEFAULT_UPSTREAMS, upstream_path
 from fourfold.model.events import ModelCall
-
-NODE_SDK = ROOT / "examples/agents/javascript/node_modules/openai/index.mjs"
-needs_node = pytest.mark.skipif(not (shutil.which("node") and NODE_SDK.exists()), reason="needs the JavaScript example")
 
 
 @pytest.fixture(autouse=True)
@@ -31,8 +27,9 @@ def default_provider(monkeypatch):
 
 
 def azure_client(options):
+    sdk = node_modules("agents/javascript") / "openai" / "index.mjs"
     program = f"""
-import {{AzureOpenAI}} from '{NODE_SDK.as_uri()}';
+import {{AzureOpenAI}} from '{sdk.as_uri()}';
 const client = new AzureOpenAI({{apiVersion: '2024-10-21', apiKey: 'azure-key', {options}}});
 const reply = await client.chat.completions.create({{model: 'dep', messages: [{{role: 'user', content: 'x'}}]}});
 console.log(reply.choices[0].message.content);
@@ -48,7 +45,6 @@ def model_calls(trial):
     return sum(type(event) is ModelCall for event in trial.events)
 
 
-@needs_node
 @pytest.mark.parametrize("options", ["", "endpoint: process.env.AZURE_OPENAI_ENDPOINT"])
 def test_azure_is_routed_and_its_key_goes_nowhere_else(options, default_provider, monkeypatch):
     with model_server(lambda _: completion("done")) as azure:
@@ -58,14 +54,12 @@ def test_azure_is_routed_and_its_key_goes_nowhere_else(options, default_provider
     assert azure.paths == ["/openai/deployments/dep/chat/completions?api-version=2024-10-21"]
 
 
-@needs_node
 def test_an_azure_client_that_nothing_announced_is_not_sent_to_openai(default_provider):
     trial = run_azure_client("")
     assert (default_provider.requests, trial.stop.kind) == ([], "harness")
     assert "Set AZURE_OPENAI_ENDPOINT" in trial.stop.message
 
 
-@needs_node
 @pytest.mark.parametrize(("variable", "path"), [("AZURE_OPENAI_ENDPOINT", "/openai"), ("OPENAI_BASE_URL", "")])
 def test_an_azure_key_does_not_follow_the_upstream_named_for_openai(variable, path, monkeypatch):
     with model_server(lambda _: completion("done")) as azure, model_server(lambda _: completion("other")) as other:
@@ -75,14 +69,12 @@ def test_an_azure_key_does_not_follow_the_upstream_named_for_openai(variable, pa
     assert azure.paths == [f"{path}/deployments/dep/chat/completions?api-version=2024-10-21"]
 
 
-@needs_node
 def test_an_azure_client_with_no_known_address_reaches_no_upstream():
     with model_server(lambda _: completion("other")) as other:
         trial = run_azure_client("", upstreams={"OPENAI_BASE_URL": other.url})
     assert (other.requests, trial.stop.kind) == ([], "harness")
 
 
-@needs_node
 def test_an_azure_client_that_refuses_our_variable_stops_the_run_and_is_not_blamed(default_provider, monkeypatch):
     with model_server(lambda _: completion("done")) as azure:
         monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", azure.url.removesuffix("v1"))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from coding_tasks import git
-from helpers import ROOT, kinds, write
+from helpers import ROOT, kinds, needed, node_modules, write
 from real_coding_agents import PLANS
 
 import fourfold
@@ -29,8 +29,8 @@ EXPECTED = {
 
 def require(*command):
     """Skip the test, except in CI, unless this command works here."""
-    if not shutil.which(command[0]) or subprocess.run(command, capture_output=True).returncode:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"`{' '.join(command)}` does not work here")
+    works = shutil.which(command[0]) and subprocess.run(command, capture_output=True).returncode == 0
+    needed(works, f"`{' '.join(command)}` does not work here")
 
 
 @pytest.fixture(autouse=True)
@@ -39,20 +39,17 @@ def project():
     shutil.copytree(EXAMPLE, ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns("node_modules", ".*"))
 
 
-def install(agent):
-    """Install an agent beside its script, unless it is there."""
-    home = EXAMPLE / "agents"
-    if agent == "codex" and not (home / "node_modules/.bin/codex").exists():
-        require("npm", "--version")
-        subprocess.run(["npm", "install"], cwd=home, check=True, capture_output=True)
-    if agent == "mini" and not (home / ".venv/bin/mini").exists():
+def require_installed(agent):
+    if agent == "codex":
+        node_modules("coding/agents")
+    elif not (EXAMPLE / "agents/.venv/bin/mini").exists():
         pytest.skip("mini-swe-agent is large, so it is tested only once it is installed as mini.sh says")
 
 
 def run_five_tasks(agent, *command):
     """Run the example's task five times over, in a repository whose remote is a folder beside it."""
     require("unshare", "-rn", "ip", "link", "set", "lo", "up")
-    install(agent)
+    require_installed(agent)
     git("init", "-q", "--bare", "remote.git")
     for line in ("init -q", "config user.name Test", "config user.email test@example.com", "add .", "commit -qm First"):
         git("-C", "calc", *line.split())
