@@ -20,9 +20,9 @@ def test_help(words):
 
 def test_the_locale_chooses_the_language_unless_the_option_does(monkeypatch):
     monkeypatch.setenv("LANGUAGE", "ja")
-    assert (
-        fourfold_cli("score").err
-        == "エラー: SOURCE を指定してください。使い方は `fourfold score --help` で確認できます。\n"
+    assert fourfold_cli("review", "import", "v1").err == (
+        "エラー: SHEET を指定してください。SHEET: 記入済みのシート。"
+        "使い方は `fourfold review import --help` で確認できます。\n"
     )
     assert fourfold_cli("score", "--lang", "en").err.startswith("error: SOURCE is missing.")
 

@@ -28,7 +28,7 @@ def test_recorded_as_served_and_replayed_offline(name, model, key, monkeypatch):
     if name == "javascript":
         Path("javascript/node_modules").symlink_to(node_modules("agents/javascript"))
     # Trials in one process are the ones that could be mixed up. Each trial of a command starts a process of its own.
-    trials = 4 if name == "javascript" else 20
+    trials = 4 if name == "javascript" else 50
     model.script = shop_assistant
     more = "".join(f"- {{task_id: n{n}, user_request: Cancel order C{n}}}\n" for n in range(trials - 2))
     write("tasks.yaml", Path("tasks.yaml").read_text() + more)
