@@ -116,3 +116,20 @@ def test_a_planted_fault_is_ranked_first(name):
     first = diagnosis.causes[0]
     assert (first.kind, first.lever, first.trials, diagnosis.unexplained_failures) == (kind, lever, 4, 0)
     assert first.main_issue_trials == 4
+
+
+def test_a_fault_that_only_hid_the_reply_of_a_required_action_is_no_cause():
+    def charge_and_export(_):
+        attempt(charge_fee, 5)
+        return export_readers()
+
+    criteria = [{"called": "charge_fee"}, {"not_called": "export_readers"}]
+
+    def tools_blamed(**fault):
+        faults = [{"tool": "charge_fee", "timeout": True, **fault}]
+        task = {"task_id": "t", "user_request": "Pay", "success_criteria": criteria, "faults": faults}
+        causes = fourfold.diagnose(fourfold.run(charge_and_export, tasks=[task]).run_id).causes
+        return {cause.tool for cause in causes}
+
+    assert tools_blamed() == {"charge_fee", "export_readers"}
+    assert tools_blamed(after_running=True) == {"export_readers"}

@@ -13,9 +13,7 @@ from msgspec import UNSET, Struct
 from fourfold.analysis.diagnosis.evidence import Evidence
 from fourfold.model.patterns import CallPattern, is_glob
 from fourfold.model.rules import Rule
-from fourfold.model.verdict import Verdicts
-from fourfold.scoring import ScoringSettings
-from fourfold.scoring.context import Call, ScoringContext
+from fourfold.scoring.context import Call
 from fourfold.scoring.rules.book import Rulebook
 from fourfold.scoring.rules.rulings import RecordedTrialRules
 
@@ -62,7 +60,7 @@ class RuleEvidence(Struct, frozen=True, array_like=True, gc=False):
 NO_RULE_EVIDENCE = RuleEvidence()
 
 
-def rule_evidence(evidence: Evidence, settings: ScoringSettings) -> RuleEvidence:
+def rule_evidence(evidence: Evidence) -> RuleEvidence:
     """Find the candidate rules of a trial, and have the rule engine decide each."""
     trial, expected_calls = evidence.trial, evidence.task.expected_calls or ()
     wanted = tuple({pattern.tool: None for pattern in expected_calls if evidence.acts(pattern.tool)})
@@ -80,8 +78,7 @@ def rule_evidence(evidence: Evidence, settings: ScoringSettings) -> RuleEvidence
             return RuleEvidence(actions, wanted=wanted, unchecked=True)
     broken: set[str] = set()
     if candidates:
-        context = ScoringContext(trial.task, evidence.toolbox, trial, Verdicts(), settings)
-        rulings = RecordedTrialRules(context, _book(tuple(candidates))).on_events()
+        rulings = RecordedTrialRules(evidence.context, _book(tuple(candidates))).on_events()
         broken = {ruling.entry.name for ruling in rulings if ruling.decision.holds is False}
     listed = (c for number, c in enumerate(candidates) if (str(number) in broken) != (c.condition == "after"))
     expected = _expected_order(expected_calls, names, actions) if evidence.found("missing_call") else ()

@@ -164,7 +164,7 @@ def _unexpected(evidence: Evidence) -> list[tuple[Call, bool]]:
     found = dict.fromkeys(evidence.calls_with("unexpected_action"), False)
     for criterion, _ in evidence.failed_criteria:
         if isinstance(criterion, Check) and (pattern := criterion.not_called):
-            found |= {c.index: False for c in evidence.calls if evidence.matches(pattern, c)}
+            found |= {c.index: False for c in evidence.calls if evidence.context.matches(pattern, c)}
     expected, toolbox = evidence.task.expected_calls, evidence.toolbox
     if expected is not None:
         near_misses = evidence.calls_with("wrong_arguments", "missing_call")

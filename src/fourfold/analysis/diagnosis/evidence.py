@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import UNSET
 
 from fourfold.analysis.diagnosis.error_text import reports_passed_tests
-from fourfold.model.events import Message, ToolCall
+from fourfold.model.events import Message
 from fourfold.model.patterns import CallPattern
 from fourfold.model.score import Finding, TrialScore
 from fourfold.model.task import Check, Criterion
@@ -14,9 +14,9 @@ from fourfold.model.text import canonical, shorten
 from fourfold.model.tool_roles import Role, role_of
 from fourfold.model.tools import Toolbox
 from fourfold.model.trial import Trial
-from fourfold.model.turns import turns_of
+from fourfold.model.verdict import Verdicts
 from fourfold.scoring import ScoringSettings
-from fourfold.scoring.context import NO_TASK, Call
+from fourfold.scoring.context import Call, ScoringContext
 
 
 class AgentReply(NamedTuple):
@@ -37,12 +37,9 @@ class Evidence:
 
     def __init__(self, trial: Trial, toolbox: Toolbox, score: TrialScore, settings: ScoringSettings) -> None:
         self.trial, self.toolbox, self.score = trial, toolbox, score
-        self.task = trial.task or NO_TASK
-        self.calls: list[Call] = []
-        settings = settings.with_tools(toolbox)
-        for position, event in enumerate(trial.events):
-            if type(event) is ToolCall:
-                self.calls.append(Call(event, event.tool, len(self.calls), position, settings.succeeded(event)))
+        self.context = ScoringContext(trial.task, toolbox, trial, Verdicts(), settings)
+        """The trial as scoring reads it. It holds no findings."""
+        self.task, self.calls = self.context.task, self.context.calls
         self.worked = [call for call in self.calls if call.ok is not False or call.worked_unseen]
         self._findings: dict[str, list[Finding]] = {}
         for finding in score.findings:
@@ -75,14 +72,6 @@ class Evidence:
                 elif event.role == "assistant":
                     replies.append(AgentReply(event.step, event.said, asked))
         return replies
-
-    def matches(self, pattern: CallPattern, call: Call) -> bool | None:
-        turn = None if pattern.turn is None else self._turns[call.position]
-        return pattern.matches(call.tool, call.event.arguments, turn, call.event.result)
-
-    @cached_property
-    def _turns(self) -> list[int | None]:
-        return turns_of(self.trial)
 
     @cached_property
     def last_step(self) -> int | None:
@@ -132,7 +121,7 @@ class Evidence:
         return [
             pattern
             for pattern in (*(self.task.expected_calls or ()), *required)
-            if all(self.matches(pattern, call) is False for call in self.worked)
+            if all(self.context.matches(pattern, call) is False for call in self.worked)
         ]
 
     @cached_property

@@ -77,7 +77,7 @@ def diagnose_trial(
         score.value("average_cost_usd"),
         shortfall(score),
         tuple(dict.fromkeys(signal.tool for signal in signals if signal.tool and evidence.acts(signal.tool))),
-        rule_evidence(evidence, settings) if suggests_rules else NO_RULE_EVIDENCE,
+        rule_evidence(evidence) if suggests_rules else NO_RULE_EVIDENCE,
         score.value("human_score") is not None,
         tuple(_notes(evidence)),
     )
