@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
+from fourfold.model.garbage import OBJECTS_BETWEEN_COLLECTIONS
+
 T = TypeVar("T")
 
 _MAX_WORKERS = 8
@@ -27,7 +29,7 @@ def prepare_forked_process() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Collecting would touch, and so copy, every page that is shared with the parent. Trials hold no cycles.
     gc.freeze()
-    gc.set_threshold(100_000)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def in_order(jobs: Sequence[Callable[[], Iterable[T]]], fork: bool) -> Iterator[Iterable[T]]:
