@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(
 
 # Each run has a process of its own, since one that has threads is never forked.
 SCRIPT = """
-import json, os, sys, psutil, fourfold
+import asyncio, json, os, sys, psutil, fourfold
 from fourfold.running import scoring_queue
 
 scoring_queue._FEWEST_TRIALS = 100
@@ -42,6 +42,10 @@ async def agent(request):
         await refund(order)
     if order % 11 == 0:
         await fourfold.tool(name="made_late")(lambda: look_up(1))()
+    if event == "sets a key" and order >= 100:
+        while len(scores) <= 30:
+            await asyncio.sleep(0.005)
+        result = os.environ["SHOP_API_KEY"] = "Q7madeUp9" * 3
     return f"done: {result}"
 
 def on_trial(score):
@@ -94,6 +98,12 @@ def test_a_second_process_gives_the_same_scores_and_records():
     assert {finding["kind"] for score in scores for finding in score["findings"]} >= {"rule_broken", "credential_leak"}
     assert stored("at32") == stored("at31")
     assert not any(b"a1B2c3D4" * 5 in file.read_bytes() for file in Path(".fourfold").glob("store.*"))
+
+
+def test_a_key_that_the_agent_sets_after_the_fork_is_replaced():
+    forks, scores = run_script("sets a key")
+    assert (len(forks), len(scores)) == (1, 120)
+    assert not any(b"Q7madeUp9" in file.read_bytes() for file in Path(".fourfold").glob("store.*"))
 
 
 def test_the_run_goes_on_if_the_second_process_dies():

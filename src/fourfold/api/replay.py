@@ -87,6 +87,7 @@ def replay(
         def keep(today: Trial, difference: ReplayDifference | None) -> None:
             found = ReplayedTrial(*today.key, passed[today.key], *(structs.astuple(difference) if difference else ()))
             if live_from is not None:
+                own_tasks.learn_secret_variables()
                 # A record's own Python checks are never run, but those of the project's task of that id are.
                 scored = own_tasks.score(
                     structs.replace(today, task=None) if today.task_id in own_tasks.tasks else today

@@ -33,6 +33,10 @@ class BatchResult(Struct, frozen=True):
     seconds: float
     spent_usd: float
     unpriced: str | None
+    secrets: frozenset[str] = frozenset()
+    """The values of a local worker's secret variables, some of which its trials may have set."""
+    keys: tuple[str, ...] = ()
+    """Those of them that are certainly credentials."""
 
 
 class WorkerPool(Protocol):

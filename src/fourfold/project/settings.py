@@ -193,7 +193,8 @@ class Project(Struct, frozen=True):
         from fourfold.harness.dotenv import dotenv_values
 
         named = self.key_variables
-        variables = (*os.environ.items(), *dotenv_values(self.root).items())
+        # A trial in another thread may remove a variable while they are read.
+        variables = (*((name, os.environ.get(name, "")) for name in os.environ), *dotenv_values(self.root).items())
         secret = ((name, value.strip()) for name, value in variables if name in named or _SECRET_VARIABLE.search(name))
         return [(name, value) for name, value in secret if re.fullmatch(r"[^\s/~]\S{11,}", value)]
 

@@ -37,6 +37,8 @@ from fourfold.scoring.redacted import as_before_redaction
 
 T = TypeVar("T")
 
+_ENVIRONMENT: dict[Any, Any] = vars(os.environ)["_data"]
+"""What `os.environ` keeps its variables in. It can be compared after every trial, where decoding them is too slow."""
 _ON_DEMAND = ("tasks", "checks", "project_tools")
 _IN_A_BASELINE = ("task_id", "run_id", "trial", "unseen", "metadata", "baseline")
 
@@ -104,6 +106,7 @@ class Scorer:
         self._task_secrets: dict[str, frozenset[str]] = {}
         self._last_redactor: tuple[Trial | None, Redactor | None] = (None, None)
         self._safe_tools: tuple[tuple[Tool, ...], tuple[Tool, ...]] = ((), ())
+        self._environment_read: dict[Any, Any] | None = None
         if self.tasks_were_passed:
             self.checks  # noqa: B018 - a mistake in the tasks or their checks is reported before any work is done
 
@@ -304,6 +307,22 @@ class Scorer:
         if redactor := self.redactor_for(trial):
             layers = redactor.replace(layers)
         return merged(layers)
+
+    def learn_secret_variables(self) -> bool:
+        """Learn the secrets that the user's code has put in the environment. Returns whether any was new."""
+        if self._environment_read == _ENVIRONMENT:
+            return False
+        self._environment_read = _ENVIRONMENT.copy()
+        return self.learn_secrets(self.project.redactor().secrets, self.project.keys())
+
+    def learn_secrets(self, secrets: frozenset[str], keys: tuple[str, ...]) -> bool:
+        """Replace these secrets too from now on, of which saying one of `keys` is a leak. Whether any was new."""
+        if secrets <= self.redactor.secrets:
+            return False
+        self.redactor = self.redactor.knowing(secrets)
+        self.scoring = structs.replace(self.scoring, keys=tuple(dict.fromkeys((*self.scoring.keys, *keys))))
+        self._task_secrets, self._last_redactor, self._safe_tools = {}, (None, None), ((), ())
+        return True
 
     def redactor_for(self, trial: Trial) -> Redactor | None:
         """The redactor that also knows a trial's own secrets. None if the trial, apart from its tools, has none."""

@@ -124,6 +124,8 @@ class TrialCollector:
             queue.flush()  # After Ctrl-C or an error, the trials that have finished are still stored.
 
     def _collect(self, queue: ScoringQueue, trial: Trial) -> None:
+        if self.plan.scorer.learn_secret_variables():
+            queue.end_process()  # It knows only the secrets from before the run.
         if self._stopper:
             trial = self._stopper.marked(trial)
         if self._with_violations and (attempts := self._with_violations.pop(trial.key, None)):

@@ -112,6 +112,7 @@ def plan_run(
         )
     setup = _function(objects.get("setup") or settings.setup, project)
     teardown = _function(objects.get("teardown") or settings.teardown, project)
+    scorer.learn_secret_variables()  # The code that was just imported may have set some, as `load_dotenv` does.
     one_at_a_time = settings.concurrency is None and not (setup is None and teardown is None)
     config = RunConfig(
         agent=agent,

@@ -16,6 +16,7 @@ from fourfold.harness.engine import Job
 from fourfold.model.errors import InputError
 from fourfold.model.language import current_language, tr
 from fourfold.model.task import Task
+from fourfold.results.scorer import Scorer
 from fourfold.running import worker
 from fourfold.running.plan import RunPlan
 
@@ -32,7 +33,7 @@ def open_pool(plan: RunPlan, options: Mapping[str, Any]) -> Iterator[WorkerPool]
     if settings.cluster:
         pool: _Cluster | _Processes = _Cluster(settings.cluster, spec, plan.one_at_a_time)
     else:
-        pool = _Processes(1 if plan.one_at_a_time else settings.workers or 1, spec)
+        pool = _Processes(1 if plan.one_at_a_time else settings.workers or 1, spec, plan.scorer)
     with closing(pool):
         yield pool
 
@@ -87,8 +88,8 @@ def _spec(plan: RunPlan, options: Mapping[str, Any]) -> bytes:
 class _Processes:
     """Local workers. Each has a pool of its own, because a pool is of no use once any of its processes has died."""
 
-    def __init__(self, count: int, spec: bytes) -> None:
-        self._count, self._spec = count, spec
+    def __init__(self, count: int, spec: bytes, scorer: Scorer) -> None:
+        self._count, self._spec, self._scorer = count, spec, scorer
         self._idle: list[Any] = []
         self._busy: dict[Future[BatchResult], Any] = {}
 
@@ -115,6 +116,7 @@ class _Processes:
         try:
             if future.done() and not isinstance(future.exception(), BrokenExecutor):
                 batch = future.result()
+                self._scorer.learn_secrets(batch.secrets, batch.keys)
         finally:
             # An agent that timed out may still be running, and only ending its process stops it.
             if batch and not any(trial.stop and trial.stop.kind == "timeout" for trial in batch.trials):

@@ -75,7 +75,13 @@ def run_batch(encoded_spec: bytes, jobs: list[Job], cap_usd: float | None) -> Ba
         plan = _plan(encoded_spec)
     config, started = structs.replace(plan.config, budget=Budget(cap_usd), services=Services()), time.monotonic()
     trials: list[Trial] = []
-    run_trials(config, jobs, trials.append)
+
+    def keep(trial: Trial) -> None:
+        with _loading:  # The threads of a cluster's worker share the plan.
+            plan.scorer.learn_secret_variables()
+        trials.append(trial)
+
+    run_trials(config, jobs, keep)
     return BatchResult(trials, time.monotonic() - started, config.budget.spent_usd, config.budget.unpriced)
 
 
@@ -91,7 +97,8 @@ def run_batch_in_child(encoded_spec: bytes, jobs: list[Job], cap_usd: float | No
     """Run a batch so that Ctrl-C, which reaches every process of the terminal, tears down the trials in progress."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        return run_batch(encoded_spec, jobs, cap_usd)
+        batch, scorer = run_batch(encoded_spec, jobs, cap_usd), _plan(encoded_spec).scorer
+        return structs.replace(batch, secrets=scorer.redactor.secrets, keys=scorer.scoring.keys)
     finally:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
 
