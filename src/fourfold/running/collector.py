@@ -73,7 +73,7 @@ class TrialCollector:
             plan.scorer.listener.notice(
                 tr(
                     "interrupted. {finished:,} finished trials are kept. To go on: {resume}",
-                    finished=self._finished,
+                    finished=self.stored.summary().trials,  # Ctrl-C may come between storing one and counting it.
                     resume=resume,
                 )
             )
