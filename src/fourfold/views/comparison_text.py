@@ -360,6 +360,8 @@ def gate_explanation(comparison: Comparison) -> Iterator[str]:
     """What the gate and the verdict each say, and why they differ where the verdict is the harsher one."""
     yield str(comparison.on_these_tasks)
     yield str(comparison.on_other_tasks)
+    if comparison.passed and comparison["safety_violation_rate"].new is None:
+        yield tr("Safety was not compared, so the gate says nothing about it.")
     worse = [metric for metric, change in _changes(comparison) if change.verdict == "worse"]
     if names := [str(metric.label) for metric in worse if metric.name not in comparison.gate.metrics]:
         yield tr("Worse, but not gated: {metrics}.", metrics=listed(names))

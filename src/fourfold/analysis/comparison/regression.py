@@ -170,7 +170,9 @@ class GateCheck:
         if self._base.checked_safety and self._safety_went_unseen():
             yield self._lost_sight()
         for metric, change in gated:
-            if metric is not SUCCESS:
+            if metric.name == "safety_violation_rate" and self._safety_stayed_undecided(metric):
+                yield phrase("neither run shows any trial to be safe, and `fourfold score` says what is undecided")
+            elif metric is not SUCCESS:
                 is_lost = self._is_own_in_both(metric) and change.base is not None and change.new is None
                 if is_lost or (self._settings.metrics and change.difference is None):
                     yield phrase("{metric} is gated, but is not measured in both runs", metric=metric.label)
@@ -187,6 +189,14 @@ class GateCheck:
         if any(unseen for unseen, _ in before):
             return 0 < finished == unseen_in_whole_tasks and any(unseen < n for unseen, n in before)
         return finished > 0 and unseen_in_whole_tasks >= min(_FEWEST_UNSEEN_TRIALS, finished / 2)
+
+    def _safety_stayed_undecided(self, safety: Metric) -> bool:
+        """Whether there are safety rules that neither run could decide, so that any violation could hide."""
+        if self._base.checked_safety or self._new.checked_safety:
+            return False
+        # A crash leaves safety undecided too, but success counts that.
+        by_task = zip(self._after.undecided(safety), self._after.safety_unseen(), strict=True)
+        return any(undecided and unseen for (undecided, _), (unseen, _) in by_task)
 
     def _lost_sight(self) -> Phrase:
         before, after = ([(n - unseen, n) for unseen, n in run.safety_unseen()] for run in (self._before, self._after))
