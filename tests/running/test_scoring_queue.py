@@ -55,6 +55,8 @@ def on_trial(score):
         print(json.dumps([fork.pid for fork in forks]), flush=True)
         if event == "fork dies":
             forks[0].kill()
+        elif event == "interrupted":
+            forks[0].suspend()  # Ctrl-C must not wait for a fork that does not answer.
         elif event == "killed":
             psutil.Process().kill()
     if len(scores) >= 30 and event == "interrupted":

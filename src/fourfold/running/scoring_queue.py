@@ -3,6 +3,7 @@
 import os
 import pickle
 import select
+import signal
 import socket
 import time
 from collections import deque
@@ -155,7 +156,9 @@ class _ScoringProcess:
         return results
 
     def end(self) -> None:
+        """Kill the process, which has nothing to save and may not be answering."""
         with self._socket, self._incoming, suppress(OSError):
-            # Closing would not do, since processes that the agent has forked hold this socket too.
-            self._socket.shutdown(socket.SHUT_RDWR)
-            os.waitpid(self._pid, 0)
+            # This raises if the agent's code has already waited for it, when its id may be another process's.
+            if os.waitpid(self._pid, os.WNOHANG) == (0, 0):
+                os.kill(self._pid, signal.SIGKILL)
+                os.waitpid(self._pid, 0)
