@@ -50,9 +50,20 @@ def point_at(firefox, target):
     mouse.pointer_move(0, 0, origin=target).pointer_down().pause(30).pointer_up().perform()
 
 
+def wait_until(firefox, condition, *arguments):
+    script = f"return document.readyState === 'complete' && {condition}"
+    Wait(firefox, timeout=30, interval=0.02).until(lambda _: firefox.execute_script(script, arguments))
+
+
 def wait_for(firefox, selector, text):
-    script = "return [...document.querySelectorAll(arguments[0])].some((each) => each.innerText.includes(arguments[1]))"
-    Wait(firefox, timeout=30, interval=0.02).until(lambda _: firefox.execute_script(script, [selector, text]))
+    has_text = "[...document.querySelectorAll(arguments[0])].some((each) => each.innerText.includes(arguments[1]))"
+    wait_until(firefox, has_text, selector, text)
+
+
+def resize(firefox, width):
+    """Resize the window, and wait for the page, which learns its new width later."""
+    firefox.set_window_rect(width=width, height=800)
+    wait_until(firefox, "innerWidth === arguments[0]", width)
 
 
 def test_a_report_shows_one_page_at_a_time_and_an_example_opens_at_its_step(firefox):
@@ -73,7 +84,7 @@ def test_every_press_of_the_mouse_counts(firefox, serve):
     fourfold.import_run([chat(user("Hi"), says("Hello"))] * 2, "r")
     firefox.navigate(f"{serve()}/review?of={alias('r')}&reviewer=Ann")
     for at, width in enumerate((1280, 500), 1):
-        firefox.set_window_rect(width=width, height=800)
+        resize(firefox, width)
         point_at(firefox, shown(firefox, "[data-press=n]")[0])
         for row, rating in zip(shown(firefox, ".rating"), (3, 1, 2, 3, 4, 5, 5), strict=True):
             point_at(firefox, row.find_element(By.CSS_SELECTOR, f"[data-press='{rating}']"))
