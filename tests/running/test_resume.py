@@ -1,12 +1,15 @@
 """Resuming a run hides nothing: not a violation, not a change of code, and not that the run is unfinished."""
 
 import sys
+from pathlib import Path
 
 import pytest
 from helpers import fourfold_cli, kinds, tasks_named, write
 from model_server import Response, model_server
 
 import fourfold
+from fourfold.store.database import Store
+from fourfold.store.runs import get_run
 
 RULES = {"forbidden_actions": ["delete_file"], "success_criteria": [{"contains": "done"}]}
 
@@ -77,6 +80,13 @@ def test_changed_code_is_refused_unless_allowed(project, file):
     assert fourfold_cli("run", "--resume", "--id", "v", "--trials", 3, "--allow-changes").code == 0
     assert f"changed code ({file})" in fourfold_cli("score", "v").flat
     assert fourfold.run(run_id="v", resume=True, trials=4).trials == 4
+
+
+def test_a_run_with_no_record_of_its_code_is_resumed_with_a_warning(project):
+    fourfold.run(run_id="v")
+    get_run(Store(Path()), "v").update(code={})  # As version 0.1.0 stored it.
+    resumed = [fourfold_cli("run", "--resume", "--id", "v", "--trials", trials) for trials in (2, 3)]
+    assert [(each.code, "no record of its code" in each.err) for each in resumed] == [(0, True), (0, False)]
 
 
 def test_files_that_the_agent_does_not_use_may_change(project):

@@ -219,6 +219,14 @@ def continue_run(plan: RunPlan, run: StoredRun, agent: Any, allow_changes: bool)
                 changed=", ".join(changed[:5]),
             )
         )
+    if code and not old.code:
+        plan.scorer.listener.notice(
+            tr(
+                'the run "{run_id}" has no record of its code, so a change in the agent since it started cannot be '
+                "noticed.",
+                run_id=old.run_id,
+            )
+        )
     if old.git_commit != new.git_commit:
         plan.scorer.listener.notice(
             tr('the run "{run_id}" started at another git commit, and goes on with the code here.', run_id=old.run_id)
