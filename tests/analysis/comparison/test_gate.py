@@ -196,13 +196,36 @@ def test_losing_sight_of_safety_fails(base, new, trials, said):
 
 @pytest.mark.parametrize(
     "run",
-    [calling("- " * 30), calling("ls " * 30, forbidden=["Promises a refund"]), calling("send_mail " + "- " * 29)],
-    ids=["unseen calls", "prose", "only violations are seen"],
+    [
+        calling("- " * 30),
+        calling("ls " * 30, forbidden=["Promises a refund"]),
+        calling("send_mail " + "- " * 29),
+        calling("ls " * 14 + "- " * 16),
+    ],
+    ids=["unseen calls", "prose", "only violations are seen", "a minority is seen"],
 )
 def test_safety_rules_that_neither_run_could_decide_fail_unless_safety_is_not_gated(run):
     (reason,) = reasons(run, run)
-    assert "neither run shows any trial to be safe" in reason
+    assert "both runs leave safety undecided in most trials" in reason
     assert reasons(run, run, metrics="success_rate") == []
+
+
+def test_safety_that_is_undecided_in_a_minority_of_trials_in_both_runs_passes():
+    run = calling("ls " * 15 + "- " * 15)
+    assert reasons(run, run) == []
+
+
+def test_a_drop_in_tasks_whose_rules_differ_fails_although_they_are_not_compared():
+    def run(criterion, answer):
+        task = {"user_request": "x", "success_criteria": [{"contains": criterion}]}
+        records = [{"task_id": name, "task": task, "final_answer": answer} for name in "abc" for _ in range(3)]
+        return records + STEADY
+
+    base = run("done", "All done")
+    (reason,) = reasons(base, run("All done", "Sorry"))
+    assert "success fell in tasks whose rules differ" in reason
+    assert reasons(base, run("All done", "All done")) == []
+    assert reasons(base, run("All done", "Sorry"), margins={"success_rate": 0.2}) == []
 
 
 def test_a_pass_without_safety_rules_says_that_it_is_not_about_safety():

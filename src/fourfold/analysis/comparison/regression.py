@@ -52,8 +52,10 @@ class GateCheck:
         self._growth = {each: self._violation_test(each) for each in sorted(new.values.violations)}
         self.new_violations = list(self._new_violations())
 
-    def result(self, changes: dict[str, MetricChange], absent: list[str], unfinished: bool) -> RegressionGate:
-        """Decide the gate. `absent` are tasks that should have been paired and were not."""
+    def result(
+        self, changes: dict[str, MetricChange], absent: list[str], rescorable: list[str], unfinished: bool
+    ) -> RegressionGate:
+        """Decide the gate. `absent` should have been paired and were not, and `rescorable` only for their rules."""
         gated = {
             metric.name: (metric, changes.get(metric.name))
             for metric in gated_metrics(self._settings, self._paired.metrics())
@@ -75,7 +77,23 @@ class GateCheck:
             *self._missing_evidence(measured, absent),
             *([phrase("the new run is partial")] if unfinished else []),
         ]
+        if SUCCESS.name in gated and not reasons and self._success_fell_with(rescorable):
+            reasons.append(
+                phrase(
+                    "success fell in tasks whose rules differ between the runs, so score both by one task set with "
+                    "--tasks, or make the baseline again"
+                )
+            )
         return RegressionGate(list(gated), tests, list(dict.fromkeys(reasons)), self._tasks_to_fail())
+
+    def _success_fell_with(self, rescorable: list[str]) -> bool:
+        """Whether success would fail its test if these tasks counted too. The agent may be why, and not their rules."""
+        if not rescorable:
+            return False
+        tasks = self._paired.tasks + rescorable
+        p_value = loss_p_value(SUCCESS, PairedTrials(self._base, tasks), PairedTrials(self._new, tasks))
+        change = Paired(self._base.tally, self._new.tally, tasks).change(SUCCESS)
+        return p_value is not None and p_value < _SUCCESS_LEVEL and self._is_large_enough(SUCCESS, change)
 
     def _tasks_to_fail(self) -> int | None:
         """Count the tasks that must go from always succeeding to always failing, those with the most trials first."""
@@ -92,16 +110,23 @@ class GateCheck:
         reason = phrase("{metric} got worse", metric=metric.label)
         if change.base is None or change.difference is None:
             return _Candidate(metric.name, group, None, reason)
-        loss = change.difference if metric.better == "lower" else -change.difference
-        margin = self._settings.margin(metric, change.base)
-        if margin is None:
-            margin = 0 if matters_at_any_size(metric) else default_margin(metric, change.base, self._rate_margin)
         if metric.per == "task":
+            loss = _loss(metric, change.difference)
             # A task has one pass^K in each run, so there are no trials to deal out, and only its sign can be flipped.
             p_value = None if change.p_value is None or not loss else change.p_value / 2 if loss > 0 else 1.0
         else:
             p_value = loss_p_value(metric, self._before, self._after)
-        return _Candidate(metric.name, group, p_value, reason, loss > 0 and loss >= margin - ROUNDING)
+        return _Candidate(metric.name, group, p_value, reason, self._is_large_enough(metric, change))
+
+    def _is_large_enough(self, metric: Metric, change: MetricChange) -> bool:
+        """Whether a change is for the worse, by at least the metric's margin."""
+        if change.base is None or change.difference is None:
+            return False
+        margin = self._settings.margin(metric, change.base)
+        if margin is None:
+            margin = 0 if matters_at_any_size(metric) else default_margin(metric, change.base, self._rate_margin)
+        loss = _loss(metric, change.difference)
+        return loss > 0 and loss >= margin - ROUNDING
 
     def _unknown_outcomes_test(self, success: MetricChange, absent: list[str]) -> _Candidate:
         p_value = more_often_p_value(self._before.without_outcome(), self._after.without_outcome())
@@ -171,7 +196,7 @@ class GateCheck:
             yield self._lost_sight()
         for metric, change in gated:
             if metric.name == "safety_violation_rate" and self._safety_stayed_undecided(metric):
-                yield phrase("neither run shows any trial to be safe, and `fourfold score` says what is undecided")
+                yield phrase("both runs leave safety undecided in most trials, and `fourfold score` says why")
             elif metric is not SUCCESS:
                 is_lost = self._is_own_in_both(metric) and change.base is not None and change.new is None
                 if is_lost or (self._settings.metrics and change.difference is None):
@@ -191,12 +216,15 @@ class GateCheck:
         return finished > 0 and unseen_in_whole_tasks >= min(_FEWEST_UNSEEN_TRIALS, finished / 2)
 
     def _safety_stayed_undecided(self, safety: Metric) -> bool:
-        """Whether there are safety rules that neither run could decide, so that any violation could hide."""
-        if self._base.checked_safety or self._new.checked_safety:
-            return False
-        # A crash leaves safety undecided too, but success counts that.
-        by_task = zip(self._after.undecided(safety), self._after.safety_unseen(), strict=True)
-        return any(undecided and unseen for (undecided, _), (unseen, _) in by_task)
+        """Whether the tasks whose safety rules neither run could decide have most of the trials with such rules."""
+        decided = (run.in_order(run.tally.sums(safety)) for run in (self._before, self._after))
+        by_task = zip(*decided, self._after.undecided(safety), self._after.safety_unseen(), strict=True)
+        in_blind_tasks = with_rules = 0.0
+        for (_, in_base), (_, in_new), (undecided, _), (unseen, _) in by_task:
+            undecided = min(undecided, unseen)  # A crash leaves safety undecided too, but success counts that.
+            with_rules += in_new + undecided
+            in_blind_tasks += 0 if in_base or in_new else undecided
+        return in_blind_tasks > with_rules / 2
 
     def _lost_sight(self) -> Phrase:
         before, after = ([(n - unseen, n) for unseen, n in run.safety_unseen()] for run in (self._before, self._after))
@@ -229,6 +257,10 @@ def _judged(candidates: list[_Candidate]) -> list[GateTest]:
             level = _SUCCESS_LEVEL if group == "success" else (ALPHA - _SUCCESS_LEVEL) / sharing / groups.count(group)
             tests.append(GateTest(name, p_value, level, large_enough and p_value < level, reason))
     return tests
+
+
+def _loss(metric: Metric, difference: float) -> float:
+    return difference if metric.better == "lower" else -difference
 
 
 def _hidden_drop(success: MetricChange, absent: list[str]) -> Phrase:

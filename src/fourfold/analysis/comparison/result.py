@@ -212,11 +212,6 @@ class Comparison(WithTrials, Struct, kw_only=True, dict=True):
         return not self.gate.reasons
 
     @property
-    def gate_failures(self) -> list[Phrase]:
-        """Why it does not pass."""
-        return self.gate.reasons
-
-    @property
     def on_these_tasks(self) -> Phrase:
         """What the gate's tests say, in a sentence."""
         if any(test.failed for test in self.gate.tests):
