@@ -45,10 +45,8 @@ def compare_totals(
     metrics = with_verdicts(changes, rate_margin)
     moves = sorted(_moves(paired), key=lambda move: -abs(move[0]))
     only_in_base = [] if new.ended_early else sorted(base.fingerprints.keys() - new.fingerprints.keys())
-    absent, to_rescore = (
-        [task for task in left_out if task_set is None or task in task_set]
-        for left_out in ((*only_in_base, *edited, *rescorable), rescorable)
-    )
+    absent = [task for task in (*only_in_base, *edited, *rescorable) if task_set is None or task in task_set]
+    to_rescore = sorted(set(absent).intersection(rescorable))
     check = GateCheck(base, new, paired, gate_settings, rate_margin)
     # The tasks that a stop kept from running were not checked for violations, so it is excused only where none are.
     may_be_partial = stopped is new and metrics[SUCCESS.name].verdict == "better" and not base.checked_safety

@@ -61,7 +61,7 @@ class GateCheck:
             for metric in gated_metrics(self._settings, self._paired.metrics())
         }
         measured = [(metric, change or self._paired.change(metric)) for metric, change in gated.values()]
-        candidates = [self._metric_test(metric, change) for metric, change in measured]
+        candidates = [self._metric_test(metric, change, self._before, self._after) for metric, change in measured]
         candidates += (self._unknown_values_test(metric) for metric, _ in measured if self._is_own_in_both(metric))
         if SUCCESS.name in gated:
             candidates.append(self._unknown_outcomes_test(changes[SUCCESS.name], absent))
@@ -91,9 +91,9 @@ class GateCheck:
         if not rescorable:
             return False
         tasks = self._paired.tasks + rescorable
-        p_value = loss_p_value(SUCCESS, PairedTrials(self._base, tasks), PairedTrials(self._new, tasks))
         change = Paired(self._base.tally, self._new.tally, tasks).change(SUCCESS)
-        return p_value is not None and p_value < _SUCCESS_LEVEL and self._is_large_enough(SUCCESS, change)
+        candidate = self._metric_test(SUCCESS, change, PairedTrials(self._base, tasks), PairedTrials(self._new, tasks))
+        return any(test.failed for test in _judged([candidate]))
 
     def _tasks_to_fail(self) -> int | None:
         """Count the tasks that must go from always succeeding to always failing, those with the most trials first."""
@@ -105,28 +105,23 @@ class GateCheck:
         p_values = (exp(-total) for total in accumulate(sorted(log_ways, reverse=True)))
         return next((count for count, p_value in enumerate(p_values, 1) if p_value < _SUCCESS_LEVEL), None)
 
-    def _metric_test(self, metric: Metric, change: MetricChange) -> _Candidate:
+    def _metric_test(
+        self, metric: Metric, change: MetricChange, before: PairedTrials, after: PairedTrials
+    ) -> _Candidate:
         group: _Group = "success" if metric is SUCCESS else "safety" if metric.layer == "safety" else "other"
         reason = phrase("{metric} got worse", metric=metric.label)
         if change.base is None or change.difference is None:
             return _Candidate(metric.name, group, None, reason)
-        if metric.per == "task":
-            loss = _loss(metric, change.difference)
-            # A task has one pass^K in each run, so there are no trials to deal out, and only its sign can be flipped.
-            p_value = None if change.p_value is None or not loss else change.p_value / 2 if loss > 0 else 1.0
-        else:
-            p_value = loss_p_value(metric, self._before, self._after)
-        return _Candidate(metric.name, group, p_value, reason, self._is_large_enough(metric, change))
-
-    def _is_large_enough(self, metric: Metric, change: MetricChange) -> bool:
-        """Whether a change is for the worse, by at least the metric's margin."""
-        if change.base is None or change.difference is None:
-            return False
+        loss = change.difference if metric.better == "lower" else -change.difference
         margin = self._settings.margin(metric, change.base)
         if margin is None:
             margin = 0 if matters_at_any_size(metric) else default_margin(metric, change.base, self._rate_margin)
-        loss = _loss(metric, change.difference)
-        return loss > 0 and loss >= margin - ROUNDING
+        if metric.per == "task":
+            # A task has one pass^K in each run, so there are no trials to deal out, and only its sign can be flipped.
+            p_value = None if change.p_value is None or not loss else change.p_value / 2 if loss > 0 else 1.0
+        else:
+            p_value = loss_p_value(metric, before, after)
+        return _Candidate(metric.name, group, p_value, reason, loss > 0 and loss >= margin - ROUNDING)
 
     def _unknown_outcomes_test(self, success: MetricChange, absent: list[str]) -> _Candidate:
         p_value = more_often_p_value(self._before.without_outcome(), self._after.without_outcome())
@@ -257,10 +252,6 @@ def _judged(candidates: list[_Candidate]) -> list[GateTest]:
             level = _SUCCESS_LEVEL if group == "success" else (ALPHA - _SUCCESS_LEVEL) / sharing / groups.count(group)
             tests.append(GateTest(name, p_value, level, large_enough and p_value < level, reason))
     return tests
-
-
-def _loss(metric: Metric, difference: float) -> float:
-    return difference if metric.better == "lower" else -difference
 
 
 def _hidden_drop(success: MetricChange, absent: list[str]) -> Phrase:
