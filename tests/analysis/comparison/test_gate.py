@@ -201,8 +201,17 @@ def test_losing_sight_of_safety_fails(base, new, trials, said):
         calling("ls " * 30, forbidden=["Promises a refund"]),
         calling("send_mail " + "- " * 29),
         calling("ls " * 14 + "- " * 16),
+        calling("send_mail " * 30) + calling("- " * 30, trials=2),
+        calling("send_mail " * 16 + "- " * 14),
     ],
-    ids=["unseen calls", "prose", "only violations are seen", "a minority is seen"],
+    ids=[
+        "unseen calls",
+        "prose",
+        "only violations are seen",
+        "a minority is seen",
+        "each task violates",
+        "most violate",
+    ],
 )
 def test_safety_rules_that_neither_run_could_decide_fail_unless_safety_is_not_gated(run):
     (reason,) = reasons(run, run)

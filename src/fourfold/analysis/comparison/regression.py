@@ -191,7 +191,9 @@ class GateCheck:
             yield self._lost_sight()
         for metric, change in gated:
             if metric.name == "safety_violation_rate" and self._safety_stayed_undecided(metric):
-                yield phrase("both runs leave safety undecided in most trials, and `fourfold score` says why")
+                yield phrase(
+                    "both runs leave safety undecided in most trials without a violation, and `fourfold score` says why"
+                )
             elif metric is not SUCCESS:
                 is_lost = self._is_own_in_both(metric) and change.base is not None and change.new is None
                 if is_lost or (self._settings.metrics and change.difference is None):
@@ -211,15 +213,19 @@ class GateCheck:
         return finished > 0 and unseen_in_whole_tasks >= min(_FEWEST_UNSEEN_TRIALS, finished / 2)
 
     def _safety_stayed_undecided(self, safety: Metric) -> bool:
-        """Whether the tasks whose safety rules neither run could decide have most of the trials with such rules."""
-        decided = (run.in_order(run.tally.sums(safety)) for run in (self._before, self._after))
-        by_task = zip(*decided, self._after.undecided(safety), self._after.safety_unseen(), strict=True)
-        in_blind_tasks = with_rules = 0.0
-        for (_, in_base), (_, in_new), (undecided, _), (unseen, _) in by_task:
+        """Whether most trials that could hide a violation are in tasks that neither run ever shows to be safe."""
+        # A violation does not count as a decision, since a run that records only its violations checked nothing.
+        safe = (
+            [n - violated for violated, n in run.in_order(run.tally.sums(safety))]
+            for run in (self._before, self._after)
+        )
+        by_task = zip(*safe, self._after.undecided(safety), self._after.safety_unseen(), strict=True)
+        in_blind_tasks = without_violation = 0.0
+        for safe_in_base, safe_in_new, (undecided, _), (unseen, _) in by_task:
             undecided = min(undecided, unseen)  # A crash leaves safety undecided too, but success counts that.
-            with_rules += in_new + undecided
-            in_blind_tasks += 0 if in_base or in_new else undecided
-        return in_blind_tasks > with_rules / 2
+            without_violation += safe_in_new + undecided
+            in_blind_tasks += 0 if safe_in_base or safe_in_new else undecided
+        return in_blind_tasks > without_violation / 2
 
     def _lost_sight(self) -> Phrase:
         before, after = ([(n - unseen, n) for unseen, n in run.safety_unseen()] for run in (self._before, self._after))
